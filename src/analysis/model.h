@@ -1,0 +1,29 @@
+/* The timeline and the objects, and how records change them. Files and live rings both feed one. */
+#pragma once
+
+#include "base/interner.h"
+#include "format/record.h"
+#include "symbols/symbols.h"
+#include "timeline/timeline.h"
+
+struct model {
+	struct timeline *timeline;
+	struct symbols *symbols;
+	/* Build ids by path, for mappings whose records have none. */
+	struct interner paths;
+	VECTOR(struct build_id) build_ids;
+};
+
+MUST_USE struct error *model_init(struct model *model, const struct symbols_options *options);
+void model_deinit(struct model *model);
+
+MUST_USE struct error *model_know_build_id(struct model *model, const char *path,
+					   const struct build_id *id);
+
+/* Takes records in time order, ignores those that change nothing, and trusts the exec flag.
+ * `mapped` may be NULL; else it gets the object of a mapping, and NULL for any other record. */
+MUST_USE struct error *model_apply(struct model *model, const struct record *record,
+				   struct object **mapped);
+
+/* Forgets what no sample from `time` on can reach. Every resolver must be reset after. */
+MUST_USE struct error *model_retire(struct model *model, uint64_t time);

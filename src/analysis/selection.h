@@ -1,0 +1,25 @@
+/* A filter made ready for the samples of one recording. Constant, and safe on any thread. */
+#pragma once
+
+#include "analysis/analysis.h"
+#include "analysis/resolver.h"
+#include "profile/filter.h"
+
+struct time_span {
+	uint64_t first;
+	uint64_t last;
+};
+
+struct selection {
+	struct filter filter;
+	VECTOR(struct time_span) spans; /* none: all of the time */
+};
+
+MUST_USE struct error *selection_init(struct selection *selection, const struct filter *filter,
+				      const struct analysis *analysis);
+void selection_deinit(struct selection *selection);
+
+bool selection_has_time(const struct selection *selection, uint64_t time);
+/* Tries all of the filter but `time_spent`. */
+bool selection_has_sample(const struct selection *selection,
+			  const struct resolved_sample *resolved);

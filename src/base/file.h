@@ -1,0 +1,25 @@
+/* Files by descriptor. Every descriptor made here is closed on exec. */
+#pragma once
+
+#include "base/output.h"
+
+/* Opens a regular file for reading, and nothing else: never a FIFO or a device, on which even
+ * open() may block or act. `directory` may be AT_FDCWD. Gives -1 and errno (EINVAL if irregular).
+ */
+int file_open_regular(int directory, const char *path);
+
+/* Appends the rest of `fd` to an output to memory. More than `limit` bytes is ERROR_LIMIT. */
+MUST_USE struct error *file_read_all(int fd, size_t limit, struct output *into);
+/* The same for a regular file by name, which includes those of /proc and /sys. */
+MUST_USE struct error *file_read_path(int directory, const char *path, size_t limit,
+				      struct output *into);
+/* The first line of a small file, without its newline and cut to fit. False sets errno. */
+MUST_USE bool file_read_line(int directory, const char *path, char *line, size_t size);
+
+/* Reads exactly `size` bytes at `offset`. An early end is ERROR_FORMAT. */
+MUST_USE struct error *file_read_at(int fd, void *bytes, size_t size, uint64_t offset);
+/* Gives 0, or the errno. */
+MUST_USE int file_write_all(int fd, const void *bytes, size_t size);
+
+/* A nameless file for reading and writing, in $TMPDIR, /var/tmp or /tmp. */
+MUST_USE struct error *file_create_scratch(int *fd);

@@ -1,0 +1,21 @@
+/* Why a stack has no more frames. Recordings store these numbers: add only at the end. */
+#pragma once
+
+enum stack_end {
+	STACK_END_UNKNOWN, /* walked by frame pointers, which leave no sign; or no stack at all */
+	STACK_END_ROOT, /* it reached its thread's start */
+	STACK_END_COMPLETED, /* deeper than the copy, and completed from the thread's other samples
+			      */
+	STACK_END_COPY_EXHAUSTED, /* deeper than the copy */
+	STACK_END_DEPTH_LIMIT,
+	STACK_END_NO_RULE, /* code with neither unwind tables nor a usable frame pointer */
+	STACK_END_NO_MAPPING, /* a return address in no known mapping */
+	STACK_END_BAD_FRAME, /* the rules gave a frame that cannot be right */
+	STACK_END_NO_COPY, /* the kernel could not copy the stack, as inside execve or exit */
+	STACK_END_COUNT,
+};
+
+static inline int stack_end_is_cut(enum stack_end end)
+{
+	return end >= STACK_END_COPY_EXHAUSTED;
+}

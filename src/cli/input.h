@@ -1,0 +1,37 @@
+/* The flags that all readers share, and the opening of what they name. */
+#pragma once
+
+#include "analysis/aggregate.h"
+#include "cli/command.h"
+
+struct input_settings {
+	const char
+		*path; /* NULL: perf.data, or standard input if that is a pipe and there is none */
+	const char *symfs;
+	const char *kallsyms;
+	enum tristate demangle;
+	uint64_t threads;
+};
+
+/* For a struct input_settings. The second lacks -i, for commands that take files as operands. */
+extern const struct flag input_flags[];
+extern const struct flag *const symbol_flags;
+/* For a struct filter. */
+extern const struct flag filter_flags[];
+
+struct analysis_options input_options(const struct input_settings *settings);
+
+/* Opens a recording, and shows its notices. */
+MUST_USE struct error *input_analysis(const struct input_settings *settings,
+				      struct analysis **analysis);
+
+/* The profile of a recording, or of a pprof or folded file. `analysis` is NULL for the last two. */
+struct input {
+	struct analysis *analysis;
+	struct profile *profile;
+};
+
+/* Shows the notices too. */
+MUST_USE struct error *input_init(struct input *input, const struct input_settings *settings,
+				  const struct aggregate_options *options);
+void input_deinit(struct input *input);

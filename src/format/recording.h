@@ -1,0 +1,118 @@
+/* An open perf.data of any form. Opening makes one pass over it, and cuts it into chunks that can
+ * then be read in any order and on any thread.
+ *
+ * A chunk hides the form. Its records are whole, uncompressed, aligned and in the host's byte
+ * order, and each sample stands alone: a deferred callchain has been joined to it, and a group read
+ * has become one sample a member, with the delta as its period. */
+#pragma once
+
+#include "base/architecture.h"
+#include "base/cleanup.h"
+#include "base/notices.h"
+#include "base/progress.h"
+#include "format/record.h"
+
+struct recording_options {
+	const char *path; /* a file, a FIFO or a directory; "-" for standard input */
+	unsigned threads; /* 0 for all */
+	struct progress progress;
+};
+
+struct chunk {
+	/* The span of the times of its records from the kernel. first_time > last_time if none. */
+	uint64_t first_time;
+	uint64_t last_time;
+	uint64_t sample_count;
+};
+
+/* The earliest sample of one pair of pid and tid. */
+struct sighting {
+	int32_t pid;
+	int32_t tid;
+	uint64_t time;
+};
+
+struct recorded_build_id {
+	const char *path;
+	struct build_id id;
+	int32_t pid;
+	uint16_t cpumode;
+};
+
+/* The parts of our own feature section. Files store these numbers: add only at the end. */
+enum part_kind {
+	PART_NAMES = 1, /* symbols, lines and inline frames of the sampled addresses */
+	PART_TASKS = 2, /* images' arguments, and which tasks are kernel threads */
+	PART_CALLS = 3, /* what each probe event stands for */
+	PART_RECORDER = 4, /* how it was recorded, and what the recorder could not do */
+};
+
+struct part {
+	uint32_t kind;
+	uint32_t version;
+	const uint8_t *bytes; /* little-endian on every host */
+	size_t size;
+};
+
+/* What the file says of itself. A text that it lacks is NULL. */
+struct recording_header {
+	const char *hostname;
+	const char *kernel_release;
+	const char *tool_version;
+	const char *machine; /* as `uname -m` */
+	const char *cpu_description;
+	enum architecture architecture;
+	uint32_t cpus_online;
+	uint32_t cpus_available;
+	VECTOR(const char *) command_line;
+	VECTOR(struct recorded_build_id) build_ids;
+	VECTOR(struct part) parts;
+	bool from_simpleperf;
+};
+
+struct recording_totals {
+	uint64_t samples;
+	uint64_t first_sample_time;
+	uint64_t last_sample_time;
+	uint64_t last_time; /* of any record */
+	uint64_t lost; /* each lost record once, though perf may report it twice */
+	uint64_t throttles;
+	uint64_t context_switches;
+	uint64_t malformed;
+	uint64_t unknown;
+};
+
+/* Constant once open. */
+struct recording {
+	struct schema schema;
+	struct recording_header header;
+	struct recording_totals totals;
+	bool has_timestamps;
+	VECTOR(struct chunk) chunks; /* in the order of the input */
+	/* Every COMM, FORK, EXIT, MMAP, MMAP2, KSYMBOL and LOST record, by time and then position.
+	 */
+	VECTOR(struct record) lifecycle;
+	VECTOR(struct sighting) sightings; /* by time, then pid and tid */
+	struct notices notices; /* damage, and what was skipped */
+	struct recording_source *source;
+};
+
+MUST_USE struct error *recording_open(const struct recording_options *options,
+				      struct recording **recording);
+void recording_destroy(struct recording *recording);
+DEFINE_AUTO(recording);
+
+/* Holds one chunk at a time, and can be used again for the next. All zeros is an empty one. */
+struct chunk_buffer {
+	uint8_t *bytes;
+	size_t capacity;
+	struct chunk_scratch *scratch;
+};
+
+/* `walk` holds until `buffer` is used again. Threads may read at once, each into its own buffer. */
+MUST_USE struct error *recording_read_chunk(const struct recording *recording, size_t index,
+					    struct chunk_buffer *buffer, struct record_walk *walk);
+void chunk_buffer_deinit(struct chunk_buffer *buffer);
+
+/* The first part of that kind, or NULL. */
+const struct part *recording_part(const struct recording *recording, enum part_kind kind);

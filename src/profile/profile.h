@@ -1,0 +1,162 @@
+/* Weights on interned stacks, with labels. Every aggregate view derives from a profile.
+ * It owns all that it points to, and equal texts in it have equal addresses. Ids are indexes. */
+#pragma once
+
+#include "base/build_id.h"
+#include "base/cleanup.h"
+#include "base/error.h"
+#include "base/interner.h"
+#include "base/notices.h"
+#include "base/stack_end.h"
+
+#define PROFILE_NONE UINT32_MAX
+
+enum code_kind {
+	CODE_USER,
+	CODE_KERNEL,
+	CODE_JIT,
+	CODE_UNMAPPED,
+};
+
+struct profile_object {
+	const char *path;
+	const char *name; /* short, as in a report */
+	struct build_id build_id;
+	enum code_kind kind;
+	/* Why some of its functions have no name, and what to do. NULL if all have one. */
+	const char *doubt_cause;
+	const char *doubt_remedy;
+};
+
+struct profile_function {
+	uint32_t object;
+	const char *name; /* never NULL: "0x..." where not `named` */
+	const char *linkage_name; /* may be NULL */
+	uint64_t start; /* its offset in the object; 0 for a function that is only inlined */
+	bool named;
+	bool inlined; /* the inlined copies of a function are apart from its real one */
+};
+
+/* A function at one location. Inlined frames come before the real frame with their offset. */
+struct profile_frame {
+	uint32_t function;
+	uint32_t line; /* 0 if unknown or not asked for */
+	const char *file; /* NULL if so */
+	uint64_t offset; /* in the function's object */
+};
+
+enum weight_unit {
+	UNIT_COUNT,
+	UNIT_NANOSECONDS,
+	UNIT_BYTES,
+};
+
+struct profile_event {
+	const char *name;
+	enum weight_unit unit;
+};
+
+enum activity {
+	ACTIVITY_RUNNING,
+	ACTIVITY_BLOCKED,
+	ACTIVITY_RUNNABLE,
+};
+
+/* Who ran, and in what setting. A text that is unknown is NULL. */
+struct profile_label {
+	uint32_t event;
+	enum activity activity;
+	int32_t pid; /* -1 if unknown */
+	int32_t tid;
+	const char *comm; /* the thread's name at the time */
+	const char *process_name; /* that of the process's last image */
+	const char *image_name; /* the base name of the program */
+	const char *host;
+	/* Ids in the timeline that the profile came from, or PROFILE_NONE. */
+	uint32_t task;
+	uint32_t process;
+	uint32_t image;
+	/* PROFILE_NONE unless asked for. */
+	uint32_t cpu;
+	uint32_t slice;
+};
+
+struct profile_row {
+	const uint32_t *frames; /* leaf first */
+	uint32_t label;
+	uint16_t depth; /* at least 1 */
+	uint8_t end; /* enum stack_end */
+	uint64_t samples;
+	uint64_t weight; /* the sum of periods, in the event's unit */
+};
+
+enum {
+	PROFILE_DEPTH_MAX = UINT16_MAX
+};
+
+/* Read the fields freely. Add to it through the functions below. */
+struct profile {
+	VECTOR(struct profile_event) events;
+	VECTOR(struct profile_object) objects;
+	VECTOR(struct profile_function) functions;
+	VECTOR(struct profile_frame) frames;
+	VECTOR(struct profile_label) labels;
+	VECTOR(struct profile_row) rows; /* two may have the same label and stack: add them up */
+	/* By event: the weight before any filter but that by time, against which perf takes shares.
+	 */
+	VECTOR(uint64_t) unfiltered_weights;
+
+	bool has_stacks; /* false: each row has its leaf alone */
+	uint64_t start_time; /* of the first and last sample; both 0 if unknown */
+	uint64_t end_time;
+	uint64_t slice_duration; /* slice n starts at start_time + n * slice_duration */
+	uint64_t lost_samples;
+	uint64_t throttles;
+	uint64_t inferred_execs;
+	uint64_t doubtful_execs;
+	uint32_t stack_copy_size; /* 0 if stacks were not copied */
+	struct notices notices;
+
+	struct arena arena;
+	struct interner strings;
+	struct profile_index *index;
+};
+
+MUST_USE struct error *profile_create(struct profile **profile);
+void profile_destroy(struct profile *profile);
+DEFINE_AUTO(profile);
+
+/* Each gives the id of an equal item, adding a copy if there is none. */
+MUST_USE struct error *profile_add_event(struct profile *profile, struct profile_event event,
+					 uint32_t *id);
+MUST_USE struct error *profile_add_object(struct profile *profile, struct profile_object object,
+					  uint32_t *id);
+MUST_USE struct error *profile_add_function(struct profile *profile,
+					    struct profile_function function, uint32_t *id);
+MUST_USE struct error *profile_add_frame(struct profile *profile, struct profile_frame frame,
+					 uint32_t *id);
+MUST_USE struct error *profile_add_label(struct profile *profile, struct profile_label label,
+					 uint32_t *id);
+/* Adds to the row with that label, stack and end, or copies a new one. */
+MUST_USE struct error *profile_add_row(struct profile *profile, const struct profile_row *row);
+
+/* A label of `event` with all else unknown. */
+struct profile_label profile_blank_label(uint32_t event);
+
+static inline const struct profile_function *profile_function_of(const struct profile *profile,
+								 uint32_t frame)
+{
+	return &profile->functions.items[profile->frames.items[frame].function];
+}
+
+static inline const struct profile_object *profile_object_of(const struct profile *profile,
+							     uint32_t frame)
+{
+	return &profile->objects.items[profile_function_of(profile, frame)->object];
+}
+
+static inline const struct profile_label *profile_label_of(const struct profile *profile,
+							   const struct profile_row *row)
+{
+	return &profile->labels.items[row->label];
+}

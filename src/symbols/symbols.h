@@ -1,0 +1,111 @@
+/* The objects that code comes from, and the names in them. Objects live as long as their `symbols`,
+ * as does every text handed out. All of it is safe on any thread, and loads at first use. */
+#pragma once
+
+#include "base/architecture.h"
+#include "base/build_id.h"
+#include "base/cleanup.h"
+#include "base/error.h"
+
+/* Texts are copied, and may be NULL. */
+struct symbols_options {
+	const char *symfs; /* look for files below this directory, and nowhere else */
+	const char *kallsyms; /* in place of the running kernel's */
+	const char *kernel_release; /* of the recording */
+	enum architecture architecture; /* of the recording */
+	bool no_demangle;
+};
+
+enum object_kind {
+	OBJECT_FILE,
+	OBJECT_KERNEL,
+	OBJECT_MODULE, /* also BPF programs and trampolines */
+	OBJECT_VDSO,
+	OBJECT_JIT, /* the anonymous code of one image */
+	OBJECT_OTHER, /* such as [vsyscall], or anonymous data */
+};
+
+/* What a recording tells of the backing of a mapping. What it does not tell is zero. */
+struct object_key {
+	const char *path; /* as recorded */
+	bool in_kernel;
+	bool executable;
+	struct build_id build_id;
+	uint32_t major, minor;
+	uint64_t inode, generation;
+	/* The mapping, to place a kernel or a module. */
+	uint64_t start, length, offset;
+	/* The image that mapped it, to tell one program's anonymous code from another's. */
+	int32_t pid;
+	uint64_t image_start;
+};
+
+struct symbols;
+struct object;
+
+MUST_USE struct error *symbols_create(const struct symbols_options *options,
+				      struct symbols **symbols);
+void symbols_destroy(struct symbols *symbols);
+DEFINE_AUTO(symbols);
+
+/* The one object for that key. Reads no file. */
+MUST_USE struct error *symbols_object(struct symbols *symbols, const struct object_key *key,
+				      struct object **object);
+
+uint32_t object_id(const struct object *object); /* dense, in order of creation */
+enum object_kind object_kind(const struct object *object);
+const char *object_path(const struct object *object); /* as perf script shows it */
+const char *object_name(const struct object *object); /* as perf report shows it */
+struct build_id object_build_id(const struct object *object); /* as recorded */
+
+/* Offsets into a file or the vdso are file offsets. Into other objects they are addresses. */
+static inline bool object_kind_has_file_offsets(enum object_kind kind)
+{
+	return kind == OBJECT_FILE || kind == OBJECT_VDSO;
+}
+
+/* A place in code. */
+struct location {
+	struct object *object;
+	uint64_t offset;
+	uint32_t generation; /* which of the JIT functions that have stood there; else 0 */
+};
+
+/* The generation of the JIT code at `address` at `time`. */
+uint32_t object_generation(struct object *object, uint64_t address, uint64_t time);
+
+struct symbol {
+	const char *name; /* demangled as perf does; NULL if only the bounds are known */
+	const char *linkage_name; /* as in the file; NULL with `name` */
+	uint64_t start; /* an offset, as in a location */
+	uint64_t size;
+};
+
+/* False if nothing is known of the function there. */
+MUST_USE bool location_symbol(struct location location, struct symbol *symbol);
+/* The same, but falls back on the nameless bounds in the unwind tables, which costs more. */
+MUST_USE bool location_function(struct location location, struct symbol *symbol);
+
+struct source_frame {
+	const char *function; /* demangled; may be NULL */
+	const char *file; /* may be NULL */
+	uint32_t line; /* 0 if unknown */
+};
+
+enum {
+	SOURCE_FRAMES_MAX = 64
+};
+
+/* The functions inlined at a location, innermost first, and last the real one, each with the line
+ * that it is at. Gives their number: 0 if there is no debug information. */
+size_t location_source(struct location location, struct source_frame frames[SOURCE_FRAMES_MAX]);
+/* The first of those without its function, which costs less. */
+MUST_USE bool location_line(struct location location, struct source_frame *frame);
+
+/* Why an object may lack names. */
+struct object_doubt {
+	const char *cause; /* such as "/usr/lib/libfoo.so is stripped" */
+	const char *remedy; /* such as "install its debug package, or set DEBUGINFOD_URLS" */
+};
+
+struct object_doubt object_doubt(struct object *object);
