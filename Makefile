@@ -22,7 +22,7 @@ test: test-programs
 	@$(PYTHON) tests/run.py $(BUILD)
 
 test-all: test-programs
-	@tools/install-packages test test-all
+	@tools/install-packages test $(patsubst tools/packages/%,%,$(wildcard tools/packages/test-all.d/*))
 	@$(PYTHON) tests/run.py --all $(BUILD)
 
 demo: all

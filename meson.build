@@ -7,6 +7,7 @@ project('perfline', 'c',
 cc = meson.get_compiler('c')
 add_project_arguments(
   '-D_GNU_SOURCE',
+  '-D_FILE_OFFSET_BITS=64',
   '-DPERFLINE_VERSION_TEXT="@0@"'.format(meson.project_version()),
   # A debugger and a profiler both unwind from tables; these also serve `--call-graph fp`.
   '-fno-omit-frame-pointer',

@@ -18,7 +18,7 @@ struct cursor {
 
 static inline struct cursor cursor_over(const void *bytes, size_t size, bool swap)
 {
-	const uint8_t *start = bytes ? bytes : "";
+	const uint8_t *start = bytes ? bytes : (const void *)"";
 
 	return (struct cursor){ start, start, start + size, swap, false };
 }

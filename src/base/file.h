@@ -23,3 +23,9 @@ MUST_USE int file_write_all(int fd, const void *bytes, size_t size);
 
 /* A nameless file for reading and writing, in $TMPDIR, /var/tmp or /tmp. */
 MUST_USE struct error *file_create_scratch(int *fd);
+
+typedef struct error *file_writer(void *context, struct output *output);
+
+/* Calls `writer` with an output to `path`. A regular file is replaced only once all of it has been
+ * written, and keeps its mode. Anything else, such as a device, is written in place. */
+MUST_USE struct error *file_replace(const char *path, file_writer *writer, void *context);

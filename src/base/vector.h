@@ -72,7 +72,7 @@ MUST_USE bool vector_grow(void *items, size_t *capacity, size_t item_size, size_
 
 /* `item` points at each item in turn. The vector must not grow meanwhile. */
 #define vector_for_each(item, vector)                            \
-	for (__typeof__((vector)->items) item = (vector)->items; \
+	for (__auto_type item = (vector)->items; \
 	     item && item < (vector)->items + (vector)->count; item++)
 
 #define vector_deinit(vector)                             \

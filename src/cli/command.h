@@ -82,3 +82,7 @@ struct command {
 
 /* Every command, ended by NULL. The file commands/NAME.c defines NAME_command. */
 extern const struct command *const commands[];
+
+const struct command *command_by_name(const char *name);
+/* The error for a name that is no command: with what to use instead, if it is one of perf's. */
+MUST_USE struct error *command_unknown(const char *name);

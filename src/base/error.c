@@ -1,0 +1,125 @@
+#include "base/error.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct error no_memory = {
+	.kind = ERROR_NO_MEMORY,
+	.errno_value = ENOMEM,
+	.message = (char *)"out of memory",
+	.remedy = (char *)"Free some memory, or raise the limit that `ulimit -v` shows.",
+};
+
+struct error *error_no_memory(void)
+{
+	return (struct error *)&no_memory;
+}
+
+static PRINTF(1, 0) char *format_text(const char *format, va_list arguments)
+{
+	char *text;
+
+	return vasprintf(&text, format, arguments) < 0 ? NULL : text;
+}
+
+/* Takes over `first`. */
+static char *join(char *first, const char *second)
+{
+	char *text;
+
+	if (!first || asprintf(&text, "%s: %s", first, second) < 0)
+		text = NULL;
+	free(first);
+	return text;
+}
+
+static struct error *create(enum error_kind kind, int errno_value, char *message)
+{
+	struct error *error = message ? malloc(sizeof(*error)) : NULL;
+
+	if (!error) {
+		free(message);
+		return error_no_memory();
+	}
+	*error = (struct error){ kind, errno_value, message, NULL };
+	return error;
+}
+
+struct error *error_new(enum error_kind kind, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	char *message = format_text(format, arguments);
+	va_end(arguments);
+	return create(kind, 0, message);
+}
+
+static enum error_kind kind_of(int errno_value)
+{
+	switch (errno_value) {
+	case ENOMEM:
+		return ERROR_NO_MEMORY;
+	case EACCES:
+	case EPERM:
+		return ERROR_PERMISSION;
+	case ENOENT:
+	case ESRCH:
+		return ERROR_NOT_FOUND;
+	default:
+		return ERROR_SYSTEM;
+	}
+}
+
+struct error *error_from_errno(int errno_value, const char *format, ...)
+{
+	char buffer[128];
+	va_list arguments;
+
+	va_start(arguments, format);
+	char *message = format_text(format, arguments);
+	va_end(arguments);
+	message = join(message, strerror_r(errno_value, buffer, sizeof(buffer)));
+	return create(kind_of(errno_value), errno_value, message);
+}
+
+struct error *error_with_remedy(struct error *error, const char *format, ...)
+{
+	va_list arguments;
+
+	if (error == &no_memory)
+		return error;
+	free(error->remedy);
+	va_start(arguments, format);
+	error->remedy = format_text(format, arguments);
+	va_end(arguments);
+	return error;
+}
+
+struct error *error_with_context(struct error *error, const char *format, ...)
+{
+	va_list arguments;
+
+	if (error == &no_memory)
+		return error;
+	va_start(arguments, format);
+	char *message = join(format_text(format, arguments), error->message);
+	va_end(arguments);
+	if (message) {
+		free(error->message);
+		error->message = message;
+	}
+	return error;
+}
+
+void error_destroy(struct error *error)
+{
+	if (!error || error == &no_memory)
+		return;
+	free(error->message);
+	free(error->remedy);
+	free(error);
+}

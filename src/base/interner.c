@@ -1,0 +1,89 @@
+#include "base/interner.h"
+
+#include "base/hash.h"
+#include "base/memory.h"
+
+static uint32_t *slot_for(const struct interner *interner, const void *key, size_t size,
+			  uint32_t hash)
+{
+	for (size_t at = hash;; at++) {
+		uint32_t *slot = &interner->slots[at & (interner->slot_count - 1)];
+
+		if (!*slot)
+			return slot;
+		const struct interned *other = &interner->keys.items[*slot - 1];
+
+		if (other->hash == hash && other->size == size &&
+		    (!size || !memcmp(other->bytes, key, size)))
+			return slot;
+	}
+}
+
+static bool grow(struct interner *interner)
+{
+	size_t count = MAX(2 * interner->slot_count, 32);
+	uint32_t *slots = memory_large_zeroed(count, sizeof(*slots));
+
+	if (!slots)
+		return false;
+	for (size_t id = 0; id < interner->keys.count; id++) {
+		size_t at = interner->keys.items[id].hash;
+
+		while (slots[at & (count - 1)])
+			at++;
+		slots[at & (count - 1)] = (uint32_t)id + 1;
+	}
+	free(interner->slots);
+	interner->slots = slots;
+	interner->slot_count = count;
+	return true;
+}
+
+bool interner_add(struct interner *interner, const void *key, size_t size, uint32_t *id)
+{
+	if (size >= INT32_MAX || interner->keys.count >= INT32_MAX)
+		return false;
+	if (interner->keys.count >= interner->slot_count / 2 && !grow(interner))
+		return false;
+	uint32_t hash = (uint32_t)hash_bytes(key, size, 0);
+	uint32_t *slot = slot_for(interner, key, size, hash);
+
+	if (!*slot) {
+		struct interned copy = { arena_substring(&interner->arena, key, size),
+					 (uint32_t)size, hash };
+
+		if (!copy.bytes || !vector_push(&interner->keys, copy))
+			return false;
+		*slot = (uint32_t)interner->keys.count;
+	}
+	*id = *slot - 1;
+	return true;
+}
+
+bool interner_find(const struct interner *interner, const void *key, size_t size, uint32_t *id)
+{
+	if (!interner->slot_count)
+		return false;
+	uint32_t slot = *slot_for(interner, key, size, (uint32_t)hash_bytes(key, size, 0));
+
+	if (slot)
+		*id = slot - 1;
+	return slot;
+}
+
+const char *interner_string(struct interner *interner, const char *string)
+{
+	uint32_t id;
+
+	if (!interner_add(interner, string, strlen(string), &id))
+		return NULL;
+	return interner_key(interner, id);
+}
+
+void interner_deinit(struct interner *interner)
+{
+	vector_deinit(&interner->keys);
+	free(interner->slots);
+	arena_deinit(&interner->arena);
+	*interner = (struct interner){ 0 };
+}

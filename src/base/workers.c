@@ -1,0 +1,101 @@
+#include "base/workers.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+struct queue {
+	job_function *function;
+	void *context;
+	size_t jobs;
+	atomic_size_t next;
+	atomic_bool failed;
+};
+
+struct worker {
+	struct queue *queue;
+	unsigned index;
+	pthread_t thread;
+	struct error *error;
+	size_t failed_job;
+};
+
+unsigned workers_count(unsigned wanted)
+{
+	cpu_set_t allowed;
+	long count = wanted;
+
+	if (!count)
+		count = sched_getaffinity(0, sizeof(allowed), &allowed)
+				? sysconf(_SC_NPROCESSORS_ONLN)
+				: CPU_COUNT(&allowed);
+	return (unsigned)MIN(MAX(count, 1), WORKERS_MAX);
+}
+
+static void *work(void *argument)
+{
+	struct worker *worker = argument;
+	struct queue *queue = worker->queue;
+
+	while (!atomic_load(&queue->failed)) {
+		size_t job = atomic_fetch_add(&queue->next, 1);
+
+		if (job >= queue->jobs)
+			break;
+		worker->error = queue->function(queue->context, job, worker->index);
+		if (worker->error) {
+			worker->failed_job = job;
+			atomic_store(&queue->failed, true);
+		}
+	}
+	return NULL;
+}
+
+struct error *thread_start(pthread_t *thread, void *(*function)(void *), void *argument)
+{
+	sigset_t all, previous;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &previous);
+	int failure = pthread_create(thread, NULL, function, argument);
+
+	pthread_sigmask(SIG_SETMASK, &previous, NULL);
+	if (!failure)
+		return NULL;
+	return error_with_remedy(error_from_errno(failure, "cannot start a thread"),
+				 "Raise the limit that `ulimit -u` shows.");
+}
+
+struct error *workers_for_each(unsigned workers, size_t jobs, job_function *function, void *context)
+{
+	struct queue queue = { .function = function, .context = context, .jobs = jobs };
+	struct worker team[WORKERS_MAX] = { { .queue = &queue } };
+	size_t wanted = MIN(MIN(workers, jobs), WORKERS_MAX);
+	unsigned started = 1;
+
+	for (; started < wanted; started++) {
+		team[started] = (struct worker){ .queue = &queue, .index = started };
+		struct error *error = thread_start(&team[started].thread, work, &team[started]);
+
+		/* Fewer threads only take longer. */
+		if (error) {
+			error_destroy(error);
+			break;
+		}
+	}
+	work(&team[0]);
+
+	struct worker *first = &team[0];
+
+	for (unsigned i = 1; i < started; i++) {
+		pthread_join(team[i].thread, NULL);
+		if (team[i].error && (!first->error || team[i].failed_job < first->failed_job)) {
+			error_destroy(first->error);
+			first = &team[i];
+		} else {
+			error_destroy(team[i].error);
+		}
+	}
+	return first->error;
+}
