@@ -71,9 +71,9 @@ MUST_USE bool vector_grow(void *items, size_t *capacity, size_t item_size, size_
 	} while (0)
 
 /* `item` points at each item in turn. The vector must not grow meanwhile. */
-#define vector_for_each(item, vector)                            \
-	for (__auto_type item = (vector)->items; \
-	     item && item < (vector)->items + (vector)->count; item++)
+#define vector_for_each(item, vector)                                                              \
+	for (__auto_type item = (vector)->items; item && item < (vector)->items + (vector)->count; \
+	     item++)
 
 #define vector_deinit(vector)                             \
 	do {                                              \
