@@ -13,6 +13,9 @@ struct event {
 	uint32_t index; /* in the schema */
 	uint32_t leader; /* the index of its group's leader; its own if it has no group */
 	VECTOR(uint64_t) ids;
+	/* A tracepoint's file `format` from tracefs, or NULL. Put the text in the schema's arena.
+	 */
+	const char *format;
 };
 
 /* All zeros is an empty schema. Constant while it decodes, and then safe on any thread. */

@@ -1,0 +1,22 @@
+/* The fields of tracepoint samples, by the formats that a recording holds. Any thread may call. */
+#pragma once
+
+#include "base/output.h"
+#include "format/recording.h"
+
+struct tracepoints;
+
+/* Works for every recording, and is cheap if it has no tracepoints. It must outlive the result. */
+MUST_USE struct error *tracepoints_create(const struct recording *recording,
+					  struct tracepoints **tracepoints);
+void tracepoints_destroy(struct tracepoints *tracepoints);
+DEFINE_AUTO(tracepoints);
+
+/* Appends the text of `perf script -F trace`, with control characters escaped and no newline.
+ * False, with nothing appended, if the sample has no fields or its event no usable format. */
+bool tracepoints_print(struct tracepoints *tracepoints, const struct sample *sample,
+		       struct output *output);
+
+/* The value of a field of 1, 2, 4 or 8 bytes, with its sign extended if it has one. */
+MUST_USE bool tracepoints_number(const struct tracepoints *tracepoints, const struct sample *sample,
+				 const char *field, uint64_t *value);
