@@ -14,6 +14,10 @@ struct symbols_options {
 	const char *kernel_release; /* of the recording */
 	enum architecture architecture; /* of the recording */
 	bool no_demangle;
+	/* The recording's PART_NAMES, if it has one. Copied. What it holds is asked first. */
+	const void *stored_names;
+	size_t stored_names_size;
+	uint32_t stored_names_version;
 };
 
 enum object_kind {
@@ -51,6 +55,28 @@ DEFINE_AUTO(symbols);
 /* The one object for that key. Reads no file. */
 MUST_USE struct error *symbols_object(struct symbols *symbols, const struct object_key *key,
 				      struct object **object);
+
+/* The same for a file of this machine, named by the user. Fails unless it is a readable ELF file.
+ */
+MUST_USE struct error *symbols_open_file(struct symbols *symbols, const char *path,
+					 struct object **object);
+
+/* The object for code that a KSYMBOL record announces, such as a BPF program. Map it from `address`
+ * with `address` as the offset. */
+MUST_USE struct error *symbols_kernel_code(struct symbols *symbols, const char *name,
+					   uint64_t address, uint64_t length,
+					   struct object **object);
+
+/* Why the stored names are not used, or NULL. */
+const char *symbols_stored_names_problem(const struct symbols *symbols);
+
+enum object_tables {
+	OBJECT_NAMES = 1 << 0,
+	OBJECT_LINES = 1 << 1, /* what all lines and inline frames need; units still load at need */
+};
+
+/* Loads now what the first lookup would. Different objects load in parallel. */
+void object_prepare(struct object *object, unsigned tables);
 
 uint32_t object_id(const struct object *object); /* dense, in order of creation */
 enum object_kind object_kind(const struct object *object);
@@ -102,7 +128,7 @@ size_t location_source(struct location location, struct source_frame frames[SOUR
 /* The first of those without its function, which costs less. */
 MUST_USE bool location_line(struct location location, struct source_frame *frame);
 
-/* Why an object may lack names. */
+/* Why an object may lack names. Neither text is NULL. */
 struct object_doubt {
 	const char *cause; /* such as "/usr/lib/libfoo.so is stripped" */
 	const char *remedy; /* such as "install its debug package, or set DEBUGINFOD_URLS" */

@@ -1,0 +1,54 @@
+/* For the recorder and the live view: taking hold of objects while their processes live, and
+ * storing their names in the recording. All of it is safe on any thread. */
+#pragma once
+
+#include "base/output.h"
+#include "symbols/symbols.h"
+
+/* Who maps an object, and where. The ids are those of our own pid namespace. */
+struct mapper {
+	int32_t pid;
+	int32_t tid;
+	uint64_t start;
+	uint64_t end;
+};
+
+/* Call it for each executable user mapping, anonymous ones too, as soon as its record is seen and
+ * before any lookup in the object. It opens the file that the process really maps, or starts to
+ * follow the process's perf map or jitdump. It returns at once for an object that is already held,
+ * and costs a few system calls otherwise. A failure shows in object_doubt(). */
+void object_capture(struct object *object, const struct mapper *mapper);
+
+/* Reads what JIT runtimes have added to their perf maps and jitdumps. A perf map has no times, so
+ * its lines are dated by these calls: make one every 10 to 20 ms, and one at the end. `now` is on
+ * CLOCK_MONOTONIC, which the samples must use too. It is cheap when nothing has changed. */
+void symbols_follow(struct symbols *symbols, uint64_t now);
+
+/* The process has ended: its JIT files are read one last time, and closed. */
+void symbols_process_ended(struct symbols *symbols, int32_t pid, uint64_t now);
+
+/* That of the file that was captured, which the kernel may not have told. Size 0 if none. */
+struct build_id object_captured_build_id(struct object *object);
+
+enum {
+	STORED_NAMES_VERSION = 1
+};
+
+/* Gathers the sampled locations, and writes what is known of them as the bytes of PART_NAMES. */
+struct name_store;
+
+MUST_USE struct error *name_store_create(struct symbols *symbols, struct name_store **store);
+void name_store_destroy(struct name_store *store);
+DEFINE_AUTO(name_store);
+
+/* Cheap, and a repeat costs one probe of a table. Ignores a location with no object, and the
+ * generation: the whole history of a JIT address is kept. For a return address the byte before it
+ * is kept too, since the call's line is looked up there. */
+MUST_USE struct error *name_store_add(struct name_store *store, struct location location,
+				      bool is_return);
+/* Loads the tables that the locations so far will need. Call it now and then on a thread that may
+ * be slow, so that little is left for the end. */
+void name_store_work_ahead(struct name_store *store);
+/* Appends the bytes to `output`, with up to `threads` threads (0 for all). */
+MUST_USE struct error *name_store_write(struct name_store *store, unsigned threads,
+					struct output *output);
