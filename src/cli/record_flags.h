@@ -1,0 +1,61 @@
+/* The flags of every command that records, and the running of a recording under signals.
+ *
+ *	struct recorder_options options;
+ *	TRY(record_options(&settings->record, invocation, &options));
+ *	options.path = ...;
+ *	TRY(record_run(&options, false, &outcome));
+ */
+#pragma once
+
+#include "cli/command.h"
+#include "record/recorder.h"
+
+struct call_graph_setting {
+	enum call_graph mode;
+	uint32_t stack_copy;
+};
+
+/* All zeros gives the defaults. */
+struct record_settings {
+	struct words events;
+	uint64_t frequency;
+	bool strict_frequency;
+	uint64_t period;
+	struct call_graph_setting call_graph;
+	size_t ring_size;
+	uint64_t delay;
+	uint64_t duration;
+	bool user_only;
+	bool kernel_only;
+	bool no_inherit;
+	bool off_cpu;
+	struct recorder_targets targets;
+};
+
+/* Each is for a struct record_settings. */
+extern const struct flag sampling_flags[]; /* -e -F -c -g --call-graph -m -D --duration... */
+extern const struct flag target_flags[]; /* -p -t -u -a -C -G */
+extern const struct flag off_cpu_flags[]; /* --off-cpu */
+
+/* Whether any of `target_flags` was given. */
+bool record_has_target(const struct record_settings *settings);
+
+/* The options that the settings mean, with the operands as the command, and with no file. They
+ * point into both arguments. It is an error if there is nothing to record. */
+MUST_USE struct error *record_options(const struct record_settings *settings,
+				      const struct invocation *invocation,
+				      struct recorder_options *options);
+
+/* Until the release, SIGINT, SIGTERM and SIGHUP stop `recorder`, and a closed pipe or a file past
+ * its size limit is an error of the write and no signal. For one recorder at a time. */
+void record_catch_signals(struct recorder *recorder);
+void record_release_signals(void);
+
+struct record_outcome {
+	struct recorder_totals totals;
+	int exit_status; /* as recorder_exit_status(); set after a failure too */
+};
+
+/* Records to the end with the signals caught, and shows the notices unless `quiet`. */
+MUST_USE struct error *record_run(const struct recorder_options *options, bool quiet,
+				  struct record_outcome *outcome);

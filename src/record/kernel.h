@@ -1,0 +1,25 @@
+/* The system call that opens events, behind a pointer so that a test can stand in for a kernel. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "format/attr.h"
+
+struct event_place {
+	pid_t task; /* a tid, -1 for all, or a cgroup's descriptor */
+	int cpu;
+	int group_fd; /* -1 for none */
+	unsigned long flags;
+};
+
+struct kernel {
+	/* As perf_event_open(2): a descriptor, or -1 and errno. Several threads may call at once.
+	 */
+	int (*open_event)(void *context, const struct event_attr *attr,
+			  const struct event_place *place);
+	void *context;
+};
+
+/* A NULL `kernel` is the real one. */
+int kernel_open_event(const struct kernel *kernel, const struct event_attr *attr,
+		      const struct event_place *place);
