@@ -43,6 +43,7 @@ struct event_choice {
 	 * breakpoint with a period of 1. Otherwise `sample_period` is 0 unless it is fixed. */
 	struct event_attr attr;
 	const char *name; /* as perf names it */
+	const char *format; /* a tracepoint's file `format`, for struct event; else NULL */
 	uint32_t leader; /* the index of its group's leader; its own if it has no group */
 	const char *group_name; /* on the leader of a group: its name, or "{anon_group}" */
 	unsigned fixed; /* of enum event_fixed */
@@ -79,8 +80,3 @@ MUST_USE struct error *events_use_cpu_clock(struct event_choices *choices);
  * who may not sample them. */
 MUST_USE struct error *events_restrict_to_user(struct event_choices *choices, size_t index);
 void event_choices_deinit(struct event_choices *choices);
-
-/* Appends to an output to memory what perf needs to read the tracepoints among `choices`: the
- * bytes of the tracing-data feature, unpadded. Appends nothing if there are no tracepoints. */
-MUST_USE struct error *events_tracing_data(const struct event_choices *choices,
-					   struct event_sources *sources, struct output *data);
