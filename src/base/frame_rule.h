@@ -1,0 +1,44 @@
+/* How to get from one frame to its caller: a row of DWARF's call frame information. Registers go by
+ * their DWARF numbers. The CFA is the stack pointer as it was before the call. */
+#pragma once
+
+#include "base/compiler.h"
+
+enum {
+	/* Higher numbers are vector and status registers, which no walk needs. */
+	FRAME_REGISTERS = 33
+};
+
+enum recovery_kind {
+	RECOVER_SAME, /* the callee left it alone */
+	RECOVER_UNDEFINED,
+	RECOVER_AT_OFFSET, /* it is stored at CFA + offset */
+	RECOVER_IS_OFFSET, /* it is CFA + offset */
+	RECOVER_IN_REGISTER, /* it is register `base` + offset */
+	RECOVER_AT_EXPRESSION,
+	RECOVER_IS_EXPRESSION,
+};
+
+/* Has no padding, so that equal rules have equal bytes. */
+struct recovery {
+	const uint8_t *expression; /* lives as long as the object */
+	int32_t offset; /* or the expression's size */
+	uint8_t kind;
+	uint8_t target; /* the register that is recovered */
+	uint16_t base;
+};
+
+struct frame_rule {
+	struct recovery cfa; /* RECOVER_IN_REGISTER or RECOVER_IS_EXPRESSION */
+	uint16_t count;
+	uint16_t return_register;
+	uint16_t is_signal_frame; /* the caller was interrupted, and made no call */
+	uint16_t is_outermost;
+	struct recovery registers[FRAME_REGISTERS]; /* `count` of them, and none RECOVER_SAME */
+};
+
+/* A copy of this many bytes is a whole rule. */
+static inline size_t frame_rule_size(const struct frame_rule *rule)
+{
+	return offsetof(struct frame_rule, registers) + rule->count * sizeof(struct recovery);
+}

@@ -1,0 +1,95 @@
+/* The live stage between the rings and the file. It puts records in time order, keeps the model,
+ * takes hold of objects and arguments while their processes live, turns copies of stacks into plain
+ * callchains, and gathers the names of all that was sampled.
+ *
+ * For one thread at a time, which should not be the one that drains the rings. */
+#pragma once
+
+#include "analysis/resolver.h"
+#include "base/notices.h"
+#include "format/recording.h"
+
+/* Makes an event copy `size` bytes of the user stack, with the registers that unwinding needs, and
+ * leaves only its own frames to the kernel. False, with `attr` as it was, if there is no unwinder
+ * for this machine. */
+MUST_USE bool refiner_request_stacks(struct event_attr *attr, uint32_t size);
+/* Turns an attr as the kernel has it into the one that describes the refined samples. Not for
+ * `keep_raw_stacks`, where the two are the same. */
+void refiner_describe_output(struct event_attr *attr);
+
+/* Gets whole raw records that lie back to back, in time order. */
+struct refiner_sink {
+	struct error *(*append)(void *context, const void *records, size_t size);
+	void *context;
+};
+
+/* All are called on the refiner's thread, and may be NULL. The model holds still during a call, and
+ * may change between calls. Of what it points at, only objects and their texts outlast a call. */
+struct refiner_observer {
+	/* Each sample in time order, with its stack. */
+	struct error *(*sample)(void *context, const struct model *model,
+				const struct resolved_sample *resolved);
+	/* Each other record from the kernel or /proc, after the model has taken it. */
+	struct error *(*record)(void *context, const struct model *model,
+				const struct record *record);
+	/* After each round, also an empty one. `time` is that of the latest record so far. */
+	struct error *(*round)(void *context, const struct model *model, uint64_t time);
+	/* The timeline was replaced by its living part: tasks, images and spaces have new ids and
+	 * addresses. This happens only where there is no sink. */
+	struct error *(*retired)(void *context, const struct model *model);
+	void *context;
+};
+
+struct refiner_options {
+	/* The events as the kernel has them. Must outlive the refiner, and not change in a call. */
+	const struct schema *schema;
+	/* With no `append` there is no file: no names are gathered, and the dead are retired. */
+	struct refiner_sink sink;
+	const struct refiner_observer *observer; /* may be NULL; else it must outlive the refiner */
+	bool keep_raw_stacks; /* the sink gets samples as they came */
+	bool no_arguments;
+	const char *proc_path; /* NULL for /proc */
+};
+
+/* Whole raw records that lie back to back, aligned to 8 bytes, in any order. Of a sample's copy of
+ * the stack, only the bytes that the kernel filled are read. */
+struct refiner_block {
+	const void *bytes;
+	size_t size;
+	/* Called once, when the bytes are no longer needed, from a later call of the refiner or
+	 * from this one, and also after a failure. NULL makes the refiner take a copy. */
+	void (*release)(void *context);
+	void *context;
+};
+
+struct refiner_totals {
+	uint64_t samples;
+	uint64_t stack_ends[STACK_END_COUNT];
+	uint64_t
+		malformed; /* records that were handed on unread, or dropped if they were samples */
+};
+
+struct refiner;
+
+MUST_USE struct error *refiner_create(const struct refiner_options *options,
+				      struct refiner **refiner);
+void refiner_destroy(struct refiner *refiner);
+DEFINE_AUTO(refiner);
+
+/* Opens the objects and reads the arguments that the records tell of, so push each block as soon as
+ * it is drained. All else waits for the round. Records with time 0, as from /proc, go first and
+ * keep their order: push them before the first round ends. */
+MUST_USE struct error *refiner_push(struct refiner *refiner, const struct refiner_block *block);
+
+/* Says that every ring has been drained once more. What is no later than the latest record of the
+ * round before goes to the sink. Call it every 10 to 20 ms, also when nothing came: it dates the
+ * lines of JIT runtimes' maps. */
+MUST_USE struct error *refiner_end_round(struct refiner *refiner);
+
+/* Hands on all that is left. With a sink, then appends to `header`'s build_ids and parts
+ * (PART_NAMES and PART_TASKS), whose texts and bytes live as long as the refiner. */
+MUST_USE struct error *refiner_finish(struct refiner *refiner, struct recording_header *header);
+
+struct refiner_totals refiner_totals(const struct refiner *refiner);
+/* Adds what the user should hear of, such as the share of stacks that were cut short. */
+MUST_USE bool refiner_add_notices(const struct refiner *refiner, struct notices *notices);

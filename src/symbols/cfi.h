@@ -1,0 +1,14 @@
+/* An object's unwind tables: .eh_frame, and .debug_frame where that says nothing. They load at
+ * first use. Safe on any thread. Places are file offsets, as in a location. */
+#pragma once
+
+#include "base/frame_rule.h"
+#include "symbols/symbols.h"
+
+/* The rule for the instruction at `offset`. It also knows the stubs and the entry points for which
+ * linkers and loaders have no tables. */
+MUST_USE bool cfi_find_rule(struct object *object, uint64_t offset, struct frame_rule *rule);
+
+/* The function around `offset`, as far as the tables of the object's own file tell. */
+MUST_USE bool cfi_function_bounds(struct object *object, uint64_t offset, uint64_t *start,
+				  uint64_t *size);
