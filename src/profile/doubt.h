@@ -30,6 +30,7 @@ struct doubts {
 	struct arena arena;
 };
 
+/* Call doubts_deinit() after a failure too. */
 MUST_USE struct error *doubts_init(struct doubts *doubts, const struct profile *profile);
 void doubts_deinit(struct doubts *doubts);
 /* As the member "doubt" of the open object. */

@@ -32,3 +32,9 @@ bool filter_lists_number(const char *list, int64_t number);
 
 /* Drops the rows that the filter does not let through. Times are left to whoever reads samples. */
 MUST_USE struct error *profile_filter(struct profile *profile, const struct filter *filter);
+
+/* Tries the filter's events, comms, pids, tids, cpus and time spent. */
+bool filter_has_label(const struct filter *filter, const struct profile_label *label,
+		      const char *event_name);
+/* Whether `list` names the event, with or without its modifiers. */
+bool filter_lists_event(const char *list, const char *name);

@@ -101,7 +101,7 @@ struct profile {
 	VECTOR(struct profile_function) functions;
 	VECTOR(struct profile_frame) frames;
 	VECTOR(struct profile_label) labels;
-	VECTOR(struct profile_row) rows; /* two may have the same label and stack: add them up */
+	struct profile_rows rows; /* two may have the same label and stack: add them up */
 	/* By event: the weight before any filter but that by time, against which perf takes shares.
 	 */
 	VECTOR(uint64_t) unfiltered_weights;
@@ -110,6 +110,7 @@ struct profile {
 	uint64_t start_time; /* of the first and last sample; both 0 if unknown */
 	uint64_t end_time;
 	uint64_t slice_duration; /* slice n starts at start_time + n * slice_duration */
+	uint64_t recorded_samples; /* before any filter; 0 if unknown */
 	uint64_t lost_samples;
 	uint64_t throttles;
 	uint64_t inferred_execs;
@@ -139,6 +140,9 @@ MUST_USE struct error *profile_add_label(struct profile *profile, struct profile
 					 uint32_t *id);
 /* Adds to the row with that label, stack and end, or copies a new one. */
 MUST_USE struct error *profile_add_row(struct profile *profile, const struct profile_row *row);
+
+/* Call this after changing `rows` in any other way. */
+void profile_rows_changed(struct profile *profile);
 
 /* A label of `event` with all else unknown. */
 struct profile_label profile_blank_label(uint32_t event);

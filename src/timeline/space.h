@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/map.h"
 
 struct object;
 
@@ -13,6 +14,7 @@ struct mapping {
 	struct object *object; /* opaque here */
 	const char *path; /* NULL if no file backs it */
 	bool executable;
+	bool is_vdso;
 };
 
 struct space;
@@ -26,3 +28,6 @@ const struct mapping *space_next(const struct space *space, uint64_t address);
  * are given up: their nodes are used again. False when short of memory. */
 MUST_USE bool space_map(struct arena *arena, const struct space **space,
 			const struct mapping *mapping, uint32_t stamp);
+
+/* Replaces `*space` by a copy in `arena`. Copies made with one `copies` map share as before. */
+MUST_USE bool space_copy(struct arena *arena, const struct space **space, struct map *copies);

@@ -44,6 +44,10 @@ struct image {
 	size_t arguments_size;
 	struct space_version *versions; /* in time order */
 	size_t version_count;
+	/* execve maps the vdso last. Then comes the first sign that the program itself runs. */
+	uint64_t vdso_time;
+	uint64_t running_time;
+	uint32_t code_mappings;
 };
 
 /* One life of one thread. */
@@ -59,18 +63,22 @@ struct task {
 	struct task_name *names; /* in time order; none if it was never named */
 	size_t name_count;
 	const char *placeholder; /* ":TID", its name until it has one */
+	bool only_scanned; /* nothing but /proc has told of it */
 };
 
 /* One life of one thread group. It ends with its last thread. */
 struct process {
 	uint32_t id; /* dense, in order of creation */
 	int32_t pid;
-	struct process *parent; /* NULL if unknown */
+	int32_t parent_pid; /* -1 if unknown */
+	struct process *parent; /* NULL if unknown, or not recorded */
 	struct process *earlier; /* the previous holder of the pid */
 	uint64_t start;
 	uint64_t end;
 	struct image *first_image; /* never NULL */
 	struct image *last_image;
+	struct image **images; /* the same, in order */
+	size_t image_count;
 	struct task *first_task;
 	struct task *last_task;
 	uint32_t live_tasks;
@@ -108,6 +116,9 @@ MUST_USE struct error *timeline_map_kernel(struct timeline *timeline, uint64_t t
 /* Makes sure that there is a task for a thread that was sampled. */
 MUST_USE struct error *timeline_sight(struct timeline *timeline, struct when when);
 
+/* Links the processes that /proc listed before their parents. Call it after the last change. */
+void timeline_settle(struct timeline *timeline);
+
 /* These may come at any time, and are dropped if there is no such process. */
 MUST_USE struct error *timeline_set_arguments(struct timeline *timeline, int32_t pid, uint64_t time,
 					      const char *arguments, size_t size);
@@ -131,6 +142,8 @@ MUST_USE bool timeline_moment(const struct timeline *timeline, struct when when,
 
 /* The address space as the image left it, or as it stands. */
 const struct space *image_last_space(const struct image *image);
+
+const struct space *timeline_kernel_space(const struct timeline *timeline);
 
 size_t timeline_process_count(const struct timeline *timeline);
 size_t timeline_task_count(const struct timeline *timeline);

@@ -1,0 +1,151 @@
+#include "profile/profile.h"
+
+#include "base/map.h"
+#include "profile/row_table.h"
+
+/* Each interner's ids are those of the vector of the same name. */
+struct profile_index {
+	struct interner events;
+	struct interner objects;
+	struct interner functions;
+	struct interner frames;
+	struct interner labels;
+	struct row_index rows;
+};
+
+struct error *profile_create(struct profile **profile)
+{
+	AUTO_FREE struct profile *created = calloc(1, sizeof(*created));
+
+	TRY_ALLOC(created && (created->index = calloc(1, sizeof(*created->index))));
+	*profile = TAKE(created);
+	return NULL;
+}
+
+void profile_destroy(struct profile *profile)
+{
+	if (!profile)
+		return;
+	interner_deinit(&profile->index->events);
+	interner_deinit(&profile->index->objects);
+	interner_deinit(&profile->index->functions);
+	interner_deinit(&profile->index->frames);
+	interner_deinit(&profile->index->labels);
+	row_index_deinit(&profile->index->rows);
+	free(profile->index);
+	vector_deinit(&profile->events);
+	vector_deinit(&profile->objects);
+	vector_deinit(&profile->functions);
+	vector_deinit(&profile->frames);
+	vector_deinit(&profile->labels);
+	vector_deinit(&profile->rows);
+	vector_deinit(&profile->unfiltered_weights);
+	notices_deinit(&profile->notices);
+	arena_deinit(&profile->arena);
+	interner_deinit(&profile->strings);
+	free(profile);
+}
+
+/* Replaces a text by the profile's own copy. */
+static bool own(struct profile *profile, const char **text)
+{
+	return !*text || (*text = interner_string(&profile->strings, *text));
+}
+
+/* Gives the id for the numbers after it, and pushes `item` if they are new. */
+#define ADD(profile, table, item, id, ...)                                                        \
+	({                                                                                        \
+		const uint64_t key_[] = { __VA_ARGS__ };                                          \
+		vector_reserve(&(profile)->table, 1) &&                                           \
+			interner_add(&(profile)->index->table, key_, sizeof(key_), id) &&         \
+			(*(id) < (profile)->table.count || vector_push(&(profile)->table, item)); \
+	})
+
+struct error *profile_add_event(struct profile *profile, struct profile_event event, uint32_t *id)
+{
+	TRY_ALLOC(own(profile, &event.name));
+	TRY_ALLOC(ADD(profile, events, event, id, (uintptr_t)event.name, event.unit));
+	if (profile->unfiltered_weights.count < profile->events.count)
+		TRY_ALLOC(vector_push(&profile->unfiltered_weights, 0));
+	return NULL;
+}
+
+struct error *profile_add_object(struct profile *profile, struct profile_object object,
+				 uint32_t *id)
+{
+	struct build_id_text build_id = build_id_to_text(&object.build_id);
+	const char *build_id_text = build_id.text;
+
+	TRY_ALLOC(own(profile, &object.path) && own(profile, &object.name) &&
+		  own(profile, &object.doubt_cause) && own(profile, &object.doubt_remedy) &&
+		  own(profile, &build_id_text));
+	TRY_ALLOC(ADD(profile, objects, object, id, (uintptr_t)object.path, (uintptr_t)object.name,
+		      (uintptr_t)build_id_text, object.kind));
+	struct profile_object *kept = &profile->objects.items[*id];
+
+	if (!kept->doubt_cause) {
+		kept->doubt_cause = object.doubt_cause;
+		kept->doubt_remedy = object.doubt_remedy;
+	}
+	return NULL;
+}
+
+struct error *profile_add_function(struct profile *profile, struct profile_function function,
+				   uint32_t *id)
+{
+	TRY_ALLOC(own(profile, &function.name) && own(profile, &function.linkage_name));
+	TRY_ALLOC(ADD(profile, functions, function, id,
+		      map_pair(function.object, function.named * 2U + function.inlined),
+		      (uintptr_t)function.name, (uintptr_t)function.linkage_name, function.start));
+	return NULL;
+}
+
+struct error *profile_add_frame(struct profile *profile, struct profile_frame frame, uint32_t *id)
+{
+	TRY_ALLOC(own(profile, &frame.file));
+	TRY_ALLOC(ADD(profile, frames, frame, id, map_pair(frame.function, frame.line),
+		      (uintptr_t)frame.file, frame.offset));
+	return NULL;
+}
+
+struct error *profile_add_label(struct profile *profile, struct profile_label label, uint32_t *id)
+{
+	TRY_ALLOC(own(profile, &label.comm) && own(profile, &label.process_name) &&
+		  own(profile, &label.image_name) && own(profile, &label.host));
+	TRY_ALLOC(ADD(profile, labels, label, id, map_pair(label.event, label.activity),
+		      map_pair((uint32_t)label.pid, (uint32_t)label.tid), (uintptr_t)label.comm,
+		      (uintptr_t)label.process_name, (uintptr_t)label.image_name,
+		      (uintptr_t)label.host, map_pair(label.task, label.process),
+		      map_pair(label.image, label.cpu), label.slice));
+	return NULL;
+}
+
+struct error *profile_add_row(struct profile *profile, const struct profile_row *row)
+{
+	struct row_index *index = &profile->index->rows;
+
+	/* Rows may also have been put in or taken out directly. */
+	if (index->count != profile->rows.count)
+		TRY_ALLOC(row_index_rebuild(index, &profile->rows));
+	TRY_ALLOC(row_index_add(index, &profile->rows, row, row_hash(row), &profile->arena));
+	return NULL;
+}
+
+void profile_rows_changed(struct profile *profile)
+{
+	row_index_deinit(&profile->index->rows);
+}
+
+struct profile_label profile_blank_label(uint32_t event)
+{
+	return (struct profile_label){
+		.event = event,
+		.pid = -1,
+		.tid = -1,
+		.task = PROFILE_NONE,
+		.process = PROFILE_NONE,
+		.image = PROFILE_NONE,
+		.cpu = PROFILE_NONE,
+		.slice = PROFILE_NONE,
+	};
+}

@@ -1,0 +1,88 @@
+#include "profile/row_table.h"
+
+#include "base/memory.h"
+
+bool row_index_reserve(struct row_index *index, size_t rows)
+{
+	size_t capacity = MAX(index->capacity, 64);
+
+	if (rows >= INT32_MAX / 4)
+		return false;
+	while (rows >= capacity / 8 * 5)
+		capacity *= 2;
+	if (capacity == index->capacity)
+		return true;
+	uint64_t *slots = memory_large_zeroed(capacity, sizeof(*slots));
+
+	if (!slots)
+		return false;
+	for (size_t i = 0; i < index->capacity; i++) {
+		size_t at = (size_t)(index->slots[i] >> 32);
+
+		if (!index->slots[i])
+			continue;
+		while (slots[at & (capacity - 1)])
+			at++;
+		slots[at & (capacity - 1)] = index->slots[i];
+	}
+	free(index->slots);
+	index->slots = slots;
+	index->capacity = capacity;
+	return true;
+}
+
+static bool rows_equal(const struct profile_row *a, const struct profile_row *b)
+{
+	return a->label == b->label && a->depth == b->depth && a->end == b->end &&
+	       a->frames[0] == b->frames[0] &&
+	       (a->depth == 1 || !memcmp(a->frames, b->frames, a->depth * sizeof(*a->frames)));
+}
+
+bool row_index_add(struct row_index *index, struct profile_rows *rows,
+		   const struct profile_row *row, uint32_t hash, struct arena *arena)
+{
+	if (UNLIKELY(index->count >= index->capacity / 8 * 5) &&
+	    !row_index_reserve(index, index->count + 1))
+		return false;
+	size_t mask = index->capacity - 1;
+	size_t at = hash & mask;
+
+	for (; index->slots[at]; at = (at + 1) & mask) {
+		struct profile_row *other = &rows->items[(uint32_t)index->slots[at] - 1];
+
+		if (index->slots[at] >> 32 == hash && rows_equal(other, row)) {
+			other->samples += row->samples;
+			other->weight += row->weight;
+			return true;
+		}
+	}
+
+	struct profile_row copy = *row;
+
+	if (arena)
+		copy.frames = arena_copy(arena, row->frames, row->depth * sizeof(*row->frames));
+	if (!copy.frames || !vector_push(rows, copy))
+		return false;
+	index->slots[at] = (uint64_t)hash << 32 | ++index->count;
+	return true;
+}
+
+bool row_index_rebuild(struct row_index *index, struct profile_rows *rows)
+{
+	size_t count = rows->count;
+
+	row_index_deinit(index);
+	if (!row_index_reserve(index, count))
+		return false;
+	rows->count = 0;
+	for (size_t i = 0; i < count; i++)
+		if (!row_index_add(index, rows, &rows->items[i], row_hash(&rows->items[i]), NULL))
+			return false;
+	return true;
+}
+
+void row_index_deinit(struct row_index *index)
+{
+	free(index->slots);
+	*index = (struct row_index){ 0 };
+}

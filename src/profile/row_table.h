@@ -1,0 +1,36 @@
+/* Finds the row with a given label, stack and end in a vector of rows. */
+#pragma once
+
+#include "base/hash.h"
+#include "profile/profile.h"
+
+/* All zeros is the index of an empty vector. */
+struct row_index {
+	uint64_t *slots; /* the hash in the high half, and the row's number + 1 in the low */
+	size_t capacity;
+	size_t count;
+};
+
+static inline uint32_t row_hash(const struct profile_row *row)
+{
+	uint64_t seed = (uint64_t)row->label << 32 | (uint32_t)row->end << 28;
+
+	if (row->depth == 1)
+		return (uint32_t)hash_number(seed ^ row->frames[0]);
+	return (uint32_t)hash_bytes(row->frames, row->depth * sizeof(*row->frames), seed);
+}
+
+/* All give false when short of memory. */
+MUST_USE bool row_index_reserve(struct row_index *index, size_t rows);
+/* Adds `row` to an equal one, or appends it, with its stack copied if there is an `arena`. */
+MUST_USE bool row_index_add(struct row_index *index, struct profile_rows *rows,
+			    const struct profile_row *row, uint32_t hash, struct arena *arena);
+/* Indexes the rows as they are, and adds up equal ones. */
+MUST_USE bool row_index_rebuild(struct row_index *index, struct profile_rows *rows);
+void row_index_deinit(struct row_index *index);
+
+static inline void row_index_prefetch(const struct row_index *index, uint32_t hash)
+{
+	if (index->slots)
+		__builtin_prefetch(&index->slots[hash & (index->capacity - 1)]);
+}
