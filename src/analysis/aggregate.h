@@ -15,6 +15,7 @@ struct aggregate_options {
 	bool by_cpu;
 	bool no_names; /* only labels matter: every row gets the same nameless frame */
 	bool by_address; /* as perf: unnamed addresses stay apart, not grouped by function bounds */
+	bool keep_samples; /* fill `profile.samples` */
 	uint32_t slices; /* split the time into this many; 0 for none */
 	uint32_t max_depth; /* 0 for all */
 };

@@ -87,6 +87,7 @@ bool filter_has_label(const struct filter *filter, const struct profile_label *l
 	if (filter->time_spent == (running ? TIME_SPENT_WAITING : TIME_SPENT_CPU))
 		return false;
 	return filter_lists_event(filter->events, event_name) &&
+	       filter_lists_name(filter->hosts, label->host) &&
 	       filter_lists_name(filter->comms, label->comm) &&
 	       filter_lists_number(filter->pids, label->pid) &&
 	       filter_lists_number(filter->tids, label->tid) &&
@@ -117,6 +118,18 @@ static bool has_leaf(const struct profile *profile, const struct profile_row *ro
 	return false;
 }
 
+static void follow_rows(struct profile *profile, const uint32_t *moved_to)
+{
+	size_t kept = 0;
+
+	vector_for_each(sample, &profile->samples) {
+		sample->row = moved_to[sample->row];
+		if (sample->row != PROFILE_NONE)
+			profile->samples.items[kept++] = *sample;
+	}
+	profile->samples.count = kept;
+}
+
 struct error *profile_filter(struct profile *profile, const struct filter *filter)
 {
 	AUTO_FREE bool *labels = calloc(profile->labels.count + 1, sizeof(*labels));
@@ -137,10 +150,19 @@ struct error *profile_filter(struct profile *profile, const struct filter *filte
 		return NULL;
 	for (size_t i = 0; by_leaf && i < profile->functions.count; i++)
 		functions[i] = has_function(filter, profile, &profile->functions.items[i]);
-	vector_for_each(row, &profile->rows)
-		if (labels[row->label] && (!by_leaf || has_leaf(profile, row, functions)))
+	AUTO_FREE uint32_t *moved_to = calloc(profile->rows.count + 1, sizeof(*moved_to));
+
+	TRY_ALLOC(moved_to);
+	for (size_t i = 0; i < profile->rows.count; i++) {
+		const struct profile_row *row = &profile->rows.items[i];
+		bool keep = labels[row->label] && (!by_leaf || has_leaf(profile, row, functions));
+
+		moved_to[i] = keep ? (uint32_t)kept : PROFILE_NONE;
+		if (keep)
 			profile->rows.items[kept++] = *row;
+	}
 	profile->rows.count = kept;
 	profile_rows_changed(profile);
+	follow_rows(profile, moved_to);
 	return NULL;
 }

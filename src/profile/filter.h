@@ -13,6 +13,7 @@ enum time_spent {
 /* The lists are separated by commas, as on the command line, and not owned. NULL means any. */
 struct filter {
 	const char *events;
+	const char *hosts;
 	const char *comms;
 	const char *pids;
 	const char *tids;
@@ -33,7 +34,7 @@ bool filter_lists_number(const char *list, int64_t number);
 /* Drops the rows that the filter does not let through. Times are left to whoever reads samples. */
 MUST_USE struct error *profile_filter(struct profile *profile, const struct filter *filter);
 
-/* Tries the filter's events, comms, pids, tids, cpus and time spent. */
+/* Tries the filter's events, hosts, comms, pids, tids, cpus and time spent. */
 bool filter_has_label(const struct filter *filter, const struct profile_label *label,
 		      const char *event_name);
 /* Whether `list` names the event, with or without its modifiers. */

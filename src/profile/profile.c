@@ -39,6 +39,7 @@ void profile_destroy(struct profile *profile)
 	vector_deinit(&profile->frames);
 	vector_deinit(&profile->labels);
 	vector_deinit(&profile->rows);
+	vector_deinit(&profile->samples);
 	vector_deinit(&profile->unfiltered_weights);
 	notices_deinit(&profile->notices);
 	arena_deinit(&profile->arena);

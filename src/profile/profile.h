@@ -90,6 +90,20 @@ struct profile_row {
 	uint64_t weight; /* the sum of periods, in the event's unit */
 };
 
+struct profile_rows {
+	struct profile_row *items;
+	size_t count;
+	size_t capacity;
+};
+
+/* One of the samples that a row sums up. */
+struct profile_sample {
+	uint64_t time; /* of a wait: its start */
+	uint64_t weight;
+	uint32_t row;
+	uint32_t cpu; /* or PROFILE_NONE */
+};
+
 enum {
 	PROFILE_DEPTH_MAX = UINT16_MAX
 };
@@ -102,11 +116,13 @@ struct profile {
 	VECTOR(struct profile_frame) frames;
 	VECTOR(struct profile_label) labels;
 	struct profile_rows rows; /* two may have the same label and stack: add them up */
+	VECTOR(struct profile_sample) samples; /* only if asked for; in the order of the input */
 	/* By event: the weight before any filter but that by time, against which perf takes shares.
 	 */
 	VECTOR(uint64_t) unfiltered_weights;
 
 	bool has_stacks; /* false: each row has its leaf alone */
+	bool has_waits; /* it was recorded with --off-cpu, and its weights are durations */
 	uint64_t start_time; /* of the first and last sample; both 0 if unknown */
 	uint64_t end_time;
 	uint64_t slice_duration; /* slice n starts at start_time + n * slice_duration */

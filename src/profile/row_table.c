@@ -38,12 +38,12 @@ static bool rows_equal(const struct profile_row *a, const struct profile_row *b)
 	       (a->depth == 1 || !memcmp(a->frames, b->frames, a->depth * sizeof(*a->frames)));
 }
 
-bool row_index_add(struct row_index *index, struct profile_rows *rows,
-		   const struct profile_row *row, uint32_t hash, struct arena *arena)
+struct profile_row *row_index_add(struct row_index *index, struct profile_rows *rows,
+				  const struct profile_row *row, uint32_t hash, struct arena *arena)
 {
 	if (UNLIKELY(index->count >= index->capacity / 8 * 5) &&
 	    !row_index_reserve(index, index->count + 1))
-		return false;
+		return NULL;
 	size_t mask = index->capacity - 1;
 	size_t at = hash & mask;
 
@@ -51,9 +51,9 @@ bool row_index_add(struct row_index *index, struct profile_rows *rows,
 		struct profile_row *other = &rows->items[(uint32_t)index->slots[at] - 1];
 
 		if (index->slots[at] >> 32 == hash && rows_equal(other, row)) {
-			other->samples += row->samples;
-			other->weight += row->weight;
-			return true;
+			other->samples = saturating_add(other->samples, row->samples);
+			other->weight = saturating_add(other->weight, row->weight);
+			return other;
 		}
 	}
 
@@ -62,9 +62,9 @@ bool row_index_add(struct row_index *index, struct profile_rows *rows,
 	if (arena)
 		copy.frames = arena_copy(arena, row->frames, row->depth * sizeof(*row->frames));
 	if (!copy.frames || !vector_push(rows, copy))
-		return false;
+		return NULL;
 	index->slots[at] = (uint64_t)hash << 32 | ++index->count;
-	return true;
+	return vector_last(rows);
 }
 
 bool row_index_rebuild(struct row_index *index, struct profile_rows *rows)

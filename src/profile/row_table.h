@@ -20,11 +20,12 @@ static inline uint32_t row_hash(const struct profile_row *row)
 	return (uint32_t)hash_bytes(row->frames, row->depth * sizeof(*row->frames), seed);
 }
 
-/* All give false when short of memory. */
+/* All give false or NULL when short of memory. */
 MUST_USE bool row_index_reserve(struct row_index *index, size_t rows);
 /* Adds `row` to an equal one, or appends it, with its stack copied if there is an `arena`. */
-MUST_USE bool row_index_add(struct row_index *index, struct profile_rows *rows,
-			    const struct profile_row *row, uint32_t hash, struct arena *arena);
+MUST_USE struct profile_row *row_index_add(struct row_index *index, struct profile_rows *rows,
+					   const struct profile_row *row, uint32_t hash,
+					   struct arena *arena);
 /* Indexes the rows as they are, and adds up equal ones. */
 MUST_USE bool row_index_rebuild(struct row_index *index, struct profile_rows *rows);
 void row_index_deinit(struct row_index *index);
