@@ -13,7 +13,7 @@ struct proc_mapping {
 	uint32_t major;
 	uint32_t minor;
 	uint64_t inode;
-	/* Only PROCMAP_QUERY gives one, and only if the file's first pages are in memory. */
+	/* Only PROCMAP_QUERY gives one. */
 	struct build_id build_id;
 	/* Byte for byte as the kernel's own records name it: "/bin/sh", "/tmp/a (deleted)",
 	 * "[vdso]", or "//anon". Holds until the visitor returns. */

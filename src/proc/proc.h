@@ -71,7 +71,7 @@ MUST_USE struct error *proc_process_open(const struct proc *proc, pid_t pid,
 /* Harmless after a failed open, and twice. */
 void proc_process_close(struct proc_process *process);
 
-/* Replaces what `tids` holds, in rising order. An exited leader is among them. It costs three
+/* Replaces what `tids` holds, in rising order. An exited leader is among them. It costs four
  * system calls and one more for each thousand threads, so call it again to find new ones. */
 MUST_USE struct error *proc_list_threads(const struct proc_process *process, struct pid_list *tids);
 

@@ -1,0 +1,50 @@
+/* What the readers of /proc and /sys share. */
+#pragma once
+
+#include <dirent.h>
+
+#include "proc/proc.h"
+
+/* Never blocks. Gives -1 and errno. */
+int open_for_reading(int directory, const char *path);
+
+/* Fills `text` from the start of a file, in three system calls, and ends it with a NUL.
+ * Gives the length, or -1 and errno. */
+ssize_t read_head(int directory, const char *path, char *text, size_t size);
+
+/* Both replace what an output to memory holds, and leave a NUL after its bytes. */
+MUST_USE struct error *read_rest(int fd, struct output *text);
+MUST_USE struct error *read_whole(int directory, const char *path, struct output *text);
+
+/* Cuts the next line off `*rest`, in place. NULL at the end. */
+char *next_line(char **rest);
+
+/* Steps over a number in base 10 or 16, with no sign, space or prefix. False on overflow. */
+MUST_USE bool scan_number(const char **at, unsigned base, uint64_t *number);
+MUST_USE bool scan_pid(const char **at, pid_t *pid);
+/* Steps over `character` if it is next. */
+bool scan_character(const char **at, char character);
+
+/* What follows "KEY:\t" in a file `status`, or NULL. A thread's name cannot imitate a key. */
+const char *status_field(const char *status, const char *key);
+
+/* NULL sets errno. Declare the result with CLEANUP(close_directory). */
+DIR *open_directory(int parent, const char *path);
+void close_directory(DIR **directory);
+/* The next entry but for "." and "..", or NULL. A directory that is NULL has none. */
+const struct dirent *next_entry(DIR *directory);
+
+/* Appends the entries of a directory that are named by a number. Gives 0, or the errno. */
+MUST_USE int append_numbered_entries(int directory, struct pid_list *pids);
+/* Sorts, and drops repeats. */
+void pid_list_settle(struct pid_list *pids);
+
+/* The error for a process whose directory would not open. */
+MUST_USE struct error *unreachable_process(const struct proc *proc, pid_t pid, int errno_value);
+
+typedef struct error *thread_reader(const struct proc_process *process, pid_t tid, void *context);
+
+/* Calls `reader` with the leader, and then with one thread after another for as long as it gives
+ * ERROR_NOT_FOUND. */
+MUST_USE struct error *read_through_live_thread(const struct proc_process *process,
+						thread_reader *reader, void *context);
