@@ -1,0 +1,105 @@
+/* The rows of a profile, grouped by sort keys, each group with its own and its inclusive weight. */
+#pragma once
+
+#include "base/output.h"
+#include "profile/profile.h"
+
+enum sort_key {
+	/* Of a label. */
+	SORT_COMM,
+	SORT_THREAD,
+	SORT_PROCESS,
+	SORT_IMAGE,
+	SORT_CPU,
+	SORT_HOST,
+	SORT_ACTIVITY,
+	/* Of a frame. */
+	SORT_DSO,
+	SORT_SYMBOL,
+	SORT_SRCFILE,
+	SORT_SRCLINE,
+	SORT_KEY_COUNT,
+};
+
+struct sort_keys {
+	enum sort_key items[SORT_KEY_COUNT];
+	size_t count;
+};
+
+/* Does nothing if the key is there already. */
+void sort_keys_add(struct sort_keys *keys, enum sort_key key);
+bool sort_keys_have(const struct sort_keys *keys, enum sort_key key);
+
+struct amount {
+	uint64_t weight;
+	uint64_t samples;
+};
+
+static inline void amount_add(struct amount *sum, struct amount more)
+{
+	sum->weight += more.weight;
+	sum->samples += more.samples;
+}
+
+static inline double percent_of(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+struct table_options {
+	struct sort_keys keys;
+	uint32_t event;
+	bool inclusive; /* also count every frame of a stack, and so have rows for mere callers */
+	bool order_by_inclusive; /* else by own weight */
+	bool own_skips_inlined; /* as perf: a sample is the real function's own */
+	bool full_source_path;
+	/* By task id, the name to show for a thread. If NULL, one of its names is taken. */
+	const char *const *task_names;
+	unsigned threads; /* 0 for all */
+};
+
+struct table_row {
+	/* One of the labels and one of the frames that the row stands for. */
+	uint32_t label;
+	uint32_t frame;
+	struct amount own;
+	struct amount inclusive; /* a stack counts once, however often it recurs; else as `own` */
+	uint32_t stacks; /* how many of the profile's rows make up `inclusive` */
+	/* The longest way from it to a leaf and to a root. Its own stacks count whole in both. */
+	uint16_t depth_below;
+	uint16_t depth_above;
+};
+
+/* Read the fields freely, and reorder the rows at will. The profile must outlive it. */
+struct table {
+	const struct profile *profile;
+	struct table_options options;
+	VECTOR(struct table_row) rows; /* heaviest first, then in the order of the keys */
+	struct amount total;
+
+	/* Labels, and frames, that the keys do not tell apart have the same group. */
+	uint32_t *label_groups;
+	uint32_t *frame_groups;
+	uint32_t label_group_count;
+	uint32_t frame_group_count;
+	VECTOR(uint32_t) members; /* the profile's rows of the event, by label group */
+};
+
+/* Call table_deinit() after a failure too. */
+MUST_USE struct error *table_init(struct table *table, const struct profile *profile,
+				  const struct table_options *options);
+void table_deinit(struct table *table);
+
+/* The position, in the stack of one of the profile's rows, of the frame that gets its own weight.
+ */
+uint32_t table_own_position(const struct table *table, const struct profile_row *stack);
+
+/* A row's value for a key, raw: escape it on the way to a terminal. A symbol is its bare name. */
+void table_write_value(const struct table *table, const struct table_row *row, enum sort_key key,
+		       struct output *text);
+/* Negative if `a` comes first by that key. */
+int table_compare_values(const struct table *table, const struct table_row *a,
+			 const struct table_row *b, enum sort_key key);
+
+/* "running", "blocked" or "runnable" */
+const char *activity_name(enum activity activity);

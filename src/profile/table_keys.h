@@ -1,0 +1,7 @@
+/* What table.c needs of table_keys.c. */
+#pragma once
+
+#include "profile/table.h"
+
+/* Fills in the table's groups of labels and of frames. */
+MUST_USE struct error *table_find_groups(struct table *table);

@@ -1,0 +1,102 @@
+#include "view/script/script.h"
+
+#include "analysis/stream.h"
+#include "base/text.h"
+#include "base/workers.h"
+#include "view/script/printer.h"
+
+struct job {
+	struct script script;
+	struct printer printers[WORKERS_MAX]; /* each is set up when its thread first needs it */
+};
+
+static void job_deinit(struct job *job)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(job->printers); i++) {
+		if (job->printers[i].resolver)
+			resolver_destroy(job->printers[i].resolver);
+		if (job->printers[i].places)
+			places_destroy(job->printers[i].places);
+	}
+	if (job->script.tracepoints)
+		tracepoints_destroy(job->script.tracepoints);
+	selection_deinit(&job->script.selection);
+	free(job->script.layouts);
+}
+
+static struct error *lay_out_events(struct script *script)
+{
+	const struct schema *schema = &script->analysis->recording->schema;
+	const struct script_options *options = script->options;
+
+	TRY_ALLOC(script->layouts = calloc(schema->events.count + 1, sizeof(*script->layouts)));
+	for (size_t i = 0; i < schema->events.count; i++) {
+		const struct event *event = schema->events.items[i];
+		struct event_layout *layout = &script->layouts[i];
+		bool has_stack =
+			event->attr.sample_type & WIRE_SAMPLE_CALLCHAIN && !options->hide_stacks;
+		int name_width = (int)text_escaped_length(event->name);
+
+		layout->fields = field_choice_for_event(&options->fields, event, has_stack);
+		layout->shows_stack = has_stack && layout->fields & FIELD_IP;
+		script->event_name_width = MAX(script->event_name_width, name_width);
+	}
+	return NULL;
+}
+
+static struct error *print_batch(void *context, unsigned worker, const struct raw_record *records,
+				 size_t count, struct output *text)
+{
+	struct job *job = context;
+	const struct analysis *analysis = job->script.analysis;
+	struct printer *printer = &job->printers[worker];
+
+	if (!printer->resolver)
+		TRY(resolver_create(&analysis->model, analysis->recording->header.architecture,
+				    &printer->resolver));
+	if (!printer->places)
+		TRY(places_create(job->script.options, &printer->places));
+	printer->script = &job->script;
+	printer->text = text;
+	for (const struct raw_record *raw = records; raw < records + count; raw++) {
+		if (raw->type == WIRE_RECORD_SAMPLE)
+			TRY(print_sample(printer, raw));
+		else
+			print_side_record(printer, raw);
+	}
+	return NULL;
+}
+
+/* For options under which a line depends on those before it. */
+static struct error *print_one_by_one(struct job *job, struct output *output)
+{
+	AUTO(stream) struct stream *stream = NULL;
+	const struct raw_record *raw;
+
+	TRY(stream_create(job->script.analysis, &stream));
+	while (!output->errno_value) {
+		TRY(stream_next(stream, &raw));
+		if (!raw)
+			break;
+		TRY(print_batch(job, 0, raw, 1, output));
+	}
+	return output_flush(output);
+}
+
+struct error *script_print(const struct analysis *analysis, const struct script_options *options,
+			   struct output *output, uint64_t *cut_stacks)
+{
+	CLEANUP(job_deinit) struct job job = { .script = { analysis, options } };
+
+	TRY(selection_init(&job.script.selection, &options->filter, analysis));
+	TRY(tracepoints_create(analysis->recording, &job.script.tracepoints));
+	TRY(lay_out_events(&job.script));
+	if (options->relative_time || options->delta_time)
+		TRY(print_one_by_one(&job, output));
+	else
+		TRY(stream_print(analysis, print_batch, &job, output));
+	*cut_stacks = 0;
+	for (size_t i = 0; i < ARRAY_SIZE(job.printers); i++)
+		*cut_stacks += job.printers[i].cut_stacks;
+	return NULL;
+}
