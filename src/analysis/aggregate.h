@@ -27,7 +27,7 @@ MUST_USE struct error *analysis_profile(const struct analysis *analysis,
 /* The same for samples that come one by one, as from live rings. For one thread. */
 struct aggregator;
 
-MUST_USE struct error *aggregator_create(const struct model *model, const struct schema *schema,
+MUST_USE struct error *aggregator_create(const struct schema *schema,
 					 const struct aggregate_options *options,
 					 struct aggregator **aggregator);
 void aggregator_destroy(struct aggregator *aggregator);

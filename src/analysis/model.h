@@ -25,5 +25,10 @@ MUST_USE struct error *model_know_build_id(struct model *model, const char *path
 MUST_USE struct error *model_apply(struct model *model, const struct record *record,
 				   struct object **mapped);
 
+/* The thread that a COMM, FORK, EXIT or MMAP record is about, which need not be its writer. */
+struct when record_subject(const struct record *record);
+/* Whether the record maps code into a process. */
+bool record_maps_user_code(const struct record *record);
+
 /* Forgets what no sample from `time` on can reach. Every resolver must be reset after. */
 MUST_USE struct error *model_retire(struct model *model, uint64_t time);

@@ -7,6 +7,7 @@
 struct site {
 	uint64_t address;
 	bool in_kernel;
+	bool foreign; /* in a guest or the hypervisor, of which we know no mappings */
 	bool is_return; /* the address follows a call: its line is that of the byte before */
 	bool unwound; /* found here, from a copy of the stack */
 };
@@ -14,7 +15,7 @@ struct site {
 struct resolved_sample {
 	const struct sample *sample;
 	struct moment moment; /* task and image are NULL only if the model never saw the thread */
-	/* Where user addresses lie. Inside execve that is still the previous image's space. */
+	/* Where user addresses lie. Inside execve, resolver_stack() sets the previous image's. */
 	const struct space *user_space;
 	struct site leaf; /* the sample's own ip */
 	/* Set by resolver_stack(): leaf first, and empty if the sample has no stack. */
@@ -24,6 +25,7 @@ struct resolved_sample {
 };
 
 struct resolver;
+struct stack_history;
 
 MUST_USE struct error *resolver_create(const struct model *model, enum architecture architecture,
 				       struct resolver **resolver);
@@ -41,11 +43,18 @@ void resolver_sample(struct resolver *resolver, const struct sample *sample,
 MUST_USE struct error *resolver_stack(struct resolver *resolver, struct resolved_sample *resolved,
 				      size_t max_depth);
 
+/* The same for a thread whose samples come in time order: see unwinding_next_stack(). */
+MUST_USE struct error *resolver_next_stack(struct resolver *resolver,
+					   struct resolved_sample *resolved,
+					   struct stack_history *history);
+
 /* The version of the address space that a site lies in. With the address it makes a key for caches,
  * except in JIT objects, where the time counts too. */
 static inline const struct space *site_space(const struct resolved_sample *resolved,
 					     const struct site *site)
 {
+	if (site->foreign)
+		return NULL;
 	return site->in_kernel ? resolved->moment.kernel : resolved->user_space;
 }
 

@@ -12,6 +12,8 @@ struct time_span {
 
 struct selection {
 	struct filter filter;
+	const char *host;
+	bool by_label;
 	VECTOR(struct time_span) spans; /* none: all of the time */
 };
 

@@ -1,0 +1,232 @@
+#include "analysis/aggregate/naming.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum {
+	PLACES_PER_JOB = 512
+};
+
+/* What the symbols know of a place. */
+struct finding {
+	struct symbol symbol;
+	bool has_symbol;
+	uint32_t source_count;
+	const struct source_frame *sources;
+};
+
+struct namer {
+	struct naming *naming;
+	const struct aggregate_options *options;
+	const struct progress *progress;
+	struct profile *profile;
+	struct finding *findings;
+	size_t jobs;
+	struct arena arenas[WORKERS_MAX];
+	/* Of the place before, since neighbours share them. */
+	uint32_t object;
+	uint32_t function;
+};
+
+int compare_places(const struct place *a, const struct place *b)
+{
+	if (a->kind != b->kind)
+		return COMPARE(a->kind, b->kind);
+	if (a->object != b->object)
+		return !a->object || !b->object
+			       ? COMPARE(!b->object, !a->object)
+			       : COMPARE(object_id(a->object), object_id(b->object));
+	if (a->generation != b->generation)
+		return COMPARE(a->generation, b->generation);
+	if (a->offset != b->offset)
+		return COMPARE(a->offset, b->offset);
+	return COMPARE(a->is_return, b->is_return);
+}
+
+static struct error *look_up(struct namer *namer, const struct place *place, struct arena *arena,
+			     struct finding *finding)
+{
+	const struct aggregate_options *options = namer->options;
+	struct location location = { place->object, place->offset, place->generation };
+	struct location call = location;
+	struct source_frame sources[SOURCE_FRAMES_MAX];
+
+	call.offset -= place->is_return && call.offset;
+	/* A call that never returns can be a function's last instruction. The kernel's symbols have
+	 * no sizes to tell that from a return address that was made up to start a thread. */
+	if (place->is_return && object_kind(place->object) == OBJECT_FILE)
+		finding->has_symbol = location_symbol(call, &finding->symbol);
+	if (!finding->has_symbol)
+		finding->has_symbol = location_symbol(location, &finding->symbol);
+	if (!finding->has_symbol && !options->by_address)
+		finding->has_symbol = location_function(call, &finding->symbol);
+
+	if (options->inlines)
+		finding->source_count = (uint32_t)location_source(call, sources);
+	else if (options->lines)
+		finding->source_count = location_line(call, sources);
+	if (finding->source_count)
+		TRY_ALLOC(finding->sources = arena_copy(arena, sources,
+							finding->source_count * sizeof(*sources)));
+	return NULL;
+}
+
+static struct error *look_up_some(void *context, size_t job, unsigned worker)
+{
+	struct namer *namer = context;
+	/* From both ends in turn, so that two threads seldom wait for one object's tables. */
+	size_t piece = job % 2 ? namer->jobs - 1 - job / 2 : job / 2;
+	size_t end = MIN((piece + 1) * PLACES_PER_JOB, namer->naming->places.count);
+
+	TRY(progress_report(namer->progress, "naming code", job, namer->jobs));
+	for (size_t i = piece * PLACES_PER_JOB; i < end; i++) {
+		const struct place *place = &namer->naming->places.items[i].place;
+
+		if (place->object)
+			TRY(look_up(namer, place, &namer->arenas[worker], &namer->findings[i]));
+	}
+	return NULL;
+}
+
+static struct profile_object describe_object(const struct place *place)
+{
+	static const enum code_kind code_kinds[] = {
+		[OBJECT_FILE] = CODE_USER,     [OBJECT_KERNEL] = CODE_KERNEL,
+		[OBJECT_MODULE] = CODE_KERNEL, [OBJECT_VDSO] = CODE_USER,
+		[OBJECT_JIT] = CODE_JIT,       [OBJECT_OTHER] = CODE_USER,
+	};
+	struct profile_object object = { "[unknown]", "[unknown]", .kind = CODE_UNMAPPED };
+
+	if (place->object)
+		return (struct profile_object){ object_path(place->object),
+						object_name(place->object),
+						object_build_id(place->object),
+						code_kinds[object_kind(place->object)] };
+	if (place->kind == PLACE_UNMAPPED_KERNEL) {
+		object.kind = CODE_KERNEL;
+		object.doubt_cause = "the recording does not say where the kernel's code lies";
+		object.doubt_remedy = "record as root, or with kernel.kptr_restrict=0";
+	} else if (place->kind == PLACE_CODE) {
+		object.doubt_cause = "they lie in no known mapping";
+		object.doubt_remedy = "code without frame pointers needs --call-graph dwarf";
+	}
+	return object;
+}
+
+static struct error *explain_object(struct namer *namer, const struct place *place)
+{
+	if (!place->object || namer->profile->objects.items[namer->object].doubt_cause)
+		return NULL;
+	struct profile_object object = describe_object(place);
+	struct object_doubt doubt = object_doubt(place->object);
+
+	object.doubt_cause = doubt.cause;
+	object.doubt_remedy = doubt.remedy;
+	return profile_add_object(namer->profile, object, &namer->object);
+}
+
+static struct error *add_real_function(struct namer *namer, const struct place *place,
+				       const struct finding *finding)
+{
+	struct profile_function function = { .object = namer->object, .start = place->offset };
+	char address[24];
+
+	if (finding->has_symbol) {
+		function.name = finding->symbol.name;
+		function.linkage_name = finding->symbol.linkage_name;
+		function.start = finding->symbol.start;
+	}
+	if (!function.name && finding->source_count && namer->options->inlines)
+		function.name = finding->sources[finding->source_count - 1].function;
+	if (place->kind == PLACE_NO_STACK)
+		function.name = "[no stack]";
+	function.named = function.name;
+	if (!function.named) {
+		snprintf(address, sizeof(address), "0x%0*" PRIx64,
+			 namer->options->by_address ? 16 : 1, function.start);
+		function.name = address;
+		TRY(explain_object(namer, place));
+	}
+	return profile_add_function(namer->profile, function, &namer->function);
+}
+
+static struct error *add_frame(struct namer *namer, uint32_t function, const struct place *place,
+			       const struct source_frame *source)
+{
+	struct profile_frame frame = { .function = function, .offset = place->offset };
+	uint32_t id;
+
+	if (source && namer->options->lines) {
+		frame.file = source->file;
+		frame.line = source->line;
+	}
+	TRY(profile_add_frame(namer->profile, frame, &id));
+	TRY_ALLOC(vector_push(&namer->naming->frames, id));
+	return NULL;
+}
+
+static struct error *add_frames(struct namer *namer, const struct place *place,
+				const struct finding *finding)
+{
+	uint32_t count = finding->source_count;
+
+	for (uint32_t i = 0; i + 1 < count; i++) {
+		struct profile_function inlined = { namer->object, finding->sources[i].function,
+						    .named = true, .inlined = true };
+		uint32_t function;
+
+		if (!inlined.name)
+			continue;
+		TRY(profile_add_function(namer->profile, inlined, &function));
+		TRY(add_frame(namer, function, place, &finding->sources[i]));
+	}
+	return add_frame(namer, namer->function, place,
+			 count ? &finding->sources[count - 1] : NULL);
+}
+
+static bool same_symbol(const struct finding *a, const struct finding *b)
+{
+	return a->has_symbol && b->has_symbol && a->symbol.name &&
+	       a->symbol.name == b->symbol.name && a->symbol.start == b->symbol.start;
+}
+
+static struct error *add_all(struct namer *namer)
+{
+	struct named_place *places = namer->naming->places.items;
+
+	for (size_t i = 0; i < namer->naming->places.count; i++) {
+		const struct place *place = &places[i].place;
+		const struct finding *finding = &namer->findings[i];
+		bool same_object = i && place->object == places[i - 1].place.object &&
+				   place->kind == places[i - 1].place.kind;
+
+		if (!same_object)
+			TRY(profile_add_object(namer->profile, describe_object(place),
+					       &namer->object));
+		if (!same_object || !same_symbol(finding, finding - 1))
+			TRY(add_real_function(namer, place, finding));
+		places[i].first = (uint32_t)namer->naming->frames.count;
+		TRY(add_frames(namer, place, finding));
+		places[i].count = (uint32_t)namer->naming->frames.count - places[i].first;
+	}
+	return NULL;
+}
+
+struct error *naming_run(struct naming *naming, const struct aggregate_options *options,
+			 unsigned threads, const struct progress *progress, struct profile *profile)
+{
+	AUTO_FREE struct finding *findings = calloc(naming->places.count + 1, sizeof(*findings));
+	struct namer namer = {
+		naming,	 options,  progress,
+		profile, findings, (naming->places.count + PLACES_PER_JOB - 1) / PLACES_PER_JOB
+	};
+
+	TRY_ALLOC(findings);
+	struct error *error = workers_for_each(threads, namer.jobs, look_up_some, &namer);
+
+	if (!error)
+		error = add_all(&namer);
+	for (size_t i = 0; i < WORKERS_MAX; i++)
+		arena_deinit(&namer.arenas[i]);
+	return error;
+}

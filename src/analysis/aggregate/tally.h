@@ -1,0 +1,101 @@
+/* One thread's share of a profile: stacks of locations, numbered as that thread met them. */
+#pragma once
+
+#include "analysis/aggregate.h"
+#include "base/workers.h"
+#include "profile/row_table.h"
+
+/* Used as a key: has no padding. */
+struct place {
+	union {
+		struct object *object; /* NULL where nothing is mapped */
+		uint64_t object_bits;
+	};
+	uint64_t offset;
+	uint32_t generation;
+	uint16_t is_return;
+	uint16_t kind; /* enum place_kind */
+};
+
+enum place_kind {
+	PLACE_CODE,
+	PLACE_UNMAPPED_KERNEL,
+	PLACE_NO_STACK, /* stands for the stack of a span of time that has none */
+};
+
+/* Likewise. */
+struct tally_label {
+	union {
+		const struct task *task;
+		uint64_t task_bits;
+	};
+	union {
+		const struct image *image;
+		uint64_t image_bits;
+	};
+	union {
+		const char *name;
+		uint64_t name_bits;
+	};
+	int32_t pid;
+	int32_t tid;
+	uint32_t event;
+	uint32_t activity;
+	uint32_t cpu;
+	uint32_t slice;
+};
+
+/* What all tallies of one profile share. */
+struct tally_plan {
+	const struct aggregate_options *options;
+	const struct schema *schema;
+	const char *host;
+	uint64_t start_time;
+	uint64_t slice_duration; /* 0 for no slices */
+	bool prepares_objects; /* load an object's names on first meeting it */
+	pthread_mutex_t lock; /* guards `prepared` */
+	struct map prepared;
+};
+
+/* What to add for a sample. */
+struct tally_weight {
+	uint64_t order; /* rises on each thread, and is the same whichever thread gets the sample */
+	uint64_t weight;
+	uint64_t samples;
+	uint32_t event;
+	enum activity activity;
+	bool no_stack;
+};
+
+struct tally {
+	struct tally_plan *plan;
+	struct interner places;
+	struct interner labels;
+	VECTOR(bool) wanted; /* by label: whether the filter lets it through */
+	struct profile_rows rows; /* their frames are places */
+	VECTOR(uint64_t) orders; /* by row: that of its first sample */
+	VECTOR(struct profile_sample) samples;
+	VECTOR(uint64_t) sample_orders;
+	VECTOR(uint64_t) unfiltered_weights; /* by event */
+	uint64_t first_time;
+	uint64_t last_time;
+	bool saw_stacks;
+	struct arena stacks;
+
+	struct row_index index;
+	struct map space_numbers;
+	struct tally_caches *caches;
+	VECTOR(uint32_t) scratch;
+};
+
+MUST_USE struct error *tally_init(struct tally *tally, struct tally_plan *plan);
+void tally_deinit(struct tally *tally);
+
+MUST_USE struct error *tally_add(struct tally *tally, const struct resolved_sample *resolved,
+				 const struct tally_weight *weight);
+/* Frees what only adding needs. */
+void tally_close(struct tally *tally);
+
+/* With texts that belong to the timeline. */
+struct profile_label tally_label_for_profile(const struct tally_plan *plan,
+					     const struct tally_label *label);
