@@ -55,6 +55,7 @@ struct event_choice {
 	uint32_t stack_size; /* stack-size=, or 0 */
 	/* The only CPUs on which its PMU counts, or none for all. Owned by the list. */
 	struct cpu_list cpus;
+	uint32_t spread_over; /* the PMU's type, if one name gave an event on each of several */
 	bool cpu_wide_only; /* its PMU is outside the cores, and cannot follow a task */
 };
 

@@ -1,0 +1,22 @@
+/* The explanations of refusal.h, as functions of their arguments alone. */
+#pragma once
+
+#include "record/doctor/refusal.h"
+#include "record/doctor/standing.h"
+
+/* `owner` is that of the target task, if there is one. */
+MUST_USE NEVER_NULL struct error *advise_on_open(const struct standing *standing,
+						 const struct task_owner *owner,
+						 const struct refused_open *refused);
+MUST_USE NEVER_NULL struct error *advise_on_ring(const struct standing *standing, int errno_value,
+						 size_t ring_bytes, size_t rings);
+MUST_USE NEVER_NULL struct error *advise_on_descriptors(const struct standing *standing,
+							uint64_t needed);
+
+/* The bytes of rings that may be locked, or UINT64_MAX. */
+uint64_t lockable_bytes(const struct standing *standing);
+
+/* Adds the remedy of getting the privileges of root, in the ways that work here. `before` is put
+ * in front: whole sentences with a space after them, or "". */
+MUST_USE NEVER_NULL struct error *with_privilege_remedy(struct error *error, const char *before,
+							const struct standing *standing);
