@@ -85,6 +85,12 @@ static inline void attr_set(struct event_attr *attr, enum attr_flag flag, bool v
 	attr->flags = (attr->flags & ~(UINT64_C(1) << flag)) | (uint64_t)value << flag;
 }
 
+/* The name that perf gives an event of which it has only the attr. */
+struct event_name {
+	char text[64];
+};
+struct event_name attr_name(const struct event_attr *attr);
+
 /* The smallest size that kernels know and that holds what is set. */
 uint32_t attr_wire_size(const struct event_attr *attr);
 /* As the host's kernel takes it. `size` is at least attr_wire_size() and at most ATTR_WIRE_MAX. */

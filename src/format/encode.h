@@ -1,6 +1,6 @@
-/* Appends raw records to an output, in the host's byte order. Each is laid out for the event of its
- * origin. False means that the record would not fit its 16-bit size or is of a type not listed, and
- * nothing was appended; a lack of memory sticks in the output. */
+/* Appends raw records to an output to memory, in the host's byte order. Each is laid out for the
+ * event of its origin. False means that the record would not fit its 16-bit size or is of a type
+ * not listed, and nothing was appended; a lack of memory sticks in the output. */
 #pragma once
 
 #include "base/output.h"

@@ -56,8 +56,11 @@ struct origin {
 struct branch {
 	uint64_t from;
 	uint64_t to;
-	uint64_t flags; /* bits as a little-endian kernel has them */
+	uint64_t flags; /* bit fields in the host's order: see branch_flags() */
 };
+
+/* The flags with their bits as a little-endian kernel has them. */
+uint64_t branch_flags(const struct branch *branch);
 
 /* What the event's sample_type lacks is zero. */
 struct sample {
@@ -121,6 +124,9 @@ struct record {
 		} ksymbol;
 	};
 };
+
+/* As perf names the type, without "PERF_RECORD_". NULL if it is unknown. */
+const char *record_type_name(uint32_t type);
 
 /* Each gives false for a malformed record, or one of an event that the schema lacks. */
 MUST_USE bool sample_decode(const struct schema *schema, const struct raw_record *raw,

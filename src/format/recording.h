@@ -54,6 +54,13 @@ struct part {
 	size_t size;
 };
 
+/* A section of the header, in the host's byte order. */
+struct feature {
+	uint32_t id;
+	const uint8_t *bytes;
+	size_t size;
+};
+
 /* What the file says of itself. A text that it lacks is NULL. */
 struct recording_header {
 	const char *hostname;
@@ -68,6 +75,49 @@ struct recording_header {
 	VECTOR(struct recorded_build_id) build_ids;
 	VECTOR(struct part) parts;
 	bool from_simpleperf;
+	/* The formats of tracepoints, as perf stores them. The writer makes it if it is NULL. */
+	const uint8_t *tracing_data;
+	size_t tracing_data_size;
+	VECTOR(struct feature) other_features; /* perf's, of no use to us, but kept in a copy */
+};
+
+/* Frees the vectors, and nothing that their items point at. */
+void recording_header_deinit(struct recording_header *header);
+
+enum recording_kind {
+	RECORDING_FILE,
+	RECORDING_PIPE,
+	RECORDING_DIRECTORY,
+};
+
+struct record_count {
+	uint32_t type;
+	uint64_t count;
+};
+
+/* Bytes that were skipped because they hold no records. */
+struct damage {
+	const char *file; /* its name within a directory, or NULL */
+	uint64_t offset;
+	uint64_t size;
+};
+
+/* How the input was stored, and in what state. */
+struct recording_form {
+	enum recording_kind kind;
+	unsigned version;
+	bool big_endian;
+	bool compressed;
+	bool unfinished; /* its recorder never completed the header */
+	bool cut; /* it ends before the header says, or inside a record */
+	bool has_hardware_trace;
+	uint64_t size;
+	VECTOR(struct record_count) records; /* as stored, by type */
+	VECTOR(uint32_t) unknown_features;
+	VECTOR(uint32_t) damaged_features;
+	VECTOR(struct damage) damage; /* the first places */
+	uint64_t damaged_places;
+	uint64_t damaged_bytes;
 };
 
 struct recording_totals {
@@ -86,6 +136,7 @@ struct recording_totals {
 struct recording {
 	struct schema schema;
 	struct recording_header header;
+	struct recording_form form;
 	struct recording_totals totals;
 	bool has_timestamps;
 	VECTOR(struct chunk) chunks; /* in the order of the input */

@@ -7,6 +7,23 @@
 #include "base/vector.h"
 #include "format/attr.h"
 
+/* Byte offsets of the fields that say who wrote a record. 0 for one that is absent. */
+struct origin_layout {
+	uint8_t task, time, id, cpu;
+	uint8_t size;
+};
+
+/* What follows from an attr, so that no record has to work it out again. */
+struct event_layout {
+	/* From the start of a sample. Its size ends with the last field of fixed size. */
+	struct origin_layout sample;
+	/* From 8 bytes before the trailer of any other record. Its size is the trailer's. */
+	struct origin_layout trailer;
+	uint8_t ip, address, period;
+	bool plain; /* at most a callchain follows the fields of fixed size */
+	uint64_t default_period;
+};
+
 struct event {
 	struct event_attr attr;
 	const char *name; /* never NULL */
@@ -16,6 +33,7 @@ struct event {
 	/* A tracepoint's file `format` from tracefs, or NULL. Put the text in the schema's arena.
 	 */
 	const char *format;
+	struct event_layout layout;
 };
 
 /* All zeros is an empty schema. Constant while it decodes, and then safe on any thread. */
@@ -23,10 +41,13 @@ struct schema {
 	VECTOR(struct event *) events;
 	struct map by_id;
 	struct arena arena;
+	bool lacks_time; /* in some event, so that position is the clock for all */
 };
 
 /* Copies both. With no `name`, the event gets the one that perf would give it. */
 MUST_USE struct error *schema_add_event(struct schema *schema, const struct event_attr *attr,
 					const char *name, struct event **event);
 MUST_USE struct error *schema_add_id(struct schema *schema, struct event *event, uint64_t id);
+/* Call this after changing the attr of an event. */
+void schema_refresh(struct schema *schema);
 void schema_deinit(struct schema *schema);

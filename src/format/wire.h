@@ -34,7 +34,24 @@ enum wire_record_type {
 	WIRE_RECORD_CALLCHAIN_DEFERRED = 22,
 	/* From here on a tool wrote the record, and it has no origin. */
 	WIRE_RECORD_FIRST_OF_TOOLS = 64,
+	WIRE_RECORD_ATTR = 64,
+	WIRE_RECORD_EVENT_TYPE = 65,
+	WIRE_RECORD_TRACING_DATA = 66,
+	WIRE_RECORD_BUILD_ID = 67,
 	WIRE_RECORD_FINISHED_ROUND = 68,
+	WIRE_RECORD_AUXTRACE_INFO = 70,
+	WIRE_RECORD_AUXTRACE = 71,
+	WIRE_RECORD_EVENT_UPDATE = 78,
+	WIRE_RECORD_FEATURE = 80,
+	WIRE_RECORD_COMPRESSED = 81,
+	WIRE_RECORD_COMPRESSED2 = 83,
+	/* simpleperf's own. Their misc field is the upper half of their size. */
+	WIRE_RECORD_SIMPLEPERF_FIRST = 32769,
+	WIRE_RECORD_SIMPLEPERF_SPLIT = 32772,
+	WIRE_RECORD_SIMPLEPERF_SPLIT_END = 32773,
+	WIRE_RECORD_SIMPLEPERF_EVENT_ID = 32774,
+	WIRE_RECORD_SIMPLEPERF_TRACING_DATA = 32777,
+	WIRE_RECORD_SIMPLEPERF_LAST = 32778,
 };
 
 enum wire_misc {
@@ -51,6 +68,11 @@ enum wire_misc {
 	WIRE_MISC_EXACT_IP = 1 << 14,
 	WIRE_MISC_SWITCH_PREEMPTED = 1 << 14,
 	WIRE_MISC_MMAP_BUILD_ID = 1 << 14,
+	WIRE_MISC_BUILD_ID_SIZE = 1 << 15,
+	WIRE_MISC_LOST_BY_FILTER = 1 << 15,
+	/* Ours: an enum stack_end, in bits that the kernel leaves free. */
+	WIRE_MISC_STACK_END_SHIFT = 8,
+	WIRE_MISC_STACK_END_MASK = 15 << 8,
 };
 
 enum wire_sample_field {
@@ -98,7 +120,22 @@ enum wire_software_event {
 };
 
 enum {
-	WIRE_BRANCH_CALL_STACK = 1 << 11
+	WIRE_BRANCH_CALL_STACK = 1 << 11,
+	WIRE_BRANCH_HW_INDEX = 1 << 17,
+	WIRE_BRANCH_COUNTERS = 1 << 19,
+};
+
+enum wire_read_field {
+	WIRE_READ_TIME_ENABLED = 1 << 0,
+	WIRE_READ_TIME_RUNNING = 1 << 1,
+	WIRE_READ_ID = 1 << 2,
+	WIRE_READ_GROUP = 1 << 3,
+	WIRE_READ_LOST = 1 << 4,
+};
+
+enum {
+	WIRE_RECORD_MAX = 65528, /* the largest aligned size */
+	WIRE_PROT_EXEC = 4,
 };
 
 /* A callchain entry from WIRE_CONTEXT_FIRST up is no address: it says whose the next ones are. */
