@@ -56,11 +56,11 @@ struct origin {
 struct branch {
 	uint64_t from;
 	uint64_t to;
-	uint64_t flags; /* bit fields in the host's order: see branch_flags() */
+	uint64_t flags; /* bit fields in the host's order: see branch_bits() */
 };
 
 /* The flags with their bits as a little-endian kernel has them. */
-uint64_t branch_flags(const struct branch *branch);
+uint64_t branch_bits(const struct branch *branch);
 
 /* What the event's sample_type lacks is zero. */
 struct sample {

@@ -124,7 +124,7 @@ bool sample_decode(const struct schema *schema, const struct raw_record *raw, st
 		     !sample_origin(schema, raw, &sample->origin)))
 		return false;
 	const struct event *event = sample->origin.event;
-	const struct event_layout *layout = &event->layout;
+	const struct record_layout *layout = &event->layout;
 
 	/* Field by field: clearing the whole struct at once compiles to a slow string instruction.
 	 */
@@ -149,7 +149,7 @@ bool sample_decode(const struct schema *schema, const struct raw_record *raw, st
 	return true;
 }
 
-uint64_t branch_flags(const struct branch *branch)
+uint64_t branch_bits(const struct branch *branch)
 {
 	return HOST_IS_BIG_ENDIAN ? reorder_branch_flags(branch->flags, BITS_TO_LITTLE_ENDIAN)
 				  : branch->flags;

@@ -12,7 +12,7 @@ static uint8_t place(uint64_t type, enum wire_sample_field field, uint8_t *next)
 	return *next - 8;
 }
 
-static void lay_out_sample(struct event_layout *layout, uint64_t type)
+static void lay_out_sample(struct record_layout *layout, uint64_t type)
 {
 	uint8_t next = sizeof(struct wire_record_header);
 	uint8_t identifier = place(type, WIRE_SAMPLE_IDENTIFIER, &next);
@@ -51,7 +51,7 @@ static void lay_out(struct schema *schema, struct event *event)
 				      WIRE_SAMPLE_STACK_USER | WIRE_SAMPLE_WEIGHT |
 				      WIRE_SAMPLE_WEIGHT_STRUCT | WIRE_SAMPLE_DATA_SRC;
 	const struct event_attr *attr = &event->attr;
-	struct event_layout *layout = &event->layout;
+	struct record_layout *layout = &event->layout;
 
 	lay_out_sample(layout, attr->sample_type);
 	lay_out_trailer(&layout->trailer,

@@ -14,7 +14,7 @@ struct origin_layout {
 };
 
 /* What follows from an attr, so that no record has to work it out again. */
-struct event_layout {
+struct record_layout {
 	/* From the start of a sample. Its size ends with the last field of fixed size. */
 	struct origin_layout sample;
 	/* From 8 bytes before the trailer of any other record. Its size is the trailer's. */
@@ -33,7 +33,7 @@ struct event {
 	/* A tracepoint's file `format` from tracefs, or NULL. Put the text in the schema's arena.
 	 */
 	const char *format;
-	struct event_layout layout;
+	struct record_layout layout;
 };
 
 /* All zeros is an empty schema. Constant while it decodes, and then safe on any thread. */
