@@ -1,0 +1,24 @@
+/* Reads other tools' profiles: pprof and folded text, gzipped or not, known by their content. */
+#pragma once
+
+#include "profile/filter.h"
+
+/* The switches mean what they do for a recording: what is not wanted is left out. */
+struct import_options {
+	struct filter filter;
+	bool stacks;
+	bool inlines;
+	bool lines;
+	uint32_t max_depth; /* 0 for all */
+};
+
+struct import_input {
+	const char *name; /* for messages */
+	const void *head; /* what was read of it already */
+	size_t head_size;
+	int fd; /* the rest, or -1 if there is none */
+};
+
+MUST_USE struct error *import_profile(const struct import_input *input,
+				      const struct import_options *options,
+				      struct profile **profile);
