@@ -65,14 +65,13 @@ static struct error *read_any(struct importer *importer)
 
 static struct error *check_filter(const struct profile *profile, const struct filter *filter)
 {
-	bool comms = false, pids = false, tids = false, hosts = false, waits = false;
+	bool comms = false, pids = false, tids = false, hosts = false;
 
 	vector_for_each(label, &profile->labels) {
 		comms |= label->comm != NULL;
 		pids |= label->pid >= 0;
 		tids |= label->tid >= 0;
 		hosts |= label->host != NULL;
-		waits |= label->activity != ACTIVITY_RUNNING;
 	}
 	const struct {
 		bool refused;
@@ -85,7 +84,7 @@ static struct error *check_filter(const struct profile *profile, const struct fi
 		{ filter->pids && !pids, "--pid", "process ids" },
 		{ filter->tids && !tids, "--tid", "thread ids" },
 		{ filter->hosts && !hosts, "--hosts", "hosts" },
-		{ filter->time_spent == TIME_SPENT_WAITING && !waits, "waiting time", "waits" },
+		{ filter->time_spent == TIME_SPENT_WAITING && !profile->has_waits, "waiting time", "waits" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(checks); i++)
@@ -99,13 +98,16 @@ static struct error *check_filter(const struct profile *profile, const struct fi
 
 static struct error *apply_filter(struct profile *profile, const struct filter *filter)
 {
+	vector_for_each(label, &profile->labels)
+		profile->has_waits |= label->activity != ACTIVITY_RUNNING;
+	TRY(filter_check(filter));
 	TRY(check_filter(profile, filter));
-	profile->unfiltered_weights.count = 0;
-	if (profile->events.count)
-		TRY_ALLOC(vector_extend(&profile->unfiltered_weights, profile->events.count));
-	vector_for_each(row, &profile->rows)
-		profile->unfiltered_weights.items[profile_label_of(profile, row)->event] +=
-			row->weight;
+	vector_for_each(row, &profile->rows) {
+		const struct profile_label *label = profile_label_of(profile, row);
+
+		profile->unfiltered_weights.items[label->event] += row->weight;
+		profile->recorded_samples += row->samples;
+	}
 	return profile_filter(profile, filter);
 }
 

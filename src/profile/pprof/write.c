@@ -1,12 +1,10 @@
 #include "profile/pprof/write.h"
 
-#include <zlib.h>
-
+#include "profile/gzip.h"
 #include "profile/merge/order.h"
 #include "profile/pprof/wire.h"
 
 #define BLOCK_SIZE (256 * KIB)
-#define COMPRESSION_LEVEL 2
 
 struct writer {
 	const struct merge *merge;
@@ -18,7 +16,7 @@ struct writer {
 	struct output plain; /* not yet compressed */
 	struct output message;
 	struct output inner;
-	z_stream stream;
+	struct gzip gzip;
 	bool short_of_memory;
 };
 
@@ -30,31 +28,20 @@ static void writer_deinit(struct writer *writer)
 	output_deinit(&writer->plain);
 	output_deinit(&writer->message);
 	output_deinit(&writer->inner);
-	deflateEnd(&writer->stream);
+	gzip_deinit(&writer->gzip);
 }
 
-static void compress_plain(struct writer *writer, int flush)
+static void compress_plain(struct writer *writer, bool last)
 {
-	z_stream *stream = &writer->stream;
-
-	stream->next_in = (Bytef *)writer->plain.bytes;
-	stream->avail_in = (uInt)writer->plain.size;
+	gzip_write(&writer->gzip, writer->plain.bytes, writer->plain.size, last, writer->output);
 	writer->plain.size = 0;
-	do {
-		stream->next_out = (Bytef *)output_room(writer->output, BLOCK_SIZE);
-		stream->avail_out = BLOCK_SIZE;
-		if (!stream->next_out)
-			return;
-		deflate(stream, flush);
-		writer->output->size += BLOCK_SIZE - stream->avail_out;
-	} while (!stream->avail_out);
 }
 
 static void end_message(struct writer *writer, uint32_t field)
 {
 	proto_put_message(&writer->plain, field, &writer->message);
 	if (writer->plain.size >= BLOCK_SIZE)
-		compress_plain(writer, Z_NO_FLUSH);
+		compress_plain(writer, false);
 }
 
 static void put_text(struct writer *writer, struct output *message, uint32_t field,
@@ -286,8 +273,6 @@ struct error *pprof_write(const struct merge *merge, struct output *output)
 	};
 	uint32_t empty;
 
-	TRY_ALLOC(deflateInit2(&writer.stream, COMPRESSION_LEVEL, Z_DEFLATED, MAX_WBITS + 16,
-			       MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY) == Z_OK);
 	TRY_ALLOC(interner_add(&writer.strings, "", 0, &empty));
 	TRY(merge_order_init(&writer.order, merge));
 	TRY(put_sample_types(&writer));
@@ -302,6 +287,6 @@ struct error *pprof_write(const struct merge *merge, struct output *output)
 		end_message(&writer, PPROF_STRING);
 	}
 	TRY_ALLOC(!writer.short_of_memory && !writer.plain.errno_value);
-	compress_plain(&writer, Z_FINISH);
+	compress_plain(&writer, true);
 	return NULL;
 }

@@ -1,0 +1,180 @@
+/* A row for each sample, in time order, as in RFC 4180 but with lines ended by LF alone. */
+#include "base/text.h"
+#include "profile/pprof/wire.h"
+#include "view/export/formats.h"
+
+#define HEADER \
+	"time_ns,period,cpu,event,activity,host,pid,tid,process,image,comm,object,symbol,file,line,stack\n"
+
+/* Cells are made once for each label, leaf and function. */
+struct table {
+	const struct profile *profile;
+	struct interner texts;
+	VECTOR(uint32_t) label_cells;
+	VECTOR(uint32_t) symbol_cells; /* by function */
+	VECTOR(uint32_t) stack_parts; /* by function */
+	VECTOR(uint32_t) line_cells; /* by frame */
+	struct output text;
+	struct output escaped;
+	struct output name;
+};
+
+static void table_deinit(struct table *table)
+{
+	interner_deinit(&table->texts);
+	vector_deinit(&table->label_cells);
+	vector_deinit(&table->symbol_cells);
+	vector_deinit(&table->stack_parts);
+	vector_deinit(&table->line_cells);
+	output_deinit(&table->text);
+	output_deinit(&table->escaped);
+	output_deinit(&table->name);
+}
+
+static bool starts_formula(const char *text)
+{
+	/* With the full-width forms, which Excel takes too in East Asian locales. */
+	static const char *const signs[] = { "=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20" };
+
+	text += strspn(text, " \"");
+	for (size_t i = 0; i < ARRAY_SIZE(signs); i++)
+		if (text_starts_with(text, signs[i]))
+			return true;
+	return false;
+}
+
+/* Writes the inside of a quoted cell. In many locales a spreadsheet cuts cells at semicolons, and
+ * then ignores our quotes, so what follows one is guarded like the start of a cell. */
+static void put_guarded(struct table *table)
+{
+	const char *text = output_text(&table->escaped);
+
+	for (const char *at = text; at && *at; at++) {
+		if ((at == text || at[-1] == ';') && starts_formula(at))
+			output_char(&table->text, '\'');
+		if (*at == '"')
+			output_char(&table->text, '"');
+		output_char(&table->text, *at);
+	}
+	table->escaped.size = 0;
+}
+
+/* What is unknown is an empty cell. */
+static void put_cell(struct table *table, const char *text)
+{
+	if (text) {
+		output_char(&table->text, '"');
+		output_escaped(&table->escaped, text);
+		put_guarded(table);
+		output_char(&table->text, '"');
+	}
+	output_char(&table->text, ',');
+}
+
+static void put_number(struct output *output, uint64_t number, bool known)
+{
+	if (known)
+		output_unsigned(output, number, 0);
+	output_char(output, ',');
+}
+
+static bool end_text(struct table *table, uint32_t *id)
+{
+	size_t size = table->text.size;
+
+	table->text.size = 0;
+	return !table->text.errno_value && !table->escaped.errno_value &&
+	       interner_add(&table->texts, table->text.bytes, size, id);
+}
+
+static struct error *prepare_labels(struct table *table)
+{
+	uint32_t id;
+
+	vector_for_each(label, &table->profile->labels) {
+		put_cell(table, table->profile->events.items[label->event].name);
+		put_cell(table, pprof_activity_names[label->activity]);
+		put_cell(table, label->host);
+		put_number(&table->text, (uint64_t)label->pid, label->pid >= 0);
+		put_number(&table->text, (uint64_t)label->tid, label->tid >= 0);
+		put_cell(table, label->process_name);
+		put_cell(table, label->image_name);
+		put_cell(table, label->comm);
+		TRY_ALLOC(end_text(table, &id) && vector_push(&table->label_cells, id));
+	}
+	return NULL;
+}
+
+static struct error *prepare_code(struct table *table)
+{
+	const struct profile *profile = table->profile;
+	uint32_t id;
+
+	for (uint32_t i = 0; i < profile->functions.count; i++) {
+		const struct profile_function *function = &profile->functions.items[i];
+		const char *name = export_function_name(profile, i, &table->name);
+
+		TRY_ALLOC(name);
+		put_cell(table, profile->objects.items[function->object].name);
+		put_cell(table, function->name);
+		TRY_ALLOC(end_text(table, &id) && vector_push(&table->symbol_cells, id));
+		export_folded_name(&table->escaped, name);
+		put_guarded(table);
+		TRY_ALLOC(end_text(table, &id) && vector_push(&table->stack_parts, id));
+	}
+	vector_for_each(frame, &profile->frames) {
+		put_cell(table, frame->file);
+		put_number(&table->text, frame->line, frame->line);
+		TRY_ALLOC(end_text(table, &id) && vector_push(&table->line_cells, id));
+	}
+	return NULL;
+}
+
+static void put_text(const struct table *table, uint32_t id, struct output *output)
+{
+	output_bytes(output, table->texts.keys.items[id].bytes, table->texts.keys.items[id].size);
+}
+
+static void put_row(const struct table *table, const struct profile_row *row, struct output *output)
+{
+	const struct profile_frame *frames = table->profile->frames.items;
+	size_t real = 0;
+
+	while (real + 1 < row->depth && profile_function_of(table->profile, row->frames[real])->inlined)
+		real++;
+	put_text(table, table->label_cells.items[row->label], output);
+	put_text(table, table->symbol_cells.items[frames[row->frames[real]].function], output);
+	put_text(table, table->line_cells.items[row->frames[0]], output);
+	output_char(output, '"');
+	for (size_t left = row->depth; left--;) {
+		put_text(table, table->stack_parts.items[frames[row->frames[left]].function], output);
+		output_char(output, left ? ';' : '"');
+	}
+	output_char(output, '\n');
+}
+
+struct error *export_csv(const struct export_job *job)
+{
+	const struct profile *profile = job->profile;
+	struct output *output = job->output;
+	CLEANUP(table_deinit)
+	struct table table = {
+		.profile = profile,
+		.text = OUTPUT_TO_MEMORY,
+		.escaped = OUTPUT_TO_MEMORY,
+		.name = OUTPUT_TO_MEMORY,
+	};
+
+	TRY(prepare_labels(&table));
+	TRY(prepare_code(&table));
+	output_string(output, HEADER);
+	vector_for_each(sample, &profile->samples) {
+		put_number(output, sample->time, job->analysis->recording->has_timestamps);
+		put_number(output, sample->weight, true);
+		put_number(output, sample->cpu, sample->cpu != PROFILE_NONE);
+		put_row(&table, &profile->rows.items[sample->row], output);
+		if (output->errno_value)
+			break;
+	}
+	return NULL;
+}

@@ -1,0 +1,281 @@
+/* Each image is a process of the viewer's. Each of its threads has a track for each event, and one
+ * for its waits. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "view/export/firefox/firefox.h"
+
+struct track_key {
+	uint32_t image;
+	uint32_t task;
+	int32_t pid;
+	int32_t tid;
+	uint32_t event;
+	uint32_t waits;
+};
+
+struct track {
+	const struct profile_label *label; /* of its last sample, which has the thread's last name */
+	size_t first; /* in `by_track` */
+	size_t count;
+};
+
+struct threads {
+	const struct export_job *job;
+	const struct profile *profile;
+	const uint32_t *row_stacks;
+	struct json *json;
+	struct interner keys;
+	VECTOR(struct track) tracks;
+	VECTOR(uint32_t) label_tracks; /* plus one; 0 until a sample has the label */
+	VECTOR(bool) weighs_periods; /* by event */
+	uint32_t *by_track; /* indexes of samples */
+	bool several_events;
+	uint64_t interval;
+	/* The viewer wants ids to be unique, so a pid or tid that comes again gets a suffix. */
+	struct map pid_uses;
+	struct map tid_uses;
+	struct map process_turns; /* by image and pid: which use of the pid it is, plus one */
+	struct map main_threads; /* by the same: the processes that have one */
+	struct output name;
+};
+
+static void threads_deinit(struct threads *threads)
+{
+	interner_deinit(&threads->keys);
+	vector_deinit(&threads->tracks);
+	vector_deinit(&threads->label_tracks);
+	vector_deinit(&threads->weighs_periods);
+	free(threads->by_track);
+	map_deinit(&threads->pid_uses);
+	map_deinit(&threads->tid_uses);
+	map_deinit(&threads->process_turns);
+	map_deinit(&threads->main_threads);
+	output_deinit(&threads->name);
+}
+
+static struct error *add_track(struct threads *threads, const struct profile_label *label,
+			       uint32_t *known)
+{
+	struct track_key key = { label->image, label->task,  label->pid,
+				 label->tid,   label->event, label->activity != ACTIVITY_RUNNING };
+	uint32_t id;
+
+	TRY_ALLOC(interner_add(&threads->keys, &key, sizeof(key), &id));
+	if (id == threads->tracks.count)
+		TRY_ALLOC(vector_push(&threads->tracks, (struct track){ label }));
+	threads->several_events |= label->event != threads->tracks.items[0].label->event;
+	*known = id + 1;
+	return NULL;
+}
+
+static struct error *sort_into_tracks(struct threads *threads)
+{
+	const struct profile *profile = threads->profile;
+	size_t count = profile->samples.count;
+	AUTO_FREE uint32_t *sample_tracks = calloc(count + 1, sizeof(uint32_t));
+	size_t first = 0;
+
+	threads->by_track = calloc(count + 1, sizeof(uint32_t));
+	TRY_ALLOC(sample_tracks && threads->by_track &&
+		  vector_extend(&threads->label_tracks, profile->labels.count + 1));
+	for (size_t i = 0; i < count; i++) {
+		uint32_t label = profile->rows.items[profile->samples.items[i].row].label;
+		uint32_t *known = &threads->label_tracks.items[label];
+
+		if (!*known)
+			TRY(add_track(threads, &profile->labels.items[label], known));
+		sample_tracks[i] = *known - 1;
+		threads->tracks.items[*known - 1].label = &profile->labels.items[label];
+		threads->tracks.items[*known - 1].count++;
+	}
+	vector_for_each(track, &threads->tracks) {
+		track->first = first;
+		first += track->count;
+		track->count = 0;
+	}
+	for (uint32_t i = 0; i < count; i++) {
+		struct track *track = &threads->tracks.items[sample_tracks[i]];
+
+		threads->by_track[track->first + track->count++] = i;
+	}
+	return NULL;
+}
+
+/* Exact, and far cheaper than printing a double. */
+static void write_milliseconds(struct json *json, const char *key, uint64_t nanoseconds)
+{
+	json_unsigned(json, key, nanoseconds / NS_PER_MS);
+	output_char(json->output, '.');
+	output_zero_padded(json->output, nanoseconds % NS_PER_MS, 6);
+}
+
+/* Times count from the first sample. */
+static void write_time(const struct threads *threads, const char *key, uint64_t time)
+{
+	uint64_t start = threads->profile->samples.items[0].time;
+
+	if (time == TIME_NEVER && key)
+		json_null(threads->json, key);
+	else
+		write_milliseconds(threads->json, key, time - MIN(time, start));
+}
+
+static void write_lifetimes(const struct threads *threads, const struct profile_label *label)
+{
+	const struct timeline *timeline = threads->job->analysis->model.timeline;
+	uint64_t start = 0, end = TIME_NEVER;
+	bool has_times = threads->job->analysis->recording->has_timestamps;
+
+	if (has_times && label->image != PROFILE_NONE) {
+		start = timeline_image(timeline, label->image)->start;
+		end = timeline_image(timeline, label->image)->end;
+	}
+	write_time(threads, "processStartupTime", start);
+	write_time(threads, "processShutdownTime", end);
+	if (has_times && label->task != PROFILE_NONE) {
+		start = MAX(start, timeline_task(timeline, label->task)->start);
+		end = MIN(end, timeline_task(timeline, label->task)->end);
+	}
+	write_time(threads, "registerTime", start);
+	write_time(threads, "unregisterTime", end);
+}
+
+static void write_id(struct json *json, const char *key, int32_t id, uint64_t turn)
+{
+	char text[40];
+
+	snprintf(text, sizeof(text), turn ? "%" PRId32 ".%" PRIu64 : "%" PRId32, id, turn);
+	json_string(json, key, text);
+}
+
+static struct error *write_ids(struct threads *threads, const struct profile_label *label)
+{
+	uint64_t process = map_pair(label->image, (uint32_t)label->pid);
+	struct map_entry *turn = map_insert(&threads->process_turns, process);
+	struct map_entry *pid = map_insert(&threads->pid_uses, (uint32_t)label->pid);
+	struct map_entry *tid = map_insert(&threads->tid_uses, (uint32_t)label->tid);
+	struct map_entry *main_thread = map_insert(&threads->main_threads, process);
+
+	TRY_ALLOC(turn && pid && tid && main_thread);
+	if (!turn->value)
+		turn->value = ++pid->value;
+	write_id(threads->json, "pid", label->pid, turn->value - 1);
+	write_id(threads->json, "tid", label->tid, tid->value++);
+	json_bool(threads->json, "isMainThread", label->tid == label->pid && !main_thread->value++);
+	return NULL;
+}
+
+static struct error *write_names(struct threads *threads, const struct profile_label *label)
+{
+	const char *comm = label->comm ? label->comm : "[unknown]";
+
+	threads->name.size = 0;
+	output_string(&threads->name, comm);
+	if (label->activity != ACTIVITY_RUNNING)
+		output_string(&threads->name, " (waiting)");
+	else if (threads->several_events)
+		output_printf(&threads->name, " (%s)", threads->profile->events.items[label->event].name);
+	TRY_ALLOC(output_text(&threads->name));
+	json_string(threads->json, "name", output_text(&threads->name));
+	json_string(threads->json, "processName", label->image_name ? label->image_name : comm);
+	json_string(threads->json, "processType", "default");
+	return NULL;
+}
+
+static void write_weights(const struct threads *threads, const struct track *track)
+{
+	static const char *const types[] = {
+		[UNIT_COUNT] = "samples", [UNIT_NANOSECONDS] = "tracing-ms", [UNIT_BYTES] = "bytes"
+	};
+	enum weight_unit unit = threads->profile->events.items[track->label->event].unit;
+	struct json *json = threads->json;
+
+	if (!threads->weighs_periods.items[track->label->event]) {
+		json_string(json, "weightType", "samples");
+		json_null(json, "weight");
+		return;
+	}
+	json_string(json, "weightType", types[unit]);
+	json_begin_array(json, "weight");
+	for (size_t i = track->first; i < track->first + track->count; i++) {
+		uint64_t weight = threads->profile->samples.items[threads->by_track[i]].weight;
+
+		if (unit == UNIT_NANOSECONDS)
+			write_milliseconds(json, NULL, weight);
+		else
+			json_unsigned(json, NULL, weight);
+	}
+	json_end_array(json);
+}
+
+static void write_samples(const struct threads *threads, const struct track *track)
+{
+	const struct profile_sample *samples = threads->profile->samples.items;
+	const uint32_t *indexes = threads->by_track + track->first;
+	struct json *json = threads->json;
+
+	json_begin_object(json, "samples");
+	json_begin_array(json, "stack");
+	for (size_t i = 0; i < track->count; i++)
+		json_unsigned(json, NULL, threads->row_stacks[samples[indexes[i]].row]);
+	json_end_array(json);
+	json_begin_array(json, "time");
+	for (size_t i = 0; i < track->count; i++) {
+		if (threads->job->analysis->recording->has_timestamps)
+			write_time(threads, NULL, samples[indexes[i]].time);
+		else
+			write_milliseconds(json, NULL, indexes[i] * threads->interval);
+	}
+	json_end_array(json);
+	write_weights(threads, track);
+	json_unsigned(json, "length", track->count);
+	json_end_object(json);
+}
+
+static struct error *write_track(struct threads *threads, const struct track *track)
+{
+	static const char *const marker_columns[] = { "data",	 "name",  "startTime",
+						      "endTime", "phase", "category" };
+	struct json *json = threads->json;
+
+	json_begin_object(json, NULL);
+	TRY(write_names(threads, track->label));
+	TRY(write_ids(threads, track->label));
+	write_lifetimes(threads, track->label);
+	firefox_constant_column(json, "pausedRanges", "", 0);
+	write_samples(threads, track);
+	json_begin_object(json, "markers");
+	for (size_t i = 0; i < ARRAY_SIZE(marker_columns); i++)
+		firefox_constant_column(json, marker_columns[i], "", 0);
+	json_unsigned(json, "length", 0);
+	json_end_object(json);
+	json_end_object(json);
+	return NULL;
+}
+
+struct error *firefox_write_threads(const struct export_job *job, struct json *json,
+				    const uint32_t *row_stacks)
+{
+	CLEANUP(threads_deinit)
+	struct threads threads = {
+		.job = export,
+		.profile = job->profile,
+		.row_stacks = row_stacks,
+		.json = json,
+		.interval = firefox_interval(job->profile),
+		.name = OUTPUT_TO_MEMORY,
+	};
+
+	if (!job->analysis->recording->has_timestamps)
+		TRY_ALLOC(notices_add(job->notices, "Record with timestamps for a true timeline.",
+				      "the recording has no times, so its samples are spaced evenly"));
+	for (uint32_t event = 0; event < job->profile->events.count; event++)
+		TRY_ALLOC(vector_push(&threads.weighs_periods, export_weighs_periods(job, event)));
+	TRY(sort_into_tracks(&threads));
+	json_begin_array(json, "threads");
+	vector_for_each(track, &threads.tracks)
+		TRY(write_track(&threads, track));
+	json_end_array(json);
+	return NULL;
+}
