@@ -126,8 +126,10 @@ static struct error *list_files(struct job *job)
 static struct error *refuse_damage(const struct recording *recording)
 {
 	const struct notices *notices = &recording->notices;
+	const struct recording_form *form = &recording->form;
 
-	if (!recording->damaged)
+	if (!form->unfinished && !form->cut && !form->damaged_places &&
+	    !form->damaged_features.count && !recording->totals.malformed)
 		return NULL;
 	return error_with_remedy(
 		error_new(ERROR_FORMAT, "%s",

@@ -11,5 +11,6 @@ struct gzip {
 };
 
 /* `size` fits 32 bits, and `last` ends the member. A failure sticks in `output`. */
-void gzip_write(struct gzip *gzip, const void *bytes, size_t size, bool last, struct output *output);
+void gzip_write(struct gzip *gzip, const void *bytes, size_t size, bool last,
+		struct output *output);
 void gzip_deinit(struct gzip *gzip);

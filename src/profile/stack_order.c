@@ -26,9 +26,9 @@ static void fetch_keys(const struct span *span, const uint32_t *ranks)
 			if (ahead->depth > span->level)
 				__builtin_prefetch(ahead->frames + ahead->depth - 1 - span->level);
 		}
-		stack->key = span->level < stack->depth ?
-				     ranks[ordered_frame(stack, span->level)] + 1 :
-				     KEY_ENDED;
+		stack->key = span->level < stack->depth
+				     ? ranks[ordered_frame(stack, span->level)] + 1
+				     : KEY_ENDED;
 	}
 }
 

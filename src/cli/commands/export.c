@@ -92,7 +92,8 @@ const struct command export_command = {
 	.summary = "write a profile for other tools: folded, pprof, firefox or csv",
 	.usage = "--format FORMAT [-i FILE] [-o FILE] [FLAG...]",
 	.description =
-		"Writes a recording as folded stacks for speedscope and flame graph scripts, as pprof, "
+		"Writes a recording as folded stacks for speedscope and flame graph scripts, as "
+		"pprof, "
 		"for the Firefox Profiler, or as CSV with a row for each sample. Every file is "
 		"symbolicated, so it can be read on another machine.\n\n"
 		"A pprof or folded file can be the input too, for folded and pprof output.",

@@ -96,9 +96,11 @@ const struct command merge_command = {
 	.description =
 		"Adds up recordings, pprof files (its own among them) and folded stacks. Code is "
 		"matched by build id and offset, each sample keeps its host and image, and unlike "
-		"events stay apart. The result depends on neither the order nor the grouping of the "
+		"events stay apart. The result depends on neither the order nor the grouping of "
+		"the "
 		"inputs. report, flamegraph and diff read it.\n\n"
-		"A bad file is named and skipped. The exit status is then 3, or 4 if no file was left.",
+		"A bad file is named and skipped. The exit status is then 3, or 4 if no file was "
+		"left.",
 	.examples =
 		(const char *const[]){
 			"perfline merge -o fleet.pb.gz recordings/",
@@ -108,7 +110,7 @@ const struct command merge_command = {
 	.groups =
 		(const struct flag_group[]){
 			{ NULL, flags, 0 },
-			{ "Input", symbol_flags, offsetof(struct settings, input) },
+			{ "Input", input_flags + 1, offsetof(struct settings, input) },
 			{ "Filters", filter_flags, offsetof(struct settings, filter) },
 			{ 0 },
 		},

@@ -84,7 +84,8 @@ static struct error *check_filter(const struct profile *profile, const struct fi
 		{ filter->pids && !pids, "--pid", "process ids" },
 		{ filter->tids && !tids, "--tid", "thread ids" },
 		{ filter->hosts && !hosts, "--hosts", "hosts" },
-		{ filter->time_spent == TIME_SPENT_WAITING && !profile->has_waits, "waiting time", "waits" },
+		{ filter->time_spent == TIME_SPENT_WAITING && !profile->has_waits, "waiting time",
+		  "waits" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(checks); i++)

@@ -45,8 +45,9 @@ int merge_compare_lines(const struct merge *merge, uint32_t a, uint32_t b)
 	size_t left_count, right_count;
 	const struct merged_line *left = merge_lines(merge, a, &left_count);
 	const struct merged_line *right = merge_lines(merge, b, &right_count);
-	int order = FIRST_ORDER(COMPARE(left[left_count - 1].unnamed, right[right_count - 1].unnamed),
-				COMPARE(right_count, left_count), COMPARE(!left->line, !right->line));
+	int order =
+		FIRST_ORDER(COMPARE(left[left_count - 1].unnamed, right[right_count - 1].unnamed),
+			    COMPARE(right_count, left_count), COMPARE(!left->line, !right->line));
 
 	for (size_t i = 0; !order && i < left_count; i++)
 		order = FIRST_ORDER(
@@ -74,7 +75,8 @@ static void keep_least_object(const struct merge *merge, struct merged_object *k
 	}
 	if (FIRST_ORDER(COMPARE(!other->doubt_cause, !kept->doubt_cause),
 			merge_compare_strings(merge, other->doubt_cause, kept->doubt_cause),
-			merge_compare_strings(merge, other->doubt_remedy, kept->doubt_remedy)) < 0) {
+			merge_compare_strings(merge, other->doubt_remedy, kept->doubt_remedy)) <
+	    0) {
 		kept->doubt_cause = other->doubt_cause;
 		kept->doubt_remedy = other->doubt_remedy;
 	}

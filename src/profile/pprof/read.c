@@ -90,7 +90,8 @@ static struct error *read_top_field(struct reader *reader, const struct proto_fi
 	switch (field->number) {
 	case PPROF_SAMPLE_TYPE:
 		if (reader->types.count == COLUMNS_MAX)
-			return error_new(ERROR_LIMIT, "it has more than the limit of %d sample types",
+			return error_new(ERROR_LIMIT,
+					 "it has more than the limit of %d sample types",
 					 COLUMNS_MAX);
 		TRY_ALLOC(vector_push(&reader->types, field->bytes));
 		break;
@@ -315,7 +316,8 @@ static struct error *read_sample(struct reader *reader, struct cursor message)
 		TRY(pprof_push_location(&reader->tables, 0));
 	TRY(pprof_charge_stack(&reader->tables));
 	reader->importer->profile->has_stacks |= reader->location_count > 1;
-	/* A merged profile knows programs and no tasks. Views and filters go by the tasks' names. */
+	/* A merged profile knows programs and no tasks. Views and filters go by the tasks' names.
+	 */
 	if (label->pid < 0 && !label->comm && !label->process_name)
 		label->comm = label->process_name = label->image_name;
 	vector_for_each(measure, &reader->measures)

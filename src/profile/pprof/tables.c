@@ -37,7 +37,8 @@ static struct error *add_string(struct pprof_tables *tables, struct cursor bytes
 		return error_new(ERROR_LIMIT, "a name is longer than the limit of 1 MiB");
 	if (size && !tables->strings.count)
 		return pprof_damage("its first string is not empty");
-	const char *text = size ? arena_substring(&tables->arena, (const char *)bytes.at, size) : "";
+	const char *text =
+		size ? arena_substring(&tables->arena, (const char *)bytes.at, size) : "";
 
 	TRY_ALLOC(text && vector_push(&tables->strings, *text ? text : NULL));
 	return NULL;
@@ -79,8 +80,9 @@ void pprof_tables_deinit(struct pprof_tables *tables)
 static struct error *charge(struct pprof_tables *tables, size_t bytes)
 {
 	if (bytes > tables->budget)
-		return error_new(ERROR_LIMIT,
-				 "its names and stacks expand past the limit for a file of its size");
+		return error_new(
+			ERROR_LIMIT,
+			"its names and stacks expand past the limit for a file of its size");
 	tables->budget -= bytes;
 	return NULL;
 }
@@ -144,7 +146,8 @@ static struct error *add_object(struct pprof_tables *tables, const struct proto_
 	if (!object.path)
 		object.path = IMPORT_UNKNOWN;
 	if (!object.name)
-		object.name = *text_base_name(object.path) ? text_base_name(object.path) : object.path;
+		object.name =
+			*text_base_name(object.path) ? text_base_name(object.path) : object.path;
 	/* Go's own ids, for one, are not hexadecimal. */
 	if (!build_id || !build_id_from_text(build_id, &object.build_id))
 		object.build_id = (struct build_id){ 0 };
@@ -173,7 +176,8 @@ static struct error *add_line(struct pprof_tables *tables, struct place place,
 	char address[24];
 	uint32_t id;
 
-	TRY(read_entry(tables, &tables->functions, proto_number(line, PPROF_LINE_FUNCTION), &entry));
+	TRY(read_entry(tables, &tables->functions, proto_number(line, PPROF_LINE_FUNCTION),
+		       &entry));
 	TRY(pprof_string(tables, proto_number(&entry, PPROF_FUNCTION_NAME), &function.name));
 	TRY(pprof_string(tables, proto_number(&entry, PPROF_FUNCTION_LINKAGE_NAME),
 			 &function.linkage_name));
@@ -250,7 +254,8 @@ struct error *pprof_push_location(struct pprof_tables *tables, uint64_t id)
 	if (importer->stack.count + entry->count > PROFILE_DEPTH_MAX)
 		return error_new(ERROR_LIMIT, "a stack is deeper than the limit of %d frames",
 				 PROFILE_DEPTH_MAX);
-	TRY_ALLOC(vector_append(&importer->stack, tables->frames.items + entry->first, entry->count));
+	TRY_ALLOC(
+		vector_append(&importer->stack, tables->frames.items + entry->first, entry->count));
 	return NULL;
 }
 

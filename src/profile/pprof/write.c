@@ -184,7 +184,8 @@ static void put_mapping(struct writer *writer, uint32_t id, uint64_t last_offset
 	put_string(writer, PPROF_MAPPING_PATH, object->path);
 	put_text(writer, message, PPROF_MAPPING_BUILD_ID, build_id_to_text(&object->build_id).text);
 	/* These keep pprof from naming it again, from whatever file is at that path now. */
-	for (uint32_t field = PPROF_MAPPING_HAS_FUNCTIONS; field <= PPROF_MAPPING_HAS_INLINES; field++)
+	for (uint32_t field = PPROF_MAPPING_HAS_FUNCTIONS; field <= PPROF_MAPPING_HAS_INLINES;
+	     field++)
 		proto_put_number(message, field, true);
 	put_string(writer, PPROF_MAPPING_NAME, object->name);
 	proto_put_number(message, PPROF_MAPPING_KIND, object->kind + 1);
@@ -198,7 +199,8 @@ static uint32_t function_id(struct writer *writer, struct merged_line function)
 	uint32_t id = 0;
 
 	function.line = 0;
-	writer->short_of_memory |= !interner_add(&writer->functions, &function, sizeof(function), &id);
+	writer->short_of_memory |=
+		!interner_add(&writer->functions, &function, sizeof(function), &id);
 	return id + 1;
 }
 
@@ -212,7 +214,8 @@ static void put_location(struct writer *writer, size_t rank, const struct merged
 			 writer->order.objects.ranks[location->object] + 1);
 	proto_put_number(&writer->message, PPROF_LOCATION_ADDRESS, location->offset);
 	for (size_t i = 0; i < count; i++) {
-		proto_put_number(&writer->inner, PPROF_LINE_FUNCTION, function_id(writer, lines[i]));
+		proto_put_number(&writer->inner, PPROF_LINE_FUNCTION,
+				 function_id(writer, lines[i]));
 		proto_put_number(&writer->inner, PPROF_LINE_NUMBER, lines[i].line);
 		proto_put_message(&writer->message, PPROF_LOCATION_LINE, &writer->inner);
 	}

@@ -3,8 +3,9 @@
 #include "profile/pprof/wire.h"
 #include "view/export/formats.h"
 
-#define HEADER \
-	"time_ns,period,cpu,event,activity,host,pid,tid,process,image,comm,object,symbol,file,line,stack\n"
+#define HEADER                                                                                  \
+	"time_ns,period,cpu,event,activity,host,pid,tid,process,image,comm,object,symbol,file," \
+	"line,stack\n"
 
 /* Cells are made once for each label, leaf and function. */
 struct table {
@@ -34,7 +35,8 @@ static void table_deinit(struct table *table)
 static bool starts_formula(const char *text)
 {
 	/* With the full-width forms, which Excel takes too in East Asian locales. */
-	static const char *const signs[] = { "=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20" };
+	static const char *const signs[] = { "=",      "+",	 "-",	   "@",
+					     "\uff1d", "\uff0b", "\uff0d", "\uff20" };
 
 	text += strspn(text, " \"");
 	for (size_t i = 0; i < ARRAY_SIZE(signs); i++)
@@ -140,14 +142,16 @@ static void put_row(const struct table *table, const struct profile_row *row, st
 	const struct profile_frame *frames = table->profile->frames.items;
 	size_t real = 0;
 
-	while (real + 1 < row->depth && profile_function_of(table->profile, row->frames[real])->inlined)
+	while (real + 1 < row->depth &&
+	       profile_function_of(table->profile, row->frames[real])->inlined)
 		real++;
 	put_text(table, table->label_cells.items[row->label], output);
 	put_text(table, table->symbol_cells.items[frames[row->frames[real]].function], output);
 	put_text(table, table->line_cells.items[row->frames[0]], output);
 	output_char(output, '"');
 	for (size_t left = row->depth; left--;) {
-		put_text(table, table->stack_parts.items[frames[row->frames[left]].function], output);
+		put_text(table, table->stack_parts.items[frames[row->frames[left]].function],
+			 output);
 		output_char(output, left ? ';' : '"');
 	}
 	output_char(output, '\n');

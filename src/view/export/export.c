@@ -29,7 +29,10 @@ static const struct format {
 			   { .stacks = true, .inlines = true, .lines = true },
 			   { ".pprof", ".pb" } },
 	[EXPORT_FIREFOX] = { export_firefox,
-			     { .stacks = true, .inlines = true, .lines = true, .keep_samples = true },
+			     { .stacks = true,
+			       .inlines = true,
+			       .lines = true,
+			       .keep_samples = true },
 			     { ".json" },
 			     true },
 	[EXPORT_CSV] = { export_csv,
@@ -133,7 +136,8 @@ struct error *export_write(struct profile *profile, const struct analysis *analy
 	if (format->needs.keep_samples && !analysis)
 		return error_with_remedy(
 			error_new(ERROR_UNSUPPORTED,
-				  "%s needs single samples, and the input holds only their sums", name),
+				  "%s needs single samples, and the input holds only their sums",
+				  name),
 			"Export the recording that it came from, or choose folded or pprof.");
 	if (options->weight != EXPORT_WEIGHT_AUTO && !format->has_one_number)
 		return error_with_remedy(

@@ -95,7 +95,8 @@ static struct error *rank_names(struct folding *folding)
 	uint32_t id;
 
 	for (uint32_t function = 0; function < profile->functions.count; function++)
-		TRY_ALLOC(add_name(folding, export_function_name(profile, function, &folding->scratch),
+		TRY_ALLOC(add_name(folding,
+				   export_function_name(profile, function, &folding->scratch),
 				   &id) &&
 			  vector_push(&folding->function_names, id));
 	vector_for_each(label, &profile->labels) {
@@ -128,18 +129,21 @@ static struct error *choose_event(struct folding *folding)
 
 	if (last != folding->event)
 		TRY_ALLOC(notices_add(job->notices, "Choose another with --event.",
-				      "folded stacks hold one event: these are of %s", event->name));
+				      "folded stacks hold one event: these are of %s",
+				      event->name));
 	folding->periods = export_weighs_periods(job, folding->event);
 	if (folding->periods && job->weight == EXPORT_WEIGHT_AUTO)
-		TRY_ALLOC(notices_add(job->notices, "For numbers of samples, use --weight samples.",
-				      "the samples differ in weight, so the counts are %s",
-				      event->unit == UNIT_NANOSECONDS ? "nanoseconds" : event->name));
+		TRY_ALLOC(
+			notices_add(job->notices, "For numbers of samples, use --weight samples.",
+				    "the samples differ in weight, so the counts are %s",
+				    event->unit == UNIT_NANOSECONDS ? "nanoseconds" : event->name));
 	return NULL;
 }
 
 static int compare_keys(const void *a, const void *b)
 {
-	return COMPARE(((const struct ordered_stack *)a)->key, ((const struct ordered_stack *)b)->key);
+	return COMPARE(((const struct ordered_stack *)a)->key,
+		       ((const struct ordered_stack *)b)->key);
 }
 
 /* Lists the event's rows by thread name, whose rank is left in `key`. */
@@ -183,7 +187,8 @@ static struct error *write_thread(const struct folding *folding, struct ordered_
 	for (size_t i = 0; i < count && !output->errno_value; i++) {
 		const struct profile_row *row = &folding->job->profile->rows.items[stacks[i].id];
 
-		if (__builtin_add_overflow(sum, folding->periods ? row->weight : row->samples, &sum))
+		if (__builtin_add_overflow(sum, folding->periods ? row->weight : row->samples,
+					   &sum))
 			sum = UINT64_MAX;
 		if (!sum || (i + 1 < count && ordered_repeats(stacks, i + 1)))
 			continue;

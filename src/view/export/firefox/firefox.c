@@ -28,7 +28,8 @@ uint64_t firefox_interval(const struct profile *profile)
 		const struct profile_label *label = profile_label_of(profile, row);
 
 		if (profile->events.items[label->event].unit == UNIT_NANOSECONDS &&
-		    label->activity == ACTIVITY_RUNNING && row->samples && row->weight >= row->samples)
+		    label->activity == ACTIVITY_RUNNING && row->samples &&
+		    row->weight >= row->samples)
 			return row->weight / row->samples;
 	}
 	return NS_PER_MS;

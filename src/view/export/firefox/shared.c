@@ -106,8 +106,9 @@ static struct error *add_stacks(struct shared *shared)
 				TRY(add_frame(shared, row->frames[left], caller));
 			caller = shared->frame_indexes[row->frames[left]];
 		}
-		TRY_ALLOC(vector_push(&shared->stacks,
-				      (struct ordered_stack){ row->frames, id, .depth = row->depth }));
+		TRY_ALLOC(vector_push(
+			&shared->stacks,
+			(struct ordered_stack){ row->frames, id, .depth = row->depth }));
 	}
 	return stacks_order(shared->stacks.items, shared->stacks.count, shared->frame_indexes);
 }
@@ -150,7 +151,8 @@ static struct error *write_stack_table(const struct shared *shared, struct json 
 	vector_for_each(stack, &shared->stacks) {
 		if (count > INT32_MAX)
 			return error_with_remedy(
-				error_new(ERROR_LIMIT, "the call tree is past the limit of 2^31 nodes"),
+				error_new(ERROR_LIMIT,
+					  "the call tree is past the limit of 2^31 nodes"),
 				"Export a part of the recording, with --time or --comms.");
 		for (size_t level = stack->shared; level < stack->depth; level++) {
 			put_index(json->output, path[level], !count);
@@ -178,7 +180,8 @@ struct column {
 	const char *constant;
 };
 
-static void write_column(struct json *json, const struct interner *rows, const struct column *column)
+static void write_column(struct json *json, const struct interner *rows,
+			 const struct column *column)
 {
 	json_begin_array(json, column->key);
 	vector_for_each(row, &rows->keys) {
@@ -269,7 +272,8 @@ static struct error *write_resources(struct shared *shared, struct json *json)
 static void write_library(const struct profile_object *object, const char *machine,
 			  struct json *json)
 {
-	/* Breakpad reads the first 16 bytes of a build id as a little-endian GUID, and adds an age. */
+	/* Breakpad reads the first 16 bytes of a build id as a little-endian GUID, and adds an age.
+	 */
 	static const uint8_t order[16] = { 3, 2, 1, 0, 5, 4, 7, 6, 8, 9, 10, 11, 12, 13, 14, 15 };
 	char breakpad[2 * sizeof(order) + 2];
 

@@ -15,7 +15,8 @@ struct track_key {
 };
 
 struct track {
-	const struct profile_label *label; /* of its last sample, which has the thread's last name */
+	const struct profile_label
+		*label; /* of its last sample, which has the thread's last name */
 	size_t first; /* in `by_track` */
 	size_t count;
 };
@@ -175,7 +176,8 @@ static struct error *write_names(struct threads *threads, const struct profile_l
 	if (label->activity != ACTIVITY_RUNNING)
 		output_string(&threads->name, " (waiting)");
 	else if (threads->several_events)
-		output_printf(&threads->name, " (%s)", threads->profile->events.items[label->event].name);
+		output_printf(&threads->name, " (%s)",
+			      threads->profile->events.items[label->event].name);
 	TRY_ALLOC(output_text(&threads->name));
 	json_string(threads->json, "name", output_text(&threads->name));
 	json_string(threads->json, "processName", label->image_name ? label->image_name : comm);
@@ -259,7 +261,7 @@ struct error *firefox_write_threads(const struct export_job *job, struct json *j
 {
 	CLEANUP(threads_deinit)
 	struct threads threads = {
-		.job = export,
+		.job = job,
 		.profile = job->profile,
 		.row_stacks = row_stacks,
 		.json = json,
@@ -268,8 +270,9 @@ struct error *firefox_write_threads(const struct export_job *job, struct json *j
 	};
 
 	if (!job->analysis->recording->has_timestamps)
-		TRY_ALLOC(notices_add(job->notices, "Record with timestamps for a true timeline.",
-				      "the recording has no times, so its samples are spaced evenly"));
+		TRY_ALLOC(notices_add(
+			job->notices, "Record with timestamps for a true timeline.",
+			"the recording has no times, so its samples are spaced evenly"));
 	for (uint32_t event = 0; event < job->profile->events.count; event++)
 		TRY_ALLOC(vector_push(&threads.weighs_periods, export_weighs_periods(job, event)));
 	TRY(sort_into_tracks(&threads));
