@@ -29,8 +29,6 @@ const struct flag input_flags[] = {
 	{ 0 },
 };
 
-const struct flag *const symbol_flags = input_flags + 1;
-
 static const char *const time_spent_names[] = {
 	[TIME_SPENT_DEFAULT] = "",
 	[TIME_SPENT_CPU] = "cpu",

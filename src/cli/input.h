@@ -15,7 +15,7 @@ struct input_settings {
 
 /* For a struct input_settings. The second lacks -i, for commands that take files as operands. */
 extern const struct flag input_flags[];
-extern const struct flag *const symbol_flags;
+#define symbol_flags (input_flags + 1)
 /* For a struct filter. */
 extern const struct flag filter_flags[];
 

@@ -42,7 +42,7 @@ struct profile_frame {
 	uint32_t function;
 	uint32_t line; /* 0 if unknown or not asked for */
 	const char *file; /* NULL if so */
-	uint64_t offset; /* in the function's object */
+	uint64_t offset; /* in the function's object; for a caller, of the last byte of its call */
 };
 
 enum weight_unit {

@@ -43,15 +43,20 @@ int compare_places(const struct place *a, const struct place *b)
 	return COMPARE(a->is_return, b->is_return);
 }
 
+/* A caller is at its call, which ends just before the return address. */
+static uint64_t offset_of_code(const struct place *place)
+{
+	return place->offset - (place->object && place->is_return && place->offset);
+}
+
 static struct error *look_up(struct namer *namer, const struct place *place, struct arena *arena,
 			     struct finding *finding)
 {
 	const struct aggregate_options *options = namer->options;
 	struct location location = { place->object, place->offset, place->generation };
-	struct location call = location;
+	struct location call = { place->object, offset_of_code(place), place->generation };
 	struct source_frame sources[SOURCE_FRAMES_MAX];
 
-	call.offset -= place->is_return && call.offset;
 	/* A call that never returns can be a function's last instruction. The kernel's symbols have
 	 * no sizes to tell that from a return address that was made up to start a thread. */
 	if (place->is_return && object_kind(place->object) == OBJECT_FILE)
@@ -153,7 +158,7 @@ static struct error *add_real_function(struct namer *namer, const struct place *
 static struct error *add_frame(struct namer *namer, uint32_t function, const struct place *place,
 			       const struct source_frame *source)
 {
-	struct profile_frame frame = { .function = function, .offset = place->offset };
+	struct profile_frame frame = { .function = function, .offset = offset_of_code(place) };
 	uint32_t id;
 
 	if (source && namer->options->lines) {

@@ -1,0 +1,104 @@
+#include "profile/doubt.h"
+#include "support/story.h"
+#include "support/test.h"
+
+static struct recipe *two_programs(void)
+{
+	struct recipe *recipe = recipe_create();
+
+	recipe_exec(recipe, AT(1), PID(7), "a,b");
+	recipe_map(recipe, AT(1), PID(7), 0x1000, 0x2000, "/bin/one");
+	recipe_exec(recipe, AT(1), PID(8), "a");
+	recipe_map(recipe, AT(1), PID(8), 0x5000, 0x6000, "/bin/two");
+	recipe_sample(recipe, AT(1 * NS_PER_SECOND), PID(7), TID(7), STACK(0x1010, 0x1020));
+	recipe->cpu = 3;
+	recipe_sample(recipe, AT(2 * NS_PER_SECOND), PID(8), TID(8), STACK(0x5030));
+	recipe_sample(recipe, AT(5 * NS_PER_SECOND), PID(7), TID(7), STACK(0x1010, 0x1040));
+	return recipe;
+}
+
+TEST(filters_choose_samples)
+{
+	static const struct {
+		struct filter filter;
+		const char *rows;
+	} cases[] = {
+		{ { 0 }, "a,b one+10 2\na two+30 1\n" },
+		{ { .comms = "x,a" }, "a two+30 1\n" },
+		{ { .pids = "1,7" }, "a,b one+10 2\n" },
+		{ { .tids = "8-9" }, "a two+30 1\n" },
+		{ { .cpus = "0" }, "a,b one+10 1\n" },
+		{ { .objects = "/bin/two" }, "a two+30 1\n" },
+		{ { .times = "1.5,2" }, "a two+30 1\n" },
+		{ { .times = "2.000000001," }, "a,b one+10 1\n" },
+		{ { .times = "25%/2" }, "a two+30 1\n" },
+		{ { .times = "0%-10%,90%-100%" }, "a,b one+10 2\n" },
+		{ { .hosts = "elsewhere" }, "" },
+	};
+	AUTO(recipe) struct recipe *recipe = two_programs();
+	AUTO(analysis) struct analysis *analysis = story_analysis(recipe, 1);
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		AUTO_FREE char *rows =
+			story_rows(analysis, &(struct aggregate_options){ cases[i].filter });
+
+		assert_string_equal(rows, cases[i].rows);
+	}
+}
+
+TEST(a_filter_that_makes_no_sense_is_refused)
+{
+	static const struct {
+		struct filter filter;
+		const char *words;
+	} cases[] = {
+		{ { .pids = "7,x" }, "not a list of pids" },
+		{ { .cpus = "" }, "not a list of CPUs" },
+		{ { .times = "5,1" }, "not a span of time" },
+		{ { .times = "60%/2" }, "not a span of time" },
+		{ { .events = "cycles" }, "no event \"cycles\"" },
+		{ { .time_spent = TIME_SPENT_WAITING }, "--off-cpu" },
+	};
+	AUTO(recipe) struct recipe *recipe = two_programs();
+	AUTO(analysis) struct analysis *analysis = story_analysis(recipe, 1);
+	struct profile *profile;
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		assert_fails(analysis_profile(analysis,
+					      &(struct aggregate_options){ cases[i].filter },
+					      &profile),
+			     ERROR_ARGUMENT, cases[i].words);
+}
+
+TEST(a_kernel_that_covers_everything_leaves_its_modules_alone)
+{
+	AUTO(recipe) struct recipe *recipe = recipe_create();
+
+	recipe_map(recipe, AT(0), PID(-1), RECIPE_KERNEL_START + 0x1000,
+		   RECIPE_KERNEL_START + 0x2000, "/lib/modules/fan.ko");
+	recipe_map(recipe, AT(0), PID(-1), 0, 0, "[kernel.kallsyms]_text");
+	recipe_sample(recipe, AT(5), PID(0), TID(0),
+		      STACK(RECIPE_KERNEL_START + 0x1100, RECIPE_KERNEL_START + 0x3000, 0x1100));
+	assert_story(recipe, "swapper [fan]+ffff800000001100<[kernel.kallsyms]+ffff800000002fff"
+			     "<[unknown]+1100 1\n");
+}
+
+TEST(doubt_has_a_share_a_cause_and_a_remedy)
+{
+	AUTO(recipe) struct recipe *recipe = two_programs();
+	AUTO(profile) struct profile *profile = NULL;
+	CLEANUP(doubts_deinit) struct doubts doubts = { 0 };
+
+	recipe_lost(recipe, AT(10), 1);
+	AUTO(analysis) struct analysis *analysis = story_analysis(recipe, 1);
+
+	assert_ok(analysis_profile(
+		analysis, &(struct aggregate_options){ .stacks = true, .max_depth = 1 }, &profile));
+	assert_ok(doubts_init(&doubts, profile));
+	assert_int_equal(doubts.list.count, 4);
+	assert_contains(doubts.list.items[0].line, "66.7% of frames have no symbol: ");
+	assert_contains(doubts.list.items[0].cause, "/bin/one");
+	assert_contains(doubts.list.items[2].line, "66.7% of stacks are cut short");
+	assert_contains(doubts.list.items[3].line, "25.0% of samples were lost");
+	assert_true(doubts.percent[DOUBT_UNNAMED] > 99.9);
+}
