@@ -1,0 +1,21 @@
+/* Gathers the sampled locations, for the names and the build ids that the file is to carry. */
+#pragma once
+
+#include "analysis/resolver.h"
+#include "format/recording.h"
+
+struct name_gatherer;
+
+MUST_USE struct error *name_gatherer_create(struct symbols *symbols,
+					    struct name_gatherer **gatherer);
+void name_gatherer_destroy(struct name_gatherer *gatherer);
+
+/* The sample's stack must have been resolved. */
+MUST_USE struct error *name_gatherer_add(struct name_gatherer *gatherer,
+					 const struct resolved_sample *resolved);
+/* From now on a thread of its own loads the tables that the names will come from. Cheap to repeat.
+ */
+void name_gatherer_work_ahead(struct name_gatherer *gatherer);
+/* Appends the build ids and PART_NAMES, which live as long as the gatherer. */
+MUST_USE struct error *name_gatherer_finish(struct name_gatherer *gatherer,
+					    struct recording_header *header);

@@ -1,0 +1,59 @@
+/* What the walker must know of an architecture. */
+#pragma once
+
+#include "base/architecture.h"
+#include "unwind/frame.h"
+
+enum {
+	NO_REGISTER = 0xff,
+	/* Of a struct code_window: enough for a signal trampoline or the longest call. */
+	CODE_REACH = 16,
+};
+
+/* The instructions around an address, which lies at `bytes[CODE_REACH]`. Zero where unknown. */
+struct code_window {
+	uint8_t bytes[2 * CODE_REACH];
+};
+
+enum call_kind {
+	CALL_NONE,
+	CALL_DIRECT,
+	CALL_INDIRECT,
+};
+
+struct machine {
+	unsigned word_size;
+	uint8_t stack_pointer;
+	uint8_t frame_pointer;
+	uint8_t link_register; /* NO_REGISTER where a call pushes its return address */
+	uint64_t preserved; /* a bit for each register that a call leaves as it was */
+
+	/* For each register by the kernel's numbering of samples, its DWARF number. */
+	const uint8_t *sampled;
+	unsigned sampled_count;
+	unsigned sampled_ip;
+
+	/* The sizes that a user address may have, in bits, falling and ended by 0. NULL unless the
+	 * bits above may hold a signature. */
+	const uint8_t *address_bits;
+
+	/* The instruction that ends at the window's address. */
+	enum call_kind (*call_before)(const struct code_window *code);
+	/* The rule for code that has no tables, where its instructions tell: a signal trampoline,
+	 * or an interrupted function that has not made its frame yet or has undone it. */
+	bool (*rule_from_code)(const struct code_window *code, bool interrupted,
+			       struct frame_rule *rule);
+	/* The rule for a signal trampoline, where its own tables cannot be trusted; else NULL. */
+	void (*signal_rule)(struct frame_rule *rule);
+};
+
+extern const struct machine machine_x86_64, machine_x86, machine_aarch64;
+
+/* For a task of that width on a kernel of that architecture. NULL if it cannot be unwound. */
+const struct machine *machine_for(enum architecture architecture, bool is_64_bit);
+
+/* The registers to ask the kernel for, as attr.sample_regs_user. */
+uint64_t machine_sample_mask(const struct machine *machine);
+/* From a sample, which has one value for each bit of `mask`. False without ip or stack pointer. */
+MUST_USE bool machine_load(const struct machine *machine, uint64_t mask, const uint64_t *values,
+			   struct registers *registers);
