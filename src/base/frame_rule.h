@@ -42,3 +42,18 @@ static inline size_t frame_rule_size(const struct frame_rule *rule)
 {
 	return offsetof(struct frame_rule, registers) + rule->count * sizeof(struct recovery);
 }
+
+/* Starts a rule in which the CFA is a register plus an offset, and nothing has been saved. */
+static inline void frame_rule_begin(struct frame_rule *rule, unsigned cfa_register,
+				    int32_t cfa_offset, unsigned return_register)
+{
+	rule->cfa = (struct recovery){ NULL, cfa_offset, RECOVER_IN_REGISTER, 0, cfa_register };
+	rule->return_register = return_register;
+	rule->count = rule->is_signal_frame = rule->is_outermost = 0;
+}
+
+static inline void frame_rule_save(struct frame_rule *rule, unsigned target, int32_t offset)
+{
+	rule->registers[rule->count++] =
+		(struct recovery){ NULL, offset, RECOVER_AT_OFFSET, target };
+}

@@ -22,9 +22,10 @@ struct known_frame {
 struct stack_history {
 	/* The latest whole stack, root first. */
 	VECTOR(struct known_frame) whole;
-	/* For each state of a frame, the lineage that it was seen with, or a mark for several. Kept
-	 * only once the thread has been deep enough to need it. */
+	/* For each state of a frame, the lineage that it was seen with; and the states that were
+	 * seen with several. Kept only once the thread has been deep enough to need them. */
 	struct map lineages;
+	struct map ambiguous;
 	bool is_deep;
 	/* The callers of probed functions that may still be running, outermost first. */
 	struct frame_list probed;

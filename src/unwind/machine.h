@@ -15,14 +15,17 @@ struct code_window {
 	uint8_t bytes[2 * CODE_REACH];
 };
 
-enum call_kind {
-	CALL_NONE,
-	CALL_DIRECT,
-	CALL_INDIRECT,
+/* How the bytes before an address can be read. Where instructions differ in length, both may hold.
+ */
+struct call_site {
+	bool is_direct;
+	bool is_indirect;
+	int32_t distance; /* of a direct call's target, from the address */
 };
 
 struct machine {
 	unsigned word_size;
+	uint8_t instruction_pointer;
 	uint8_t stack_pointer;
 	uint8_t frame_pointer;
 	uint8_t link_register; /* NO_REGISTER where a call pushes its return address */
@@ -31,20 +34,17 @@ struct machine {
 	/* For each register by the kernel's numbering of samples, its DWARF number. */
 	const uint8_t *sampled;
 	unsigned sampled_count;
-	unsigned sampled_ip;
 
 	/* The sizes that a user address may have, in bits, falling and ended by 0. NULL unless the
 	 * bits above may hold a signature. */
 	const uint8_t *address_bits;
 
 	/* The instruction that ends at the window's address. */
-	enum call_kind (*call_before)(const struct code_window *code);
+	struct call_site (*call_before)(const struct code_window *code);
 	/* The rule for code that has no tables, where its instructions tell: a signal trampoline,
 	 * or an interrupted function that has not made its frame yet or has undone it. */
 	bool (*rule_from_code)(const struct code_window *code, bool interrupted,
 			       struct frame_rule *rule);
-	/* The rule for a signal trampoline, where its own tables cannot be trusted; else NULL. */
-	void (*signal_rule)(struct frame_rule *rule);
 };
 
 extern const struct machine machine_x86_64, machine_x86, machine_aarch64;

@@ -1,0 +1,98 @@
+#include "symbols/cfi/table.h"
+
+#include "symbols/cfi/entry.h"
+
+static int compare_functions(const void *left, const void *right)
+{
+	const struct cfi_function *a = left, *b = right;
+
+	return COMPARE(a->start, b->start) ?: COMPARE(a->size, b->size) ?:
+							      COMPARE(a->entry, b->entry);
+}
+
+/* Linkers point the entries of discarded functions at address 0, or at the highest one. */
+static bool is_live(const struct fde *fde)
+{
+	return fde->start && fde->size && fde->size <= UINT32_MAX &&
+	       fde->start + fde->size > fde->start;
+}
+
+bool cfi_table_init(struct cfi_table *table, const struct cfi_section *section)
+{
+	struct cursor cursor =
+		cursor_over(section->bytes, MIN(section->size, UINT32_MAX), section->swap);
+	uint64_t parsed_offset = UINT64_MAX;
+	bool has_cie = false;
+	struct cfi_entry entry;
+	struct cie cie;
+	struct fde fde;
+
+	*table = (struct cfi_table){ .section = *section };
+	for (size_t offset = 0; cfi_next_entry(section, &cursor, &entry);
+	     offset = cursor_offset(&cursor)) {
+		if (entry.is_cie)
+			continue;
+		if (entry.cie_offset != parsed_offset)
+			has_cie = cie_parse(section, entry.cie_offset, &cie);
+		parsed_offset = entry.cie_offset;
+		if (!has_cie || !fde_parse(section, &cie, entry.body, &fde) || !is_live(&fde))
+			continue;
+		while (!memcmp(section->bytes + offset, "\0\0\0", 4))
+			offset += 4;
+		struct cfi_function function = { fde.start, (uint32_t)fde.size, (uint32_t)offset };
+
+		if (!vector_push(&table->functions, function)) {
+			cfi_table_deinit(table);
+			return false;
+		}
+	}
+	vector_sort(&table->functions, compare_functions);
+	return true;
+}
+
+void cfi_table_deinit(struct cfi_table *table)
+{
+	vector_deinit(&table->functions);
+}
+
+const struct cfi_function *cfi_table_function(const struct cfi_table *table, uint64_t address)
+{
+	const struct cfi_function *functions = table->functions.items;
+	size_t low = 0, high = table->functions.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (functions[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (!low || address - functions[low - 1].start >= functions[low - 1].size)
+		return NULL;
+	return &functions[low - 1];
+}
+
+bool cfi_table_rule(const struct cfi_table *table, uint64_t address, struct frame_rule *rule)
+{
+	const struct cfi_function *function = cfi_table_function(table, address);
+	const struct cfi_section *section = &table->section;
+	struct cfi_entry entry;
+	struct cie cie;
+	struct fde fde;
+
+	return function && cfi_entry_at(section, function->entry, &entry) &&
+	       cie_parse(section, entry.cie_offset, &cie) &&
+	       fde_parse(section, &cie, entry.body, &fde) &&
+	       cfi_run_program(section, &cie, &fde, address, rule);
+}
+
+bool cfi_locate_frames(const struct cfi_section *header, uint64_t *address)
+{
+	struct cursor cursor = cursor_over(header->bytes, header->size, header->swap);
+	uint8_t version = cursor_u8(&cursor), encoding = cursor_u8(&cursor);
+
+	cursor_bytes(&cursor, 2);
+	*address = cfi_read_pointer(header, &cursor, encoding);
+	return version == 1 && !cursor.failed;
+}

@@ -1,0 +1,38 @@
+/* Walks a copy of a stack. It reads no file: all that it knows of code comes from a `code_source`.
+ */
+#pragma once
+
+#include "unwind/history.h"
+#include "unwind/machine.h"
+
+enum code_kind {
+	CODE_NONE, /* nothing executable is mapped there */
+	CODE_GENERATED, /* or any other whose instructions cannot be read */
+	CODE_IN_FILE,
+	CODE_AT_ENTRY, /* in a file, and where a process starts */
+};
+
+struct code_place {
+	enum code_kind kind;
+	const struct frame_rule *rule; /* may be NULL; must hold to the end of the walk */
+};
+
+struct code_source {
+	/* For a return address, the rule is that of the call before it. */
+	struct code_place (*find)(void *context, uint64_t address, bool is_return);
+	/* Asked only where find() knew the code. */
+	struct call_site (*call_before)(void *context, uint64_t address);
+	void *context;
+};
+
+struct walker {
+	const struct machine *machine;
+	struct code_source code;
+	struct stack_copy stack;
+	const struct stack_history *history; /* may be NULL */
+	size_t max_depth; /* at least 1 */
+};
+
+/* Replaces what `frames` holds, and gives at least the first. False when short of memory. */
+MUST_USE bool walker_run(const struct walker *walker, const struct registers *registers,
+			 struct frame_list *frames, enum stack_end *end);

@@ -1,0 +1,154 @@
+/* x86-64, and the 32-bit programs that run on it. */
+#include "unwind/machine.h"
+
+enum {
+	RAX,
+	RDX,
+	RCX,
+	RBX,
+	RSI,
+	RDI,
+	RBP,
+	RSP,
+	R8,
+	R9,
+	R10,
+	R11,
+	R12,
+	R13,
+	R14,
+	R15,
+	RIP
+};
+enum {
+	EAX,
+	ECX,
+	EDX,
+	EBX,
+	ESP,
+	EBP,
+	ESI,
+	EDI,
+	EIP
+};
+
+#define NONE NO_REGISTER
+
+/* The flags and the segments lie between the two halves. */
+static const uint8_t sampled_64[] = { RAX, RBX,	 RCX,  RDX,  RSI,  RDI,	 RBP,  RSP,
+				      RIP, NONE, NONE, NONE, NONE, NONE, NONE, NONE,
+				      R8,  R9,	 R10,  R11,  R12,  R13,	 R14,  R15 };
+static const uint8_t sampled_32[] = { EAX, EBX, ECX, EDX, ESI, EDI, EBP, ESP, EIP };
+
+/* The length of opcode 0xff with that ModRM byte and the one after it, or 0 unless it is a call. */
+static unsigned indirect_call_length(uint8_t modrm, uint8_t sib)
+{
+	unsigned mode = modrm >> 6, base = modrm & 7;
+
+	if ((modrm >> 3 & 7) != 2)
+		return 0;
+	if (mode == 3)
+		return 2;
+	unsigned length = base == 4 ? 3 : 2;
+
+	if (mode == 0)
+		return base == 5 || (base == 4 && (sib & 7) == 5) ? length + 4 : length;
+	return mode == 1 ? length + 1 : length + 4;
+}
+
+static struct call_site call_before(const struct code_window *code)
+{
+	const uint8_t *at = code->bytes + CODE_REACH;
+	struct call_site call = {
+		.is_direct = at[-5] == 0xe8,
+		.distance = (int32_t)(at[-4] | at[-3] << 8 | at[-2] << 16 | (uint32_t)at[-1] << 24),
+	};
+
+	for (unsigned length = 2; length <= 7; length++) {
+		const uint8_t *start = at - length;
+
+		if (start[0] == 0xff && indirect_call_length(start[1], start[2]) == length)
+			call.is_indirect = true;
+	}
+	return call;
+}
+
+#define HAS_CODE(code, offset, text) \
+	(!memcmp((code)->bytes + CODE_REACH + (offset), text, sizeof(text) - 1))
+
+#define SIGRETURN "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05" /* mov $15, %rax; syscall */
+#define PUSH_RBP "\x55"
+#define SET_RBP "\x48\x89\xe5"
+#define ENDBR "\xf3\x0f\x1e\xfa"
+#define RET "\xc3"
+
+/* The handler has returned, so the stack pointer is at the kernel's ucontext. */
+static void signal_rule(struct frame_rule *rule)
+{
+	static const uint8_t context[] = { R8,	R9,  R10, R11, R12, R13, R14, R15, RDI,
+					   RSI, RBP, RBX, RDX, RAX, RCX, RSP, RIP };
+	const int32_t first = 40;
+
+	frame_rule_begin(rule, RSP, 0, RIP);
+	rule->is_signal_frame = true;
+	for (unsigned i = 0; i < ARRAY_SIZE(context); i++)
+		frame_rule_save(rule, context[i], first + 8 * (int32_t)i);
+}
+
+static bool rule_from_code_64(const struct code_window *code, bool interrupted,
+			      struct frame_rule *rule)
+{
+	if (HAS_CODE(code, 0, SIGRETURN) ||
+	    (interrupted && (HAS_CODE(code, -7, SIGRETURN) || HAS_CODE(code, -9, SIGRETURN)))) {
+		signal_rule(rule);
+		return true;
+	}
+	if (!interrupted)
+		return false;
+	bool has_pushed = HAS_CODE(code, -1, PUSH_RBP SET_RBP);
+
+	if (!has_pushed && !HAS_CODE(code, 0, PUSH_RBP SET_RBP) &&
+	    !HAS_CODE(code, 0, ENDBR PUSH_RBP SET_RBP) && !HAS_CODE(code, 0, RET))
+		return false;
+	frame_rule_begin(rule, RSP, has_pushed ? 16 : 8, RIP);
+	frame_rule_save(rule, RIP, -8);
+	if (has_pushed)
+		frame_rule_save(rule, RBP, -16);
+	return true;
+}
+
+static bool rule_from_code_32(const struct code_window *code, bool interrupted,
+			      struct frame_rule *rule)
+{
+	if (!interrupted || (!HAS_CODE(code, 0, PUSH_RBP "\x89\xe5") && !HAS_CODE(code, 0, RET)))
+		return false;
+	frame_rule_begin(rule, ESP, 4, EIP);
+	frame_rule_save(rule, EIP, -4);
+	return true;
+}
+
+const struct machine machine_x86_64 = {
+	.word_size = 8,
+	.instruction_pointer = RIP,
+	.stack_pointer = RSP,
+	.frame_pointer = RBP,
+	.link_register = NO_REGISTER,
+	.preserved = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
+	.sampled = sampled_64,
+	.sampled_count = ARRAY_SIZE(sampled_64),
+	.call_before = call_before,
+	.rule_from_code = rule_from_code_64,
+};
+
+const struct machine machine_x86 = {
+	.word_size = 4,
+	.instruction_pointer = EIP,
+	.stack_pointer = ESP,
+	.frame_pointer = EBP,
+	.link_register = NO_REGISTER,
+	.preserved = 1 << EBX | 1 << EBP | 1 << ESI | 1 << EDI,
+	.sampled = sampled_32,
+	.sampled_count = ARRAY_SIZE(sampled_32),
+	.call_before = call_before,
+	.rule_from_code = rule_from_code_32,
+};
