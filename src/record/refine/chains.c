@@ -59,18 +59,15 @@ void chain_maker_deinit(struct chain_maker *maker)
 	}
 	map_deinit(&maker->threads);
 	vector_deinit(&maker->chain);
-	if (maker->unwinding)
-		unwinding_destroy(maker->unwinding);
 }
 
-/* Inside execve the user frames are still the old image's, and so is the history. */
+/* Inside execve the registers are still the old image's, whose stack is gone but in the history. */
 static bool is_current(const struct thread_stacks *thread, const struct resolved_sample *resolved)
 {
 	const struct moment *moment = &resolved->moment;
 
 	return thread->task_start == moment->task->start &&
-	       (thread->image_start == moment->image->start ||
-		resolved->user_space != moment->space);
+	       (thread->image_start == moment->image->start || !resolved->sample->stack_size);
 }
 
 /* A thread that has ended gets none, since no record would come to free it. */
@@ -109,40 +106,43 @@ static uint32_t kernel_part_length(const struct sample *sample)
 
 /* A call is stored as the byte before its return address, as perf's own unwinder shows it. Any
  * reader then names the caller, also where a call that never returns ends its function. */
-static bool append_user_part(struct chain_maker *maker, const struct sample *sample,
-			     const struct unwound_stack *stack)
+static bool append_user_part(struct chain_maker *maker, const struct resolved_sample *resolved)
 {
-	uint64_t *entries = vector_extend(&maker->chain, 1 + stack->count);
+	const struct site *site = resolved->sites, *end = site + resolved->site_count;
 
-	if (!entries)
+	while (site < end && !site->unwound)
+		site++;
+	if (site == end)
+		return true;
+	uint64_t *entry = vector_extend(&maker->chain, 1 + (size_t)(end - site));
+
+	if (!entry)
 		return false;
-	entries[0] = WIRE_CONTEXT_USER;
-	for (size_t i = 0; i < stack->count; i++)
-		entries[1 + i] = stack->sites[i].address - stack->sites[i].is_return;
+	*entry++ = WIRE_CONTEXT_USER;
 	/* A precise event knows the instruction better than the registers do. */
-	if ((sample->misc & WIRE_MISC_CPUMODE_MASK) == WIRE_MISC_USER && sample->ip)
-		entries[1] = sample->ip;
+	*entry++ = (resolved->sample->misc & WIRE_MISC_CPUMODE_MASK) == WIRE_MISC_USER
+			   ? resolved->sample->ip
+			   : site->address;
+	while (++site < end)
+		*entry++ = site->address - site->is_return;
 	return true;
 }
 
-struct error *chain_maker_unwind(struct chain_maker *maker, const struct resolved_sample *resolved,
-				 struct sample *sample)
+struct error *chain_maker_unwind(struct chain_maker *maker, struct resolver *resolver,
+				 struct resolved_sample *resolved, struct sample *sample)
 {
 	struct stack_history *history = NULL;
-	struct unwound_stack stack;
 
-	if (!maker->unwinding)
-		TRY(unwinding_create(architecture_of_host(), &maker->unwinding));
 	TRY(find_history(maker, resolved, &history));
-	TRY(unwinding_next_stack(maker->unwinding, sample, resolved->user_space, history, &stack));
+	TRY(resolver_next_stack(resolver, resolved, history));
 
 	maker->chain.count = 0;
 	TRY_ALLOC(vector_append(&maker->chain, sample->callchain, kernel_part_length(sample)));
-	if (stack.count)
-		TRY_ALLOC(append_user_part(maker, sample, &stack));
+	if (resolved->site_count)
+		TRY_ALLOC(append_user_part(maker, resolved));
 	sample->callchain = maker->chain.items;
 	sample->callchain_length = (uint32_t)maker->chain.count;
-	sample->stack_end = stack.end;
+	sample->stack_end = resolved->stack_end;
 	sample->regs_abi = 0;
 	sample->regs = NULL;
 	sample->stack = NULL;

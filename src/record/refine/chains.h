@@ -1,11 +1,10 @@
 /* Turns copies of stacks into plain callchains, sample by sample in time order. */
 #pragma once
 
-#include "analysis/unwinding.h"
+#include "analysis/resolver.h"
 
 /* All zeros is ready for use. */
 struct chain_maker {
-	struct unwinding *unwinding;
 	struct map threads; /* by tid */
 	VECTOR(uint64_t) chain;
 };
@@ -20,8 +19,7 @@ static inline bool attr_copies_stacks(const struct event_attr *attr)
 
 /* Gives `sample` a callchain and an end in place of its registers and copy. The chain holds until
  * the next call. `resolved` is what resolver_sample() said of it. */
-MUST_USE struct error *chain_maker_unwind(struct chain_maker *maker,
-					  const struct resolved_sample *resolved,
-					  struct sample *sample);
+MUST_USE struct error *chain_maker_unwind(struct chain_maker *maker, struct resolver *resolver,
+					  struct resolved_sample *resolved, struct sample *sample);
 void chain_maker_forget_thread(struct chain_maker *maker, int32_t tid);
 void chain_maker_deinit(struct chain_maker *maker);

@@ -73,11 +73,6 @@ void refiner_destroy(struct refiner *refiner)
 	free(refiner);
 }
 
-static bool is_user_code(const struct record *record)
-{
-	return record->mmap.executable && (record->misc & WIRE_MISC_CPUMODE_MASK) == WIRE_MISC_USER;
-}
-
 static void capture(struct object *object, const struct record *record)
 {
 	object_capture(object,
@@ -104,7 +99,8 @@ static struct error *capture_file(struct refiner *refiner, const struct record *
 	bool has_identity = key.build_id.size || key.inode || record->type == WIRE_RECORD_MMAP;
 	struct object *object;
 
-	if (!is_user_code(record) || !has_identity || key.path[0] != '/' || key.path[1] == '/')
+	if (!record_maps_user_code(record) || !has_identity || key.path[0] != '/' ||
+	    key.path[1] == '/')
 		return NULL;
 	TRY(symbols_object(refiner->model.symbols, &key, &object));
 	if (object_kind(object) == OBJECT_FILE)
@@ -151,11 +147,10 @@ static struct error *empty_batch(struct refiner *refiner)
 
 static void note_exit(struct refiner *refiner, const struct record *record)
 {
-	struct when when = { record->origin.time, record->task.pid, record->task.tid };
 	struct moment moment;
 
 	chain_maker_forget_thread(&refiner->chains, record->task.tid);
-	if (timeline_moment(refiner->model.timeline, when, &moment) &&
+	if (timeline_moment(refiner->model.timeline, record_subject(record), &moment) &&
 	    !moment.task->process->live_tasks)
 		symbols_process_ended(refiner->model.symbols, record->task.pid, record_clock_now());
 }
@@ -175,7 +170,7 @@ static struct error *change_model(struct refiner *refiner, struct record *record
 	refiner->changes++;
 	TRY(model_apply(&refiner->model, record, &mapped));
 	resolver_reset(refiner->resolver);
-	if (mapped && is_user_code(record))
+	if (mapped && record_maps_user_code(record))
 		capture(mapped, record);
 	if (record->type == WIRE_RECORD_EXIT)
 		note_exit(refiner, record);
@@ -243,7 +238,7 @@ static struct error *take_sample(struct refiner *refiner, const struct raw_recor
 	if (refiner->options.keep_raw_stacks || !attr_copies_stacks(&sample.origin.event->attr)) {
 		hand_on(refiner, raw);
 	} else {
-		TRY(chain_maker_unwind(&refiner->chains, &resolved, &sample));
+		TRY(chain_maker_unwind(&refiner->chains, refiner->resolver, &resolved, &sample));
 		if (refiner->options.sink.append)
 			hand_on_unwound(refiner, raw, &sample);
 	}
