@@ -5,6 +5,21 @@
 
 #include "format/attr.h"
 
+/* The PERF_FLAG_ bits of perf_event_open(2). */
+enum open_flag {
+	OPEN_NO_GROUP = 1 << 0,
+	OPEN_OUTPUT = 1 << 1,
+	OPEN_CGROUP = 1 << 2,
+	OPEN_CLOSE_ON_EXEC = 1 << 3,
+};
+
+/* The PERF_FORMAT_ bits of `read_format`. */
+enum read_field {
+	READ_FIELD_ID = 1 << 2,
+	READ_FIELD_GROUP = 1 << 3,
+	READ_FIELD_LOST = 1 << 4,
+};
+
 struct event_place {
 	pid_t task; /* a tid, -1 for all, or a cgroup's descriptor */
 	int cpu;

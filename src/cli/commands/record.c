@@ -1,0 +1,232 @@
+#include <inttypes.h>
+#include <strings.h>
+
+#include "base/text.h"
+#include "cli/console.h"
+#include "cli/record_flags.h"
+#include "format/writer.h"
+
+#define DEFAULT_PATH "perf.data"
+#define SETTING(field) offsetof(struct settings, field)
+
+struct settings {
+	struct record_settings record;
+	const char *path;
+	int compression;
+	bool quiet;
+	bool no_arguments;
+	bool switch_events;
+	bool sample_cpu;
+	bool sample_addresses;
+	bool sample_weight;
+	bool sample_raw;
+	bool sample_identifier;
+};
+
+static struct error *parse_level(void *field, const char *value)
+{
+	uint64_t level = WRITER_DEFAULT_COMPRESSION;
+
+	if (value && (!text_to_number(value, &level) || level > WRITER_MAX_COMPRESSION))
+		return error_with_remedy(
+			error_new(ERROR_ARGUMENT, "\"%s\" is no level of compression", value),
+			"Give one from 1 (fastest) to %d (smallest).", WRITER_MAX_COMPRESSION);
+	*(int *)field = (int)level;
+	return NULL;
+}
+
+/* Guides to profiling JIT code all say `-k mono` or `-k 1`. */
+static struct error *parse_clock(UNUSED void *field, const char *value)
+{
+	static const char *const names[] = { "1", "mono", "monotonic", "clock_monotonic" };
+
+	for (size_t index = 0; index < ARRAY_SIZE(names); index++)
+		if (!strcasecmp(value, names[index]))
+			return NULL;
+	return error_with_remedy(
+		error_new(ERROR_UNSUPPORTED, "cannot record by the clock \"%s\"", value),
+		"Times are always those of CLOCK_MONOTONIC.");
+}
+
+static const struct flag own_flags[] = {
+	{ "output", 'o', FLAG_PATH, SETTING(path), "FILE",
+	  "where to write (default: " DEFAULT_PATH "); \"-\" is standard output" },
+	{ "compression-level", 'z', FLAG_CUSTOM, SETTING(compression), "LEVEL",
+	  "compress with zstd, at a level from 1 (the default) to 22", .fallback = "1",
+	  .parse = parse_level },
+	{ "no-arguments", 0, FLAG_SWITCH, SETTING(no_arguments), NULL,
+	  "keep programs' arguments, which can hold secrets, out of the file" },
+	{ "quiet", 'q', FLAG_SWITCH, SETTING(quiet), NULL, "print nothing but errors" },
+	{ NULL, 'i', FLAG_SWITCH, SETTING(record.no_inherit) },
+	{ 0 },
+};
+
+static const struct flag field_flags[] = {
+	{ "sample-cpu", 0, FLAG_SWITCH, SETTING(sample_cpu), NULL, "each sample's CPU" },
+	{ "data", 'd', FLAG_SWITCH, SETTING(sample_addresses), NULL,
+	  "the address of the data, for page faults and memory events" },
+	{ "weight", 'W', FLAG_SWITCH, SETTING(sample_weight), NULL,
+	  "the cost that the hardware gives each sample" },
+	{ "switch-events", 0, FLAG_SWITCH, SETTING(switch_events), NULL,
+	  "a record of each context switch" },
+	{ "raw-samples", 'R', FLAG_SWITCH, SETTING(sample_raw) },
+	{ "sample-identifier", 0, FLAG_SWITCH, SETTING(sample_identifier) },
+	{ 0 },
+};
+
+#define HARMLESS(name, letter, value)                 \
+	{                                             \
+		name, letter, FLAG_HARMLESS, 0, value \
+	}
+#define REFUSED(name, letter, instead)                       \
+	{                                                    \
+		name, letter, FLAG_REFUSED, 0, NULL, instead \
+	}
+
+static const char use_perf[] = "Record with perf for that; perfline reads its files.";
+static const char one_file[] =
+	"Record in pieces with --duration, and join them with `perfline merge`.";
+static const char own_threads[] =
+	"perfline chooses its threads and its moments to write by itself.";
+
+static const struct flag perf_flags[] = {
+	HARMLESS("timestamp", 'T', NULL),
+	HARMLESS("period", 'P', NULL),
+	HARMLESS("no-buildid-cache", 'N', NULL),
+	HARMLESS("buildid-mmap", 0, NULL),
+	HARMLESS("no-bpf-event", 0, NULL),
+	HARMLESS("proc-map-timeout", 0, "MS"),
+	{ "clockid", 'k', FLAG_CUSTOM, 0, "CLOCK", .parse = parse_clock },
+	REFUSED("no-buildid", 'B', "Build ids cost nothing here, and keep wrong symbols out."),
+	REFUSED("buildid-all", 0, "Each mapping's record has its build id."),
+	REFUSED("verbose", 'v',
+		"`perfline info` shows the events, and `perfline doctor` what is allowed."),
+	REFUSED("group", 0, "Write the group as -e '{A,B}'."),
+	REFUSED("per-thread", 0, "Use -t with --no-inherit."),
+	REFUSED("realtime", 'r', "Run perfline under chrt."),
+	REFUSED("user-callchains", 0, "Use --all-user."),
+	REFUSED("kernel-callchains", 0, use_perf),
+	REFUSED("branch-any", 'b', use_perf),
+	REFUSED("branch-filter", 'j', use_perf),
+	REFUSED("intr-regs", 'I', use_perf),
+	REFUSED("user-regs", 0, use_perf),
+	REFUSED("no-samples", 'n', use_perf),
+	REFUSED("stat", 's', use_perf),
+	REFUSED("snapshot", 'S', use_perf),
+	REFUSED("aux-sample", 0, use_perf),
+	REFUSED("all-cgroups", 0, use_perf),
+	REFUSED("namespaces", 0, use_perf),
+	REFUSED("filter", 0, use_perf),
+	REFUSED("exclude-perf", 0, use_perf),
+	REFUSED("control", 0, use_perf),
+	REFUSED("overwrite", 0, use_perf),
+	REFUSED("tail-synthesize", 0, use_perf),
+	REFUSED("synth", 0, use_perf),
+	REFUSED("kcore", 0, use_perf),
+	REFUSED("vmlinux", 0, use_perf),
+	REFUSED("phys-data", 0, use_perf),
+	REFUSED("code-page-size", 0, use_perf),
+	REFUSED("data-page-size", 0, use_perf),
+	REFUSED("transaction", 0, use_perf),
+	REFUSED("running-time", 0, use_perf),
+	REFUSED("clang-path", 0, use_perf),
+	REFUSED("clang-opt", 0, use_perf),
+	REFUSED("dry-run", 0, "Record `true` with -o /dev/null."),
+	REFUSED("debuginfod", 0, "Set DEBUGINFOD_URLS."),
+	REFUSED("max-size", 0, "Limit the time with --duration."),
+	REFUSED("timestamp-filename", 0, "Name the file with -o."),
+	REFUSED("timestamp-boundary", 0, "`perfline info` shows the times of any recording."),
+	REFUSED("switch-output", 0, one_file),
+	REFUSED("switch-output-event", 0, one_file),
+	REFUSED("switch-max-files", 0, one_file),
+	REFUSED("threads", 0, own_threads),
+	REFUSED("num-thread-synthesize", 0, own_threads),
+	REFUSED("affinity", 0, own_threads),
+	REFUSED("aio", 0, own_threads),
+	REFUSED("mmap-flush", 0, own_threads),
+	REFUSED("no-buffering", 0, own_threads),
+	{ 0 },
+};
+
+static uint64_t sample_fields(const struct settings *settings)
+{
+	return (settings->sample_cpu ? WIRE_SAMPLE_CPU : 0) |
+	       (settings->sample_addresses ? WIRE_SAMPLE_ADDR | WIRE_SAMPLE_DATA_SRC : 0) |
+	       (settings->sample_weight ? WIRE_SAMPLE_WEIGHT : 0) |
+	       (settings->sample_raw ? WIRE_SAMPLE_RAW | WIRE_SAMPLE_CPU : 0) |
+	       (settings->sample_identifier ? WIRE_SAMPLE_IDENTIFIER : 0);
+}
+
+static void show_summary(const char *path, const struct recorder_totals *totals)
+{
+	bool is_small = totals->written_bytes < MIB;
+	double size = (double)totals->written_bytes / (double)(is_small ? KIB : MIB);
+	const char *next = "Look at it with `perfline report` or `perfline flamegraph`.";
+
+	if (!totals->samples)
+		next = "Nothing ran for long enough: record for longer, or with a higher -F. For a "
+		       "program that mostly waits, use --off-cpu.";
+	else if (strcmp(path, DEFAULT_PATH) != 0)
+		next = NULL;
+	console_notice(next, "wrote %" PRIu64 " sample%s to %s (%.1f %s)", totals->samples,
+		       totals->samples == 1 ? "" : "s",
+		       strcmp(path, "-") ? path : "standard output", size,
+		       is_small ? "KiB" : "MiB");
+}
+
+static struct error *run_record(struct invocation *invocation)
+{
+	const struct settings *settings = invocation->settings;
+	struct recorder_options options;
+	struct record_outcome outcome;
+
+	TRY(record_options(&settings->record, invocation, &options));
+	options.path = settings->path ?: DEFAULT_PATH;
+	options.compression = settings->compression;
+	options.no_arguments = settings->no_arguments;
+	options.switch_events = settings->switch_events;
+	options.sample_fields = sample_fields(settings);
+
+	struct error *error = record_run(&options, settings->quiet, &outcome);
+
+	invocation->exit_status = outcome.exit_status;
+	if (!error && !settings->quiet)
+		show_summary(options.path, &outcome.totals);
+	return error;
+}
+
+const struct command record_command = {
+	.name = "record",
+	.summary = "sample a command, running processes or the whole machine into a file",
+	.usage = "[FLAGS] [--] [COMMAND [ARGUMENT...]]",
+	.description =
+		"Runs COMMAND and samples it, with all its threads and children, into a perf.data. "
+		"Stacks are unwound while recording, so they are whole without frame pointers, and "
+		"the names of all that was sampled are stored in the file. The previous file is "
+		"kept "
+		"as FILE.old. The exit status is the command's.\n\n"
+		"With a target, it samples that instead: until Ctrl-C, until the target has "
+		"exited, "
+		"for --duration, or for as long as COMMAND runs.",
+	.examples =
+		(const char *const[]){
+			"perfline record -- make -j8",
+			"perfline record -p 812 --duration 10",
+			"perfline record --off-cpu -- ./server",
+			"sudo perfline record -a --duration 5",
+			NULL,
+		},
+	.groups =
+		(const struct flag_group[]){
+			{ NULL, own_flags },
+			{ "Sampling", sampling_flags, SETTING(record) },
+			{ "Waiting", off_cpu_flags, SETTING(record) },
+			{ "Targets", target_flags, SETTING(record) },
+			{ "More to record", field_flags },
+			{ NULL, perf_flags },
+			{ 0 },
+		},
+	.operands = OPERANDS_COMMAND,
+	.settings_size = sizeof(struct settings),
+	.run = run_record,
+};

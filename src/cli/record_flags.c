@@ -1,0 +1,287 @@
+#include "cli/record_flags.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+
+#include "base/text.h"
+#include "cli/console.h"
+
+#define SETTING(field) offsetof(struct record_settings, field)
+
+static struct error *parse_frequency(void *field, const char *value)
+{
+	uint64_t *frequency = field;
+
+	if (!strcmp(value, "max"))
+		*frequency = RECORDER_MAX_FREQUENCY;
+	else if (!text_to_number(value, frequency) || !*frequency)
+		return error_with_remedy(error_new(ERROR_ARGUMENT, "\"%s\" is no frequency", value),
+					 "Give the samples a second, such as 999, or \"max\".");
+	return NULL;
+}
+
+static struct error *parse_period(void *field, const char *value)
+{
+	uint64_t *period = field;
+
+	if (!text_to_number(value, period) || !*period || *period > INT64_MAX)
+		return error_with_remedy(error_new(ERROR_ARGUMENT, "\"%s\" is no period", value),
+					 "Give the events from one sample to the next, from 1 up.");
+	return NULL;
+}
+
+static const char *const call_graph_names[] = {
+	[CALL_GRAPH_UNWOUND] = "dwarf",
+	[CALL_GRAPH_FRAME_POINTERS] = "fp",
+	[CALL_GRAPH_RAW] = "raw",
+	[CALL_GRAPH_NONE] = "none",
+	NULL,
+};
+
+static struct error *parse_stack_copy(const char *text, struct call_graph_setting *setting)
+{
+	uint64_t size;
+
+	if (setting->mode != CALL_GRAPH_UNWOUND && setting->mode != CALL_GRAPH_RAW)
+		return error_with_remedy(error_new(ERROR_ARGUMENT, "%s takes no size",
+						   call_graph_names[setting->mode]),
+					 "To limit the depth, write -e EVENT/max-stack=N/.");
+	if (!text_to_size(text, &size) || !size || size > RECORDER_MAX_STACK_COPY)
+		return error_with_remedy(error_new(ERROR_ARGUMENT,
+						   "\"%s\" is no size for a copy of the stack",
+						   text),
+					 "Give up to %d bytes.", RECORDER_MAX_STACK_COPY);
+	setting->stack_copy = (uint32_t)size;
+	return NULL;
+}
+
+static struct error *parse_call_graph(void *field, const char *value)
+{
+	struct call_graph_setting *setting = field;
+	size_t length = strcspn(value, ",");
+
+	for (enum call_graph mode = 0; call_graph_names[mode]; mode++) {
+		if (strlen(call_graph_names[mode]) != length ||
+		    strncmp(value, call_graph_names[mode], length) != 0)
+			continue;
+		*setting = (struct call_graph_setting){ mode };
+		return value[length] ? parse_stack_copy(value + length + 1, setting) : NULL;
+	}
+	if (!strcmp(value, "no"))
+		return parse_call_graph(field, "none");
+	return error_with_remedy(
+		error_new(strcmp(value, "lbr") ? ERROR_ARGUMENT : ERROR_UNSUPPORTED,
+			  "stacks cannot be recorded by \"%s\"", value),
+		"Choose dwarf[,SIZE], fp, raw[,SIZE] or none.");
+}
+
+/* As in perf, -g turns stacks on and leaves a way of taking them that was chosen before. */
+static struct error *parse_stacks_on(void *field, UNUSED const char *value)
+{
+	struct call_graph_setting *setting = field;
+
+	if (setting->mode == CALL_GRAPH_NONE)
+		setting->mode = CALL_GRAPH_UNWOUND;
+	return NULL;
+}
+
+static struct error *parse_ring_size(void *field, const char *value)
+{
+	uint64_t pages, bytes = 0;
+
+	if (text_to_number(value, &pages))
+		bytes = MIN(pages, UINT32_MAX) * (uint64_t)sysconf(_SC_PAGESIZE);
+	else if (!text_to_size(value, &bytes))
+		bytes = 0;
+	if (!bytes)
+		return error_with_remedy(
+			error_new(ERROR_ARGUMENT, "\"%s\" is no size for a ring", value),
+			"Give pages, such as 512, or a size, such as 8M.");
+	*(size_t *)field = (size_t)MIN(bytes, SIZE_MAX);
+	return NULL;
+}
+
+static struct error *parse_delay(void *field, const char *value)
+{
+	if (text_to_duration(value, NS_PER_MS, field))
+		return NULL;
+	return error_with_remedy(error_new(ERROR_ARGUMENT, "\"%s\" is no delay", value),
+				 "Give milliseconds, or a time such as 2s.");
+}
+
+const struct flag sampling_flags[] = {
+	{ "event", 'e', FLAG_LIST, SETTING(events), "EVENT",
+	  "what to sample (default: cycles, or cpu-clock without a PMU); see `perfline list`" },
+	{ "freq", 'F', FLAG_CUSTOM, SETTING(frequency), "HZ",
+	  "samples a second of CPU time, or \"max\" (default: 999)", .parse = parse_frequency },
+	{ "strict-freq", 0, FLAG_SWITCH, SETTING(strict_frequency), NULL,
+	  "fail if the frequency is above the kernel's limit" },
+	{ "count", 'c', FLAG_CUSTOM, SETTING(period), "N", "take a sample every N events",
+	  .parse = parse_period },
+	{ NULL, 'g', FLAG_CUSTOM, SETTING(call_graph), NULL, "record stacks (the default)",
+	  .parse = parse_stacks_on },
+	{ "call-graph", 0, FLAG_CUSTOM, SETTING(call_graph), "MODE[,SIZE]",
+	  "dwarf: copy SIZE bytes of stack and unwind them at once (default: dwarf,32768); fp: "
+	  "follow frame pointers; raw: keep the copies; none: no stacks",
+	  .choices = call_graph_names, .parse = parse_call_graph },
+	{ "all-user", 0, FLAG_SWITCH, SETTING(user_only), NULL, "sample only user space" },
+	{ "all-kernel", 0, FLAG_SWITCH, SETTING(kernel_only), NULL, "sample only the kernel" },
+	{ "no-inherit", 0, FLAG_SWITCH, SETTING(no_inherit), NULL,
+	  "do not follow new threads and children" },
+	{ "delay", 'D', FLAG_CUSTOM, SETTING(delay), "MS", "start sampling after MS milliseconds",
+	  .parse = parse_delay },
+	{ "duration", 0, FLAG_DURATION, SETTING(duration), "TIME",
+	  "stop after TIME, such as 30 (seconds), 500ms or 2m" },
+	{ "mmap-pages", 'm', FLAG_CUSTOM, SETTING(ring_size), "SIZE",
+	  "the kernel's buffer for each CPU, in pages or as in 8M", .parse = parse_ring_size },
+	{ 0 },
+};
+
+const struct flag target_flags[] = {
+	{ "pid", 'p', FLAG_TEXT, SETTING(targets.pids), "PIDS", "these running processes" },
+	{ "tid", 't', FLAG_TEXT, SETTING(targets.tids), "TIDS", "these running threads" },
+	{ "uid", 'u', FLAG_TEXT, SETTING(targets.user), "USER", "the running processes of USER" },
+	{ "all-cpus", 'a', FLAG_SWITCH, SETTING(targets.all_cpus), NULL, "the whole machine" },
+	{ "cpu", 'C', FLAG_TEXT, SETTING(targets.cpus), "CPUS",
+	  "what runs on these CPUs, such as 0,2-3" },
+	{ "cgroup", 'G', FLAG_TEXT, SETTING(targets.cgroups), "CGROUPS",
+	  "what runs in these cgroups, or below them" },
+	{ 0 },
+};
+
+const struct flag off_cpu_flags[] = {
+	{ "off-cpu", 0, FLAG_SWITCH, SETTING(off_cpu), NULL,
+	  "also record where threads wait, and for how long" },
+	{ 0 },
+};
+
+bool record_has_target(const struct record_settings *settings)
+{
+	const struct recorder_targets *targets = &settings->targets;
+
+	return targets->pids || targets->tids || targets->user || targets->all_cpus ||
+	       targets->cpus || targets->cgroups;
+}
+
+struct error *record_options(const struct record_settings *settings,
+			     const struct invocation *invocation, struct recorder_options *options)
+{
+	if (!invocation->operand_count && !record_has_target(settings))
+		return error_with_remedy(error_new(ERROR_ARGUMENT, "there is nothing to record"),
+					 "Give a command after \"--\", or a running process with "
+					 "-p PID, or -a for the whole machine.");
+	*options = (struct recorder_options){
+		.command = invocation->operand_count ? invocation->operands : NULL,
+		.targets = settings->targets,
+		.no_inherit = settings->no_inherit,
+		.events = settings->events.items,
+		.event_count = settings->events.count,
+		.frequency = settings->frequency,
+		.strict_frequency = settings->strict_frequency,
+		.period = settings->period,
+		.user_only = settings->user_only,
+		.kernel_only = settings->kernel_only,
+		.call_graph = settings->call_graph.mode,
+		.stack_copy = settings->call_graph.stack_copy,
+		.off_cpu = settings->off_cpu,
+		.delay = settings->delay,
+		.duration = settings->duration,
+		.ring_size = settings->ring_size,
+		.own_command_line = invocation->argv,
+	};
+	return NULL;
+}
+
+static struct recorder *_Atomic stoppable;
+
+static void stop_recorder(int signal, siginfo_t *info, UNUSED void *context)
+{
+	struct recorder *recorder = stoppable;
+
+	/* The terminal sends Ctrl-C to the command too. */
+	if (recorder)
+		recorder_stop(recorder,
+			      signal == SIGINT && info->si_code == SI_KERNEL ? 0 : signal);
+}
+
+/* Unlike SIG_IGN, a handler is not handed down to the command. */
+static void do_nothing(UNUSED int signal, UNUSED siginfo_t *info, UNUSED void *context)
+{
+}
+
+static struct caught_signal {
+	void (*handler)(int signal, siginfo_t *info, void *context);
+	int number;
+	bool even_if_ignored; /* as SIGINT is in a shell's background job; nohup means it */
+	struct sigaction previous;
+} caught_signals[] = {
+	{ stop_recorder, SIGINT, true }, { stop_recorder, SIGTERM, true },
+	{ stop_recorder, SIGHUP },	 { do_nothing, SIGPIPE },
+	{ do_nothing, SIGXFSZ },	 { do_nothing, SIGCHLD, true },
+};
+
+void record_catch_signals(struct recorder *recorder)
+{
+	stoppable = recorder;
+	for (size_t index = 0; index < ARRAY_SIZE(caught_signals); index++) {
+		struct caught_signal *caught = &caught_signals[index];
+		struct sigaction action = { .sa_sigaction = caught->handler,
+					    .sa_flags = SA_SIGINFO };
+
+		/* Stopping must also end the wait for a FIFO's reader. */
+		if (caught->handler != stop_recorder)
+			action.sa_flags |= SA_RESTART;
+		sigaction(caught->number, NULL, &caught->previous);
+		if (caught->even_if_ignored || caught->previous.sa_handler != SIG_IGN)
+			sigaction(caught->number, &action, NULL);
+	}
+}
+
+void record_release_signals(void)
+{
+	for (size_t index = 0; index < ARRAY_SIZE(caught_signals); index++)
+		sigaction(caught_signals[index].number, &caught_signals[index].previous, NULL);
+	stoppable = NULL;
+}
+
+static void show_notices(struct recorder *recorder)
+{
+	CLEANUP(notices_deinit) struct notices notices = { 0 };
+
+	if (recorder_take_notices(recorder, &notices))
+		console_notices(&notices);
+}
+
+static struct error *run_to_end(struct recorder *recorder, const struct recorder_options *options,
+				bool quiet)
+{
+	TRY(recorder_start(recorder));
+	if (!quiet) {
+		show_notices(recorder);
+		if (!options->command && !options->duration && isatty(STDERR_FILENO))
+			console_notice(NULL, "recording; press Ctrl-C to stop");
+	}
+
+	struct error *error = recorder_wait(recorder);
+
+	if (!quiet)
+		show_notices(recorder);
+	return error;
+}
+
+struct error *record_run(const struct recorder_options *options, bool quiet,
+			 struct record_outcome *outcome)
+{
+	AUTO(recorder) struct recorder *recorder = NULL;
+
+	*outcome = (struct record_outcome){ 0 };
+	TRY(recorder_create(options, &recorder));
+	record_catch_signals(recorder);
+
+	struct error *error = run_to_end(recorder, options, quiet);
+
+	record_release_signals();
+	outcome->totals = recorder_totals(recorder);
+	outcome->exit_status = recorder_exit_status(recorder);
+	return error;
+}

@@ -1,0 +1,30 @@
+#include "format/recorder_part.h"
+
+#include "base/cursor.h"
+
+void recorder_part_encode(const struct recorder_part *part, struct output *output)
+{
+	output_uleb128(output, part->traits);
+	output_uleb128(output, part->stack_copy);
+	output_uleb128(output, part->start_time);
+	output_uleb128(output, part->end_time);
+	output_uleb128(output, part->denied_processes);
+}
+
+bool recorder_part_decode(const struct part *stored, struct recorder_part *part)
+{
+	*part = (struct recorder_part){ 0 };
+	if (!stored || stored->version != RECORDER_PART_VERSION)
+		return false;
+
+	struct cursor cursor = cursor_over(stored->bytes, stored->size, false);
+
+	part->traits = (uint32_t)cursor_uleb128(&cursor);
+	part->stack_copy = (uint32_t)cursor_uleb128(&cursor);
+	part->start_time = cursor_uleb128(&cursor);
+	part->end_time = cursor_uleb128(&cursor);
+	part->denied_processes = (uint32_t)cursor_uleb128(&cursor);
+	if (cursor.failed)
+		*part = (struct recorder_part){ 0 };
+	return !cursor.failed;
+}

@@ -1,0 +1,240 @@
+/* Waiting for the end of a recording, and completing its file. */
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+
+#include "format/encode.h"
+#include "record/state.h"
+#include "record/wakeup.h"
+
+#define NEVER UINT64_MAX
+/* For ends that no descriptor tells of. */
+#define LOOK_INTERVAL (20 * NS_PER_MS)
+/* How long a command may take over each signal. */
+#define GRACE (2 * NS_PER_SECOND)
+
+/* Returns at `deadline`, or earlier if something may have changed. */
+static void doze(struct recorder *recorder, uint64_t deadline)
+{
+	const struct workload *workload = &recorder->workload;
+	struct pollfd waits[] = {
+		{ .fd = recorder->wakeup_fd, .events = POLLIN },
+		{ .fd = workload->pid ? workload->exit_fd : -1, .events = POLLIN },
+	};
+	uint64_t now = monotonic_now();
+
+	if (recorder->scope.kind == SCOPE_TASKS || (workload->pid && workload->exit_fd < 0))
+		deadline = MIN(deadline, now + LOOK_INTERVAL);
+
+	struct timespec timeout =
+		timespec_from(MIN(deadline - MIN(deadline, now), 3600 * NS_PER_SECOND));
+
+	if (ppoll(waits, ARRAY_SIZE(waits), &timeout, NULL) > 0 && waits[0].revents)
+		wakeup_clear(recorder->wakeup_fd);
+}
+
+static bool all_are_gone(const struct pid_list *ids)
+{
+	vector_for_each(id, ids)
+		if (!kill(*id, 0) || errno != ESRCH)
+			return false;
+	return true;
+}
+
+static bool targets_have_ended(struct recorder *recorder)
+{
+	const struct scope *scope = &recorder->scope;
+
+	if (scope->kind != SCOPE_TASKS)
+		return false;
+	if (sampler_targets_ended(&recorder->sampler))
+		return true;
+	/* A kernel without this capability may be too old to hang up an event. */
+	return !plan_has(&recorder->plan, CAPABILITY_CLOCK_ID) && !scope->by_user &&
+	       all_are_gone(&scope->pids) && all_are_gone(&scope->tids);
+}
+
+static uint64_t later(uint64_t time, uint64_t by)
+{
+	return by > NEVER - time ? NEVER : time + by;
+}
+
+static void await_end(struct recorder *recorder)
+{
+	const struct recorder_options *options = &recorder->options;
+	uint64_t begin = later(recorder->start_time, options->delay);
+	uint64_t end = options->duration ? later(begin, options->duration) : NEVER;
+	bool is_held_back = options->delay;
+
+	for (;;) {
+		uint64_t now = monotonic_now();
+
+		if (is_held_back && now >= begin) {
+			sampler_enable(&recorder->sampler);
+			is_held_back = false;
+		}
+		if (options->command && workload_has_ended(&recorder->workload)) {
+			/* Ctrl-C reaches the command as it reaches us. */
+			if (!recorder->stop_requests || !recorder->workload.fatal_signal)
+				recorder->exit_status = recorder->workload.exit_status;
+			return;
+		}
+		if (recorder->stop_requests || recorder->pipeline.has_failed || now >= end ||
+		    targets_have_ended(recorder))
+			return;
+		doze(recorder, is_held_back ? begin : end);
+	}
+}
+
+static bool await_command(struct recorder *recorder)
+{
+	uint64_t deadline = monotonic_now() + GRACE;
+
+	while (!workload_has_ended(&recorder->workload)) {
+		if (recorder->stop_requests > 1 || monotonic_now() >= deadline)
+			return false;
+		doze(recorder, deadline);
+	}
+	return true;
+}
+
+void recorder_end_command(struct recorder *recorder)
+{
+	struct workload *workload = &recorder->workload;
+	int first_signal = recorder->stop_requests ? recorder->stop_signal : SIGTERM;
+
+	if (!workload->pid)
+		return;
+	workload_signal(workload, first_signal);
+	if (!await_command(recorder) && first_signal != SIGTERM) {
+		workload_signal(workload, SIGTERM);
+		await_command(recorder);
+	}
+	if (workload->pid) {
+		UNUSED bool is_told = notices_add(&recorder->notices, "End it with kill -KILL.",
+						  "%s (process %d) has not ended on SIGTERM",
+						  workload->name, workload->pid);
+
+		workload->pid = 0;
+	} else if (!workload->fatal_signal) {
+		recorder->exit_status = workload->exit_status;
+	}
+}
+
+/* The kernel tells of a loss only in front of the next record, and at the end none may come. */
+static uint64_t stop_sampling(struct recorder *recorder)
+{
+	bool may_have_lost = false;
+
+	drain_destroy(TAKE(recorder->drain));
+	recorder->part.end_time = recorder_record_time(recorder, monotonic_now());
+	vector_for_each(ring, &recorder->rings.list)
+		may_have_lost |= ring->was_full;
+
+	uint64_t lost = may_have_lost ? sampler_count_lost(&recorder->sampler) : 0;
+
+	sampler_deinit(&recorder->sampler);
+	rings_deinit(&recorder->rings);
+	return lost;
+}
+
+static struct error *add_last_records(struct recorder *recorder, uint64_t lost)
+{
+	CLEANUP(output_deinit) struct output records = OUTPUT_TO_MEMORY;
+	const struct event *event = recorder->kernel_schema.events.items[0];
+	struct record record = {
+		.origin = { .event = event, .time = recorder->part.end_time, .pid = -1, .tid = -1 },
+		.lost.id = event->ids.count ? event->ids.items[0] : 0,
+	};
+
+	if (lost > recorder->pipeline.lost) {
+		record.type = WIRE_RECORD_LOST;
+		record.lost.count = lost - recorder->pipeline.lost;
+		TRY_ALLOC(record_encode(&records, &record));
+	}
+	/* A wait that is still open lasts until this record, which says nothing else. */
+	if (recorder->options.off_cpu || recorder->options.switch_events) {
+		record.type = WIRE_RECORD_LOST_SAMPLES;
+		record.lost.count = 0;
+		TRY_ALLOC(record_encode(&records, &record));
+	}
+	return pipeline_add(&recorder->pipeline, &records);
+}
+
+static const char *remedy_for_losses(struct recorder *recorder)
+{
+	const char *less = plan_stack_copy(&recorder->plan)
+				   ? "record less (a lower -F, --call-graph dwarf,8192 or "
+				     "--call-graph fp)"
+				   : "record less (a lower -F, or a higher -c)";
+
+	if (recorder->queue.was_full)
+		return arena_printf(&recorder->arena,
+				    "They came faster than they could be handled: %s, or write "
+				    "to a faster disk.",
+				    less);
+	if (recorder->rings.are_cramped)
+		return arena_printf(
+			&recorder->arena,
+			"Locked memory allowed rings of only %zu KiB: raise `ulimit -l` "
+			"or kernel.perf_event_mlock_kb, or %s.",
+			recorder->rings.size / KIB, less);
+	return arena_printf(&recorder->arena, "Use larger rings (-m %zuK), or %s.",
+			    4 * recorder->rings.size / KIB, less);
+}
+
+static struct error *tell_losses(struct recorder *recorder)
+{
+	struct recorder_totals totals = recorder_totals(recorder);
+
+	if (totals.lost)
+		TRY_ALLOC(notices_add(&recorder->notices, remedy_for_losses(recorder),
+				      "%" PRIu64 " records were lost (%.1f%%)", totals.lost,
+				      100.0 * (double)totals.lost /
+					      (double)(totals.lost + totals.samples)));
+	if (totals.throttles)
+		TRY_ALLOC(notices_add(&recorder->notices,
+				      "Use a lower -F or a higher -c, or raise "
+				      "kernel.perf_event_max_sample_rate.",
+				      "the kernel throttled the sampling %" PRIu64
+				      " times, so some samples are missing",
+				      totals.throttles));
+	return NULL;
+}
+
+static struct error *tell_new_cpus(struct recorder *recorder)
+{
+	AUTO_VECTOR struct cpu_list online = { 0 };
+
+	if (recorder->options.targets.cpus)
+		return NULL;
+	error_destroy(cpu_list_online(NULL, &online));
+	vector_for_each(cpu, &online)
+		if (!cpu_list_has(&recorder->scope.online, *cpu))
+			TRY_ALLOC(notices_add(&recorder->notices, "Record again to include it.",
+					      "CPU %d came online after the start, and was not "
+					      "sampled",
+					      *cpu));
+	return NULL;
+}
+
+struct error *recorder_wait(struct recorder *recorder)
+{
+	if (!recorder->has_started || !recorder->drain)
+		return error_new(ERROR_ARGUMENT, "the recorder is not running");
+	await_end(recorder);
+
+	uint64_t lost = stop_sampling(recorder);
+
+	/* Before the names are stored, since some runtimes write their maps of code as they exit.
+	 */
+	recorder_end_command(recorder);
+	TRY(pipeline_stop(&recorder->pipeline));
+	TRY(add_last_records(recorder, lost));
+	TRY(tell_losses(recorder));
+	TRY(tell_new_cpus(recorder));
+	TRY(recorder_set_parts(recorder));
+	TRY(pipeline_finish(&recorder->pipeline, &recorder->header, &recorder->notices));
+	return destination_close(&recorder->destination);
+}

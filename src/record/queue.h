@@ -1,0 +1,49 @@
+/* Carries drained records from the threads that must never wait to the one that may be slow. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/error.h"
+
+/* Whole records from one ring, back to back. Release it with free(). */
+struct batch {
+	struct batch *next;
+	int cpu;
+	bool has_exec;
+	bool ends_round; /* with it, every ring has been drained once more */
+	size_t size;
+	_Alignas(uint64_t) uint8_t bytes[];
+};
+
+MUST_USE struct batch *batch_create(size_t size);
+
+struct queue {
+	pthread_mutex_t mutex;
+	pthread_cond_t changed;
+	struct batch *first;
+	struct batch *last;
+	size_t bytes;
+	size_t limit;
+	bool was_full;
+	bool is_flowing; /* until then, batches only gather */
+	bool is_closed;
+};
+
+void queue_init(struct queue *queue, size_t limit);
+void queue_deinit(struct queue *queue);
+
+/* Without room, leave the records in the ring, where the kernel counts what is lost. */
+bool queue_has_room(struct queue *queue);
+/* Takes over `batch`. Neither wakes the reader: call queue_announce() after a few. */
+void queue_push(struct queue *queue, struct batch *batch);
+void queue_end_round(struct queue *queue);
+void queue_announce(struct queue *queue);
+
+/* Before the flow starts: the batch after `batch`, or the first after NULL, without taking it. */
+const struct batch *queue_peek(struct queue *queue, const struct batch *batch);
+void queue_start_flow(struct queue *queue);
+/* Nothing more will come. */
+void queue_close(struct queue *queue);
+/* Waits for batches, and gives them as a list, up to the end of a round at most. NULL once the
+ * queue is closed and either empty or never started. */
+struct batch *queue_take_round(struct queue *queue);

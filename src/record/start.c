@@ -1,0 +1,212 @@
+/* The start of a recording. The events are opened first and /proc is read after, so that nothing
+ * falls in between. The previous file is touched last, when nothing can fail any more. */
+#include "record/attach.h"
+#include "record/machine.h"
+#include "record/negotiate.h"
+#include "record/state.h"
+#include "record/wakeup.h"
+
+/* What is needed only while starting. */
+struct start {
+	struct recorder *recorder;
+	struct trials trials;
+	struct attach attach;
+	struct running running;
+	struct news news;
+	struct output records;
+};
+
+static void start_deinit(struct start *start)
+{
+	trials_deinit(&start->trials);
+	attach_deinit(&start->attach);
+	running_deinit(&start->running);
+	news_deinit(&start->news);
+	output_deinit(&start->records);
+}
+
+static struct error *hold_command(struct recorder *recorder)
+{
+	const struct recorder_options *options = &recorder->options;
+	enum workload_output output = WORKLOAD_OUTPUT_SHARED;
+
+	if (!options->command)
+		return NULL;
+	if (options->silence_command)
+		output = WORKLOAD_OUTPUT_NONE;
+	else if (options->path && destination_is_standard_output(options->path))
+		output = WORKLOAD_OUTPUT_TO_STDERR;
+	return workload_hold(&recorder->workload, options->command, output);
+}
+
+static struct error *start_threads(struct start *start)
+{
+	struct recorder *recorder = start->recorder;
+
+	if (recorder->scope.kind == SCOPE_TASKS)
+		TRY(attach_prepare(&start->attach));
+	else
+		TRY(sampler_reserve(&recorder->sampler, MAX(recorder->scope.cgroups.count, 1)));
+	TRY(rings_open(&recorder->rings, &recorder->plan));
+	TRY(drain_start(&recorder->rings, &recorder->queue, &recorder->drain));
+	start->news = (struct news){ recorder->drain, &recorder->queue };
+	return pipeline_start(&recorder->pipeline, &recorder->queue, recorder->wakeup_fd);
+}
+
+static struct error *cover_tasks(struct start *start)
+{
+	struct recorder *recorder = start->recorder;
+	AUTO_VECTOR struct pid_list ours = { 0 };
+
+	TRY_ALLOC(drain_list_threads(recorder->drain, &ours));
+	TRY_ALLOC(vector_push(&ours, helper_thread_tid(&recorder->pipeline.helper)));
+	TRY_ALLOC(vector_push(&ours, recorder->workload.pid));
+	return attach_cover(&start->attach, &start->news, &ours, &recorder->notices);
+}
+
+static struct error *cover_one(struct recorder *recorder, pid_t tid,
+			       const struct scope_cgroup *cgroup)
+{
+	struct refused_open refused;
+
+	if (sampler_cover(&recorder->sampler, tid, cgroup, &refused))
+		return NULL;
+	refused.pid = MIN(tid, 0);
+	return explain_refused_open(&refused);
+}
+
+static struct error *cover_scope(struct start *start)
+{
+	struct recorder *recorder = start->recorder;
+	const struct scope *scope = &recorder->scope;
+
+	if (scope->kind == SCOPE_COMMAND)
+		return cover_one(recorder, recorder->workload.pid, NULL);
+	if (scope->kind == SCOPE_TASKS)
+		return cover_tasks(start);
+	if (scope->kind == SCOPE_CPUS)
+		TRY(cover_one(recorder, -1, NULL));
+	vector_for_each(cgroup, &scope->cgroups)
+		TRY(cover_one(recorder, -1, cgroup));
+	return running_add_scope(&start->running, scope);
+}
+
+static struct error *tell_unread(struct start *start)
+{
+	struct recorder *recorder = start->recorder;
+	const struct scope *scope = &recorder->scope;
+	size_t denied = running_count_denied(&start->running);
+
+	recorder->part.denied_processes = (uint32_t)denied;
+	if (denied)
+		TRY_ALLOC(
+			notices_add(&recorder->notices, "Run with sudo to include them.",
+				    "%zu of %zu processes are closed to you, and will lack %s",
+				    denied, start->running.processes.count,
+				    scope->kind == SCOPE_TASKS ? "samples or symbols" : "symbols"));
+	if (!scope->pids.count && !scope->tids.count && geteuid() &&
+	    proc_hides_processes(&scope->proc))
+		TRY_ALLOC(notices_add(&recorder->notices, "Run with sudo to include them.",
+				      "/proc hides other users' processes (hidepid), so they will "
+				      "lack names and symbols"));
+	return NULL;
+}
+
+static struct error *describe_the_past(struct start *start)
+{
+	struct recorder *recorder = start->recorder;
+	const struct event *event = recorder->kernel_schema.events.items[0];
+
+	if (plan_samples_kernel(&recorder->plan))
+		TRY(machine_encode_kernel(&recorder->scope, event, &start->records,
+					  &recorder->notices));
+	if (recorder->scope.kind == SCOPE_COMMAND)
+		return NULL;
+	TRY(running_read(&start->running, &recorder->plan));
+	TRY(news_gather(&start->news));
+	running_encode(&start->running, &recorder->plan, &start->news, event, &start->records);
+	return tell_unread(start);
+}
+
+static uint32_t traits_of(const struct recorder *recorder)
+{
+	return (recorder->options.off_cpu ? RECORDER_OFF_CPU : 0) |
+	       (recorder->plan.waits_denied ? RECORDER_NO_WAIT_STACKS : 0) |
+	       (recorder->plan.kernel_denied ? RECORDER_NO_KERNEL : 0) |
+	       (recorder->scope.kind != SCOPE_COMMAND ? RECORDER_ATTACHED : 0) |
+	       (recorder->options.no_arguments ? RECORDER_NO_ARGUMENTS : 0);
+}
+
+static struct error *make_header(struct recorder *recorder)
+{
+	const struct recorder_options *options = &recorder->options;
+
+	TRY(machine_describe(&recorder->scope, &recorder->arena, &recorder->header));
+	for (char *const *word = options->own_command_line; word && *word; word++) {
+		TRY_ALLOC(vector_push(&recorder->header.command_line, *word));
+		if (options->no_arguments && options->command && *word == options->command[0])
+			break;
+	}
+	recorder->part.traits = traits_of(recorder);
+	recorder->part.stack_copy = plan_stack_copy(&recorder->plan);
+	return recorder_set_parts(recorder);
+}
+
+static struct error *open_pipeline(struct start *start)
+{
+	struct recorder *recorder = start->recorder;
+	const struct scope *scope = &recorder->scope;
+	struct pipeline_options options = {
+		.plan = &recorder->plan,
+		.kernel_schema = &recorder->kernel_schema,
+		.file_schema = &recorder->file_schema,
+		.destination = &recorder->destination,
+		.header = &recorder->header,
+		.may_double = start->attach.may_double || scope->cgroups.count > 1,
+	};
+
+	TRY(sampler_describe(&recorder->sampler, recorder->options.call_graph != CALL_GRAPH_RAW,
+			     &recorder->file_schema));
+	TRY(make_header(recorder));
+	TRY(pipeline_open(&recorder->pipeline, &options));
+	return pipeline_add(&recorder->pipeline, &start->records);
+}
+
+static struct error *release_command(struct recorder *recorder)
+{
+	struct error *error = NULL;
+
+	if (recorder->workload.pid)
+		error = workload_release(&recorder->workload);
+	if (error)
+		recorder->exit_status = recorder->workload.exit_status;
+	return error;
+}
+
+struct error *recorder_start(struct recorder *recorder)
+{
+	CLEANUP(start_deinit)
+	struct start start = {
+		.recorder = recorder,
+		.attach = { &recorder->sampler, &start.running },
+		.records = OUTPUT_TO_MEMORY,
+	};
+
+	TRY(hold_command(recorder));
+	TRY(plan_negotiate(&recorder->plan, &start.trials, &recorder->notices));
+	if (recorder->options.path)
+		TRY(destination_open(&recorder->destination, recorder->options.path));
+	TRY(start_threads(&start));
+	TRY(cover_scope(&start));
+	recorder->start_time = monotonic_now();
+	recorder->part.start_time =
+		recorder_record_time(recorder, recorder->start_time + recorder->options.delay);
+	TRY(sampler_describe(&recorder->sampler, false, &recorder->kernel_schema));
+	TRY(describe_the_past(&start));
+	TRY(open_pipeline(&start));
+	TRY(release_command(recorder));
+	TRY(destination_commit(&recorder->destination));
+	queue_start_flow(&recorder->queue);
+	recorder->has_started = true;
+	return NULL;
+}

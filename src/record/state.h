@@ -1,0 +1,46 @@
+/* The inside of a recorder, for the files that start it, watch it and finish it. */
+#pragma once
+
+#include "format/recorder_part.h"
+#include "record/drain.h"
+#include "record/pipeline.h"
+#include "record/sampler.h"
+#include "record/workload.h"
+
+struct recorder {
+	struct recorder_options options;
+	struct scope scope;
+	struct plan plan;
+	struct workload workload;
+	struct destination destination;
+	struct rings rings;
+	struct sampler sampler;
+	struct queue queue;
+	struct drain *drain;
+	struct pipeline pipeline;
+	struct schema kernel_schema;
+	struct schema file_schema;
+	struct recording_header header;
+	struct recorder_part part;
+	struct output part_bytes;
+	struct arena arena;
+	struct notices notices;
+
+	int wakeup_fd;
+	atomic_uint stop_requests;
+	atomic_int stop_signal;
+	bool has_started;
+	uint64_t start_time; /* when all targets were covered; the delay counts from it */
+	int exit_status;
+};
+
+/* A time of ours as the records have it, or 0 if the kernel is too old to share our clock. */
+static inline uint64_t recorder_record_time(const struct recorder *recorder, uint64_t time)
+{
+	return plan_has(&recorder->plan, CAPABILITY_CLOCK_ID) ? time : 0;
+}
+
+/* Makes the header's parts anew: ours, then the caller's. */
+MUST_USE struct error *recorder_set_parts(struct recorder *recorder);
+/* Asks a command that still runs to end, and waits a while for that. */
+void recorder_end_command(struct recorder *recorder);

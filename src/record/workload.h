@@ -1,0 +1,34 @@
+/* The command that is recorded. It is forked early and held before its exec, so that its events can
+ * be opened first, and so that it keeps the limits that we were started with. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+
+enum workload_output {
+	WORKLOAD_OUTPUT_SHARED,
+	WORKLOAD_OUTPUT_TO_STDERR, /* standard output carries the recording */
+	WORKLOAD_OUTPUT_NONE, /* a screen owns the terminal, and its input too */
+};
+
+struct workload {
+	const char *name;
+	pid_t pid; /* 0 if there is none, or none any more */
+	int control_fd; /* until the release */
+	int exit_fd; /* readable once it has ended; -1 before Linux 5.3 */
+	int exit_status; /* as a shell would say it */
+	int fatal_signal; /* that ended it, or 0 */
+};
+
+#define NO_WORKLOAD ((struct workload){ .control_fd = -1, .exit_fd = -1 })
+
+MUST_USE struct error *workload_hold(struct workload *workload, char *const *command,
+				     enum workload_output output);
+/* Returns once the exec has succeeded or failed. */
+MUST_USE struct error *workload_release(struct workload *workload);
+/* Reaps it if it has ended. */
+bool workload_has_ended(struct workload *workload);
+void workload_signal(const struct workload *workload, int signal);
+/* One that is still held never runs. One that still runs is left to itself. */
+void workload_deinit(struct workload *workload);
