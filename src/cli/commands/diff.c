@@ -1,0 +1,221 @@
+#include "base/text.h"
+#include "cli/console.h"
+#include "cli/input.h"
+#include "cli/picture.h"
+#include "view/diff/amount.h"
+#include "view/diff/diff_view.h"
+
+enum {
+	/* Not 1, so that a job can tell a slower program from a missing file. */
+	EXIT_REGRESSION = 2,
+	TEXT_ROWS = 20,
+};
+
+#define LIMIT_UNSET UINT64_MAX
+
+struct settings {
+	const char *output;
+	bool json;
+	bool inlines;
+	uint64_t limit;
+	double fail_above; /* negative if not given */
+	struct diff_options diff;
+	struct input_settings input;
+	struct filter filter;
+};
+
+#define REFUSED(name, letter, instead)                        \
+	{                                                     \
+		name, letter, FLAG_REFUSED, .help = (instead) \
+	}
+#define ALWAYS_SHOWN \
+	"The change, the ratio and both weights are always shown. For scripts, use --json."
+
+static const struct flag flags[] = {
+	{ "json", 0, FLAG_SWITCH, offsetof(struct settings, json), NULL,
+	  "write JSON, with every row" },
+	{ "output", 'o', FLAG_PATH, offsetof(struct settings, output), "FILE",
+	  "also draw a differential flame graph: a page, or a still picture if it ends in .svg" },
+	{ "fail-above", 0, FLAG_REAL, offsetof(struct settings, fail_above), "PERCENT",
+	  "exit with 2 if the total grew by more than this, and by more than sampling noise" },
+	{ "children", 0, FLAG_SWITCH, offsetof(struct settings, diff.children), NULL,
+	  "count each function with its callees" },
+	{ "group-by", 0, FLAG_CHOICE, offsetof(struct settings, diff.group_by), "WHAT",
+	  "compare within each of these, matched by name", .choices = grouping_names },
+	{ "inline", 0, FLAG_SWITCH, offsetof(struct settings, inlines), NULL,
+	  "count inlined functions as themselves, wherever each build put them" },
+	{ "limit", 0, FLAG_NUMBER, offsetof(struct settings, limit), "ROWS",
+	  "show this many rows (20); 0 for all" },
+	{ "force", 'f', FLAG_HARMLESS },
+	{ "period", 'p', FLAG_HARMLESS },
+	REFUSED("compute", 'c', ALWAYS_SHOWN),
+	REFUSED("formula", 'F', ALWAYS_SHOWN),
+	REFUSED("percentage", 0, ALWAYS_SHOWN),
+	REFUSED("field-separator", 't', "For scripts, use --json."),
+	REFUSED("order", 0, "Rows are in the order of their change."),
+	REFUSED("sort", 's', "Use --group-by, or --children."),
+	REFUSED("baseline-only", 'b', "New functions are marked as new."),
+	REFUSED("stream", 0, "Draw the changed stacks with -o FILE.html."),
+	REFUSED("dump-raw-trace", 'D', NULL),
+	REFUSED("modules", 'm', NULL),
+	REFUSED("cycles-hist", 0, NULL),
+	REFUSED("quiet", 'q', NULL),
+	REFUSED("verbose", 'v', NULL),
+	REFUSED(NULL, 'C', "Spell it out: --comms, or --cpu."),
+	{ 0 },
+};
+
+static void defaults(void *settings)
+{
+	*(struct settings *)settings = (struct settings){ .limit = LIMIT_UNSET, .fail_above = -1 };
+}
+
+static struct error *check_arguments(const struct settings *settings, const char *const *paths)
+{
+	uint64_t column;
+
+	if (!settings->output)
+		return NULL;
+	if (text_to_number(settings->output, &column))
+		return error_with_remedy(
+			error_new(ERROR_UNSUPPORTED, "perfline diff does not have perf's --order"),
+			"Here -o names a flame graph to write, such as diff.html.");
+	if (settings->json && !strcmp(settings->output, "-"))
+		return error_with_remedy(
+			error_new(ERROR_ARGUMENT, "both --json and -o - write to standard output"),
+			"Give -o the name of a file.");
+	TRY(picture_check_path(settings->output, paths[DIFF_BEFORE]));
+	return picture_check_path(settings->output, paths[DIFF_AFTER]);
+}
+
+static struct error *read_side(const struct settings *settings, const char *path,
+			       struct input *input)
+{
+	struct input_settings source = settings->input;
+	struct aggregate_options wanted = {
+		.filter = settings->filter,
+		.stacks = settings->output || settings->diff.children,
+		.inlines = settings->inlines,
+		.lines = settings->output,
+	};
+
+	source.path = path;
+	return input_init(input, &source, &wanted);
+}
+
+/* A comparison with nothing must not pass for good news. */
+static struct error *check_sides(const struct diff_view *view)
+{
+	const struct profile *before = view->diff->profiles[DIFF_BEFORE];
+	const struct profile *after = view->diff->profiles[DIFF_AFTER];
+
+	if (!before->rows.count && !after->rows.count)
+		return error_with_remedy(
+			error_new(ERROR_NOT_FOUND, "there are no samples to compare"),
+			"Loosen the filters, or record for longer or with a higher -F.");
+	if (!before->rows.count || !after->rows.count)
+		console_notice(NULL, "%s has no samples to compare",
+			       view->names[before->rows.count ? DIFF_AFTER : DIFF_BEFORE]);
+	return NULL;
+}
+
+static struct error *draw_diff(const struct settings *settings, const struct diff_view *view)
+{
+	CLEANUP(arena_deinit) struct arena arena = { 0 };
+	struct page_options options = {
+		.diff = view->diff,
+		.title = arena_printf(&arena, "%s \u2192 %s", view->names[DIFF_BEFORE],
+				      view->names[DIFF_AFTER]),
+		.group_by = settings->diff.group_by,
+		.threads = (unsigned)settings->input.threads,
+	};
+
+	TRY_ALLOC(options.title);
+	return picture_write(settings->output, &options);
+}
+
+static int judge(const struct diff_amounts *total, double allowed)
+{
+	if (allowed < 0 || diff_change_percent(total) <= allowed)
+		return 0;
+	if (diff_is_noise(total)) {
+		console_notice("Record for longer, or with a higher -F, to tell.",
+			       "the change in total (%s) is past %g%%, but within sampling noise",
+			       amount_growth_text(total).text, allowed);
+		return 0;
+	}
+	console_notice(NULL, "regression: the change in total (%s) is past %g%%",
+		       amount_growth_text(total).text, allowed);
+	return EXIT_REGRESSION;
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	const struct settings *settings = invocation->settings;
+	CLEANUP(input_deinit) struct input before = { 0 };
+	CLEANUP(input_deinit) struct input after = { 0 };
+	CLEANUP(diff_deinit) struct diff diff = { 0 };
+	struct diff_view view = { &diff,
+				  { "perf.data.old", "perf.data" },
+				  .colour = console_has_colour() };
+
+	if (invocation->operand_count > DIFF_SIDES)
+		return error_with_remedy(error_new(ERROR_ARGUMENT, "diff compares two files"),
+					 "Use: perfline diff BEFORE AFTER");
+	/* As in perf, a lone file is the second one. */
+	for (size_t i = 0; i < invocation->operand_count; i++)
+		view.names[DIFF_SIDES - invocation->operand_count + i] = invocation->operands[i];
+	if (settings->limit != LIMIT_UNSET)
+		view.limit = (size_t)MIN(settings->limit, SIZE_MAX);
+	else if (!settings->json)
+		view.limit = TEXT_ROWS;
+	TRY(check_arguments(settings, view.names));
+	TRY(read_side(settings, view.names[DIFF_BEFORE], &before));
+	TRY(read_side(settings, view.names[DIFF_AFTER], &after));
+	if (before.profile->has_waits != after.profile->has_waits && !settings->filter.time_spent)
+		return error_with_remedy(
+			error_new(ERROR_ARGUMENT,
+				  "only one of the two was recorded with --off-cpu"),
+			"Compare their time on the CPU, with --time-spent cpu.");
+	TRY(diff_init(&diff, before.profile, after.profile, &settings->diff));
+	TRY(check_sides(&view));
+	if (settings->json)
+		TRY(diff_write_json(&view, console_output()));
+	else if (!settings->output || strcmp(settings->output, "-") != 0)
+		TRY(diff_write_text(&view, console_output()));
+	/* The table comes before what is said of it, and a closed pipe does not hide the verdict.
+	 */
+	struct error *error = output_flush(console_output());
+
+	if (!error && settings->output)
+		error = draw_diff(settings, &view);
+	invocation->exit_status = judge(&diff.total, settings->fail_above);
+	return error;
+}
+
+const struct command diff_command = {
+	.name = "diff",
+	.summary = "show what got slower or faster between two recordings",
+	.usage = "[FLAGS] [BEFORE AFTER]",
+	.description =
+		"Shows how the time of each function changed, in absolute terms first and in "
+		"shares second. Functions are matched by name, so the program may have been "
+		"rebuilt. A change that sampling alone could explain is marked with ~.\n\n"
+		"Each file is a recording, a pprof profile or folded stacks. Without any, it "
+		"compares perf.data.old with perf.data.",
+	.examples = (const char *const[]){ "perfline diff before.data after.data",
+					   "perfline diff before.data after.data -o diff.html",
+					   "perfline diff --fail-above 5% main.data branch.data",
+					   NULL },
+	.groups =
+		(const struct flag_group[]){
+			{ NULL, flags, 0 },
+			{ "Symbols", symbol_flags, offsetof(struct settings, input) },
+			{ "Filters", filter_flags, offsetof(struct settings, filter) },
+			{ 0 },
+		},
+	.operands = OPERANDS_ANYWHERE,
+	.settings_size = sizeof(struct settings),
+	.defaults = defaults,
+	.run = run,
+};

@@ -1,0 +1,176 @@
+#include <errno.h>
+
+#include "base/text.h"
+#include "cli/console.h"
+#include "cli/input.h"
+#include "cli/picture.h"
+#include "cli/record_flags.h"
+
+struct settings {
+	const char *output;
+	const char *title;
+	const char *save;
+	enum grouping group_by;
+	bool inlines;
+	struct input_settings input;
+	struct filter filter;
+	struct record_settings record;
+};
+
+static const struct flag flags[] = {
+	{ "output", 'o', FLAG_PATH, offsetof(struct settings, output), "FILE",
+	  "the page to write (flamegraph.html); a still picture if it ends in .svg" },
+	{ "group-by", 0, FLAG_CHOICE, offsetof(struct settings, group_by), "WHAT",
+	  "what stands above the stacks (image, if there are several)", .choices = grouping_names },
+	{ "title", 0, FLAG_TEXT, offsetof(struct settings, title), "TEXT", "the heading" },
+	{ "inline", 0, FLAG_SWITCH, offsetof(struct settings, inlines), NULL,
+	  "give inlined functions frames of their own (the default; --no-inline does not)" },
+	{ "save", 0, FLAG_PATH, offsetof(struct settings, save), "FILE",
+	  "keep the recording of COMMAND in FILE" },
+	{ 0 },
+};
+
+static void defaults(void *settings)
+{
+	*(struct settings *)settings =
+		(struct settings){ .output = "flamegraph.html", .inlines = true };
+}
+
+static struct error *draw(const struct settings *settings, const char *title)
+{
+	const struct filter *filter = &settings->filter;
+	struct aggregate_options wanted = {
+		.filter = *filter,
+		.stacks = true,
+		.inlines = settings->inlines,
+		.lines = true,
+		.slices = PAGE_SLICES,
+	};
+	CLEANUP(input_deinit) struct input input = { 0 };
+
+	TRY(input_init(&input, &settings->input, &wanted));
+	struct page_options options = {
+		.profile = input.profile,
+		.timeline = input.analysis ? input.analysis->model.timeline : NULL,
+		.unsampled_tasks =
+			!filter->comms && !filter->pids && !filter->tids && !filter->times,
+		.title = settings->title ?: title,
+		.group_by = settings->group_by,
+		.threads = (unsigned)settings->input.threads,
+	};
+
+	return picture_write(settings->output, &options);
+}
+
+static struct error *record_command(struct settings *settings, struct invocation *invocation)
+{
+	struct recorder_options options;
+	struct record_outcome outcome = { 0 };
+
+	/* With a command, --event says what to record, as -e does. */
+	if (settings->filter.events)
+		TRY_ALLOC(vector_push(&settings->record.events, TAKE(settings->filter.events)));
+	TRY(record_options(&settings->record, invocation, &options));
+	options.path = settings->input.path;
+	struct error *error = record_run(&options, false, &outcome);
+
+	invocation->exit_status = outcome.exit_status;
+	return error;
+}
+
+static struct error *record_and_draw(struct settings *settings, struct invocation *invocation)
+{
+	CLEANUP(arena_deinit) struct arena arena = { 0 };
+	CLEANUP(output_deinit) struct output title = OUTPUT_TO_MEMORY;
+	const char *scratch = getenv("TMPDIR");
+	char *folder =
+		arena_printf(&arena, "%s/perfline-XXXXXX", scratch && *scratch ? scratch : "/tmp");
+
+	for (char **word = invocation->operands; *word; word++)
+		output_printf(&title, "%s%s", title.size ? " " : "", *word);
+	TRY_ALLOC(folder && output_text(&title));
+	if (!settings->save && !mkdtemp(folder))
+		return error_with_remedy(
+			error_from_errno(errno, "cannot create %s", folder),
+			"Set TMPDIR, or name a file for the recording with --save.");
+	TRY_ALLOC(settings->input.path =
+			  settings->save ?: arena_printf(&arena, "%s/perf.data", folder));
+	struct error *error = record_command(settings, invocation);
+	bool recorded = !error;
+
+	error = error ?: picture_check_path(settings->output, settings->save);
+	error = error ?: draw(settings, output_text(&title));
+	/* A long run is not thrown away because its picture could not be written. */
+	if (error && recorded && error->kind != ERROR_NOT_FOUND) {
+		console_notice(NULL, "the recording is kept in %s", settings->input.path);
+	} else if (!settings->save) {
+		unlink(settings->input.path);
+		rmdir(folder);
+	}
+	return error;
+}
+
+static bool has_recording_flags(const struct settings *settings)
+{
+	const struct record_settings *record = &settings->record;
+
+	return settings->save || record->events.count || record->frequency || record->period ||
+	       record->strict_frequency || record->call_graph.mode ||
+	       record->call_graph.stack_copy || record->ring_size || record->delay ||
+	       record->duration || record->user_only || record->kernel_only || record->no_inherit ||
+	       record->off_cpu;
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	struct settings *settings = invocation->settings;
+	const char *path = settings->input.path ?: "perf.data";
+
+	TRY(filter_check(&settings->filter));
+	if (invocation->operand_count && !invocation->after_dashes)
+		return error_with_remedy(
+			error_new(ERROR_ARGUMENT, "unexpected argument \"%s\"",
+				  invocation->operands[0]),
+			"Name a recording with -i FILE, or put -- before a command to record.");
+	if (invocation->operand_count && settings->input.path)
+		return error_with_remedy(
+			error_new(ERROR_ARGUMENT, "both -i and a command were given"),
+			"Leave one out. To keep the command's recording, use --save.");
+	if (invocation->operand_count)
+		return record_and_draw(settings, invocation);
+	if (has_recording_flags(settings))
+		return error_with_remedy(
+			error_new(ERROR_ARGUMENT, "flags for recording were given, but no command"),
+			"Put it after --, as in: perfline flamegraph -F 4000 -- make");
+	TRY(picture_check_path(settings->output, path));
+	return draw(settings, text_base_name(path));
+}
+
+const struct command flamegraph_command = {
+	.name = "flamegraph",
+	.summary = "draw a recording or a command as one page: flame graph, timeline and functions",
+	.usage = "[FLAGS] [-- COMMAND [ARGUMENT...]]",
+	.description =
+		"Writes one page that works offline and can be mailed: a flame graph, a lane for "
+		"each process and thread, and a table of functions with their callers and "
+		"callees. It reads a recording, a pprof profile or folded stacks.\n\n"
+		"With a command, it records that first, and exits as the command did.",
+	.examples =
+		(const char *const[]){ "perfline flamegraph -- make -j8",
+				       "perfline flamegraph --off-cpu -- ./server --once",
+				       "perfline flamegraph -i perf.data -o profile.svg", NULL },
+	.groups =
+		(const struct flag_group[]){
+			{ NULL, flags, 0 },
+			{ "Input", input_flags, offsetof(struct settings, input) },
+			{ "Filters", filter_flags, offsetof(struct settings, filter) },
+			{ "Recording a command", sampling_flags,
+			  offsetof(struct settings, record) },
+			{ "Waiting", off_cpu_flags, offsetof(struct settings, record) },
+			{ 0 },
+		},
+	.operands = OPERANDS_COMMAND,
+	.settings_size = sizeof(struct settings),
+	.defaults = defaults,
+	.run = run,
+};

@@ -1,0 +1,71 @@
+/* How much each function grew or shrank between two profiles, and whether sampling explains it. */
+#pragma once
+
+#include "profile/grouping.h"
+
+enum diff_side {
+	DIFF_BEFORE,
+	DIFF_AFTER,
+	DIFF_SIDES,
+};
+
+/* A change is noise unless it is larger than this many standard deviations. A table has hundreds of
+ * rows, and at two deviations every twentieth would stand out by chance. */
+enum {
+	DIFF_NOISE_DEVIATIONS = 3
+};
+
+struct diff_amounts {
+	uint64_t weight[DIFF_SIDES];
+	uint64_t samples[DIFF_SIDES];
+	double variance; /* of the difference */
+};
+
+struct diff_row {
+	const char *group; /* NULL without groups */
+	const char *name;
+	const char *object; /* the newest that was seen to hold it */
+	struct diff_amounts amounts;
+};
+
+struct diff_options {
+	enum grouping group_by;
+	bool children; /* count a function's callees too */
+};
+
+/* It points into both profiles. */
+struct diff {
+	const struct profile *profiles[DIFF_SIDES];
+	uint32_t events[DIFF_SIDES];
+	struct diff_options options;
+	struct diff_amounts total;
+	/* Real changes first, and in both parts the largest first. */
+	VECTOR(struct diff_row) rows;
+	VECTOR(struct diff_row) groups; /* their totals, without `name` or `object` */
+	struct interner names;
+};
+
+/* Refuses profiles that have no event in common. Call diff_deinit() after a failure too. */
+MUST_USE struct error *diff_init(struct diff *diff, const struct profile *before,
+				 const struct profile *after, const struct diff_options *options);
+void diff_deinit(struct diff *diff);
+
+static inline const struct profile_event *diff_event(const struct diff *diff)
+{
+	return &diff->profiles[DIFF_AFTER]->events.items[diff->events[DIFF_AFTER]];
+}
+
+void diff_amounts_add(struct diff_amounts *amounts, enum diff_side side,
+		      const struct profile_row *row, enum activity activity);
+double diff_change(const struct diff_amounts *amounts);
+/* Of the weight before: infinite for what is new. */
+double diff_change_percent(const struct diff_amounts *amounts);
+/* The largest change that sampling alone would explain. */
+double diff_noise(const struct diff_amounts *amounts);
+bool diff_is_noise(const struct diff_amounts *amounts);
+
+/* The name under which a function is matched: the same after a rebuild, whatever clones the
+ * compiler made of it. It is interned in `names`. NULL if short of memory. */
+MUST_USE const char *diff_stable_name(const struct profile *profile,
+				      const struct profile_function *function,
+				      struct interner *names);

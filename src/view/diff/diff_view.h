@@ -1,0 +1,31 @@
+/* A diff as text or JSON. */
+#pragma once
+
+#include "base/output.h"
+#include "profile/diff.h"
+
+struct diff_view {
+	const struct diff *diff;
+	const char *names[DIFF_SIDES]; /* of the two files */
+	size_t limit; /* the most rows in a table; 0 for all */
+	bool colour;
+};
+
+MUST_USE struct error *diff_write_text(const struct diff_view *view, struct output *output);
+MUST_USE struct error *diff_write_json(const struct diff_view *view, struct output *output);
+
+static inline const char *diff_side_name(enum diff_side side)
+{
+	return side == DIFF_BEFORE ? "before" : "after";
+}
+
+static inline double diff_share(const struct diff *diff, const struct diff_amounts *amounts,
+				enum diff_side side)
+{
+	return 100 * (double)amounts->weight[side] / (double)MAX(diff->total.weight[side], 1);
+}
+
+static inline size_t diff_view_rows(const struct diff_view *view, size_t count)
+{
+	return view->limit ? MIN(view->limit, count) : count;
+}

@@ -1,0 +1,105 @@
+/* All that the page is told, but the stacks. web/profile.js has its type. */
+#include "view/diff/amount.h"
+#include "view/page/drawing.h"
+
+/* Writes the groupings that the profile knows anything of, and marks them in `offered`. */
+static void write_groupings(const struct drawing *drawing, bool *offered, struct json *json)
+{
+	enum grouping chosen = drawing_grouping(drawing);
+
+	json_string(json, "group_by", grouping_names[chosen]);
+	json_begin_array(json, "groupings");
+	for (enum grouping grouping = GROUPING_NONE + 1; grouping < GROUPING_COUNT; grouping++) {
+		offered[grouping] = grouping == chosen;
+		vector_for_each(source, &drawing->sources)
+			offered[grouping] |= !!grouping_name_of(grouping, &source->label);
+		if (offered[grouping])
+			json_string(json, NULL, grouping_names[grouping]);
+	}
+	json_end_array(json);
+}
+
+/* Each is [side, waiting, task, process, image, its name under each grouping...]. */
+static struct error *write_sources(struct drawing *drawing, struct interner *texts,
+				   struct json *json)
+{
+	bool offered[GROUPING_COUNT] = { 0 };
+
+	write_groupings(drawing, offered, json);
+	json_begin_array(json, "sources");
+	vector_for_each(source, &drawing->sources) {
+		json_begin_array(json, NULL);
+		json_unsigned(json, NULL, source->side);
+		json_unsigned(json, NULL, source->label.activity != ACTIVITY_RUNNING);
+		json_signed(json, NULL, (int32_t)source->label.task);
+		json_signed(json, NULL, (int32_t)source->label.process);
+		json_signed(json, NULL, (int32_t)source->label.image);
+		for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++) {
+			if (!offered[grouping])
+				continue;
+			const char *name = drawing_group_name(drawing, grouping, source);
+			uint32_t id;
+
+			TRY_ALLOC(name && interner_add(texts, name, strlen(name), &id));
+			json_unsigned(json, NULL, id);
+		}
+		json_end_array(json);
+	}
+	json_end_array(json);
+	return NULL;
+}
+
+static void write_times(const struct drawing *drawing, struct json *json)
+{
+	const struct profile *profile = drawing->runs->profile;
+	uint32_t last_slice = 0;
+	bool known = !drawing->options->diff;
+
+	vector_for_each(label, &profile->labels)
+		if (known && label->slice != PROFILE_NONE)
+			last_slice = MAX(last_slice, label->slice);
+	json_unsigned(json, "duration", known ? profile->end_time - profile->start_time : 0);
+	json_unsigned(json, "slice_duration",
+		      profile->slice_duration << drawing->limits.slice_shift);
+	json_unsigned(json, "slice_count", (last_slice >> drawing->limits.slice_shift) + 1);
+}
+
+static struct error *write_notes(const struct drawing *drawing, struct json *json)
+{
+	CLEANUP(notices_deinit) struct notices notes = { 0 };
+
+	TRY(notes_gather(drawing, &notes));
+	json_begin_array(json, "notes");
+	vector_for_each(note, &notes.list) {
+		json_begin_object(json, NULL);
+		json_string(json, "text", note->message);
+		json_string(json, "remedy", note->remedy);
+		json_end_object(json);
+	}
+	json_end_array(json);
+	return NULL;
+}
+
+struct error *description_write(struct drawing *drawing, struct output *output)
+{
+	CLEANUP(interner_deinit) struct interner texts = { 0 };
+	struct json json = { .output = output };
+
+	json_begin_object(&json, NULL);
+	json_string(&json, "title", drawing->options->title);
+	json_string(&json, "event", drawing_event(drawing)->name);
+	json_string(&json, "unit", amount_unit_name(drawing_event(drawing)->unit));
+	json_bool(&json, "diff", drawing->options->diff);
+	json_unsigned(&json, "noise_deviations", DIFF_NOISE_DEVIATIONS);
+	write_times(drawing, &json);
+	TRY(functions_write(drawing, &texts, &json));
+	TRY(write_sources(drawing, &texts, &json));
+	TRY(lanes_write(drawing, &json));
+	TRY(write_notes(drawing, &json));
+	json_begin_array(&json, "texts");
+	vector_for_each(text, &texts.keys)
+		json_string(&json, NULL, text->bytes);
+	json_end_array(&json);
+	json_end_object(&json);
+	return output_flush(output);
+}

@@ -1,0 +1,119 @@
+/* What a page or a picture is made from: the rows of one or two profiles, placed in a call tree of
+ * limited size. Inside src/view/page only. */
+#pragma once
+
+#include "base/json.h"
+#include "view/page/page.h"
+
+enum frame_kind {
+	FRAME_USER,
+	FRAME_KERNEL,
+	FRAME_JIT,
+	FRAME_UNNAMED,
+	FRAME_GROUP,
+	FRAME_MERGED,
+	FRAME_KIND_COUNT,
+};
+
+struct drawn_function {
+	const char *name;
+	const char *object;
+	enum frame_kind kind;
+	bool inlined;
+	uint64_t hidden; /* the weight of the stacks in which only merged frames hold it */
+	uint32_t number; /* in the page; set by description_write() */
+};
+
+/* Who ran: a label without its slice. */
+struct source {
+	struct profile_label label;
+	enum diff_side side;
+	uint32_t root; /* the node that its stacks hang from */
+};
+
+struct node {
+	uint32_t parent;
+	uint32_t function;
+};
+
+/* Where a row's stack leaves the tree. */
+struct placement {
+	uint32_t node : 31;
+	uint32_t merged : 1; /* frames are missing between the node and the leaf */
+	uint32_t leaf; /* the function that ran, or PROFILE_NONE if that is the node's */
+};
+
+struct run {
+	const struct profile *profile;
+	uint32_t event;
+	uint32_t *function_of_frame;
+	uint32_t *source_of_label; /* PROFILE_NONE for a label that is not drawn */
+	struct placement *placements; /* by row */
+	uint64_t *frame_weights; /* as a leaf */
+	uint64_t weight;
+	uint64_t merged_weight;
+	bool has_other_events;
+};
+
+struct drawing_limits {
+	size_t size;
+	uint32_t nodes;
+	uint32_t sources;
+	unsigned slice_shift; /* two to this power of the profile's slices make one of the page's */
+};
+
+/* What did not fit, besides frames. */
+struct omissions {
+	size_t sources;
+	size_t functions;
+	size_t long_names;
+	size_t processes;
+	size_t marks;
+};
+
+struct drawing {
+	const struct page_options *options;
+	struct drawing_limits limits;
+	struct run runs[DIFF_SIDES];
+	size_t run_count;
+	VECTOR(struct drawn_function) functions;
+	VECTOR(struct source) sources;
+	VECTOR(struct node) nodes; /* 0 is the root, and a parent comes before its children */
+	uint32_t *slots; /* a hash table of nodes, by parent and function */
+	size_t slot_mask;
+	struct omissions omitted;
+	struct interner names;
+	struct arena arena;
+};
+
+#define drawing_for_each_run(run, drawing) \
+	for (__auto_type run = (drawing)->runs; run < (drawing)->runs + (drawing)->run_count; run++)
+
+/* drawing.c: lists the functions and the sources. Call drawing_deinit() after a failure too. */
+struct drawing_limits drawing_limits_of(const struct page_options *options);
+MUST_USE struct error *drawing_init(struct drawing *drawing, const struct page_options *options,
+				    struct drawing_limits limits);
+void drawing_deinit(struct drawing *drawing);
+/* Never GROUPING_UNSET. */
+enum grouping drawing_grouping(const struct drawing *drawing);
+/* NULL if short of memory. */
+const char *drawing_group_name(struct drawing *drawing, enum grouping grouping,
+			       const struct source *source);
+
+static inline const struct profile_event *drawing_event(const struct drawing *drawing)
+{
+	return &drawing->runs->profile->events.items[drawing->runs->event];
+}
+
+/* tree.c: fills the tree and places every row. With groups, each gets a node under the root. */
+MUST_USE struct error *tree_build(struct drawing *drawing, enum grouping grouping);
+
+/* The parts of the page's data, which web/profile.js reads. The description comes first. */
+MUST_USE struct error *description_write(struct drawing *drawing, struct output *output);
+MUST_USE struct error *functions_write(struct drawing *drawing, struct interner *texts,
+				       struct json *json);
+MUST_USE struct error *lanes_write(struct drawing *drawing, struct json *json);
+MUST_USE struct error *cells_write(const struct drawing *drawing, struct output *output);
+
+/* notes.c: the doubts of the profiles, and all that was left out of the drawing so far. */
+MUST_USE struct error *notes_gather(const struct drawing *drawing, struct notices *notes);

@@ -1,0 +1,191 @@
+/* The page's list of functions, heaviest first, with their files and hottest lines. Each is
+ * [name, kind, object, inlined, file, hidden weight, line, its weight, line, its weight...]. */
+#include "view/page/drawing.h"
+
+enum {
+	NAME_BYTES_MAX = 1000,
+	LINES_MAX = 5,
+	/* The list may take this part of the page. */
+	PAGE_PARTS = 3,
+};
+
+static const char *const kind_names[FRAME_KIND_COUNT] = {
+	[FRAME_USER] = "user",	     [FRAME_KERNEL] = "kernel", [FRAME_JIT] = "jit",
+	[FRAME_UNNAMED] = "unnamed", [FRAME_GROUP] = "group",	[FRAME_MERGED] = "merged",
+};
+
+struct line {
+	const char *file;
+	uint32_t function;
+	uint32_t number;
+	uint64_t weight;
+};
+
+struct ranked_function {
+	uint64_t weight;
+	uint32_t id;
+	const struct line *lines;
+	size_t line_count;
+};
+
+static int compare_places(const void *left, const void *right)
+{
+	const struct line *a = left, *b = right;
+
+	return COMPARE(a->function, b->function) ?: COMPARE(a->number, b->number)
+						  ?: strcmp(a->file, b->file);
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+	const struct line *a = left, *b = right;
+
+	return COMPARE(a->function, b->function) ?: COMPARE(b->weight, a->weight)
+						  ?: compare_places(a, b);
+}
+
+static int compare_functions(const void *left, const void *right)
+{
+	const struct ranked_function *a = left, *b = right;
+
+	return COMPARE(b->weight, a->weight) ?: COMPARE(a->id, b->id);
+}
+
+/* In a diff they are those of the second run. `lines` has room for one for each of its frames. */
+static void find_lines(const struct run *run, struct line *lines, struct ranked_function *ranks)
+{
+	size_t count = 0, distinct = 0;
+
+	for (size_t i = 0; i < run->profile->frames.count; i++) {
+		const struct profile_frame *frame = &run->profile->frames.items[i];
+
+		if (frame->file)
+			lines[count++] = (struct line){ frame->file, run->function_of_frame[i],
+							frame->line, run->frame_weights[i] };
+	}
+	qsort(lines, count, sizeof(*lines), compare_places);
+	for (size_t i = 0; i < count; i++) {
+		if (distinct && !compare_places(&lines[distinct - 1], &lines[i]))
+			lines[distinct - 1].weight += lines[i].weight;
+		else
+			lines[distinct++] = lines[i];
+	}
+	qsort(lines, distinct, sizeof(*lines), compare_lines);
+	for (size_t i = 0; i < distinct; i++)
+		if (!ranks[lines[i].function].line_count++)
+			ranks[lines[i].function].lines = &lines[i];
+}
+
+/* Roughly by total weight: recursion counts several times, which does no harm to an order. */
+static struct error *weigh(const struct drawing *drawing, struct ranked_function *ranks)
+{
+	AUTO_FREE uint64_t *totals = calloc(drawing->nodes.count, sizeof(*totals));
+
+	TRY_ALLOC(totals);
+	drawing_for_each_run(run, drawing) {
+		for (size_t i = 0; i < run->profile->rows.count; i++)
+			totals[run->placements[i].node] += run->profile->rows.items[i].weight;
+		for (size_t i = 0; i < run->profile->frames.count; i++)
+			ranks[run->function_of_frame[i]].weight += run->frame_weights[i];
+	}
+	for (size_t id = drawing->nodes.count - 1; id; id--) {
+		totals[drawing->nodes.items[id].parent] += totals[id];
+		ranks[drawing->nodes.items[id].function].weight += totals[id];
+	}
+	for (uint32_t id = 0; id < drawing->functions.count; id++) {
+		ranks[id].id = id;
+		ranks[id].weight += drawing->functions.items[id].hidden;
+	}
+	return NULL;
+}
+
+static const char *shortened(struct drawing *drawing, const char *name)
+{
+	int length = NAME_BYTES_MAX;
+
+	if (strnlen(name, NAME_BYTES_MAX + 1) <= NAME_BYTES_MAX)
+		return name;
+	/* Not inside a character. */
+	while (length && (name[length] & 0xc0) == 0x80)
+		length--;
+	drawing->omitted.long_names++;
+	return arena_printf(&drawing->arena, "%.*s...", length, name);
+}
+
+struct function_writer {
+	struct drawing *drawing;
+	struct interner *texts;
+	struct json *json;
+	size_t text_bytes;
+};
+
+static struct error *write_text(struct function_writer *writer, const char *text)
+{
+	size_t known = interner_count(writer->texts);
+	uint32_t id;
+
+	TRY_ALLOC(interner_add(writer->texts, text, strlen(text), &id));
+	if (id == known)
+		writer->text_bytes += strlen(text);
+	json_unsigned(writer->json, NULL, id);
+	return NULL;
+}
+
+static struct error *write_function(struct function_writer *writer,
+				    const struct drawn_function *function, const struct line *lines,
+				    size_t line_count)
+{
+	struct json *json = writer->json;
+	const char *name = shortened(writer->drawing, function->name);
+
+	TRY_ALLOC(name);
+	json_begin_array(json, NULL);
+	json_string(json, NULL, name);
+	json_string(json, NULL, kind_names[function->kind]);
+	TRY(write_text(writer, function->object));
+	json_unsigned(json, NULL, function->inlined);
+	TRY(write_text(writer, line_count ? lines->file : ""));
+	json_unsigned(json, NULL, function->hidden);
+	for (size_t i = 0; i < MIN(line_count, LINES_MAX); i++) {
+		if (i && (!lines[i].weight || lines[i].file != lines->file))
+			continue;
+		json_unsigned(json, NULL, lines[i].number);
+		json_unsigned(json, NULL, lines[i].weight);
+	}
+	json_end_array(json);
+	return NULL;
+}
+
+struct error *functions_write(struct drawing *drawing, struct interner *texts, struct json *json)
+{
+	static const struct drawn_function others = { "[other functions]", "", FRAME_UNNAMED };
+	const struct run *last = &drawing->runs[drawing->run_count - 1];
+	size_t count = drawing->functions.count;
+	AUTO_FREE struct ranked_function *ranks = calloc(count, sizeof(*ranks));
+	AUTO_FREE struct line *lines = calloc(last->profile->frames.count + 1, sizeof(*lines));
+	struct function_writer writer = { drawing, texts, json };
+	size_t end = json->output->size + drawing->limits.size / PAGE_PARTS;
+	uint32_t written = 0;
+
+	TRY_ALLOC(ranks && lines);
+	TRY(weigh(drawing, ranks));
+	find_lines(last, lines, ranks);
+	qsort(ranks, count, sizeof(*ranks), compare_functions);
+	json_begin_array(json, "functions");
+	for (const struct ranked_function *rank = ranks; rank < ranks + count && rank->weight;
+	     rank++) {
+		struct drawn_function *function = &drawing->functions.items[rank->id];
+
+		function->number = written;
+		if (json->output->size + writer.text_bytes > end) {
+			drawing->omitted.functions++;
+			continue;
+		}
+		TRY(write_function(&writer, function, rank->lines, rank->line_count));
+		written++;
+	}
+	if (drawing->omitted.functions)
+		TRY(write_function(&writer, &others, NULL, 0));
+	json_end_array(json);
+	return NULL;
+}

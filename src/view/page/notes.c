@@ -1,0 +1,66 @@
+#include "base/text.h"
+#include "profile/doubt.h"
+#include "view/page/drawing.h"
+
+static struct error *add_run_notes(const struct run *run, const char *side, struct notices *notes)
+{
+	CLEANUP(doubts_deinit) struct doubts doubts = { 0 };
+	const struct profile *profile = run->profile;
+
+	if (run->merged_weight)
+		TRY_ALLOC(notices_add(
+			notes,
+			"Every width is exact, and so is each function's own time. A total that "
+			"lacks "
+			"merged frames is marked. Narrow it with --time, --tid or --comms to keep "
+			"more.",
+			"%s%.2g%% of the profile is on rare call paths, whose deep frames are "
+			"merged to "
+			"keep this small.",
+			side, MIN(99, 100.0 * (double)run->merged_weight / (double)run->weight)));
+	TRY(doubts_init(&doubts, profile));
+	vector_for_each(doubt, &doubts.list)
+		TRY_ALLOC(notices_add(notes, NULL, "%s%s", side, doubt->line));
+	vector_for_each(notice, &profile->notices.list)
+		TRY_ALLOC(notices_add(notes, notice->remedy, "%s%s.", side, notice->message));
+	if (!profile->has_stacks)
+		TRY_ALLOC(notices_add(notes, "Record with -g to see callers.",
+				      "%sThe recording has no stacks.", side));
+	if (run->has_other_events)
+		TRY_ALLOC(notices_add(notes, "Choose another with --event.",
+				      "%sOf several events, only %s is drawn.", side,
+				      profile->events.items[run->event].name));
+	return NULL;
+}
+
+struct error *notes_gather(const struct drawing *drawing, struct notices *notes)
+{
+	const struct omissions *omitted = &drawing->omitted;
+	const struct {
+		size_t count;
+		const char *what;
+	} omissions[] = {
+		{ omitted->sources,
+		  "of the least busy tasks are merged as [others], without lanes" },
+		{ omitted->functions, "of the lightest functions are merged as [other functions]" },
+		{ omitted->long_names, "very long names are cut short" },
+		{ omitted->processes, "processes have no lane" },
+		{ omitted->marks, "execs and renames have no mark" },
+	};
+	uint64_t slice = drawing->runs->profile->slice_duration << drawing->limits.slice_shift;
+
+	drawing_for_each_run(run, drawing) {
+		const char *side = run == drawing->runs ? "Before: " : "After: ";
+
+		TRY(add_run_notes(run, drawing->options->diff ? side : "", notes));
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(omissions); i++)
+		if (omissions[i].count)
+			TRY_ALLOC(notices_add(notes, NULL, "To keep this small, %zu %s.",
+					      omissions[i].count, omissions[i].what));
+	if (drawing->limits.slice_shift && slice)
+		TRY_ALLOC(notices_add(notes, "Draw a part with --time to see finer ones.",
+				      "To keep this small, time is merged into steps of %s.",
+				      text_duration(slice).text));
+	return NULL;
+}

@@ -1,0 +1,30 @@
+/* A flame graph of a profile or of a diff: as one page that needs nothing else, or as a picture. */
+#pragma once
+
+#include "base/output.h"
+#include "profile/diff.h"
+#include "timeline/timeline.h"
+
+enum {
+	/* What to ask for in aggregate_options: a few pixels each, across a screen. */
+	PAGE_SLICES = 400,
+	PAGE_SIZE_MAX = 9500000,
+	PAGE_NODES_MAX = 200000,
+};
+
+struct page_options {
+	/* One of these two. Of a profile with several events, the first with samples is drawn. */
+	const struct profile *profile;
+	const struct diff *diff;
+	const struct timeline *timeline; /* that `profile` came from; may be NULL */
+	bool unsampled_tasks; /* tasks that began in the recording get a lane even without samples
+			       */
+	const char *title;
+	enum grouping group_by; /* if unset: by image where there are several */
+	unsigned threads;
+	size_t size_max; /* in bytes; 0 for PAGE_SIZE_MAX */
+	uint32_t nodes_max; /* distinct call paths; 0 for PAGE_NODES_MAX */
+};
+
+MUST_USE struct error *page_write_html(const struct page_options *options, struct output *output);
+MUST_USE struct error *page_write_svg(const struct page_options *options, struct output *output);

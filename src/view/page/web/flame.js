@@ -1,0 +1,248 @@
+// The flame graph: which frames are wide enough, how they are drawn, and the pointer and keys.
+import { Scroller, drawFitted, hatching } from "./canvas.js";
+import { describeFrame } from "./describe.js";
+import { byId, hideTooltip, showTooltip } from "./dom.js";
+import { WAITING, WIDTH } from "./forest.js";
+import { formatAmount, formatChange } from "./format.js";
+import { pathOf } from "./frames.js";
+import { changeOf } from "./statistics.js";
+
+/** @import { Frame, FrameTree } from "./frames.js" */
+/** @import { Palette } from "./palette.js" */
+/** @import { Update } from "./state.js" */
+
+/**
+ * @typedef {object} FlameScene
+ * @property {FrameTree} tree
+ * @property {Frame} zoom
+ * @property {boolean[] | null} matches By function; null without a search.
+ * @property {number} chosen A function, or -1.
+ * @property {Palette} palette
+ */
+
+const FRAME_HEIGHT = 20;
+const NARROWEST_FRAME = 0.4;
+const ZOOM_MILLISECONDS = 160;
+
+export class FlameView {
+  /**
+   * @param {FlameScene} scene
+   * @param {Update} update
+   */
+  constructor(scene, update) {
+    this.scene = scene;
+    this.update = update;
+    this.scroller = new Scroller(byId("flame"), () => this.paint());
+    /** @type {Frame[][]} By depth, from left to right. */
+    this.rows = [];
+    this.laidOutFor = 0;
+    /** @type {Frame | null} Under the pointer, or reached by the arrow keys. */
+    this.cursor = null;
+    /** @type {{from: Frame, since: number} | null} */
+    this.motion = null;
+    /** Pixels for each unit of weight, and the weight that lies left of the canvas. */
+    this.scale = 1;
+    this.origin = 0;
+
+    const { host, canvas } = this.scroller;
+    canvas.addEventListener("mousemove", (event) => this.point(this.frameAt(event), event));
+    canvas.addEventListener("mouseleave", (event) => this.point(null, event));
+    canvas.addEventListener("click", (event) => this.zoomTo(this.frameAt(event)));
+    host.addEventListener("keydown", (event) => this.press(event));
+    host.addEventListener("blur", hideTooltip);
+  }
+
+  /** @param {FlameScene} scene */
+  show(scene) {
+    const old = this.scene;
+    this.scene = scene;
+    if (scene.tree !== old.tree) this.cursor = this.motion = null;
+    if (scene.zoom !== old.zoom) {
+      const still = matchMedia("(prefers-reduced-motion: reduce)").matches;
+      if (scene.tree === old.tree && !still)
+        this.motion = { from: old.zoom, since: performance.now() };
+      this.laidOutFor = 0;
+      this.scroller.reveal(
+        (scene.zoom.depth - 1) * FRAME_HEIGHT,
+        (scene.zoom.depth + 6) * FRAME_HEIGHT,
+      );
+      hideTooltip();
+    }
+    this.scroller.repaint();
+  }
+
+  /** @param {number} width */
+  layOut(width) {
+    const { tree, zoom } = this.scene;
+    const least = (NARROWEST_FRAME * zoom.sums[WIDTH]) / width;
+    this.rows = [];
+    for (let above = zoom.parent; above; above = above.parent) this.rows.push([above]);
+    this.rows.reverse();
+    for (let row = [zoom]; row.length;) {
+      this.rows.push(row);
+      row = row.flatMap((frame) =>
+        tree.childrenOf(frame).filter(({ sums }) => sums[WIDTH] >= least),
+      );
+    }
+    this.laidOutFor = width;
+  }
+
+  /** @param {number} width */
+  aim(width) {
+    const { zoom } = this.scene;
+    const elapsed = this.motion ? (performance.now() - this.motion.since) / ZOOM_MILLISECONDS : 1;
+    if (elapsed >= 1) this.motion = null;
+    else this.scroller.repaint();
+    const from = this.motion?.from ?? zoom;
+    const left = Math.max(0, 1 - elapsed) ** 3;
+    this.origin = zoom.offset + (from.offset - zoom.offset) * left;
+    this.scale = width / (zoom.sums[WIDTH] + (from.sums[WIDTH] - zoom.sums[WIDTH]) * left);
+  }
+
+  /** @param {Frame} frame */
+  edgesOf({ offset, sums }) {
+    const snap = (/** @type {number} */ weight) => {
+      const x = Math.max(0, Math.min(this.laidOutFor, (weight - this.origin) * this.scale));
+      return Math.round(x * devicePixelRatio) / devicePixelRatio;
+    };
+    return [snap(offset), snap(offset + sums[WIDTH])];
+  }
+
+  paint() {
+    const { palette, tree } = this.scene;
+    const width = this.scroller.host.clientWidth;
+    if (this.laidOutFor !== width) this.layOut(width);
+    const context = this.scroller.begin((this.rows.length + 1) * FRAME_HEIGHT);
+    if (!tree.root.sums[WIDTH]) {
+      context.font = palette.font;
+      context.fillStyle = palette.muted;
+      context.textAlign = "center";
+      context.fillText("No samples here. Press Esc to widen the view.", width / 2, 60);
+      return;
+    }
+    this.aim(width);
+    const waiting = hatching(context, palette.waitingGround, palette.waitingStripe);
+    const [first, end] = this.scroller.rowsInView(FRAME_HEIGHT, this.rows.length);
+    for (const row of this.rows.slice(first, end)) {
+      for (const frame of row) this.paintFrame(context, frame, waiting);
+    }
+  }
+
+  /**
+   * @param {CanvasRenderingContext2D} context
+   * @param {Frame} frame
+   * @param {CanvasPattern | string} waiting
+   */
+  paintFrame(context, frame, waiting) {
+    const { tree, zoom, matches, chosen, palette } = this.scene;
+    const { about } = tree.forest.profile;
+    const func = tree.forest.functions[frame.func];
+    const [x, right] = this.edgesOf(frame);
+    const width = right - x > 3 ? right - x - 1 : right - x;
+    const y = frame.depth * FRAME_HEIGHT;
+    const height = FRAME_HEIGHT - 1;
+    const waited =
+      about.diff || func.kind === "group" ? 0 : frame.sums[WAITING] / frame.sums[WIDTH];
+    const colour = about.diff
+      ? palette.ofChange(frame.sums, about.noise_deviations)
+      : palette.ofFunction(func);
+    const faded = matches ? !matches[frame.func] : frame.depth < zoom.depth;
+
+    context.globalAlpha = !faded ? 1 : matches ? 0.22 : 0.5;
+    context.fillStyle = waited > 0.5 ? waiting : colour;
+    context.beginPath();
+    context.roundRect(x, y, width, height, width > 6 ? 2.5 : 0);
+    context.fill();
+    if (waited) {
+      // The lesser of running and waiting is a strip along the bottom, as long as its share.
+      context.fillStyle = waited > 0.5 ? colour : palette.waiting;
+      context.fillRect(x, y + height - 3, width * Math.min(waited, 1 - waited), 3);
+    }
+    context.globalAlpha = faded ? 0.6 : 1;
+    if (width > 26) this.paintLabel(context, frame, x + 5, y + height / 2 + 0.5, width - 9);
+    if (frame === this.cursor || (frame.func === chosen && width > 2)) {
+      context.globalAlpha = 1;
+      context.strokeStyle = palette.text;
+      context.strokeRect(x + 0.5, y + 0.5, Math.max(0, width - 1), height - 1);
+    }
+  }
+
+  /**
+   * @param {CanvasRenderingContext2D} context
+   * @param {Frame} frame
+   * @param {number} x
+   * @param {number} y
+   * @param {number} room
+   */
+  paintLabel(context, frame, x, y, room) {
+    const { tree, palette } = this.scene;
+    const { about } = tree.forest.profile;
+    const { name, inlined, kind } = tree.forest.functions[frame.func];
+    context.font = (inlined || kind === "merged" ? "italic " : "") + palette.font;
+    context.fillStyle = palette.label;
+    const used = drawFitted(context, name, x, y, room);
+    if (room - used < 64) return;
+    const amount = about.diff
+      ? formatChange(changeOf(frame.sums, about.noise_deviations).amount, about.unit)
+      : formatAmount(frame.sums[WIDTH], about.unit);
+    context.font = palette.font;
+    context.globalAlpha *= 0.62;
+    context.fillText(amount, x + used + 8, y);
+  }
+
+  /** @param {MouseEvent} event */
+  frameAt(event) {
+    const { x, y } = this.scroller.pointOf(event);
+    const weight = this.origin + x / this.scale;
+    const row = this.rows[Math.floor(y / FRAME_HEIGHT)];
+    return (
+      row?.find(({ offset, sums }) => weight >= offset && weight < offset + sums[WIDTH]) ?? null
+    );
+  }
+
+  /**
+   * @param {Frame | null} frame
+   * @param {{clientX: number, clientY: number}} at
+   */
+  point(frame, at) {
+    if (frame !== this.cursor) this.scroller.repaint();
+    this.cursor = frame;
+    this.scroller.host.style.cursor = frame ? "pointer" : "";
+    if (frame) showTooltip(describeFrame(this.scene.tree, frame), at);
+    else hideTooltip();
+  }
+
+  /** @param {Frame | null} frame */
+  zoomTo(frame) {
+    if (!frame) return;
+    const real = frame.func < this.scene.tree.forest.profile.functions.length;
+    this.update({ zoom: pathOf(frame), function: real ? String(frame.func) : "" });
+  }
+
+  /** @param {KeyboardEvent} event */
+  press(event) {
+    if (event.altKey || event.ctrlKey || event.metaKey) return;
+    const from = this.cursor ?? this.scene.zoom;
+    const row = this.rows[from.depth] ?? [];
+    /** @type {Record<string, Frame | null | undefined>} */
+    const moves = {
+      ArrowUp: from.parent,
+      ArrowDown: this.rows[from.depth + 1]?.find(({ parent }) => parent === from),
+      ArrowLeft: row[row.indexOf(from) - 1],
+      ArrowRight: row[row.indexOf(from) + 1],
+    };
+    if (event.key === "Enter") this.zoomTo(from);
+    if (!(event.key in moves)) return;
+    event.preventDefault();
+    const frame = moves[event.key] ?? from;
+    const { host } = this.scroller;
+    const bottom = (frame.depth + 1) * FRAME_HEIGHT;
+    this.scroller.reveal(bottom - FRAME_HEIGHT, bottom);
+    const { left, top } = host.getBoundingClientRect();
+    this.point(frame, {
+      clientX: left + this.edgesOf(frame)[0],
+      clientY: top + bottom - host.scrollTop - 12,
+    });
+    byId("status").textContent = byId("tooltip").innerText.replace(/\s*\n\s*/g, " ");
+  }
+}

@@ -1,0 +1,164 @@
+// The call tree under one way of grouping, and its weights under one filter.
+import { pseudoFunction } from "./profile.js";
+
+/** @import { Batch, Func, Profile } from "./profile.js" */
+
+// Each node has SUMS numbers. A diff has no use for SAMPLES and WAITING, and reuses their places.
+export const WIDTH = 0;
+export const SAMPLES = 1;
+export const WAITING = 2;
+export const VARIANCE = 1;
+export const BEFORE = 2;
+export const AFTER = 3;
+export const SUMS = 4;
+
+/** @typedef {ArrayLike<number>} Sums */
+
+/**
+ * Adds the sums of item `from` of `source` to those of item `to` of `target`.
+ * @param {Float64Array | number[]} target
+ * @param {number} to
+ * @param {Float64Array} source
+ * @param {number} from
+ */
+export function addSums(target, to, source, from) {
+  for (let sum = 0; sum < SUMS; sum++) target[to * SUMS + sum] += source[from * SUMS + sum];
+}
+
+/**
+ * @param {Float64Array} sums
+ * @param {number} item
+ */
+export function sumsAt(sums, item) {
+  return sums.subarray(item * SUMS, (item + 1) * SUMS);
+}
+
+/**
+ * @param {Batch[]} batches
+ * @param {string} grouping
+ */
+function batchesByGroup(batches, grouping) {
+  /** @type {Map<string, Batch[]>} */
+  const groups = new Map();
+  for (const batch of batches) {
+    const name = batch.source.groups[grouping] ?? "";
+    const members = groups.get(name);
+    if (members) members.push(batch);
+    else groups.set(name, [batch]);
+  }
+  return groups;
+}
+
+/** Node 0 is the root. Siblings may have the same function: those who read them add them up. */
+export class Forest {
+  /**
+   * @param {Profile} profile
+   * @param {string} grouping One of the profile's groupings, or "none".
+   */
+  constructor(profile, grouping) {
+    this.profile = profile;
+    this.grouped = grouping !== "none";
+    /** @type {Func[]} */
+    this.functions = [...profile.functions];
+    this.mergedFunction = this.functions.push(pseudoFunction("merged frames", "merged")) - 1;
+    this.parent = [0];
+    this.func = [this.functions.push(pseudoFunction("all", "group")) - 1];
+    this.cellNode = new Int32Array(profile.cellNode.length);
+    this.copyGroups(batchesByGroup(profile.batches, grouping));
+
+    this.size = this.parent.length;
+    this.firstChild = new Int32Array(this.size);
+    this.nextSibling = new Int32Array(this.size);
+    for (let node = this.size - 1; node > 0; node--) {
+      this.nextSibling[node] = this.firstChild[this.parent[node]];
+      this.firstChild[this.parent[node]] = node;
+    }
+    /** By node: no caller above it has its function. Recursion is counted once by this. */
+    this.outermost = this.findOutermost();
+    this.self = new Float64Array(this.size * SUMS);
+    this.total = new Float64Array(this.size * SUMS);
+  }
+
+  /**
+   * @param {number} parent
+   * @param {number} func
+   */
+  addNode(parent, func) {
+    this.parent.push(parent);
+    return this.func.push(func) - 1;
+  }
+
+  /**
+   * Gives each group its own copy of the part of the profile's tree that it uses.
+   * @param {Map<string, Batch[]>} groups
+   */
+  copyGroups(groups) {
+    const { parent, func, cellNode, cellLeaf, cellMerged } = this.profile;
+    // Nodes only ever get higher numbers, so a copy below `top` is that of an earlier group.
+    const copy = new Int32Array(parent.length).fill(-1);
+    const merged = new Int32Array(parent.length).fill(-1);
+    const path = [];
+    for (const [name, batches] of groups) {
+      const top = this.grouped
+        ? this.addNode(0, this.functions.push(pseudoFunction(name, "group")) - 1)
+        : 0;
+      copy[0] = top;
+      for (const batch of batches) {
+        for (let cell = batch.first; cell < batch.end; cell++) {
+          const node = cellNode[cell];
+          for (let at = node; copy[at] < top; at = parent[at]) path.push(at);
+          for (let at; (at = path.pop());) copy[at] = this.addNode(copy[parent[at]], func[at]);
+          let end = copy[node];
+          if (cellMerged[cell]) {
+            if (merged[node] < top) merged[node] = this.addNode(end, this.mergedFunction);
+            end = merged[node];
+          }
+          this.cellNode[cell] = cellLeaf[cell] < 0 ? end : this.addNode(end, cellLeaf[cell]);
+        }
+      }
+    }
+  }
+
+  findOutermost() {
+    const outermost = new Uint8Array(this.size);
+    const open = new Int32Array(this.functions.length);
+    for (let node = this.firstChild[0]; node;) {
+      outermost[node] = open[this.func[node]]++ ? 0 : 1;
+      let next = this.firstChild[node];
+      for (; node && !next; node = this.parent[node]) {
+        open[this.func[node]]--;
+        next = this.nextSibling[node];
+      }
+      node = next;
+    }
+    return outermost;
+  }
+
+  /**
+   * @param {Batch[]} batches Those that pass the filter.
+   * @param {string} side In a diff, the run that gives the widths: "before", "after" or both.
+   */
+  weigh(batches, side) {
+    const { cellWeight, cellSamples, about } = this.profile;
+    const self = this.self.fill(0);
+    for (const { source, first, end } of batches) {
+      const wide = !about.diff || side !== (source.after ? "before" : "after");
+      for (let cell = first; cell < end; cell++) {
+        const at = this.cellNode[cell] * SUMS;
+        const weight = cellWeight[cell];
+        if (wide) self[at + WIDTH] += weight;
+        if (about.diff) {
+          self[at + (source.after ? AFTER : BEFORE)] += weight;
+          if (!source.waiting) self[at + VARIANCE] += weight ** 2 / (cellSamples[cell] || 1);
+        } else {
+          self[at + SAMPLES] += cellSamples[cell];
+          if (source.waiting) self[at + WAITING] += weight;
+        }
+      }
+    }
+    this.total.set(self);
+    for (let node = this.size - 1; node > 0; node--) {
+      addSums(this.total, this.parent[node], this.total, node);
+    }
+  }
+}

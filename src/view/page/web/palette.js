@@ -1,0 +1,87 @@
+// Colours. Kinds of code differ along orange and blue, or in lightness or pattern, which those who
+// confuse red and green can also tell apart.
+import { AFTER, BEFORE } from "./forest.js";
+import { changeOf } from "./statistics.js";
+
+/** @import { Sums } from "./forest.js" */
+/** @import { Func, Kind } from "./profile.js" */
+
+/** @type {Record<Kind, {hue: number, spread: number, saturation: number, light: number, dark: number}>} */
+const TONES = {
+  user: { hue: 22, spread: 22, saturation: 92, light: 70, dark: 36 },
+  kernel: { hue: 201, spread: 10, saturation: 74, light: 73, dark: 36 },
+  jit: { hue: 156, spread: 10, saturation: 48, light: 55, dark: 25 },
+  unnamed: { hue: 32, spread: 0, saturation: 20, light: 79, dark: 30 },
+  group: { hue: 220, spread: 0, saturation: 12, light: 89, dark: 23 },
+  merged: { hue: 220, spread: 0, saturation: 8, light: 85, dark: 27 },
+};
+
+/**
+ * A number from 0 to 1 that a text always gets.
+ * @param {string} text
+ */
+function scatter(text) {
+  let hash = 2166136261;
+  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 16777619);
+  return ((hash >>> 0) % 997) / 997;
+}
+
+export class Palette {
+  /** @param {boolean} dark The document must have this theme already. */
+  constructor(dark) {
+    const style = getComputedStyle(document.documentElement);
+    const variable = (/** @type {string} */ name) => style.getPropertyValue(`--${name}`);
+    this.dark = dark;
+    this.page = variable("page");
+    this.line = variable("line");
+    this.text = variable("text");
+    this.muted = variable("muted");
+    this.accent = variable("accent");
+    this.chosen = variable("chosen");
+    this.hover = variable("hover");
+    this.activity = variable("activity");
+    this.bar = variable("bar");
+    this.waiting = variable("waiting");
+    this.font = `11.5px ${variable("sans")}`;
+    this.label = dark ? "#fff" : "#1b1b1b";
+    this.waitingGround = dark ? "#433d68" : "#d9d4f0";
+    this.waitingStripe = dark ? "#514a7c" : "#c7c0e6";
+    this.noise = dark ? "#343840" : "#e2e3e6";
+    /** @type {Map<Func, string>} */
+    this.known = new Map();
+  }
+
+  /**
+   * An object's functions are near in hue, and each has its own shade.
+   * @param {Func} func
+   */
+  ofFunction(func) {
+    let colour = this.known.get(func);
+    if (!colour) {
+      const tone = TONES[func.kind];
+      const shade = tone.spread ? scatter(func.name) : 0.5;
+      const hue = tone.hue + tone.spread * (0.55 * scatter(func.object) + 0.45 * shade);
+      const inlined = func.inlined ? (this.dark ? -11 : 14) : 0;
+      const lightness = (this.dark ? tone.dark : tone.light) + inlined + 6 * (shade - 0.5);
+      colour = `hsl(${hue} ${tone.saturation * (this.dark ? 0.72 : 1)}% ${lightness}%)`;
+      this.known.set(func, colour);
+    }
+    return colour;
+  }
+
+  /** @param {number} strength From -1, for gone, to 1, for new. */
+  ofGrowth(strength) {
+    const size = Math.sqrt(Math.abs(strength));
+    const lightness = this.dark ? 22 + 22 * size : 92 - 26 * size;
+    return `hsl(${strength > 0 ? 14 : 208} ${this.dark ? 62 : 86}% ${lightness}%)`;
+  }
+
+  /**
+   * @param {Sums} sums Of a diff.
+   * @param {number} deviations
+   */
+  ofChange(sums, deviations) {
+    const { amount, real } = changeOf(sums, deviations);
+    return real ? this.ofGrowth(amount / Math.max(sums[BEFORE], sums[AFTER])) : this.noise;
+  }
+}

@@ -1,0 +1,199 @@
+// Draws the timeline's axis, activity and lanes.
+import { drawFitted } from "./canvas.js";
+import { formatAmount, formatMoment } from "./format.js";
+import { laneLevel } from "./lanes.js";
+
+/** @import { Lane } from "./lanes.js" */
+/** @import { Palette } from "./palette.js" */
+/** @import { Batch, Description } from "./profile.js" */
+
+export const LANE_HEIGHT = 22;
+export const LANE_INDENT = 14;
+
+/** A stretch of time, laid over the part of a canvas that is right of the names. */
+export class Track {
+  /**
+   * @param {Description} about
+   * @param {[number, number]} slices
+   * @param {number} width
+   */
+  constructor(about, [first, end], width) {
+    this.about = about;
+    this.firstSlice = first;
+    this.endSlice = end;
+    this.start = first * about.slice_duration;
+    this.end = end * about.slice_duration;
+    this.left = Math.min(260, Math.round(width * 0.35));
+    this.right = width - 6;
+  }
+
+  /** @param {number} time */
+  xOf(time) {
+    const part = Math.max(0, Math.min(1, (time - this.start) / (this.end - this.start)));
+    return this.left + part * (this.right - this.left);
+  }
+
+  /** @param {number} x */
+  timeAt(x) {
+    const part = Math.max(0, Math.min(1, (x - this.left) / (this.right - this.left)));
+    return this.start + part * (this.end - this.start);
+  }
+
+  /** @param {number} time */
+  holds(time) {
+    return time >= this.start && time <= this.end;
+  }
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Track} track
+ * @param {Palette} palette
+ * @param {number} height
+ */
+export function drawAxis(context, track, palette, height) {
+  const least = ((track.end - track.start) * 90) / Math.max(1, track.right - track.left);
+  const power = 10 ** Math.floor(Math.log10(least));
+  const step = power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
+  for (let time = 0; time < track.end; time += step) {
+    const x = Math.round(track.xOf(time));
+    context.fillStyle = palette.line;
+    context.fillRect(x, 0, 1, height);
+    context.fillStyle = palette.muted;
+    if (x + 44 < track.right) context.fillText(formatMoment(time, step), x + 5, 10);
+  }
+}
+
+/**
+ * Running stands on the baseline, and waiting on top of it. Time fills the height with one busy
+ * thread, or with the peak if that is higher.
+ * @param {CanvasRenderingContext2D} context
+ * @param {Track} track
+ * @param {Palette} palette
+ * @param {Batch[]} batches
+ * @param {{baseline: number, height: number}} box
+ */
+export function drawActivity(context, track, palette, batches, { baseline, height }) {
+  const { slice_count, slice_duration, unit } = track.about;
+  const running = new Float64Array(slice_count);
+  const all = new Float64Array(slice_count);
+  let peak = unit === "nanoseconds" ? slice_duration : 1;
+  for (const { slice, weight, source } of batches) {
+    if (!source.waiting) running[slice] += weight;
+    peak = Math.max(peak, (all[slice] += weight));
+  }
+  /** @type {(weights: Float64Array, colour: string) => void} */
+  const fill = (weights, colour) => {
+    context.beginPath();
+    context.moveTo(track.left, baseline);
+    for (let slice = track.firstSlice; slice < track.endSlice; slice++) {
+      const y = baseline - (weights[slice] && Math.max(1, (height * weights[slice]) / peak));
+      context.lineTo(track.xOf(slice * slice_duration), y);
+      context.lineTo(track.xOf((slice + 1) * slice_duration), y);
+    }
+    context.lineTo(track.right, baseline);
+    context.fillStyle = colour;
+    context.fill();
+  };
+  if (batches.some(({ source }) => source.waiting)) fill(all, palette.waitingStripe);
+  fill(running, palette.activity);
+}
+
+/**
+ * A diamond for an exec, a triangle for a rename, with the new name after it if there is room.
+ * @param {CanvasRenderingContext2D} context
+ * @param {Track} track
+ * @param {Palette} palette
+ * @param {Lane} lane
+ * @param {number} y
+ */
+function drawMarks(context, track, palette, lane, y) {
+  const marks = [
+    ...lane.images
+      .filter(({ origin }) => origin.includes("exec"))
+      .map(({ start, name }) => ({ time: start, name, exec: true })),
+    ...lane.renames.map(({ time, to }) => ({ time, name: to, exec: false })),
+  ]
+    .filter(({ time }) => track.holds(time))
+    .sort((a, b) => a.time - b.time);
+  marks.forEach(({ time, name, exec }, index) => {
+    const x = track.xOf(time);
+    context.beginPath();
+    const corners = exec
+      ? [
+          [0, -5],
+          [4.5, 0],
+          [0, 5],
+          [-4.5, 0],
+        ]
+      : [
+          [-4.5, -4],
+          [4.5, -4],
+          [0, 4],
+        ];
+    for (const [across, down] of corners) context.lineTo(x + across, y + down);
+    context.closePath();
+    context.strokeStyle = palette.page;
+    context.lineWidth = 2;
+    context.stroke();
+    context.fillStyle = exec ? palette.text : palette.accent;
+    context.fill();
+    context.fillStyle = palette.label;
+    const next = index + 1 < marks.length ? track.xOf(marks[index + 1].time) : track.right;
+    if (next - x > 40) drawFitted(context, name, x + 9, y + 0.5, next - x - 16);
+  });
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Track} track
+ * @param {Palette} palette
+ * @param {Lane} lane
+ * @param {number} y
+ */
+function drawLaneName(context, track, palette, lane, y) {
+  const x = 12 + LANE_INDENT * laneLevel(lane);
+  const amount = lane.weight ? formatAmount(lane.weight, track.about.unit) : "";
+  const room = track.left - 22 - context.measureText(amount).width - x - LANE_INDENT;
+  context.fillStyle = palette.text;
+  const used = drawFitted(context, lane.name, x + LANE_INDENT, y, room);
+  context.fillStyle = palette.muted;
+  drawFitted(context, lane.detail, x + LANE_INDENT + used + 7, y, room - used - 7);
+  context.fillText(amount, track.left - 12 - context.measureText(amount).width, y);
+  if (!lane.children.length) return;
+  context.beginPath();
+  const corners = lane.open
+    ? [
+        [0, -2],
+        [8, -2],
+        [4, 3],
+      ]
+    : [
+        [2, -4],
+        [7, 0],
+        [2, 4],
+      ];
+  for (const [across, down] of corners) context.lineTo(x + across, y + down - 0.5);
+  context.fill();
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Track} track
+ * @param {Palette} palette
+ * @param {Lane} lane
+ * @param {number} top
+ */
+export function drawLane(context, track, palette, lane, top) {
+  const height = LANE_HEIGHT - 6;
+  context.beginPath();
+  for (const { start, end } of lane.lives) {
+    if (start > track.end || end < track.start) continue;
+    context.rect(track.xOf(start), top + 3, Math.max(1, track.xOf(end) - track.xOf(start)), height);
+  }
+  context.fillStyle = palette.hover;
+  context.fill();
+  drawActivity(context, track, palette, lane.batches, { baseline: top + 3 + height, height });
+  drawMarks(context, track, palette, lane, top + LANE_HEIGHT / 2);
+  drawLaneName(context, track, palette, lane, top + LANE_HEIGHT / 2 + 0.5);
+}
