@@ -37,6 +37,13 @@ struct error *with_privilege_remedy(struct error *error, const char *before,
 				 before, lead, standing->program);
 }
 
+bool level_allows(const struct standing *standing, int highest)
+{
+	if (standing->paranoid > HIGHEST_UPSTREAM_LEVEL)
+		return standing->may_administer;
+	return standing->may_monitor || standing->paranoid <= highest;
+}
+
 struct level {
 	int highest;
 	const char *what;
@@ -63,8 +70,7 @@ static struct error *too_paranoid(const struct standing *standing, struct level 
 	char lower[256];
 
 	snprintf(lower, sizeof(lower),
-		 "%sLower it until the next boot%s: sudo sysctl kernel.perf_event_paranoid=%d\n",
-		 level.highest == 1 ? "Add :u to the event, to sample user code alone.\n" : "",
+		 "Lower it until the next boot%s: sudo sysctl kernel.perf_event_paranoid=%d\n",
 		 standing->in_container ? ", on the host" : "", level.highest);
 	return with_privilege_remedy(error_new(ERROR_PERMISSION,
 					       "kernel.perf_event_paranoid is %" PRId64
@@ -209,8 +215,8 @@ static const struct plain_cause {
 	  "Record fewer events or threads, or raise the memory limit of this cgroup." },
 };
 
-static struct error *find_cause(const struct standing *standing, const struct task_owner *owner,
-				const struct refused_open *refused)
+struct error *cause_of_refusal(const struct standing *standing, const struct task_owner *owner,
+			       const struct refused_open *refused)
 {
 	int number = refused->errno_value;
 
@@ -240,7 +246,7 @@ static struct error *find_cause(const struct standing *standing, const struct ta
 struct error *advise_on_open(const struct standing *standing, const struct task_owner *owner,
 			     const struct refused_open *refused)
 {
-	struct error *error = find_cause(standing, owner, refused);
+	struct error *error = cause_of_refusal(standing, owner, refused);
 	const char *event = refused->event_name ?: "the event";
 
 	if (error == error_no_memory())

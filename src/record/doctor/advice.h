@@ -8,10 +8,17 @@
 MUST_USE NEVER_NULL struct error *advise_on_open(const struct standing *standing,
 						 const struct task_owner *owner,
 						 const struct refused_open *refused);
+/* The same, without saying what could not be sampled. */
+MUST_USE NEVER_NULL struct error *cause_of_refusal(const struct standing *standing,
+						   const struct task_owner *owner,
+						   const struct refused_open *refused);
 MUST_USE NEVER_NULL struct error *advise_on_ring(const struct standing *standing, int errno_value,
 						 size_t ring_bytes, size_t rings);
 MUST_USE NEVER_NULL struct error *advise_on_descriptors(const struct standing *standing,
 							uint64_t needed);
+
+/* Whether perf_event_paranoid lets us do what it lets everyone do up to the `highest` level. */
+bool level_allows(const struct standing *standing, int highest);
 
 /* The bytes of rings that may be locked, or UINT64_MAX. */
 uint64_t lockable_bytes(const struct standing *standing);

@@ -41,27 +41,23 @@ static struct error *need_pmus(struct event_lookup *lookup)
 	return pmus_read(&lookup->pmus, lookup->sources->sysfs);
 }
 
-/* Appends an event. `pmu`, if not NULL, says where it counts. */
-static struct error *begin_event(struct request *request, const struct pmu *pmu,
-				 struct event_choice **choice)
+/* Appends `event`, with the request's terms and modifiers. `pmu` may be NULL. */
+static struct error *add_event(struct request *request, const struct pmu *pmu,
+			       const struct event_choice *event)
 {
 	struct event_choices *choices = request->lookup->choices;
 
 	if (choices->list.count >= EVENTS_MAX)
 		return error_new(ERROR_LIMIT, "more than %d events", EVENTS_MAX);
-	TRY_ALLOC(*choice = vector_extend(&choices->list, 1));
-	(*choice)->leader = (uint32_t)choices->list.count - 1;
-	(*choice)->name = request->text->whole;
-	return pmu ? pmu_read_cpus(pmu, *choice) : NULL;
-}
+	TRY_ALLOC(vector_push(&choices->list, *event));
+	struct event_choice *choice = vector_last(&choices->list);
 
-static struct error *finish_event(struct request *request, const struct pmu *pmu,
-				  struct event_choice *choice)
-{
-	struct event_lookup *lookup = request->lookup;
-
-	TRY(terms_apply(&request->terms, pmu, &lookup->scratch, choice));
-	TRY_ALLOC(choice->name = arena_string(&lookup->choices->arena, choice->name));
+	choice->leader = (uint32_t)choices->list.count - 1;
+	if (pmu)
+		TRY(pmu_read_cpus(pmu, choice));
+	TRY(terms_apply(&request->terms, pmu, &request->lookup->scratch, choice));
+	choice->name = arena_string(&choices->arena, choice->name ?: request->text->whole);
+	TRY_ALLOC(choice->name);
 	/* As in perf, guests are left out unless there are modifiers, which then decide. */
 	attr_set(&choice->attr, ATTR_EXCLUDE_GUEST, !*request->modifiers);
 	return modifiers_apply(request->modifiers, true, choice);
@@ -93,21 +89,17 @@ static struct error *name_after_pmu(struct request *request, const struct pmu *p
 	return NULL;
 }
 
-/* `core` is NULL unless the machine's cores are of several kinds. */
 static struct error *add_generic_on(struct request *request, const struct event_attr *generic,
 				    const struct pmu *core)
 {
-	struct event_choice *choice;
+	struct event_choice event = { *generic };
 
-	TRY(begin_event(request, core, &choice));
-	choice->attr = *generic;
-	if (core && generic->type == WIRE_TYPE_RAW)
-		choice->attr.type = core->type;
-	else if (core)
-		choice->attr.config |= (uint64_t)core->type << 32;
-	if (core)
-		TRY(name_after_pmu(request, core, request->name, choice));
-	return finish_event(request, NULL, choice);
+	if (generic->type == WIRE_TYPE_RAW)
+		event.attr.type = core->type;
+	else
+		event.attr.config |= (uint64_t)core->type << 32;
+	TRY(name_after_pmu(request, core, request->name, &event));
+	return add_event(request, core, &event);
 }
 
 static struct error *add_generic(struct request *request, const struct event_attr *generic)
@@ -118,7 +110,7 @@ static struct error *add_generic(struct request *request, const struct event_att
 	if (generic->type != WIRE_TYPE_SOFTWARE)
 		TRY(need_pmus(request->lookup));
 	if (generic->type == WIRE_TYPE_SOFTWARE || pmus->core_count < 2)
-		return add_generic_on(request, generic, NULL);
+		return add_event(request, NULL, &(struct event_choice){ *generic });
 	vector_for_each(pmu, &pmus->list) {
 		if (pmu->is_core)
 			TRY(add_generic_on(request, generic, pmu));
@@ -146,7 +138,6 @@ static struct error *add_breakpoint(struct request *request)
 	struct event_attr attr = { .type = WIRE_TYPE_BREAKPOINT, .sample_period = 1 };
 	char *length = strsep(&request->rest, ":");
 	const char *address = strsep(&length, "/");
-	struct event_choice *choice;
 
 	if (!text_to_number(address, &attr.config1) ||
 	    (length && (!text_to_number(length, &attr.config2) || !attr.config2)))
@@ -161,9 +152,7 @@ static struct error *add_breakpoint(struct request *request)
 	if (!length)
 		attr.config2 = attr.bp_type == BREAK_ON_EXECUTION ? sizeof(long) : 4;
 	TRY(take_modifiers(request));
-	TRY(begin_event(request, NULL, &choice));
-	choice->attr = attr;
-	return finish_event(request, NULL, choice);
+	return add_event(request, NULL, &(struct event_choice){ attr });
 }
 
 /* "SYSTEM:EVENT[:MODIFIERS]" */
@@ -185,17 +174,15 @@ static struct error *add_tracepoints(struct request *request)
 		return unknown_event(lookup->sources, request->text->head);
 	TRY(take_modifiers(request));
 	vector_for_each(name, &names) {
-		struct event_choice *choice;
+		struct event_choice choice = { .name = *name };
 
-		TRY(begin_event(request, NULL, &choice));
-		choice->name = *name;
-		TRY(tracefs_describe(lookup->sources, *name, &lookup->choices->arena, choice));
-		TRY(finish_event(request, NULL, choice));
+		TRY(tracefs_describe(lookup->sources, *name, &lookup->choices->arena, &choice));
+		TRY(add_event(request, NULL, &choice));
 	}
 	return NULL;
 }
 
-typedef VECTOR(const struct pmu *) pmu_selection;
+typedef VECTOR(struct pmu) pmu_selection;
 
 static struct error *select_by_name(const struct pmus *pmus, const char *name, pmu_selection *found)
 {
@@ -205,7 +192,7 @@ static struct error *select_by_name(const struct pmus *pmus, const char *name, p
 		if (exact)
 			found->count = 0;
 		if (exact || pmu_matches(pmu, name))
-			TRY_ALLOC(vector_push(found, pmu));
+			TRY_ALLOC(vector_push(found, *pmu));
 		if (exact)
 			break;
 	}
@@ -219,7 +206,7 @@ static struct error *select_by_alias(const struct pmus *pmus, const char *name,
 
 	vector_for_each(pmu, &pmus->list) {
 		if (pmu_find_alias(pmu, name, terms))
-			TRY_ALLOC(vector_push(found, pmu));
+			TRY_ALLOC(vector_push(found, *pmu));
 	}
 	return NULL;
 }
@@ -232,13 +219,11 @@ static struct error *add_on_pmus(struct request *request, const pmu_selection *p
 	if (*alias)
 		TRY_ALLOC(vector_push(&request->terms, (struct term){ alias, NULL }));
 	vector_for_each(pmu, pmus) {
-		struct event_choice *choice;
+		struct event_choice event = { .attr.type = pmu->type };
 
-		TRY(begin_event(request, *pmu, &choice));
-		choice->attr.type = (*pmu)->type;
 		if (pmus->count > 1)
-			TRY(name_after_pmu(request, *pmu, alias, choice));
-		TRY(finish_event(request, *pmu, choice));
+			TRY(name_after_pmu(request, pmu, alias, &event));
+		TRY(add_event(request, pmu, &event));
 	}
 	return NULL;
 }

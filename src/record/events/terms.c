@@ -231,15 +231,13 @@ static bool apply_generic(const char *name, const struct pmu *pmu, struct event_
 	return true;
 }
 
-/* The event that a term may name, as "cycles" and "event=cycles" do. */
+/* The event that a term may name, as "cycles" and "event=cycles" do; or "". */
 static const char *event_named_by(const struct term *term, const struct pmu *pmu)
 {
 	uint64_t number;
 
-	if (!pmu)
-		return NULL;
 	if (!term->value)
-		return pmu_has_field(pmu, term->name) ? NULL : term->name;
+		return pmu_has_field(pmu, term->name) ? "" : term->name;
 	return strcmp(term->name, "event") != 0 || text_to_number(term->value, &number)
 		       ? NULL
 		       : term->value;
@@ -252,14 +250,14 @@ struct error *terms_apply(const struct terms *terms, const struct pmu *pmu, stru
 
 	/* Named events and whole configs come first, so that single fields can change them. */
 	vector_for_each(term, terms) {
-		const char *event = event_named_by(term, pmu);
+		const char *event = pmu ? event_named_by(term, pmu) : "";
 		char alias[PMU_TEXT_SIZE];
 
-		if (event && pmu_find_alias(pmu, event, alias))
+		if (pmu && pmu_find_alias(pmu, event, alias))
 			TRY(apply_alias(alias, terms, pmu, arena, choice));
 		else if (config_by_name(&choice->attr, term->name))
 			TRY(apply_term(term, pmu, arena, choice));
-		else if (!event || !apply_generic(event, pmu, choice))
+		else if (!pmu || !apply_generic(event, pmu, choice))
 			TRY_ALLOC(vector_push(&later, *term));
 	}
 	vector_for_each(term, &later)

@@ -1,0 +1,16 @@
+/* What crosses between the public API and the library behind it. */
+#pragma once
+
+#include "base/error.h"
+#include "perfline/error.h"
+
+/* Hands an error, or NULL, to the caller. */
+static inline struct perfline_error *public_error(struct error *error)
+{
+	return (struct perfline_error *)error;
+}
+
+/* Copies options that start with their size, whether the caller was built against an older header
+ * or a newer one. What `given` lacks is zero, and so is all of it if `given` is NULL. A field that
+ * is set and that this version does not know is an error, since it cannot be honoured. */
+MUST_USE struct error *options_copy(void *own, size_t own_size, const void *given);
