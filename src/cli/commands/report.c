@@ -1,0 +1,256 @@
+#include "view/report/report.h"
+
+#include "cli/console.h"
+#include "cli/input.h"
+#include "view/script/script.h"
+
+enum percentage {
+	PERCENTAGE_ABSOLUTE,
+	PERCENTAGE_RELATIVE,
+};
+
+struct report_settings {
+	struct input_settings input;
+	struct report_options options;
+	enum tristate children;
+	enum tristate inlines;
+	enum percentage percentage;
+	uint64_t max_stack;
+	double max_doubt;
+	int colour; /* there is none, so either choice is met */
+	bool inverted;
+	bool stdio;
+	bool header;
+	bool header_only;
+};
+
+static struct error *parse_columns(void *field, const char *value)
+{
+	return columns_parse(field, value);
+}
+
+static struct error *parse_graph(void *field, const char *value)
+{
+	return graph_options_parse(field, value);
+}
+
+/* As in perf, it also sets the limit of the call graphs, until a later -g does. */
+static struct error *parse_percent_limit(void *field, const char *value)
+{
+	struct report_options *options = field;
+	char *end;
+	float limit = strtof(value, &end);
+
+	if (end == value || (*end && strcmp(end, "%") != 0) || !(limit >= 0 && limit <= 100))
+		return error_new(ERROR_ARGUMENT, "\"%s\" is not a number from 0 to 100", value);
+	options->has_percent_limit = true;
+	options->percent_limit = options->graph.min_percent = limit;
+	return NULL;
+}
+
+#define AT(field) offsetof(struct report_settings, field)
+
+static const struct flag report_flags[] = {
+	{ "callers", 0, FLAG_TEXT, AT(options.callers), "SYMBOL", "show who calls this function" },
+	{ "stdio", 0, FLAG_SWITCH, AT(stdio), NULL, "print text, even on a terminal" },
+	{ "json", 0, FLAG_SWITCH, AT(options.json), NULL, "print every row as JSON" },
+	{ "inline", 0, FLAG_TRISTATE, AT(inlines), NULL,
+	  "give inlined functions their own samples, or leave them out" },
+	{ "max-stack", 0, FLAG_NUMBER, AT(max_stack), "N", "use at most this many frames of a stack" },
+	{ "max-doubt", 0, FLAG_REAL, AT(max_doubt), "PERCENT",
+	  "fail if unnamed frames, cut stacks or lost samples are above this share" },
+	{ "header", 0, FLAG_SWITCH, AT(header), NULL, "start with what the file says of itself" },
+	{ "header-only", 0, FLAG_SWITCH, AT(header_only), NULL, "print that alone" },
+	{ 0 },
+};
+
+static const struct flag table_flags[] = {
+	{ "sort", 's', FLAG_CUSTOM, AT(options.sort), "KEYS",
+	  "group the rows by these keys (default: comm,dso,sym)", .parse = parse_columns },
+	{ "fields", 'F', FLAG_CUSTOM, AT(options.fields), "COLUMNS",
+	  "show these keys, and any of overhead, overhead_children, sample and period",
+	  .parse = parse_columns },
+	{ "children", 0, FLAG_TRISTATE, AT(children), NULL,
+	  "order by the weight with all callees (the default), or by own weight" },
+	{ "call-graph", 'g', FLAG_CUSTOM, AT(options.graph), "SETTINGS",
+	  "the graph under each row, such as graph,0.5,caller or none", .fallback = "",
+	  .parse = parse_graph },
+	{ "inverted", 'G', FLAG_SWITCH, AT(inverted), NULL, "the same as -g caller" },
+	{ "percent-limit", 0, FLAG_CUSTOM, AT(options), "PERCENT",
+	  "leave out rows and branches below this share", .parse = parse_percent_limit },
+	{ "percentage", 0, FLAG_CHOICE, AT(percentage), "OF",
+	  "take shares of all samples (absolute) or of the filtered ones (relative)",
+	  .choices = (const char *const[]){ "absolute", "relative", NULL } },
+	{ "show-nr-samples", 'n', FLAG_SWITCH, AT(options.show_samples), NULL,
+	  "add a column with the number of samples" },
+	{ "show-total-period", 0, FLAG_SWITCH, AT(options.show_period), NULL,
+	  "add a column with the sum of their periods" },
+	{ "field-separator", 't', FLAG_TEXT, AT(options.separator), "TEXT",
+	  "put this between the columns" },
+	{ "hide-unresolved", 'U', FLAG_SWITCH, AT(options.hide_unresolved), NULL,
+	  "leave out rows of code without a name" },
+	{ "full-source-path", 0, FLAG_SWITCH, AT(options.full_source_path), NULL,
+	  "show source files with their folders" },
+	{ "quiet", 'q', FLAG_SWITCH, AT(options.quiet), NULL, "print the rows alone" },
+	{ "branch-stack", 'b', FLAG_SWITCH, AT(options.branches), NULL,
+	  "count the branches in the samples' branch stacks" },
+
+	{ "tui", 0, FLAG_HARMLESS },
+	{ "skip-empty", 0, FLAG_HARMLESS },
+	{ "ignore-vmlinux", 0, FLAG_HARMLESS },
+	{ "stdio-color", 0, FLAG_CHOICE, AT(colour), "WHEN", .fallback = "always",
+	  .choices = (const char *const[]){ "never", "auto", NULL } },
+	{ "tasks", 0, FLAG_REFUSED, .help = "Use `perfline tasks`." },
+	{ "threads", 'T', FLAG_REFUSED, .help = "Use --sort tid." },
+	{ "mmaps", 0, FLAG_REFUSED, .help = "Use `perfline script --show-mmap-events`." },
+	{ "stats", 0, FLAG_REFUSED, .help = "Use `perfline info`." },
+	{ "show-info", 'I', FLAG_REFUSED, .help = "Use `perfline info`." },
+	{ "dump-raw-trace", 'D', FLAG_REFUSED, .help = "`perfline info` counts the records." },
+	{ "group", 0, FLAG_REFUSED, .help = "Each event gets a table of its own." },
+	{ "parent", 'p', FLAG_REFUSED, .help = "Use --callers." },
+	{ "symbol-filter", 0, FLAG_REFUSED, .help = "Use --symbols." },
+	{ "source", 0, FLAG_REFUSED, .help = "Use `perfline annotate`." },
+	{ "asm-raw", 0, FLAG_REFUSED, .help = "Use `perfline annotate`." },
+	{ "disassembler-style", 'M', FLAG_REFUSED, .help = "Use `perfline annotate`." },
+	{ "column-widths", 'w', FLAG_REFUSED },
+	{ "exclude-other", 'x', FLAG_REFUSED },
+	{ "modules", 'm', FLAG_REFUSED },
+	{ "branch-history", 0, FLAG_REFUSED },
+	{ "disable-order", 0, FLAG_REFUSED },
+	{ "group-sort-idx", 0, FLAG_REFUSED },
+	{ "gtk", 0, FLAG_REFUSED },
+	{ "hierarchy", 0, FLAG_REFUSED },
+	{ "ignore-callees", 0, FLAG_REFUSED },
+	{ "mem-mode", 0, FLAG_REFUSED },
+	{ "ns", 0, FLAG_REFUSED },
+	{ "objdump", 0, FLAG_REFUSED },
+	{ "percent-type", 0, FLAG_REFUSED },
+	{ "prefix", 0, FLAG_REFUSED },
+	{ "prefix-strip", 0, FLAG_REFUSED },
+	{ "pretty", 0, FLAG_REFUSED },
+	{ "raw-trace", 0, FLAG_REFUSED },
+	{ "samples", 0, FLAG_REFUSED },
+	{ "show-cpu-utilization", 0, FLAG_REFUSED },
+	{ "show-on-off-events", 0, FLAG_REFUSED },
+	{ "show-ref-call-graph", 0, FLAG_REFUSED },
+	{ "socket-filter", 0, FLAG_REFUSED },
+	{ "stitch-lbr", 0, FLAG_REFUSED },
+	{ "switch-off", 0, FLAG_REFUSED },
+	{ "switch-on", 0, FLAG_REFUSED },
+	{ "time-quantum", 0, FLAG_REFUSED },
+	{ "total-cycles", 0, FLAG_REFUSED },
+	{ 0 },
+};
+
+static void set_defaults(void *untyped)
+{
+	struct report_settings *settings = untyped;
+
+	settings->options = REPORT_DEFAULTS;
+	settings->max_doubt = -1;
+}
+
+static void settle_options(struct report_settings *settings)
+{
+	static const enum report_choice choices[] = {
+		[TRISTATE_UNSET] = REPORT_DEFAULT,
+		[TRISTATE_YES] = REPORT_YES,
+		[TRISTATE_NO] = REPORT_NO,
+	};
+	struct report_options *options = &settings->options;
+
+	options->children = choices[settings->children];
+	options->inlines = choices[settings->inlines];
+	options->relative = settings->percentage == PERCENTAGE_RELATIVE;
+	options->max_stack = (uint32_t)MIN(settings->max_stack, PROFILE_DEPTH_MAX);
+	options->counts_cut_stacks = settings->max_doubt >= 0;
+	options->line_width = console_columns();
+	options->threads = input_options(&settings->input).recording.threads;
+	if (settings->inverted) {
+		options->graph.given = true;
+		options->graph.order = GRAPH_CALLER_FIRST;
+	}
+}
+
+static struct error *check_doubt(const struct doubts *doubts, double limit)
+{
+	static const char *const subjects[] = {
+		[DOUBT_UNNAMED] = "frames have no symbol",
+		[DOUBT_CUT] = "stacks are cut short",
+		[DOUBT_LOST] = "samples were lost",
+	};
+
+	vector_for_each(doubt, &doubts->list) {
+		if (doubt->kind >= ARRAY_SIZE(subjects) || doubts->percent[doubt->kind] <= limit)
+			continue;
+		return error_with_remedy(error_new(ERROR_LIMIT, "%.2f%% of %s, above --max-doubt %g",
+						   doubts->percent[doubt->kind], subjects[doubt->kind],
+						   limit),
+					 "The main cause: %s (%s).", doubt->cause, doubt->remedy);
+	}
+	return NULL;
+}
+
+static struct error *print_header_alone(const struct input_settings *input)
+{
+	AUTO(analysis) struct analysis *analysis = NULL;
+
+	TRY(input_analysis(input, &analysis));
+	script_print_header(analysis->recording, console_output());
+	return NULL;
+}
+
+static struct error *print_report(const struct report_settings *settings)
+{
+	struct aggregate_options needs = report_needs(&settings->options);
+	CLEANUP(input_deinit) struct input input = { 0 };
+	CLEANUP(doubts_deinit) struct doubts doubts = { 0 };
+	struct output *output;
+
+	TRY(input_init(&input, &settings->input, &needs));
+	TRY(doubts_init(&doubts, input.profile));
+	output = report_is_summary(&settings->options) ? console_output() : console_paged_output();
+	if (settings->header && input.analysis && !settings->options.json)
+		script_print_header(input.analysis->recording, output);
+	TRY(report_print(&(struct report){ &settings->options, input.profile, input.analysis, &doubts },
+			 output));
+	if (settings->max_doubt < 0)
+		return NULL;
+	TRY(console_finish());
+	return check_doubt(&doubts, settings->max_doubt);
+}
+
+static struct error *run_report(struct invocation *invocation)
+{
+	struct report_settings *settings = invocation->settings;
+
+	settle_options(settings);
+	TRY(report_check(&settings->options));
+	if (settings->header_only)
+		return print_header_alone(&settings->input);
+	return print_report(settings);
+}
+
+const struct command report_command = {
+	.name = "report",
+	.summary = "show where the time went",
+	.usage = "[FLAGS]",
+	.description =
+		"Shows the functions with the most time of their own, on one screen, and ends with what "
+		"is in doubt. Any flag of perf's tables gives the text of perf report instead, with "
+		"every row.\n\n"
+		"The keys of --sort are comm, pid, tid, cpu, dso, sym, srcline, srcfile, process, image, "
+		"host and activity. With -b they are comm, pid, tid, cpu, dso_from, dso_to, "
+		"symbol_from, symbol_to, mispredict, abort, in_tx and cycles.",
+	.examples = (const char *const[]){ "perfline report", "perfline report --callers malloc",
+					   "perfline report --stdio --no-children -g none --sort process,sym",
+					   "perfline report --json --max-doubt 5", NULL },
+	.groups = (const struct flag_group[]){ { NULL, report_flags },
+					       { "perf's tables", table_flags },
+					       { "Input", input_flags, AT(input) },
+					       { "Filters", filter_flags, AT(options.filter) },
+					       { 0 } },
+	.settings_size = sizeof(struct report_settings),
+	.defaults = set_defaults,
+	.run = run_report,
+};

@@ -1,0 +1,146 @@
+/* The report of -b: a row for each branch, by where it came from and where it went. */
+#include "view/report/branch_counts.h"
+#include "view/report/sheet.h"
+
+
+struct branch_listing {
+	struct sheet sheet;
+	struct branch_counts counts;
+	struct output symbols[2]; /* the cells of the source and of the target */
+	struct json json;
+};
+
+static void branch_listing_deinit(struct branch_listing *listing)
+{
+	branch_counts_deinit(&listing->counts);
+	output_deinit(&listing->symbols[0]);
+	output_deinit(&listing->symbols[1]);
+}
+
+static struct error *make_line(struct branch_listing *listing, const struct branch_count *row,
+			       struct sheet_line *line)
+{
+	line->own = line->inclusive = (struct amount){ row->count, row->count };
+	for (size_t i = 0; i < listing->counts.keys.count; i++) {
+		enum column column = listing->counts.keys.items[i];
+		const struct branch_value *value = &row->values[i];
+		struct output *cell = &listing->symbols[column == COLUMN_SYMBOL_TO];
+
+		line->cells[column] = value->text;
+		if (column != COLUMN_SYMBOL_FROM && column != COLUMN_SYMBOL_TO)
+			continue;
+		cell->size = 0;
+		sheet_write_symbol(cell, value->level, value->text, value->offset);
+		TRY_ALLOC(line->cells[column] = output_text(cell));
+	}
+	return NULL;
+}
+
+static void write_json_row(struct branch_listing *listing, const struct branch_count *row)
+{
+	struct json *json = &listing->json;
+
+	json_begin_object(json, NULL);
+	for (size_t i = 0; i < listing->counts.keys.count; i++) {
+		enum column column = listing->counts.keys.items[i];
+		const struct branch_value *value = &row->values[i];
+		const char *key = column_kinds[column].name;
+
+		if (column == COLUMN_CYCLES)
+			json_signed(json, key, -value->rank);
+		else if (column == COLUMN_PID || column == COLUMN_TID)
+			json_signed(json, "tid", value->rank);
+		else if (column == COLUMN_CPU)
+			json_signed(json, key, strtol(value->text, NULL, 10));
+		else if (value->text)
+			json_string(json, key, value->text);
+		else
+			json_address(json, key, value->offset);
+	}
+	report_json_amount(json, "self", (struct amount){ row->count, row->count },
+			   listing->sheet.whole.weight);
+	json_end_object(json);
+}
+
+static struct error *print_event(struct branch_listing *listing, const struct branch_count *rows,
+				 size_t count, struct output *output)
+{
+	struct sheet *sheet = &listing->sheet;
+	const struct report *report = sheet->report;
+	const char *name = report->analysis->recording->schema.events.items[rows->event]->name;
+	uint64_t unfiltered = listing->counts.unfiltered[rows->event];
+	struct amount total = { 0 };
+	struct sheet_line line;
+
+	sheet_start_event(sheet, (struct amount){ unfiltered, unfiltered });
+	for (size_t i = 0; i < count; i++) {
+		TRY(make_line(listing, &rows[i], &line));
+		sheet_fit(sheet, &line);
+		amount_add(&total, line.own);
+	}
+	if (report->options->relative)
+		sheet->whole = total;
+	if (report->options->json) {
+		report_json_begin_event(&listing->json, &(struct profile_event){ name }, total, sheet->whole);
+		json_begin_array(&listing->json, "rows");
+	} else {
+		sheet_print_heading(sheet, name, output);
+	}
+	for (size_t i = 0; i < count; i++) {
+		TRY(make_line(listing, &rows[i], &line));
+		if (!sheet_is_above_limit(sheet, line.own, line.own))
+			break;
+		if (report->options->json)
+			write_json_row(listing, &rows[i]);
+		else
+			sheet_print_line(sheet, &line, output);
+	}
+	if (report->options->json) {
+		json_end_array(&listing->json);
+		json_end_object(&listing->json);
+	} else {
+		sheet_end_event(output);
+	}
+	return NULL;
+}
+
+static bool has_branch_stacks(const struct analysis *analysis)
+{
+	vector_for_each(event, &analysis->recording->schema.events)
+		if ((*event)->attr.sample_type & WIRE_SAMPLE_BRANCH_STACK)
+			return true;
+	return false;
+}
+
+struct error *branches_print(const struct report *report, struct output *output)
+{
+	static const struct columns defaults = {
+		{ COLUMN_COMM, COLUMN_DSO_FROM, COLUMN_SYMBOL_FROM, COLUMN_SYMBOL_TO, COLUMN_CYCLES }, 5
+	};
+	CLEANUP(branch_listing_deinit)
+	struct branch_listing listing = { .symbols = { OUTPUT_TO_MEMORY, OUTPUT_TO_MEMORY },
+					  .json = { output } };
+	const struct branch_counts *counts = &listing.counts;
+
+	if (!report->analysis || !has_branch_stacks(report->analysis))
+		return error_with_remedy(error_new(ERROR_UNSUPPORTED, "the recording has no branch stacks"),
+					 "Record with `perf record -b`, on a processor that keeps them.");
+	sheet_init(&listing.sheet, report, &defaults, false);
+	TRY(branch_counts_init(&listing.counts, report->analysis, &report->options->filter,
+			       &listing.sheet.order));
+	if (report->options->json)
+		report_json_begin(report, &listing.json);
+	else
+		sheet_print_opening(&listing.sheet, output);
+	for (size_t start = 0, end = 0; start < counts->rows.count; start = end) {
+		while (end < counts->rows.count &&
+		       counts->rows.items[end].event == counts->rows.items[start].event)
+			end++;
+		TRY(print_event(&listing, &counts->rows.items[start], end - start, output));
+	}
+	if (report->options->json)
+		report_json_end(report, &listing.json);
+	else
+		sheet_print_closing(&listing.sheet, output);
+	return NULL;
+}

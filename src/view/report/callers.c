@@ -1,0 +1,242 @@
+/* Who calls one function: the tree of its callers, and theirs. */
+#include "base/spelling.h"
+#include "base/text.h"
+#include "view/report/drawing.h"
+
+enum {
+	CANDIDATES_SHOWN = 5,
+	INDENT_MAX = 40,
+};
+
+/* The least shares, of the function's weight, of a direct caller and of those beyond. */
+static const double direct_share = 0.005, indirect_share = 0.05;
+
+struct inquiry {
+	const struct report *report;
+	const char *name; /* the profile's copy */
+	uint32_t *groups; /* by frame: its function, or one function for all of that name */
+	uint32_t group;
+	struct tree tree;
+	struct amount own;
+};
+
+static void inquiry_deinit(struct inquiry *inquiry)
+{
+	tree_deinit(&inquiry->tree);
+	free(inquiry->groups);
+}
+
+static struct error *not_one_function(const char *wanted, const char *const *candidates, size_t count,
+				      const char *similar)
+{
+	CLEANUP(output_deinit) struct output names = OUTPUT_TO_MEMORY;
+	struct error *error;
+
+	if (!count) {
+		error = error_new(ERROR_NOT_FOUND, "no stack holds a function \"%s\"", wanted);
+		return similar ? error_with_remedy(error, "Did you mean %s?", similar) :
+				 error_with_remedy(error, "`perfline report --sort sym -g none` lists them.");
+	}
+	for (size_t i = 0; i < MIN(count, CANDIDATES_SHOWN); i++)
+		output_printf(&names, "%s%s", i ? ", " : "", candidates[i]);
+	TRY_ALLOC(output_text(&names));
+	return error_with_remedy(error_new(ERROR_ARGUMENT, "several functions have \"%s\" in their name",
+					   wanted),
+				 "Name one: %s%s", names.bytes, count > CANDIDATES_SHOWN ? ", ..." : ".");
+}
+
+/* By its whole name or, failing that, by a part that no other name has. */
+static struct error *find_name(const struct profile *profile, const char *wanted, const char **name)
+{
+	const char *candidates[CANDIDATES_SHOWN + 1];
+	struct spelling spelling = { .typed = wanted };
+	size_t count = 0;
+
+	vector_for_each(function, &profile->functions) {
+		size_t known = 0;
+
+		if (strcmp(function->name, wanted) == 0 ||
+		    (function->linkage_name && strcmp(function->linkage_name, wanted) == 0)) {
+			*name = function->name;
+			return NULL;
+		}
+		spelling_offer(&spelling, function->name);
+		if (count == ARRAY_SIZE(candidates) || !strstr(function->name, wanted))
+			continue;
+		while (known < count && candidates[known] != function->name)
+			known++;
+		if (known == count)
+			candidates[count++] = function->name;
+	}
+	if (count != 1)
+		return not_one_function(wanted, candidates, count, spelling.best);
+	*name = candidates[0];
+	return NULL;
+}
+
+static struct error *prepare(struct inquiry *inquiry)
+{
+	const struct profile *profile = inquiry->report->profile;
+	struct tree_options options = { TREE_CALLERS, .fold_recursion = true };
+
+	if (!profile->has_stacks)
+		return error_with_remedy(error_new(ERROR_UNSUPPORTED, "the recording has no stacks"),
+					 "Record again with -g.");
+	TRY(find_name(profile, inquiry->report->options->callers, &inquiry->name));
+	TRY_ALLOC(inquiry->groups = calloc(profile->frames.count + 1, sizeof(uint32_t)));
+	inquiry->group = (uint32_t)profile->functions.count;
+	for (uint32_t frame = 0; frame < profile->frames.count; frame++)
+		inquiry->groups[frame] = profile_function_of(profile, frame)->name == inquiry->name ?
+						 inquiry->group :
+						 profile->frames.items[frame].function;
+	options.frame_groups = inquiry->groups;
+	options.group_count = inquiry->group + 1;
+	return tree_init(&inquiry->tree, profile, &options);
+}
+
+static struct error *gather_stacks(struct inquiry *inquiry, uint32_t event)
+{
+	const struct profile *profile = inquiry->report->profile;
+
+	tree_clear(&inquiry->tree);
+	inquiry->own = (struct amount){ 0 };
+	vector_for_each(stack, &profile->rows) {
+		uint32_t position = 0;
+
+		if (profile_label_of(profile, stack)->event != event)
+			continue;
+		while (position < stack->depth && inquiry->groups[stack->frames[position]] != inquiry->group)
+			position++;
+		if (position == stack->depth)
+			continue;
+		TRY(tree_add_stack(&inquiry->tree, stack, position));
+		if (!position)
+			amount_add(&inquiry->own, (struct amount){ stack->weight, stack->samples });
+	}
+	return NULL;
+}
+
+static uint64_t share_of(uint64_t weight, double share)
+{
+	return share < 1 ? (uint64_t)((double)weight * share) : weight;
+}
+
+static struct error *grow_tree(struct inquiry *inquiry, uint64_t whole)
+{
+	const struct report_options *options = inquiry->report->options;
+	struct tree *tree = &inquiry->tree;
+	uint64_t weight = tree->nodes.items[TREE_ROOT].total.weight;
+
+	TRY(tree_expand(tree, TREE_ROOT, 0));
+	if (options->has_percent_limit)
+		return tree_expand_all(tree, share_of(whole, options->percent_limit / 100), 0);
+	TRY(tree_expand(tree, TREE_ROOT + 1, share_of(weight, direct_share)));
+	return tree_expand_all(tree, share_of(weight, indirect_share), 0);
+}
+
+/* A caller of all of its callee's stacks stands right below it, without a share. */
+static bool continues_parent(const struct tree *tree, uint32_t index)
+{
+	const struct tree_node *node = &tree->nodes.items[index];
+
+	return node->parent > TREE_ROOT + 1 &&
+	       node->path_count == tree->nodes.items[node->parent].path_count;
+}
+
+static struct error *print_tree(const struct tree *tree, uint64_t whole, struct output *output)
+{
+	AUTO_FREE uint32_t *levels = calloc(tree->nodes.count, sizeof(*levels));
+	int depth = 0;
+
+	TRY_ALLOC(levels);
+	for (uint32_t index = TREE_ROOT + 1; index != PROFILE_NONE;
+	     index = tree_next(tree, index, false, &depth)) {
+		const struct tree_node *node = &tree->nodes.items[index];
+		bool continues = continues_parent(tree, index);
+
+		if (index > TREE_ROOT + 1)
+			levels[index] = levels[node->parent] + !continues;
+		if (continues)
+			output_repeat(output, ' ', 9);
+		else
+			output_printf(output, "%6.2f%%  ", percent_of(node->total.weight, whole));
+		output_repeat(output, ' ', 2 * (size_t)MIN(levels[index], INDENT_MAX));
+		output_string(output, levels[index] ? "<- " : "");
+		report_write_function(output, tree->profile, node->frame);
+		output_string(output, "  [");
+		output_escaped(output, profile_object_of(tree->profile, node->frame)->name);
+		output_string(output, "]\n");
+	}
+	return NULL;
+}
+
+static void print_remainder(const struct tree *tree, uint64_t whole, struct output *output)
+{
+	const struct tree_node *function = &tree->nodes.items[TREE_ROOT + 1];
+	uint64_t rest = function->total.weight - function->ending.weight;
+
+	for (uint32_t i = 0; i < function->child_count; i++)
+		rest -= tree->nodes.items[function->first_child + i].total.weight;
+	if (rest)
+		output_printf(output, "%6.2f%%    <- other callers (--percent-limit 0 shows all)\n",
+			      percent_of(rest, whole));
+	if (function->ending.weight)
+		output_printf(output, "%6.2f%%    <- no caller: the stack ends here\n",
+			      percent_of(function->ending.weight, whole));
+}
+
+static struct error *print_text(const struct inquiry *inquiry, const struct profile_event *event,
+				uint64_t whole, struct output *output)
+{
+	uint64_t weight = inquiry->tree.nodes.items[TREE_ROOT].total.weight;
+
+	output_escaped(output, inquiry->name);
+	output_printf(output, " is on the stack for %.2f%% of ", percent_of(weight, whole));
+	output_escaped(output, report_time_counted(inquiry->report) ?: event->name);
+	output_string(output, " (");
+	report_write_weight(output, weight, event->unit);
+	output_printf(output, "), and on top of it for %.2f%%\n\n", percent_of(inquiry->own.weight, whole));
+	TRY(print_tree(&inquiry->tree, whole, output));
+	print_remainder(&inquiry->tree, whole, output);
+	output_char(output, '\n');
+	return NULL;
+}
+
+static struct error *print_event(struct inquiry *inquiry, uint32_t id, struct json *json)
+{
+	const struct report *report = inquiry->report;
+	const struct profile_event *event = &report->profile->events.items[id];
+	struct amount total = report_event_total(report->profile, id);
+	struct amount whole = report_event_whole(report, id, total);
+
+	TRY(gather_stacks(inquiry, id));
+	if (!inquiry->tree.nodes.items[TREE_ROOT].path_count)
+		return NULL;
+	TRY(grow_tree(inquiry, whole.weight));
+	if (!report->options->json)
+		return print_text(inquiry, event, whole.weight, json->output);
+	report_json_begin_event(json, event, total, whole);
+	report_json_amount(json, "self", inquiry->own, whole.weight);
+	json_begin_array(json, "graph");
+	drawing_to_json(&inquiry->tree, whole.weight, json);
+	json_end_array(json);
+	json_end_object(json);
+	return NULL;
+}
+
+struct error *callers_print(const struct report *report, struct output *output)
+{
+	CLEANUP(inquiry_deinit) struct inquiry inquiry = { report };
+	struct json json = { .output = output };
+
+	TRY(prepare(&inquiry));
+	if (report->options->json)
+		report_json_begin(report, &json);
+	for (uint32_t event = 0; event < report->profile->events.count; event++)
+		TRY(print_event(&inquiry, event, &json));
+	if (report->options->json)
+		report_json_end(report, &json);
+	else
+		report_write_doubts(report, "", output);
+	return NULL;
+}

@@ -1,0 +1,365 @@
+/* Every row of each event's table, as perf's text or as JSON. */
+#include "base/text.h"
+#include "view/report/graphs.h"
+
+enum {
+	TASK_ID_WIDTH = 7,
+	UNNAMED_DSO_WIDTH = 16,
+	UNNAMED_SYMBOL_WIDTH = 22,
+};
+
+struct listing {
+	const struct report *report;
+	struct sheet sheet;
+	struct table table;
+	bool draws_graphs;
+	const char **task_names; /* by task: its last name. NULL without a timeline. */
+	struct output cells[COLUMN_COUNT];
+	struct output value;
+	struct json json;
+};
+
+static void listing_deinit(struct listing *listing)
+{
+	table_deinit(&listing->table);
+	free((void *)listing->task_names);
+	for (size_t i = 0; i < COLUMN_COUNT; i++)
+		output_deinit(&listing->cells[i]);
+	output_deinit(&listing->value);
+}
+
+static struct error *list_task_names(struct listing *listing)
+{
+	const struct timeline *timeline = listing->report->analysis->model.timeline;
+	size_t count = timeline_task_count(timeline);
+
+	TRY_ALLOC(listing->task_names = (const char **)calloc(count + 1, sizeof(const char *)));
+	for (size_t id = 0; id < count; id++) {
+		const struct task *task = timeline_task(timeline, id);
+
+		listing->task_names[id] =
+			task->name_count ? task->names[task->name_count - 1].text : task->placeholder;
+	}
+	return NULL;
+}
+
+static int compare_rows(const void *left, const void *right, void *context)
+{
+	const struct table_row *a = left, *b = right;
+	const struct listing *listing = context;
+	int order = 0;
+
+	for (size_t i = 0; i < listing->sheet.order.count && !order; i++) {
+		enum column column = listing->sheet.order.items[i];
+
+		if (column_is_measure(column))
+			order = COMPARE(sheet_measure(column, b->own, b->inclusive),
+					sheet_measure(column, a->own, a->inclusive));
+		else
+			order = table_compare_values(&listing->table, a, b, column_kinds[column].key);
+	}
+	return order;
+}
+
+static int compare_depths(const void *left, const void *right, void *context)
+{
+	const struct table_row *a = left, *b = right;
+	const struct listing *listing = context;
+	int order = graphs_put_callers_first(&listing->sheet) ? COMPARE(b->depth_below, a->depth_below) :
+								COMPARE(a->depth_above, b->depth_above);
+
+	return order ? order : compare_rows(left, right, context);
+}
+
+static uint32_t task_of(const struct listing *listing, const struct table_row *row)
+{
+	return listing->report->profile->labels.items[row->label].task;
+}
+
+/* Among neighbours of one thread that weigh the same, perf puts the caller above its callee. */
+static void put_callers_first(struct listing *listing)
+{
+	struct table_row *rows = listing->table.rows.items;
+	size_t count = listing->table.rows.count;
+
+	for (size_t start = 0, end = 0; start < count; start = end) {
+		while (end < count && rows[end].inclusive.weight == rows[start].inclusive.weight &&
+		       task_of(listing, &rows[end]) == task_of(listing, &rows[start]))
+			end++;
+		qsort_r(rows + start, end - start, sizeof(*rows), compare_depths, listing);
+	}
+}
+
+/* Whether the table's own order will not do. */
+static bool has_own_order(const struct columns *order)
+{
+	size_t first_key = order->items[0] == COLUMN_CHILDREN ? 2 : 1;
+
+	if (order->count < first_key || order->items[first_key - 1] != COLUMN_OVERHEAD)
+		return true;
+	for (size_t i = first_key; i < order->count; i++)
+		if (column_is_measure(order->items[i]))
+			return true;
+	return false;
+}
+
+static struct error *make_table(struct listing *listing, uint32_t event)
+{
+	const struct report_options *options = listing->report->options;
+	const struct columns *order = &listing->sheet.order;
+	struct table *table = &listing->table;
+	struct table_options wanted = {
+		.event = event,
+		.inclusive = listing->sheet.inclusive,
+		.order_by_inclusive = order->items[0] == COLUMN_CHILDREN,
+		.full_source_path = options->full_source_path,
+		.task_names = listing->task_names,
+		.threads = options->threads,
+	};
+
+	for (size_t i = 0; i < order->count; i++)
+		if (!column_is_measure(order->items[i]))
+			sort_keys_add(&wanted.keys, column_kinds[order->items[i]].key);
+	wanted.own_skips_inlined = options->inlines != REPORT_YES && report_has_perf_flags(options) &&
+				   !sort_keys_have(&wanted.keys, SORT_SRCLINE) &&
+				   !sort_keys_have(&wanted.keys, SORT_SRCFILE);
+	table_deinit(table);
+	TRY(table_init(table, listing->report->profile, &wanted));
+	if (has_own_order(order) && table->rows.count > 1)
+		qsort_r(table->rows.items, table->rows.count, sizeof(*table->rows.items), compare_rows,
+			listing);
+	if (wanted.order_by_inclusive && listing->draws_graphs)
+		put_callers_first(listing);
+	return NULL;
+}
+
+static bool names_task(enum column column)
+{
+	enum sort_key key = column_kinds[column].key;
+
+	return key == SORT_THREAD || key == SORT_PROCESS || key == SORT_IMAGE;
+}
+
+/* Holds until the next call. */
+static const char *value_of(struct listing *listing, const struct table_row *row, enum column column)
+{
+	listing->value.size = 0;
+	table_write_value(&listing->table, row, column_kinds[column].key, &listing->value);
+	return output_text(&listing->value);
+}
+
+static struct error *write_cell(struct listing *listing, const struct table_row *row,
+				enum column column, struct output *cell)
+{
+	const struct profile *profile = listing->report->profile;
+	const struct profile_function *function = profile_function_of(profile, row->frame);
+	const char *value = value_of(listing, row, column);
+
+	TRY_ALLOC(value);
+	if (column == COLUMN_SYMBOL) {
+		bool is_address = !function->named && text_starts_with(value, "0x");
+
+		sheet_write_symbol(cell, report_level_of(profile, row->frame), is_address ? NULL : value,
+				   function->start);
+		if (function->inlined)
+			output_string(cell, " (inlined)");
+		return NULL;
+	}
+	if (names_task(column)) {
+		size_t digits = strspn(value, "0123456789");
+
+		if (value[digits] == ':' && digits < TASK_ID_WIDTH)
+			output_repeat(cell, ' ', TASK_ID_WIDTH - digits);
+	}
+	output_string(cell, value);
+	return NULL;
+}
+
+static struct error *make_line(struct listing *listing, const struct table_row *row,
+			       struct sheet_line *line)
+{
+	line->own = row->own;
+	line->inclusive = row->inclusive;
+	for (size_t i = 0; i < listing->sheet.shown.count; i++) {
+		enum column column = listing->sheet.shown.items[i];
+		struct output *cell = &listing->cells[column];
+
+		if (column_is_measure(column))
+			continue;
+		cell->size = 0;
+		TRY(write_cell(listing, row, column, cell));
+		TRY_ALLOC(line->cells[column] = output_text(cell));
+	}
+	return NULL;
+}
+
+/* perf sizes its columns by more than it shows in them. */
+static void fit_as_perf(struct listing *listing, const struct table_row *row)
+{
+	const struct report_options *options = listing->report->options;
+	const struct profile *profile = listing->report->profile;
+	uint32_t task = profile->labels.items[row->label].task;
+
+	if (!profile_function_of(profile, row->frame)->named) {
+		sheet_widen(&listing->sheet, COLUMN_SYMBOL, UNNAMED_SYMBOL_WIDTH);
+		if (!options->separator && !options->filter.objects)
+			sheet_widen(&listing->sheet, COLUMN_DSO, UNNAMED_DSO_WIDTH);
+	}
+	if (listing->task_names && task != PROFILE_NONE)
+		sheet_widen(&listing->sheet, COLUMN_COMM, text_escaped_length(listing->task_names[task]));
+}
+
+/* Moves the rows to be shown to the front, and gives their number. */
+static struct error *choose_rows(struct listing *listing, size_t *count)
+{
+	const struct report *report = listing->report;
+	struct table_row *rows = listing->table.rows.items;
+	struct sheet_line line;
+
+	*count = 0;
+	for (size_t i = 0; i < listing->table.rows.count; i++) {
+		if (report->options->hide_unresolved &&
+		    !profile_function_of(report->profile, rows[i].frame)->named)
+			continue;
+		TRY(make_line(listing, &rows[i], &line));
+		sheet_fit(&listing->sheet, &line);
+		fit_as_perf(listing, &rows[i]);
+		if (sheet_is_above_limit(&listing->sheet, rows[i].own, rows[i].inclusive))
+			rows[(*count)++] = rows[i];
+	}
+	return NULL;
+}
+
+static void write_id(struct json *json, const char *key, int32_t id)
+{
+	if (id < 0)
+		json_null(json, key);
+	else
+		json_signed(json, key, id);
+}
+
+static struct error *write_key(struct listing *listing, const struct table_row *row, enum column column)
+{
+	const struct profile *profile = listing->report->profile;
+	const struct profile_label *label = &profile->labels.items[row->label];
+	const char *value = value_of(listing, row, column);
+	struct json *json = &listing->json;
+
+	TRY_ALLOC(value);
+	if (column == COLUMN_SYMBOL) {
+		report_json_function(json, profile, row->frame);
+	} else if (column == COLUMN_CPU) {
+		write_id(json, "cpu", (int32_t)label->cpu);
+	} else if (column_kinds[column].key == SORT_THREAD) {
+		write_id(json, "tid", label->tid);
+		json_string(json, "thread", label->tid < 0 ? value : strchr(value, ':') + 1);
+	} else if (names_task(column)) {
+		json_string(json, column_kinds[column].name,
+			    column == COLUMN_PROCESS ? label->process_name : label->image_name);
+	} else {
+		json_string(json, column_kinds[column].name, value);
+	}
+	return NULL;
+}
+
+static struct error *write_json_row(struct listing *listing, size_t index, struct graphs *graphs)
+{
+	const struct table_row *row = &listing->table.rows.items[index];
+	const struct sheet *sheet = &listing->sheet;
+	struct json *json = &listing->json;
+	bool has_pid = false;
+
+	json_begin_object(json, NULL);
+	for (size_t i = 0; i < sheet->shown.count; i++) {
+		enum column column = sheet->shown.items[i];
+
+		if (column_is_measure(column) ||
+		    (column == COLUMN_TID && columns_have(&sheet->shown, COLUMN_PID)))
+			continue;
+		TRY(write_key(listing, row, column));
+		has_pid |= names_task(column);
+	}
+	if (has_pid)
+		write_id(json, "pid", listing->report->profile->labels.items[row->label].pid);
+	report_json_amount(json, "self", row->own, sheet->whole.weight);
+	if (sheet->inclusive)
+		report_json_amount(json, "total", row->inclusive, sheet->whole.weight);
+	if (graphs) {
+		json_begin_array(json, "graph");
+		TRY(graphs_print(graphs, index, json->output));
+		json_end_array(json);
+	}
+	json_end_object(json);
+	return NULL;
+}
+
+static struct error *write_text_row(struct listing *listing, size_t index, struct graphs *graphs,
+				    struct output *output)
+{
+	struct sheet_line line;
+
+	TRY(make_line(listing, &listing->table.rows.items[index], &line));
+	sheet_print_line(&listing->sheet, &line, output);
+	return graphs ? graphs_print(graphs, index, output) : NULL;
+}
+
+static struct error *print_event(struct listing *listing, uint32_t id, struct output *output)
+{
+	const struct report *report = listing->report;
+	const struct profile_event *event = &report->profile->events.items[id];
+	AUTO(graphs) struct graphs *graphs = NULL;
+	struct sheet *sheet = &listing->sheet;
+	size_t count;
+
+	TRY(make_table(listing, id));
+	sheet_start_event(sheet, report_event_whole(report, id, listing->table.total));
+	if (!sheet->whole.samples && !sheet->whole.weight)
+		return NULL;
+	TRY(choose_rows(listing, &count));
+	if (listing->draws_graphs)
+		TRY(graphs_create(sheet, &listing->table, count, &graphs));
+	if (!report->options->json) {
+		sheet_print_heading(sheet, event->name, output);
+		for (size_t i = 0; i < count && !output->errno_value; i++)
+			TRY(write_text_row(listing, i, graphs, output));
+		sheet_end_event(output);
+		return NULL;
+	}
+	report_json_begin_event(&listing->json, event, listing->table.total, sheet->whole);
+	json_begin_array(&listing->json, "rows");
+	for (size_t i = 0; i < count && !output->errno_value; i++)
+		TRY(write_json_row(listing, i, graphs));
+	json_end_array(&listing->json);
+	json_end_object(&listing->json);
+	return NULL;
+}
+
+struct error *listing_print(const struct report *report, struct output *output)
+{
+	const struct report_options *options = report->options;
+	struct columns defaults = { { COLUMN_COMM, COLUMN_DSO, COLUMN_SYMBOL }, 3 };
+	bool has_stacks = report->profile->has_stacks;
+	CLEANUP(listing_deinit)
+	struct listing listing = { report, .value = OUTPUT_TO_MEMORY, .json = { output } };
+
+	for (size_t i = 0; i < COLUMN_COUNT; i++)
+		listing.cells[i] = OUTPUT_TO_MEMORY;
+	if (report->profile->has_waits && options->filter.time_spent != TIME_SPENT_CPU)
+		columns_add(&defaults, COLUMN_ACTIVITY);
+	sheet_init(&listing.sheet, report, &defaults, has_stacks && options->children != REPORT_NO);
+	listing.draws_graphs = has_stacks && options->graph.style != GRAPH_NONE &&
+			       (options->graph.given || !options->json);
+	if (report->analysis)
+		TRY(list_task_names(&listing));
+	if (options->json)
+		report_json_begin(report, &listing.json);
+	else
+		sheet_print_opening(&listing.sheet, output);
+	for (uint32_t event = 0; event < report->profile->events.count; event++)
+		TRY(print_event(&listing, event, output));
+	if (options->json)
+		report_json_end(report, &listing.json);
+	else
+		sheet_print_closing(&listing.sheet, output);
+	return NULL;
+}

@@ -1,0 +1,206 @@
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "view/report/views.h"
+
+static bool has_column(const struct report_options *options, enum column column)
+{
+	return columns_have(&options->sort, column) || columns_have(&options->fields, column);
+}
+
+bool report_has_perf_flags(const struct report_options *options)
+{
+	return options->sort.count || options->fields.count || options->children != REPORT_DEFAULT ||
+	       options->graph.given || options->has_percent_limit || options->separator ||
+	       options->show_samples || options->show_period || options->relative ||
+	       options->hide_unresolved || options->quiet || options->branches;
+}
+
+bool report_is_summary(const struct report_options *options)
+{
+	return !options->callers && !options->json && !report_has_perf_flags(options);
+}
+
+struct error *report_check(const struct report_options *options)
+{
+	if (options->separator && (!*options->separator || strcmp(options->separator, ".") == 0))
+		return error_with_remedy(error_new(ERROR_ARGUMENT, "\"%s\" cannot separate fields",
+						   options->separator),
+					 "A dot stands in for the separator within a field.");
+	if (options->callers && (options->branches || options->sort.count || options->fields.count ||
+				 options->graph.given || options->separator))
+		return error_with_remedy(
+			error_new(ERROR_ARGUMENT, "--callers does not go with -b, -F, -g, -s or -t"),
+			"For perf's graph of callers, use --no-children -g callee.");
+	for (enum column column = 0; column < COLUMN_COUNT; column++)
+		if (column_is_of_branch(column) && has_column(options, column) && !options->branches)
+			return error_with_remedy(error_new(ERROR_ARGUMENT, "%s is a key of branches",
+							   column_kinds[column].name),
+						 "Add -b.");
+	return filter_check(&options->filter);
+}
+
+static bool shows_code(const struct report_options *options)
+{
+	bool has_defaults = !(options->sort.count || options->fields.count) ||
+			    options->sort.extends_defaults || options->fields.extends_defaults;
+
+	return has_defaults || has_column(options, COLUMN_DSO) || has_column(options, COLUMN_SYMBOL) ||
+	       has_column(options, COLUMN_SRCLINE) || has_column(options, COLUMN_SRCFILE);
+}
+
+struct aggregate_options report_needs(const struct report_options *options)
+{
+	bool perf_text = report_has_perf_flags(options) && !options->callers;
+	bool draws = options->graph.style != GRAPH_NONE && (options->graph.given || !options->json);
+	bool stacks = !perf_text || (!options->branches && (options->children != REPORT_NO || draws));
+
+	stacks |= options->counts_cut_stacks;
+	return (struct aggregate_options){
+		.filter = options->filter,
+		.stacks = stacks,
+		.inlines = options->inlines == REPORT_YES ||
+			   (options->inlines == REPORT_DEFAULT && stacks && (draws || shows_code(options))),
+		.lines = has_column(options, COLUMN_SRCLINE) || has_column(options, COLUMN_SRCFILE) ||
+			 (draws && options->graph.key != GRAPH_BY_FUNCTION),
+		.by_cpu = has_column(options, COLUMN_CPU),
+		.max_depth = options->max_stack,
+	};
+}
+
+struct error *report_print(const struct report *report, struct output *output)
+{
+	const struct report_options *options = report->options;
+
+	if (options->callers)
+		return callers_print(report, output);
+	if (options->branches)
+		return branches_print(report, output);
+	return report_is_summary(options) ? summary_print(report, output) : listing_print(report, output);
+}
+
+struct amount report_event_total(const struct profile *profile, uint32_t event)
+{
+	struct amount total = { 0 };
+
+	vector_for_each(row, &profile->rows)
+		if (profile_label_of(profile, row)->event == event)
+			amount_add(&total, (struct amount){ row->weight, row->samples });
+	return total;
+}
+
+struct amount report_event_whole(const struct report *report, uint32_t event, struct amount total)
+{
+	const struct profile *profile = report->profile;
+
+	if (report->options->relative)
+		return total;
+	if (event < profile->unfiltered_weights.count)
+		total.weight = MAX(total.weight, profile->unfiltered_weights.items[event]);
+	return total;
+}
+
+const char *report_time_counted(const struct report *report)
+{
+	if (!report->profile->has_waits)
+		return NULL;
+	switch (report->options->filter.time_spent) {
+	case TIME_SPENT_CPU:
+		return "time on the CPU";
+	case TIME_SPENT_WAITING:
+		return "time spent waiting";
+	default:
+		return "wall time";
+	}
+}
+
+char report_level_of(const struct profile *profile, uint32_t frame)
+{
+	return profile_object_of(profile, frame)->kind == CODE_KERNEL ? 'k' : '.';
+}
+
+void report_write_function(struct output *output, const struct profile *profile, uint32_t frame)
+{
+	const struct profile_function *function = profile_function_of(profile, frame);
+
+	output_escaped(output, function->name);
+	if (function->inlined)
+		output_string(output, " (inlined)");
+}
+
+void report_write_weight(struct output *output, uint64_t weight, enum weight_unit unit)
+{
+	if (unit == UNIT_NANOSECONDS)
+		output_string(output, text_duration(weight).text);
+	else
+		output_printf(output, "%" PRIu64 "%s", weight, unit == UNIT_BYTES ? " bytes" : "");
+}
+
+void report_write_doubts(const struct report *report, const char *prefix, struct output *output)
+{
+	vector_for_each(doubt, &report->doubts->list) {
+		output_string(output, prefix);
+		output_escaped(output, doubt->line);
+		output_char(output, '\n');
+	}
+}
+
+void report_json_begin(const struct report *report, struct json *json)
+{
+	static const char *const times[] = {
+		[TIME_SPENT_DEFAULT] = "wall",
+		[TIME_SPENT_CPU] = "cpu",
+		[TIME_SPENT_WAITING] = "waiting",
+		[TIME_SPENT_WALL] = "wall",
+	};
+
+	json_begin_object(json, NULL);
+	json_string(json, "time_spent",
+		    report->profile->has_waits ? times[report->options->filter.time_spent] : "cpu");
+	json_unsigned(json, "lost_samples", report->profile->lost_samples);
+	json_begin_array(json, "events");
+}
+
+void report_json_end(const struct report *report, struct json *json)
+{
+	json_end_array(json);
+	doubts_to_json(report->doubts, json);
+	json_end_object(json);
+	output_char(json->output, '\n');
+}
+
+void report_json_begin_event(struct json *json, const struct profile_event *event,
+			     struct amount total, struct amount whole)
+{
+	static const char *const units[] = {
+		[UNIT_COUNT] = "count",
+		[UNIT_NANOSECONDS] = "nanoseconds",
+		[UNIT_BYTES] = "bytes",
+	};
+
+	json_begin_object(json, NULL);
+	json_string(json, "name", event->name);
+	json_string(json, "unit", units[event->unit]);
+	json_unsigned(json, "samples", total.samples);
+	json_unsigned(json, "weight", total.weight);
+	json_unsigned(json, "whole_weight", whole.weight);
+}
+
+void report_json_amount(struct json *json, const char *key, struct amount amount, uint64_t whole)
+{
+	json_begin_object(json, key);
+	json_real(json, "percent", percent_of(amount.weight, whole));
+	json_unsigned(json, "samples", amount.samples);
+	json_unsigned(json, "weight", amount.weight);
+	json_end_object(json);
+}
+
+void report_json_function(struct json *json, const struct profile *profile, uint32_t frame)
+{
+	const struct profile_function *function = profile_function_of(profile, frame);
+
+	json_string(json, "symbol", function->name);
+	json_bool(json, "named", function->named);
+	json_bool(json, "inlined", function->inlined);
+	json_bool(json, "kernel", report_level_of(profile, frame) == 'k');
+}

@@ -1,0 +1,58 @@
+/* Where the weight of a profile lies: a summary, perf's tables and call graphs, or JSON. */
+#pragma once
+
+#include "analysis/aggregate.h"
+#include "profile/doubt.h"
+#include "view/report/columns.h"
+#include "view/report/graph_options.h"
+
+enum report_choice {
+	REPORT_DEFAULT,
+	REPORT_YES,
+	REPORT_NO,
+};
+
+/* Start from REPORT_DEFAULTS. */
+struct report_options {
+	struct filter filter;
+	enum report_choice inlines;
+	uint32_t max_stack; /* 0 for all */
+	bool full_source_path;
+	bool json;
+	const char *callers; /* answer only who calls this function */
+	unsigned line_width; /* of the summary; 0 for any */
+	unsigned threads;
+	bool counts_cut_stacks; /* read stacks for the notes on doubt, even if none is shown */
+
+	/* Any of the rest asks for perf's text in place of the summary. */
+	struct columns sort;
+	struct columns fields;
+	enum report_choice children;
+	struct graph_options graph;
+	bool has_percent_limit;
+	double percent_limit;
+	const char *separator;
+	bool show_samples;
+	bool show_period;
+	bool relative; /* shares are of what the filter lets through */
+	bool hide_unresolved;
+	bool quiet;
+	bool branches;
+};
+
+#define REPORT_DEFAULTS ((struct report_options){ .graph = GRAPH_DEFAULTS })
+
+struct report {
+	const struct report_options *options;
+	const struct profile *profile;
+	const struct analysis *analysis; /* NULL if the profile is not from a recording */
+	const struct doubts *doubts;
+};
+
+/* Refuses options that do not go together. */
+MUST_USE struct error *report_check(const struct report_options *options);
+bool report_is_summary(const struct report_options *options);
+/* The least that the profile must hold. */
+struct aggregate_options report_needs(const struct report_options *options);
+
+MUST_USE struct error *report_print(const struct report *report, struct output *output);

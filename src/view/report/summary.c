@@ -1,0 +1,293 @@
+/* The report that fits a screen: the functions with the most weight of their own. */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "view/report/views.h"
+
+enum {
+	ROWS_IN_ALL = 15,
+	ROWS_AT_LEAST = 4,
+	NAME_WIDTH_MAX = 24,
+	SYMBOL_WIDTH_MIN = 20,
+};
+
+enum summary_column {
+	SUMMARY_SELF,
+	SUMMARY_TOTAL,
+	SUMMARY_TIME,
+	SUMMARY_ACTIVITY,
+	SUMMARY_COMM,
+	SUMMARY_DSO,
+	SUMMARY_SYMBOL,
+	SUMMARY_COLUMNS,
+};
+
+static const char *const titles[SUMMARY_COLUMNS] = {
+	"Self", "Total", "Time", "Activity", "Command", "Shared Object", "Symbol",
+};
+
+struct summary {
+	const struct report *report;
+	const struct profile_event *event;
+	struct table functions;
+	struct table by_comm; /* the same, split by thread name */
+	struct amount whole;
+	size_t row_count;
+	const char *cells[ROWS_IN_ALL + 1][SUMMARY_COLUMNS]; /* escaped; the titles come first */
+	struct output draft;
+	struct arena arena;
+};
+
+static void summary_deinit(struct summary *summary)
+{
+	table_deinit(&summary->functions);
+	table_deinit(&summary->by_comm);
+	output_deinit(&summary->draft);
+	arena_deinit(&summary->arena);
+}
+
+static bool shows_activity(const struct report *report)
+{
+	return report->profile->has_waits && report->options->filter.time_spent != TIME_SPENT_CPU;
+}
+
+static struct error *make_tables(struct summary *summary, uint32_t event)
+{
+	const struct report *report = summary->report;
+	struct table_options options = {
+		.keys = { { SORT_DSO, SORT_SYMBOL }, 2 },
+		.event = event,
+		.inclusive = report->profile->has_stacks,
+		.waits_skip_kernel = true,
+		.threads = report->options->threads,
+	};
+
+	if (shows_activity(report))
+		sort_keys_add(&options.keys, SORT_ACTIVITY);
+	TRY(table_init(&summary->functions, report->profile, &options));
+	options.inclusive = false;
+	sort_keys_add(&options.keys, SORT_COMM);
+	return table_init(&summary->by_comm, report->profile, &options);
+}
+
+/* The name under which the function ran most, and how many others there are. */
+static void write_comm(struct summary *summary, const struct table_row *row)
+{
+	const struct table *functions = &summary->functions;
+	const struct profile *profile = functions->profile;
+	size_t count = 0;
+
+	vector_for_each(part, &summary->by_comm.rows) {
+		if (functions->frame_groups[part->frame] != functions->frame_groups[row->frame] ||
+		    functions->label_groups[part->label] != functions->label_groups[row->label])
+			continue;
+		if (!count++)
+			output_escaped(&summary->draft, profile->labels.items[part->label].comm ?: "-");
+	}
+	if (count > 1)
+		output_printf(&summary->draft, " +%zu", count - 1);
+}
+
+static void write_cell(struct summary *summary, const struct table_row *row,
+		       enum summary_column column)
+{
+	const struct profile *profile = summary->report->profile;
+	struct output *text = &summary->draft;
+
+	switch (column) {
+	case SUMMARY_SELF:
+	case SUMMARY_TOTAL:
+		output_printf(text, "%6.2f%%",
+			      percent_of(column == SUMMARY_SELF ? row->own.weight : row->inclusive.weight,
+					 summary->whole.weight));
+		break;
+	case SUMMARY_TIME:
+		report_write_weight(text, row->own.weight, UNIT_NANOSECONDS);
+		break;
+	case SUMMARY_ACTIVITY:
+		output_string(text, activity_name(profile->labels.items[row->label].activity));
+		break;
+	case SUMMARY_COMM:
+		write_comm(summary, row);
+		break;
+	case SUMMARY_DSO:
+		output_escaped(text, profile_object_of(profile, row->frame)->name);
+		break;
+	default:
+		output_printf(text, "[%c] ", report_level_of(profile, row->frame));
+		report_write_function(text, profile, row->frame);
+	}
+}
+
+static struct error *make_cells(struct summary *summary, size_t most_rows)
+{
+	memcpy((void *)summary->cells[0], (const void *)titles, sizeof(titles));
+	vector_for_each(row, &summary->functions.rows) {
+		if (summary->row_count == most_rows || !row->own.samples)
+			break;
+		summary->row_count++;
+		for (enum summary_column column = 0; column < SUMMARY_COLUMNS; column++) {
+			const char **cell = &summary->cells[summary->row_count][column];
+
+			summary->draft.size = 0;
+			write_cell(summary, row, column);
+			TRY_ALLOC(output_text(&summary->draft));
+			TRY_ALLOC(*cell = arena_string(&summary->arena, summary->draft.bytes));
+		}
+	}
+	return NULL;
+}
+
+static bool shows_column(const struct summary *summary, enum summary_column column)
+{
+	if (column == SUMMARY_TOTAL)
+		return summary->report->profile->has_stacks;
+	if (column == SUMMARY_TIME)
+		return summary->event->unit == UNIT_NANOSECONDS;
+	return column != SUMMARY_ACTIVITY || shows_activity(summary->report);
+}
+
+/* Prints at most `width` characters of valid UTF-8, with "..." for the rest, and gives how many. */
+static size_t print_cut(struct output *output, const char *text, size_t width)
+{
+	size_t characters = 0, kept = 0, at;
+
+	for (at = 0; text[at]; at++) {
+		if ((text[at] & 0xc0) == 0x80)
+			continue;
+		if (characters++ + 3 == width)
+			kept = at;
+	}
+	output_bytes(output, text, characters > width ? kept : at);
+	if (characters > width)
+		output_string(output, "...");
+	return MIN(characters, width);
+}
+
+static void print_cells(const struct summary *summary, struct output *output)
+{
+	size_t line_width = summary->report->options->line_width;
+	size_t widths[SUMMARY_COLUMNS] = { 0 }, used = 0;
+
+	for (enum summary_column column = 0; column < SUMMARY_SYMBOL; column++) {
+		for (size_t row = 0; row <= summary->row_count; row++)
+			widths[column] = MAX(widths[column], strlen(summary->cells[row][column]));
+		if (line_width)
+			widths[column] = MIN(widths[column], NAME_WIDTH_MAX);
+		used += shows_column(summary, column) ? widths[column] + 2 : 0;
+	}
+	widths[SUMMARY_SYMBOL] = line_width ? MAX(line_width, used + SYMBOL_WIDTH_MIN) - used : SIZE_MAX;
+	for (size_t row = 0; row <= summary->row_count; row++) {
+		for (enum summary_column column = 0; column < SUMMARY_SYMBOL; column++) {
+			const char *cell = summary->cells[row][column];
+
+			if (!shows_column(summary, column))
+				continue;
+			if (column <= SUMMARY_TIME)
+				output_printf(output, "%*s  ", (int)widths[column], cell);
+			else
+				output_repeat(output, ' ',
+					      widths[column] + 2 - print_cut(output, cell, widths[column]));
+		}
+		print_cut(output, summary->cells[row][SUMMARY_SYMBOL], widths[SUMMARY_SYMBOL]);
+		output_char(output, '\n');
+	}
+}
+
+static void print_activities(const struct summary *summary, struct output *output)
+{
+	uint64_t weights[ACTIVITY_RUNNABLE + 1] = { 0 };
+	const char *separator = " (";
+
+	vector_for_each(row, &summary->functions.rows)
+		weights[summary->report->profile->labels.items[row->label].activity] += row->own.weight;
+	for (enum activity activity = 0; activity <= ACTIVITY_RUNNABLE; activity++) {
+		if (!weights[activity])
+			continue;
+		output_printf(output, "%s%s %s", separator, text_duration(weights[activity]).text,
+			      activity_name(activity));
+		separator = ", ";
+	}
+	if (summary->functions.total.weight)
+		output_char(output, ')');
+}
+
+static void print_heading(const struct summary *summary, struct output *output)
+{
+	const struct profile *profile = summary->report->profile;
+	const char *counted = report_time_counted(summary->report);
+	struct amount total = summary->functions.total;
+
+	output_printf(output, "%" PRIu64 " sample%s of ", total.samples, total.samples == 1 ? "" : "s");
+	output_escaped(output, summary->event->name);
+	if (profile->end_time > profile->start_time)
+		output_printf(output, " over %s", text_duration(profile->end_time - profile->start_time).text);
+	output_string(output, ": ");
+	report_write_weight(output, total.weight, summary->event->unit);
+	output_printf(output, counted ? " of %s" : " %s", counted ?: "in all");
+	if (shows_activity(summary->report))
+		print_activities(summary, output);
+	if (total.weight < summary->whole.weight)
+		output_printf(output, ", %.2f%% of the recording",
+			      percent_of(total.weight, summary->whole.weight));
+	output_string(output, "\n\n");
+}
+
+static void print_rest(const struct summary *summary, struct output *output)
+{
+	const struct table *functions = &summary->functions;
+	uint64_t weight = 0;
+	size_t count = 0;
+
+	for (size_t i = summary->row_count; i < functions->rows.count; i++) {
+		weight += functions->rows.items[i].own.weight;
+		count += functions->rows.items[i].own.samples > 0;
+	}
+	if (count)
+		output_printf(output, "%6.2f%%  in %zu more function%s\n",
+			      percent_of(weight, summary->whole.weight), count, count == 1 ? "" : "s");
+}
+
+static struct error *print_event(const struct report *report, uint32_t event, size_t most_rows,
+				 struct output *output)
+{
+	CLEANUP(summary_deinit)
+	struct summary summary = { report, &report->profile->events.items[event],
+				   .draft = OUTPUT_TO_MEMORY };
+
+	TRY(make_tables(&summary, event));
+	summary.whole = report_event_whole(report, event, summary.functions.total);
+	TRY(make_cells(&summary, most_rows));
+	print_heading(&summary, output);
+	print_cells(&summary, output);
+	print_rest(&summary, output);
+	output_char(output, '\n');
+	return NULL;
+}
+
+struct error *summary_print(const struct report *report, struct output *output)
+{
+	const struct profile *profile = report->profile;
+	AUTO_FREE bool *sampled = calloc(profile->events.count + 1, sizeof(*sampled));
+	size_t count = 0;
+
+	TRY_ALLOC(sampled);
+	vector_for_each(row, &profile->rows) {
+		bool *seen = &sampled[profile_label_of(profile, row)->event];
+
+		count += !*seen;
+		*seen = true;
+	}
+	for (uint32_t event = 0; event < profile->events.count && count; event++)
+		if (sampled[event])
+			TRY(print_event(report, event, MAX(ROWS_IN_ALL / count, ROWS_AT_LEAST), output));
+	if (!count)
+		output_string(output, "No samples.\n");
+	else if (profile->has_stacks)
+		output_string(output, "Who calls a function: --callers SYMBOL. "
+				      "Every row: --no-children -g none.\n");
+	else
+		output_string(output, "Every row: --sort comm,dso,sym.\n");
+	report_write_doubts(report, "", output);
+	return NULL;
+}
