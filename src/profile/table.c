@@ -83,7 +83,8 @@ uint32_t table_own_position(const struct table *table, const struct profile_row 
 	if (table->options.waits_skip_kernel &&
 	    profile_label_of(table->profile, stack)->activity != ACTIVITY_RUNNING) {
 		while (position < stack->depth &&
-		       profile_object_of(table->profile, stack->frames[position])->kind == CODE_KERNEL)
+		       profile_object_of(table->profile, stack->frames[position])->kind ==
+			       CODE_KERNEL)
 			position++;
 		if (position == stack->depth)
 			position = 0;

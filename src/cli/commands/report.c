@@ -56,7 +56,8 @@ static const struct flag report_flags[] = {
 	{ "json", 0, FLAG_SWITCH, AT(options.json), NULL, "print every row as JSON" },
 	{ "inline", 0, FLAG_TRISTATE, AT(inlines), NULL,
 	  "give inlined functions their own samples, or leave them out" },
-	{ "max-stack", 0, FLAG_NUMBER, AT(max_stack), "N", "use at most this many frames of a stack" },
+	{ "max-stack", 0, FLAG_NUMBER, AT(max_stack), "N",
+	  "use at most this many frames of a stack" },
 	{ "max-doubt", 0, FLAG_REAL, AT(max_doubt), "PERCENT",
 	  "fail if unnamed frames, cut stacks or lost samples are above this share" },
 	{ "header", 0, FLAG_SWITCH, AT(header), NULL, "start with what the file says of itself" },
@@ -183,10 +184,10 @@ static struct error *check_doubt(const struct doubts *doubts, double limit)
 	vector_for_each(doubt, &doubts->list) {
 		if (doubt->kind >= ARRAY_SIZE(subjects) || doubts->percent[doubt->kind] <= limit)
 			continue;
-		return error_with_remedy(error_new(ERROR_LIMIT, "%.2f%% of %s, above --max-doubt %g",
-						   doubts->percent[doubt->kind], subjects[doubt->kind],
-						   limit),
-					 "The main cause: %s (%s).", doubt->cause, doubt->remedy);
+		return error_with_remedy(
+			error_new(ERROR_LIMIT, "%.2f%% of %s, above --max-doubt %g",
+				  doubts->percent[doubt->kind], subjects[doubt->kind], limit),
+			"The main cause: %s (%s).", doubt->cause, doubt->remedy);
 	}
 	return NULL;
 }
@@ -212,8 +213,9 @@ static struct error *print_report(const struct report_settings *settings)
 	output = report_is_summary(&settings->options) ? console_output() : console_paged_output();
 	if (settings->header && input.analysis && !settings->options.json)
 		script_print_header(input.analysis->recording, output);
-	TRY(report_print(&(struct report){ &settings->options, input.profile, input.analysis, &doubts },
-			 output));
+	TRY(report_print(
+		&(struct report){ &settings->options, input.profile, input.analysis, &doubts },
+		output));
 	if (settings->max_doubt < 0)
 		return NULL;
 	TRY(console_finish());
@@ -235,16 +237,20 @@ const struct command report_command = {
 	.name = "report",
 	.summary = "show where the time went",
 	.usage = "[FLAGS]",
-	.description =
-		"Shows the functions with the most time of their own, on one screen, and ends with what "
-		"is in doubt. Any flag of perf's tables gives the text of perf report instead, with "
-		"every row.\n\n"
-		"The keys of --sort are comm, pid, tid, cpu, dso, sym, srcline, srcfile, process, image, "
-		"host and activity. With -b they are comm, pid, tid, cpu, dso_from, dso_to, "
-		"symbol_from, symbol_to, mispredict, abort, in_tx and cycles.",
-	.examples = (const char *const[]){ "perfline report", "perfline report --callers malloc",
-					   "perfline report --stdio --no-children -g none --sort process,sym",
-					   "perfline report --json --max-doubt 5", NULL },
+	.description = "Shows the functions with the most time of their own, on one screen, and "
+		       "ends with what "
+		       "is in doubt. Any flag of perf's tables gives the text of perf report "
+		       "instead, with "
+		       "every row.\n\n"
+		       "The keys of --sort are comm, pid, tid, cpu, dso, sym, srcline, srcfile, "
+		       "process, image, "
+		       "host and activity. With -b they are comm, pid, tid, cpu, dso_from, dso_to, "
+		       "symbol_from, symbol_to, mispredict, abort, in_tx and cycles.",
+	.examples =
+		(const char *const[]){
+			"perfline report", "perfline report --callers malloc",
+			"perfline report --stdio --no-children -g none --sort process,sym",
+			"perfline report --json --max-doubt 5", NULL },
 	.groups = (const struct flag_group[]){ { NULL, report_flags },
 					       { "perf's tables", table_flags },
 					       { "Input", input_flags, AT(input) },

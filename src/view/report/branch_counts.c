@@ -4,6 +4,7 @@
 
 #include "analysis/selection.h"
 #include "view/branch.h"
+#include "view/tasks/tasks.h"
 
 /* All that any key can tell apart, before anything is named. What no key needs is zero. */
 struct raw_branch {
@@ -97,7 +98,8 @@ static struct error *count_chunk(struct counting *counting, size_t chunk)
 
 	TRY(recording_read_chunk(recording, chunk, &counting->buffer, &walk));
 	while (record_walk_next(&walk, &raw))
-		if (raw.type == WIRE_RECORD_SAMPLE && sample_decode(&recording->schema, &raw, &sample))
+		if (raw.type == WIRE_RECORD_SAMPLE &&
+		    sample_decode(&recording->schema, &raw, &sample))
 			TRY(count_sample(counting, &sample));
 	return NULL;
 }
@@ -131,8 +133,7 @@ static const char *describe_thread(const struct task *task, struct branch_value 
 	if (!task)
 		return "[unknown]";
 	value->rank = task->tid;
-	snprintf(text, size, "%7d:%s", task->tid,
-		 task->name_count ? task->names[task->name_count - 1].text : task->placeholder);
+	snprintf(text, size, "%7d:%s", task->tid, task_last_name(task));
 	return text;
 }
 
@@ -182,15 +183,17 @@ static struct error *add_named(struct branch_counts *counts, const struct raw_br
 	values[key_count].rank = raw->event;
 	for (size_t i = 0; i < key_count; i++) {
 		char buffer[96];
-		const char *text = describe(raw, counts->keys.items[i], &values[i], buffer, sizeof(buffer));
+		const char *text =
+			describe(raw, counts->keys.items[i], &values[i], buffer, sizeof(buffer));
 
 		if (text)
 			TRY_ALLOC(values[i].text = interner_string(&counts->texts, text));
 	}
 	TRY_ALLOC(interner_add(&counts->values, values, (key_count + 1) * sizeof(*values), &id));
 	if (id == counts->rows.count)
-		TRY_ALLOC(vector_push(&counts->rows,
-				      (struct branch_count){ raw->event, 0, interner_key(&counts->values, id) }));
+		TRY_ALLOC(vector_push(
+			&counts->rows,
+			(struct branch_count){ raw->event, 0, interner_key(&counts->values, id) }));
 	counts->rows.items[id].count += count;
 	return NULL;
 }
@@ -212,7 +215,8 @@ static int compare_rows(const void *left, const void *right, void *context)
 {
 	const struct branch_count *a = left, *b = right;
 	const struct branch_counts *counts = context;
-	int order = a->event != b->event ? COMPARE(a->event, b->event) : COMPARE(b->count, a->count);
+	int order =
+		a->event != b->event ? COMPARE(a->event, b->event) : COMPARE(b->count, a->count);
 
 	for (size_t i = 0; i < counts->keys.count && !order; i++)
 		order = compare_values(&a->values[i], &b->values[i]);
@@ -228,11 +232,12 @@ static struct error *take_keys(struct branch_counts *counts, const struct column
 			continue;
 		if (!column_is_of_branch(column) && column != COLUMN_COMM && column != COLUMN_PID &&
 		    column != COLUMN_TID && column != COLUMN_CPU)
-			return error_with_remedy(
-				error_new(ERROR_ARGUMENT, "branches cannot be sorted by %s",
-					  column_kinds[column].name),
-				"Use comm, pid, tid, cpu, dso_from, dso_to, symbol_from, symbol_to, "
-				"mispredict, abort, in_tx or cycles.");
+			return error_with_remedy(error_new(ERROR_ARGUMENT,
+							   "branches cannot be sorted by %s",
+							   column_kinds[column].name),
+						 "Use comm, pid, tid, cpu, dso_from, dso_to, "
+						 "symbol_from, symbol_to, "
+						 "mispredict, abort, in_tx or cycles.");
 		columns_add(&counts->keys, column);
 	}
 	return NULL;
@@ -246,7 +251,8 @@ struct error *branch_counts_init(struct branch_counts *counts, const struct anal
 
 	*counts = (struct branch_counts){ 0 };
 	TRY(take_keys(counts, columns));
-	TRY_ALLOC(counts->unfiltered = calloc(recording->schema.events.count + 1, sizeof(uint64_t)));
+	TRY_ALLOC(counts->unfiltered =
+			  calloc(recording->schema.events.count + 1, sizeof(uint64_t)));
 	TRY(selection_init(&counting.selection, filter, analysis));
 	TRY(resolver_create(&analysis->model, recording->header.architecture, &counting.resolver));
 	for (size_t chunk = 0; chunk < recording->chunks.count; chunk++)
@@ -255,7 +261,7 @@ struct error *branch_counts_init(struct branch_counts *counts, const struct anal
 		TRY(add_named(counts, interner_key(&counting.raw_branches, id),
 			      counting.raw_counts.items[id]));
 	if (counts->rows.count > 1)
-		qsort_r(counts->rows.items, counts->rows.count, sizeof(*counts->rows.items), compare_rows,
-			counts);
+		qsort_r(counts->rows.items, counts->rows.count, sizeof(*counts->rows.items),
+			compare_rows, counts);
 	return NULL;
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/analysis.h"
-#include "view/report/columns.h"
 #include "profile/filter.h"
+#include "view/report/columns.h"
 
 /* A branch's value in one column. Only the keys of that column are set. */
 struct branch_value {
@@ -29,6 +29,8 @@ struct branch_counts {
 };
 
 /* Takes the keys among `columns`. Call branch_counts_deinit() after a failure too. */
-MUST_USE struct error *branch_counts_init(struct branch_counts *counts, const struct analysis *analysis,
-					  const struct filter *filter, const struct columns *columns);
+MUST_USE struct error *branch_counts_init(struct branch_counts *counts,
+					  const struct analysis *analysis,
+					  const struct filter *filter,
+					  const struct columns *columns);
 void branch_counts_deinit(struct branch_counts *counts);

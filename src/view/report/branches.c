@@ -2,7 +2,6 @@
 #include "view/report/branch_counts.h"
 #include "view/report/sheet.h"
 
-
 struct branch_listing {
 	struct sheet sheet;
 	struct branch_counts counts;
@@ -81,7 +80,8 @@ static struct error *print_event(struct branch_listing *listing, const struct br
 	if (report->options->relative)
 		sheet->whole = total;
 	if (report->options->json) {
-		report_json_begin_event(&listing->json, &(struct profile_event){ name }, total, sheet->whole);
+		report_json_begin_event(&listing->json, &(struct profile_event){ name }, total,
+					sheet->whole);
 		json_begin_array(&listing->json, "rows");
 	} else {
 		sheet_print_heading(sheet, name, output);
@@ -114,17 +114,18 @@ static bool has_branch_stacks(const struct analysis *analysis)
 
 struct error *branches_print(const struct report *report, struct output *output)
 {
-	static const struct columns defaults = {
-		{ COLUMN_COMM, COLUMN_DSO_FROM, COLUMN_SYMBOL_FROM, COLUMN_SYMBOL_TO, COLUMN_CYCLES }, 5
-	};
+	static const struct columns defaults = { { COLUMN_COMM, COLUMN_DSO_FROM, COLUMN_SYMBOL_FROM,
+						   COLUMN_SYMBOL_TO, COLUMN_CYCLES },
+						 5 };
 	CLEANUP(branch_listing_deinit)
 	struct branch_listing listing = { .symbols = { OUTPUT_TO_MEMORY, OUTPUT_TO_MEMORY },
 					  .json = { output } };
 	const struct branch_counts *counts = &listing.counts;
 
 	if (!report->analysis || !has_branch_stacks(report->analysis))
-		return error_with_remedy(error_new(ERROR_UNSUPPORTED, "the recording has no branch stacks"),
-					 "Record with `perf record -b`, on a processor that keeps them.");
+		return error_with_remedy(
+			error_new(ERROR_UNSUPPORTED, "the recording has no branch stacks"),
+			"Record with `perf record -b`, on a processor that keeps them.");
 	sheet_init(&listing.sheet, report, &defaults, false);
 	TRY(branch_counts_init(&listing.counts, report->analysis, &report->options->filter,
 			       &listing.sheet.order));

@@ -26,23 +26,24 @@ static void inquiry_deinit(struct inquiry *inquiry)
 	free(inquiry->groups);
 }
 
-static struct error *not_one_function(const char *wanted, const char *const *candidates, size_t count,
-				      const char *similar)
+static struct error *not_one_function(const char *wanted, const char *const *candidates,
+				      size_t count, const char *similar)
 {
 	CLEANUP(output_deinit) struct output names = OUTPUT_TO_MEMORY;
 	struct error *error;
 
 	if (!count) {
 		error = error_new(ERROR_NOT_FOUND, "no stack holds a function \"%s\"", wanted);
-		return similar ? error_with_remedy(error, "Did you mean %s?", similar) :
-				 error_with_remedy(error, "`perfline report --sort sym -g none` lists them.");
+		return similar ? error_with_remedy(error, "Did you mean %s?", similar)
+			       : error_with_remedy(
+					 error, "`perfline report --sort sym -g none` lists them.");
 	}
 	for (size_t i = 0; i < MIN(count, CANDIDATES_SHOWN); i++)
 		output_printf(&names, "%s%s", i ? ", " : "", candidates[i]);
 	TRY_ALLOC(output_text(&names));
-	return error_with_remedy(error_new(ERROR_ARGUMENT, "several functions have \"%s\" in their name",
-					   wanted),
-				 "Name one: %s%s", names.bytes, count > CANDIDATES_SHOWN ? ", ..." : ".");
+	return error_with_remedy(
+		error_new(ERROR_ARGUMENT, "several functions have \"%s\" in their name", wanted),
+		"Name one: %s%s", names.bytes, count > CANDIDATES_SHOWN ? ", ..." : ".");
 }
 
 /* By its whole name or, failing that, by a part that no other name has. */
@@ -80,15 +81,16 @@ static struct error *prepare(struct inquiry *inquiry)
 	struct tree_options options = { TREE_CALLERS, .fold_recursion = true };
 
 	if (!profile->has_stacks)
-		return error_with_remedy(error_new(ERROR_UNSUPPORTED, "the recording has no stacks"),
-					 "Record again with -g.");
+		return error_with_remedy(
+			error_new(ERROR_UNSUPPORTED, "the recording has no stacks"),
+			"Record again with -g.");
 	TRY(find_name(profile, inquiry->report->options->callers, &inquiry->name));
 	TRY_ALLOC(inquiry->groups = calloc(profile->frames.count + 1, sizeof(uint32_t)));
 	inquiry->group = (uint32_t)profile->functions.count;
 	for (uint32_t frame = 0; frame < profile->frames.count; frame++)
-		inquiry->groups[frame] = profile_function_of(profile, frame)->name == inquiry->name ?
-						 inquiry->group :
-						 profile->frames.items[frame].function;
+		inquiry->groups[frame] = profile_function_of(profile, frame)->name == inquiry->name
+						 ? inquiry->group
+						 : profile->frames.items[frame].function;
 	options.frame_groups = inquiry->groups;
 	options.group_count = inquiry->group + 1;
 	return tree_init(&inquiry->tree, profile, &options);
@@ -105,7 +107,8 @@ static struct error *gather_stacks(struct inquiry *inquiry, uint32_t event)
 
 		if (profile_label_of(profile, stack)->event != event)
 			continue;
-		while (position < stack->depth && inquiry->groups[stack->frames[position]] != inquiry->group)
+		while (position < stack->depth &&
+		       inquiry->groups[stack->frames[position]] != inquiry->group)
 			position++;
 		if (position == stack->depth)
 			continue;
@@ -195,7 +198,8 @@ static struct error *print_text(const struct inquiry *inquiry, const struct prof
 	output_escaped(output, report_time_counted(inquiry->report) ?: event->name);
 	output_string(output, " (");
 	report_write_weight(output, weight, event->unit);
-	output_printf(output, "), and on top of it for %.2f%%\n\n", percent_of(inquiry->own.weight, whole));
+	output_printf(output, "), and on top of it for %.2f%%\n\n",
+		      percent_of(inquiry->own.weight, whole));
 	TRY(print_tree(&inquiry->tree, whole, output));
 	print_remainder(&inquiry->tree, whole, output);
 	output_char(output, '\n');

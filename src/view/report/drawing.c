@@ -58,8 +58,9 @@ static void write_value(const struct drawing *drawing, struct amount amount, uin
 	if (drawing->options->value == GRAPH_PERCENT)
 		output_printf(drawing->output, "%.2f%%", percent_of(amount.weight, whole));
 	else
-		output_unsigned(drawing->output,
-				drawing->options->value == GRAPH_COUNT ? amount.samples : amount.weight, 0);
+		output_unsigned(
+			drawing->output,
+			drawing->options->value == GRAPH_COUNT ? amount.samples : amount.weight, 0);
 }
 
 /* The child that every stack of the node goes on to, or PROFILE_NONE. Such a run is one branch. */
@@ -67,7 +68,8 @@ static uint32_t sole_child(const struct drawing *drawing, uint32_t index)
 {
 	const struct tree_node *node = &drawing->nodes[index];
 
-	if (node->child_count == 1 && drawing->nodes[node->first_child].path_count == node->path_count)
+	if (node->child_count == 1 &&
+	    drawing->nodes[node->first_child].path_count == node->path_count)
 		return node->first_child;
 	return PROFILE_NONE;
 }
@@ -78,7 +80,8 @@ static void write_lines(const struct drawing *drawing, size_t count)
 	output_repeat(drawing->output, ' ', drawing->margin);
 	for (size_t i = 0; i < count; i++)
 		output_bytes(drawing->output,
-			     drawing->forks.items[i].has_more ? "|          " : "           ", LEVEL_WIDTH);
+			     drawing->forks.items[i].has_more ? "|          " : "           ",
+			     LEVEL_WIDTH);
 }
 
 static void write_branch_start(const struct drawing *drawing, struct amount amount)

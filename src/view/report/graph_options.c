@@ -58,7 +58,8 @@ struct error *graph_options_parse(struct graph_options *options, const char *tex
 	for (char *word = strtok_r(copy, ",", &rest); word; word = strtok_r(NULL, ",", &rest))
 		if (!apply_choice(options, word) && !apply_number(options, word, !numbers++))
 			return error_with_remedy(
-				error_new(ERROR_ARGUMENT, "a call graph has no setting \"%s\"", word),
+				error_new(ERROR_ARGUMENT, "a call graph has no setting \"%s\"",
+					  word),
 				"Give any of: graph, fractal, flat, folded or none; a least "
 				"percentage; caller or callee; function, address or srcline; "
 				"percent, period or count.");

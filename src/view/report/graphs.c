@@ -58,7 +58,8 @@ static struct error *group_frames(struct graphs *graphs, enum graph_key key)
 			TRY_ALLOC(interner_add(&lines, line, sizeof(line), group));
 		else
 			*group = key == GRAPH_BY_ADDRESS ? id : frame->function;
-		graphs->tree_options.group_count = MAX(graphs->tree_options.group_count, *group + 1);
+		graphs->tree_options.group_count =
+			MAX(graphs->tree_options.group_count, *group + 1);
 	}
 	graphs->tree_options.frame_groups = graphs->frame_groups;
 	return NULL;
@@ -101,7 +102,8 @@ static uint32_t label_group_of_member(const struct table *table, size_t member)
 	return table->label_groups[table->profile->rows.items[table->members.items[member]].label];
 }
 
-/* `next_row` links the rows of each label group, from `first_row` on, by one more than the index. */
+/* `next_row` links the rows of each label group, from `first_row` on, by one more than the index.
+ */
 static void fill_lists(struct graphs *graphs, struct target *targets, const size_t *first_row,
 		       const size_t *next_row)
 {
@@ -113,7 +115,8 @@ static void fill_lists(struct graphs *graphs, struct target *targets, const size
 		for (size_t row = first_row[group]; row; row = next_row[row - 1])
 			targets[table->frame_groups[table->rows.items[row - 1].frame]].next =
 				graphs->lists[row - 1].items;
-		for (; member < table->members.count && label_group_of_member(table, member) == group;
+		for (;
+		     member < table->members.count && label_group_of_member(table, member) == group;
 		     member++)
 			if (first_row[group])
 				enter_stack(graphs, targets, table->members.items[member]);
@@ -168,7 +171,8 @@ struct error *graphs_create(const struct sheet *sheet, const struct table *table
 		graphs->min_share = share;
 	else
 		graphs->min_weight = least < 0x1p64 ? (uint64_t)least : UINT64_MAX;
-	graphs->tree_options.direction = graphs_put_callers_first(sheet) ? TREE_CALLEES : TREE_CALLERS;
+	graphs->tree_options.direction =
+		graphs_put_callers_first(sheet) ? TREE_CALLEES : TREE_CALLERS;
 	for (size_t i = 0; i < BATCH_ROWS; i++)
 		graphs->texts[i] = OUTPUT_TO_MEMORY;
 	TRY(group_frames(graphs, options->key));

@@ -12,7 +12,8 @@ MUST_USE struct error *graphs_create(const struct sheet *sheet, const struct tab
 void graphs_destroy(struct graphs *graphs);
 DEFINE_AUTO(graphs);
 
-/* Appends a row's graph, as text or as the elements of a JSON array. Rows are asked for in rising order. */
+/* Appends a row's graph, as text or as the elements of a JSON array. Rows are asked for in rising
+ * order. */
 MUST_USE struct error *graphs_print(struct graphs *graphs, size_t row, struct output *output);
 
 /* Whether graphs start at the outermost caller. */

@@ -1,6 +1,7 @@
 /* Every row of each event's table, as perf's text or as JSON. */
 #include "base/text.h"
 #include "view/report/graphs.h"
+#include "view/tasks/tasks.h"
 
 enum {
 	TASK_ID_WIDTH = 7,
@@ -34,12 +35,8 @@ static struct error *list_task_names(struct listing *listing)
 	size_t count = timeline_task_count(timeline);
 
 	TRY_ALLOC(listing->task_names = (const char **)calloc(count + 1, sizeof(const char *)));
-	for (size_t id = 0; id < count; id++) {
-		const struct task *task = timeline_task(timeline, id);
-
-		listing->task_names[id] =
-			task->name_count ? task->names[task->name_count - 1].text : task->placeholder;
-	}
+	for (size_t id = 0; id < count; id++)
+		listing->task_names[id] = task_last_name(timeline_task(timeline, id));
 	return NULL;
 }
 
@@ -56,7 +53,8 @@ static int compare_rows(const void *left, const void *right, void *context)
 			order = COMPARE(sheet_measure(column, b->own, b->inclusive),
 					sheet_measure(column, a->own, a->inclusive));
 		else
-			order = table_compare_values(&listing->table, a, b, column_kinds[column].key);
+			order = table_compare_values(&listing->table, a, b,
+						     column_kinds[column].key);
 	}
 	return order;
 }
@@ -65,8 +63,9 @@ static int compare_depths(const void *left, const void *right, void *context)
 {
 	const struct table_row *a = left, *b = right;
 	const struct listing *listing = context;
-	int order = graphs_put_callers_first(&listing->sheet) ? COMPARE(b->depth_below, a->depth_below) :
-								COMPARE(a->depth_above, b->depth_above);
+	int order = graphs_put_callers_first(&listing->sheet)
+			    ? COMPARE(b->depth_below, a->depth_below)
+			    : COMPARE(a->depth_above, b->depth_above);
 
 	return order ? order : compare_rows(left, right, context);
 }
@@ -120,14 +119,15 @@ static struct error *make_table(struct listing *listing, uint32_t event)
 	for (size_t i = 0; i < order->count; i++)
 		if (!column_is_measure(order->items[i]))
 			sort_keys_add(&wanted.keys, column_kinds[order->items[i]].key);
-	wanted.own_skips_inlined = options->inlines != REPORT_YES && report_has_perf_flags(options) &&
+	wanted.own_skips_inlined = options->inlines != REPORT_YES &&
+				   report_has_perf_flags(options) &&
 				   !sort_keys_have(&wanted.keys, SORT_SRCLINE) &&
 				   !sort_keys_have(&wanted.keys, SORT_SRCFILE);
 	table_deinit(table);
 	TRY(table_init(table, listing->report->profile, &wanted));
 	if (has_own_order(order) && table->rows.count > 1)
-		qsort_r(table->rows.items, table->rows.count, sizeof(*table->rows.items), compare_rows,
-			listing);
+		qsort_r(table->rows.items, table->rows.count, sizeof(*table->rows.items),
+			compare_rows, listing);
 	if (wanted.order_by_inclusive && listing->draws_graphs)
 		put_callers_first(listing);
 	return NULL;
@@ -141,7 +141,8 @@ static bool names_task(enum column column)
 }
 
 /* Holds until the next call. */
-static const char *value_of(struct listing *listing, const struct table_row *row, enum column column)
+static const char *value_of(struct listing *listing, const struct table_row *row,
+			    enum column column)
 {
 	listing->value.size = 0;
 	table_write_value(&listing->table, row, column_kinds[column].key, &listing->value);
@@ -159,8 +160,8 @@ static struct error *write_cell(struct listing *listing, const struct table_row 
 	if (column == COLUMN_SYMBOL) {
 		bool is_address = !function->named && text_starts_with(value, "0x");
 
-		sheet_write_symbol(cell, report_level_of(profile, row->frame), is_address ? NULL : value,
-				   function->start);
+		sheet_write_symbol(cell, report_level_of(profile, row->frame),
+				   is_address ? NULL : value, function->start);
 		if (function->inlined)
 			output_string(cell, " (inlined)");
 		return NULL;
@@ -206,7 +207,8 @@ static void fit_as_perf(struct listing *listing, const struct table_row *row)
 			sheet_widen(&listing->sheet, COLUMN_DSO, UNNAMED_DSO_WIDTH);
 	}
 	if (listing->task_names && task != PROFILE_NONE)
-		sheet_widen(&listing->sheet, COLUMN_COMM, text_escaped_length(listing->task_names[task]));
+		sheet_widen(&listing->sheet, COLUMN_COMM,
+			    text_escaped_length(listing->task_names[task]));
 }
 
 /* Moves the rows to be shown to the front, and gives their number. */
@@ -238,7 +240,8 @@ static void write_id(struct json *json, const char *key, int32_t id)
 		json_signed(json, key, id);
 }
 
-static struct error *write_key(struct listing *listing, const struct table_row *row, enum column column)
+static struct error *write_key(struct listing *listing, const struct table_row *row,
+			       enum column column)
 {
 	const struct profile *profile = listing->report->profile;
 	const struct profile_label *label = &profile->labels.items[row->label];

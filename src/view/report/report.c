@@ -10,10 +10,11 @@ static bool has_column(const struct report_options *options, enum column column)
 
 bool report_has_perf_flags(const struct report_options *options)
 {
-	return options->sort.count || options->fields.count || options->children != REPORT_DEFAULT ||
-	       options->graph.given || options->has_percent_limit || options->separator ||
-	       options->show_samples || options->show_period || options->relative ||
-	       options->hide_unresolved || options->quiet || options->branches;
+	return options->sort.count || options->fields.count ||
+	       options->children != REPORT_DEFAULT || options->graph.given ||
+	       options->has_percent_limit || options->separator || options->show_samples ||
+	       options->show_period || options->relative || options->hide_unresolved ||
+	       options->quiet || options->branches;
 }
 
 bool report_is_summary(const struct report_options *options)
@@ -27,14 +28,18 @@ struct error *report_check(const struct report_options *options)
 		return error_with_remedy(error_new(ERROR_ARGUMENT, "\"%s\" cannot separate fields",
 						   options->separator),
 					 "A dot stands in for the separator within a field.");
-	if (options->callers && (options->branches || options->sort.count || options->fields.count ||
-				 options->graph.given || options->separator))
+	if (options->callers &&
+	    (options->branches || options->sort.count || options->fields.count ||
+	     options->graph.given || options->separator))
 		return error_with_remedy(
-			error_new(ERROR_ARGUMENT, "--callers does not go with -b, -F, -g, -s or -t"),
+			error_new(ERROR_ARGUMENT,
+				  "--callers does not go with -b, -F, -g, -s or -t"),
 			"For perf's graph of callers, use --no-children -g callee.");
 	for (enum column column = 0; column < COLUMN_COUNT; column++)
-		if (column_is_of_branch(column) && has_column(options, column) && !options->branches)
-			return error_with_remedy(error_new(ERROR_ARGUMENT, "%s is a key of branches",
+		if (column_is_of_branch(column) && has_column(options, column) &&
+		    !options->branches)
+			return error_with_remedy(error_new(ERROR_ARGUMENT,
+							   "%s is a key of branches",
 							   column_kinds[column].name),
 						 "Add -b.");
 	return filter_check(&options->filter);
@@ -45,23 +50,27 @@ static bool shows_code(const struct report_options *options)
 	bool has_defaults = !(options->sort.count || options->fields.count) ||
 			    options->sort.extends_defaults || options->fields.extends_defaults;
 
-	return has_defaults || has_column(options, COLUMN_DSO) || has_column(options, COLUMN_SYMBOL) ||
-	       has_column(options, COLUMN_SRCLINE) || has_column(options, COLUMN_SRCFILE);
+	return has_defaults || has_column(options, COLUMN_DSO) ||
+	       has_column(options, COLUMN_SYMBOL) || has_column(options, COLUMN_SRCLINE) ||
+	       has_column(options, COLUMN_SRCFILE);
 }
 
 struct aggregate_options report_needs(const struct report_options *options)
 {
 	bool perf_text = report_has_perf_flags(options) && !options->callers;
 	bool draws = options->graph.style != GRAPH_NONE && (options->graph.given || !options->json);
-	bool stacks = !perf_text || (!options->branches && (options->children != REPORT_NO || draws));
+	bool stacks =
+		!perf_text || (!options->branches && (options->children != REPORT_NO || draws));
 
 	stacks |= options->counts_cut_stacks;
 	return (struct aggregate_options){
 		.filter = options->filter,
 		.stacks = stacks,
 		.inlines = options->inlines == REPORT_YES ||
-			   (options->inlines == REPORT_DEFAULT && stacks && (draws || shows_code(options))),
-		.lines = has_column(options, COLUMN_SRCLINE) || has_column(options, COLUMN_SRCFILE) ||
+			   (options->inlines == REPORT_DEFAULT && stacks &&
+			    (draws || shows_code(options))),
+		.lines = has_column(options, COLUMN_SRCLINE) ||
+			 has_column(options, COLUMN_SRCFILE) ||
 			 (draws && options->graph.key != GRAPH_BY_FUNCTION),
 		.by_cpu = has_column(options, COLUMN_CPU),
 		.max_depth = options->max_stack,
@@ -76,7 +85,8 @@ struct error *report_print(const struct report *report, struct output *output)
 		return callers_print(report, output);
 	if (options->branches)
 		return branches_print(report, output);
-	return report_is_summary(options) ? summary_print(report, output) : listing_print(report, output);
+	return report_is_summary(options) ? summary_print(report, output)
+					  : listing_print(report, output);
 }
 
 struct amount report_event_total(const struct profile *profile, uint32_t event)

@@ -212,13 +212,15 @@ static size_t print_key(const char *cell, const char *separator, struct output *
 		return length;
 	output_escaped(output, cell);
 	if (separator && output->size >= length)
-		for (char *at = output->bytes + output->size - length; at < output->bytes + output->size; at++)
+		for (char *at = output->bytes + output->size - length;
+		     at < output->bytes + output->size; at++)
 			if (*at == *separator)
 				*at = '.';
 	return length;
 }
 
-void sheet_print_line(const struct sheet *sheet, const struct sheet_line *line, struct output *output)
+void sheet_print_line(const struct sheet *sheet, const struct sheet_line *line,
+		      struct output *output)
 {
 	const char *separator = sheet->report->options->separator;
 

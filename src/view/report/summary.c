@@ -82,7 +82,8 @@ static void write_comm(struct summary *summary, const struct table_row *row)
 		    functions->label_groups[part->label] != functions->label_groups[row->label])
 			continue;
 		if (!count++)
-			output_escaped(&summary->draft, profile->labels.items[part->label].comm ?: "-");
+			output_escaped(&summary->draft,
+				       profile->labels.items[part->label].comm ?: "-");
 	}
 	if (count > 1)
 		output_printf(&summary->draft, " +%zu", count - 1);
@@ -97,9 +98,10 @@ static void write_cell(struct summary *summary, const struct table_row *row,
 	switch (column) {
 	case SUMMARY_SELF:
 	case SUMMARY_TOTAL:
-		output_printf(text, "%6.2f%%",
-			      percent_of(column == SUMMARY_SELF ? row->own.weight : row->inclusive.weight,
-					 summary->whole.weight));
+		output_printf(
+			text, "%6.2f%%",
+			percent_of(column == SUMMARY_SELF ? row->own.weight : row->inclusive.weight,
+				   summary->whole.weight));
 		break;
 	case SUMMARY_TIME:
 		report_write_weight(text, row->own.weight, UNIT_NANOSECONDS);
@@ -176,7 +178,8 @@ static void print_cells(const struct summary *summary, struct output *output)
 			widths[column] = MIN(widths[column], NAME_WIDTH_MAX);
 		used += shows_column(summary, column) ? widths[column] + 2 : 0;
 	}
-	widths[SUMMARY_SYMBOL] = line_width ? MAX(line_width, used + SYMBOL_WIDTH_MIN) - used : SIZE_MAX;
+	widths[SUMMARY_SYMBOL] =
+		line_width ? MAX(line_width, used + SYMBOL_WIDTH_MIN) - used : SIZE_MAX;
 	for (size_t row = 0; row <= summary->row_count; row++) {
 		for (enum summary_column column = 0; column < SUMMARY_SYMBOL; column++) {
 			const char *cell = summary->cells[row][column];
@@ -187,7 +190,8 @@ static void print_cells(const struct summary *summary, struct output *output)
 				output_printf(output, "%*s  ", (int)widths[column], cell);
 			else
 				output_repeat(output, ' ',
-					      widths[column] + 2 - print_cut(output, cell, widths[column]));
+					      widths[column] + 2 -
+						      print_cut(output, cell, widths[column]));
 		}
 		print_cut(output, summary->cells[row][SUMMARY_SYMBOL], widths[SUMMARY_SYMBOL]);
 		output_char(output, '\n');
@@ -200,7 +204,8 @@ static void print_activities(const struct summary *summary, struct output *outpu
 	const char *separator = " (";
 
 	vector_for_each(row, &summary->functions.rows)
-		weights[summary->report->profile->labels.items[row->label].activity] += row->own.weight;
+		weights[summary->report->profile->labels.items[row->label].activity] +=
+			row->own.weight;
 	for (enum activity activity = 0; activity <= ACTIVITY_RUNNABLE; activity++) {
 		if (!weights[activity])
 			continue;
@@ -218,10 +223,12 @@ static void print_heading(const struct summary *summary, struct output *output)
 	const char *counted = report_time_counted(summary->report);
 	struct amount total = summary->functions.total;
 
-	output_printf(output, "%" PRIu64 " sample%s of ", total.samples, total.samples == 1 ? "" : "s");
+	output_printf(output, "%" PRIu64 " sample%s of ", total.samples,
+		      total.samples == 1 ? "" : "s");
 	output_escaped(output, summary->event->name);
 	if (profile->end_time > profile->start_time)
-		output_printf(output, " over %s", text_duration(profile->end_time - profile->start_time).text);
+		output_printf(output, " over %s",
+			      text_duration(profile->end_time - profile->start_time).text);
 	output_string(output, ": ");
 	report_write_weight(output, total.weight, summary->event->unit);
 	output_printf(output, counted ? " of %s" : " %s", counted ?: "in all");
@@ -245,7 +252,8 @@ static void print_rest(const struct summary *summary, struct output *output)
 	}
 	if (count)
 		output_printf(output, "%6.2f%%  in %zu more function%s\n",
-			      percent_of(weight, summary->whole.weight), count, count == 1 ? "" : "s");
+			      percent_of(weight, summary->whole.weight), count,
+			      count == 1 ? "" : "s");
 }
 
 static struct error *print_event(const struct report *report, uint32_t event, size_t most_rows,
@@ -280,7 +288,8 @@ struct error *summary_print(const struct report *report, struct output *output)
 	}
 	for (uint32_t event = 0; event < profile->events.count && count; event++)
 		if (sampled[event])
-			TRY(print_event(report, event, MAX(ROWS_IN_ALL / count, ROWS_AT_LEAST), output));
+			TRY(print_event(report, event, MAX(ROWS_IN_ALL / count, ROWS_AT_LEAST),
+					output));
 	if (!count)
 		output_string(output, "No samples.\n");
 	else if (profile->has_stacks)

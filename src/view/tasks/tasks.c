@@ -1,0 +1,234 @@
+#include "view/tasks/tasks.h"
+
+#include "analysis/selection.h"
+#include "base/workers.h"
+
+struct counting {
+	struct task_tree *tree;
+	struct selection selection;
+	pthread_mutex_t lock; /* of the tree's counts */
+	struct resolver *resolvers[WORKERS_MAX];
+	struct chunk_buffer buffers[WORKERS_MAX];
+};
+
+/* Samples in a row that have the same moment. */
+struct run {
+	struct moment moment;
+	uint64_t time;
+	uint64_t samples;
+};
+
+const char *task_last_name(const struct task *task)
+{
+	return task->name_count ? task->names[task->name_count - 1].text : task->placeholder;
+}
+
+const char *process_shown_name(const struct process *process)
+{
+	const struct task *first = process->first_task;
+
+	if (process->last_image->name)
+		return process->last_image->name;
+	return first && first->name_count ? task_last_name(first) : NULL;
+}
+
+static void counting_deinit(struct counting *counting)
+{
+	for (size_t i = 0; i < WORKERS_MAX; i++) {
+		if (counting->resolvers[i])
+			resolver_destroy(counting->resolvers[i]);
+		chunk_buffer_deinit(&counting->buffers[i]);
+	}
+	selection_deinit(&counting->selection);
+}
+
+void task_tree_deinit(struct task_tree *tree)
+{
+	vector_deinit(&tree->entries);
+	free(tree->process_samples);
+	free(tree->image_samples);
+	free(tree->task_samples);
+	free(tree->name_samples);
+	free(tree->first_names);
+	*tree = (struct task_tree){ 0 };
+}
+
+/* How many of the task's names it had taken by then. */
+static size_t names_until(const struct task *task, uint64_t time)
+{
+	size_t low = 0, high = task->name_count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (task->names[middle].time <= time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static void add_run(struct counting *counting, const struct run *run)
+{
+	const struct task *task = run->moment.task;
+	struct task_tree *tree = counting->tree;
+	LOCKED(&counting->lock);
+
+	tree->samples += run->samples;
+	if (!task)
+		return;
+	size_t names = names_until(task, run->time);
+
+	tree->process_samples[task->process->id] += run->samples;
+	tree->image_samples[run->moment.image->id] += run->samples;
+	tree->task_samples[task->id] += run->samples;
+	if (task->name_count && run->moment.name != task->placeholder)
+		tree->name_samples[tree->first_names[task->id] + (names ? names - 1 : 0)] +=
+			run->samples;
+}
+
+static struct error *count_chunk(void *context, size_t chunk, unsigned worker)
+{
+	struct counting *counting = context;
+	const struct analysis *analysis = counting->tree->analysis;
+	const struct recording *recording = analysis->recording;
+	struct resolved_sample resolved;
+	struct record_walk walk;
+	struct run run = { 0 };
+	struct raw_record raw;
+	struct sample sample;
+
+	if (!counting->resolvers[worker])
+		TRY(resolver_create(&analysis->model, recording->header.architecture,
+				    &counting->resolvers[worker]));
+	TRY(recording_read_chunk(recording, chunk, &counting->buffers[worker], &walk));
+	while (record_walk_next(&walk, &raw)) {
+		if (raw.type != WIRE_RECORD_SAMPLE ||
+		    !sample_decode(&recording->schema, &raw, &sample))
+			continue;
+		resolver_sample(counting->resolvers[worker], &sample, &resolved);
+		if (!selection_has_sample(&counting->selection, &resolved))
+			continue;
+		if (resolved.moment.task != run.moment.task ||
+		    resolved.moment.from != run.moment.from) {
+			add_run(counting, &run);
+			run = (struct run){ resolved.moment, sample.origin.time };
+		}
+		run.samples++;
+	}
+	add_run(counting, &run);
+	return NULL;
+}
+
+static struct error *count_samples(struct task_tree *tree, const struct filter *filter)
+{
+	CLEANUP(counting_deinit)
+	struct counting counting = { tree, .lock = PTHREAD_MUTEX_INITIALIZER };
+	const struct analysis *analysis = tree->analysis;
+	const struct timeline *timeline = analysis->model.timeline;
+	size_t tasks = timeline_task_count(timeline), names = 0;
+
+	TRY_ALLOC(tree->first_names = calloc(tasks + 1, sizeof(size_t)));
+	for (size_t id = 0; id < tasks; id++) {
+		tree->first_names[id] = names;
+		names += timeline_task(timeline, id)->name_count;
+	}
+	tree->process_samples = calloc(timeline_process_count(timeline) + 1, sizeof(uint64_t));
+	tree->image_samples = calloc(timeline_image_count(timeline) + 1, sizeof(uint64_t));
+	tree->task_samples = calloc(tasks + 1, sizeof(uint64_t));
+	tree->name_samples = calloc(names + 1, sizeof(uint64_t));
+	TRY_ALLOC(tree->process_samples && tree->image_samples && tree->task_samples &&
+		  tree->name_samples);
+	TRY(selection_init(&counting.selection, filter, analysis));
+	return workers_for_each(analysis->threads, analysis->recording->chunks.count, count_chunk,
+				&counting);
+}
+
+static bool is_listed(const struct task_tree *tree, const struct filter *filter,
+		      const struct process *process)
+{
+	bool narrows = filter->events || filter->comms || filter->pids || filter->tids ||
+		       filter->cpus || filter->objects || filter->symbols || filter->times ||
+		       filter->hosts;
+
+	return !narrows || tree->process_samples[process->id] ||
+	       (filter->pids && filter_lists_number(filter->pids, process->pid));
+}
+
+struct family {
+	const struct process *first_child;
+	const struct process *next_sibling;
+	bool visited;
+};
+
+/* Without recursion, since a chain of forks can be as long as the recording. */
+static struct error *list_family(struct task_tree *tree, const struct filter *filter,
+				 struct family *families, const struct process *root)
+{
+	const struct process *process = root;
+	uint32_t depth = 0;
+
+	for (;;) {
+		struct family *family = &families[process->id];
+		const struct process *child = family->first_child;
+		bool listed = is_listed(tree, filter, process);
+
+		if (!family->visited && listed)
+			TRY_ALLOC(vector_push(&tree->entries,
+					      (struct task_tree_entry){ process, depth++ }));
+		family->visited = true;
+		if (child) {
+			family->first_child = families[child->id].next_sibling;
+			process = families[child->id].visited ? process : child;
+		} else if (process == root) {
+			return NULL;
+		} else {
+			depth -= listed;
+			process = process->parent;
+		}
+	}
+}
+
+static struct error *list_processes(struct task_tree *tree, const struct filter *filter)
+{
+	const struct timeline *timeline = tree->analysis->model.timeline;
+	size_t count = timeline_process_count(timeline);
+	AUTO_FREE struct family *families = calloc(count + 1, sizeof(*families));
+
+	TRY_ALLOC(families);
+	for (size_t id = count; id--;) {
+		const struct process *process = timeline_process(timeline, id);
+
+		if (!process->parent)
+			continue;
+		families[id].next_sibling = families[process->parent->id].first_child;
+		families[process->parent->id].first_child = process;
+	}
+	for (size_t id = 0; id < count; id++)
+		if (!timeline_process(timeline, id)->parent)
+			TRY(list_family(tree, filter, families, timeline_process(timeline, id)));
+	/* A damaged recording can make processes each other's parents. */
+	for (size_t id = 0; id < count; id++)
+		if (!families[id].visited)
+			TRY(list_family(tree, filter, families, timeline_process(timeline, id)));
+	return NULL;
+}
+
+static uint64_t first_time(const struct recording *recording)
+{
+	uint64_t first = recording->totals.samples ? recording->totals.first_sample_time : 0;
+
+	vector_for_each(record, &recording->lifecycle)
+		if (record->origin.time)
+			return first ? MIN(first, record->origin.time) : record->origin.time;
+	return first;
+}
+
+struct error *task_tree_init(struct task_tree *tree, const struct analysis *analysis,
+			     const struct filter *filter)
+{
+	*tree = (struct task_tree){ analysis, .start_time = first_time(analysis->recording) };
+	TRY(count_samples(tree, filter));
+	return list_processes(tree, filter);
+}

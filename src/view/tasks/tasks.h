@@ -1,0 +1,46 @@
+/* The process tree of a recording: each process's images, each thread's names, and their samples.
+ */
+#pragma once
+
+#include "analysis/analysis.h"
+#include "base/output.h"
+#include "profile/filter.h"
+
+struct task_tree_entry {
+	const struct process *process;
+	uint32_t depth; /* below the processes that are listed without a parent */
+};
+
+struct task_tree {
+	const struct analysis *analysis;
+	VECTOR(struct task_tree_entry) entries; /* each parent before its children, oldest first */
+	uint64_t start_time; /* of the first thing that happened; 0 if nothing did */
+	uint64_t samples;
+	/* Numbers of samples, by id. */
+	uint64_t *process_samples;
+	uint64_t *image_samples;
+	uint64_t *task_samples;
+	/* A task's names count from name_samples[first_names[id]] on. */
+	uint64_t *name_samples;
+	size_t *first_names;
+};
+
+/* Counts the samples that the filter lets through. With a filter, it lists only the processes that
+ * have some, or that it names by pid. Call task_tree_deinit() after a failure too. */
+MUST_USE struct error *task_tree_init(struct task_tree *tree, const struct analysis *analysis,
+				      const struct filter *filter);
+void task_tree_deinit(struct task_tree *tree);
+
+void task_tree_print(const struct task_tree *tree, struct output *output);
+void task_tree_print_json(const struct task_tree *tree, struct output *output);
+
+/* That of its last image, or else of its first thread. NULL if it never had one. */
+const char *process_shown_name(const struct process *process);
+/* The task's last name, or its placeholder. */
+const char *task_last_name(const struct task *task);
+
+/* When a name gave way to the next, or the task ended. */
+static inline uint64_t task_name_end(const struct task *task, size_t index)
+{
+	return index + 1 < task->name_count ? task->names[index + 1].time : task->end;
+}
