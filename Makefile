@@ -2,7 +2,7 @@
 BUILD ?= build
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 
-.PHONY: all configure test-programs test test-all demo format clean
+.PHONY: all configure test-programs test test-slow demo format clean
 
 all: configure
 	@ninja -C $(BUILD)
@@ -21,9 +21,9 @@ test: test-programs
 	@tools/install-packages test
 	@$(PYTHON) tests/run.py $(BUILD)
 
-test-all: test-programs
+test-slow: test-programs
 	@tools/install-packages test $(patsubst tools/packages/%,%,$(wildcard tools/packages/test-all.d/*))
-	@$(PYTHON) tests/run.py --all $(BUILD)
+	@$(PYTHON) tests/run.py --slow $(BUILD)
 
 demo: all
 	@examples/demo/run $(BUILD)

@@ -36,8 +36,7 @@ def count(results: Path, status: int, totals: Counter[str]) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
-    parser.add_argument("--all", action="store_true", help="the slow tests too")
-    parser.add_argument("--system", nargs="*", default=[], help="only these files of system tests")
+    parser.add_argument("--slow", action="store_true", help="the slow system tests instead")
     arguments = parser.parse_args()
     build = arguments.build.resolve()
     totals: Counter[str] = Counter()
@@ -51,11 +50,11 @@ def main() -> int:
             "PYTHONDONTWRITEBYTECODE": "1",
         }
         pytest = [sys.executable, "-m", "pytest", "-q", "--tb=short", f"--junitxml={system}"]
-        pytest += [] if arguments.all else ["-m", "not slow"]
-        with subprocess.Popen([build / "tests/unit-tests"], env=environment) as unit_run:
-            system_run = subprocess.run(pytest + arguments.system, cwd=ROOT, env=environment)
-        count(unit, unit_run.returncode, totals)
-        count(system, system_run.returncode, totals)
+        pytest += ["-m", "slow" if arguments.slow else "not slow"]
+        if not arguments.slow:
+            done = subprocess.run([build / "tests/unit-tests"], env=environment)
+            count(unit, done.returncode, totals)
+        count(system, subprocess.run(pytest, cwd=ROOT, env=environment).returncode, totals)
 
     print(f"{totals['passed']} passed, {totals['failed']} failed, {totals['skipped']} skipped")
     return 1 if totals["failed"] else 0

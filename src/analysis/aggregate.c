@@ -2,6 +2,7 @@
 
 #include "analysis/aggregate/joining.h"
 #include "analysis/selection.h"
+#include "format/recorder_part.h"
 
 struct reader {
 	struct resolver *resolver;
@@ -12,6 +13,7 @@ struct reading {
 	const struct analysis *analysis;
 	struct tally_plan plan;
 	struct selection selection;
+	uint64_t spans_read;
 	struct reader readers[WORKERS_MAX];
 	struct tally tallies[WORKERS_MAX];
 };
@@ -40,7 +42,8 @@ static struct error *start_profile(const struct schema *schema, struct profile *
 									: UNIT_COUNT };
 
 		TRY_ALLOC(copy.name && vector_push(&(*profile)->events, copy) &&
-			  vector_push(&(*profile)->unfiltered_weights, 0));
+			  vector_push(&(*profile)->unfiltered_weights, 0) &&
+			  vector_push(&(*profile)->unfiltered_samples, 0));
 		(*profile)->stack_copy_size =
 			MAX((*profile)->stack_copy_size, event->attr.sample_stack_user);
 	}
@@ -82,15 +85,112 @@ static struct error *read_chunk(void *context, size_t chunk, unsigned worker)
 	return NULL;
 }
 
+/* Where a wait that is on at `time` must be cut: at the edge of a slice or of a chosen time. */
+static uint64_t next_edge(const struct reading *reading, uint64_t time)
+{
+	const struct tally_plan *plan = &reading->plan;
+	uint64_t edge = selection_next_edge(&reading->selection, time);
+
+	if (!plan->slice_duration)
+		return edge;
+	uint64_t slice = (MAX(time, plan->start_time) - plan->start_time) / plan->slice_duration;
+
+	if (slice + 1 >= plan->options->slices)
+		return edge;
+	return MIN(edge, plan->start_time + (slice + 1) * plan->slice_duration);
+}
+
+static struct error *read_span(void *context, const struct span *span)
+{
+	struct reading *reading = context;
+	const struct aggregate_options *options = reading->plan.options;
+	struct sample sample = *span->sample;
+	struct tally_weight weight = { 0,
+				       0,
+				       span->samples,
+				       span->event->index,
+				       span->activity,
+				       .no_stack = !span->has_stack };
+	struct resolved_sample resolved;
+	bool is_wait = span->activity != ACTIVITY_RUNNING;
+
+	/* Shares are of the kind of time that was asked for. */
+	if (options->filter.time_spent == (is_wait ? TIME_SPENT_CPU : TIME_SPENT_WAITING))
+		return NULL;
+	resolver_sample(reading->readers[0].resolver, &sample, &resolved);
+	if (options->stacks && !options->no_names && span->has_stack)
+		TRY(resolver_stack(reading->readers[0].resolver, &resolved, options->max_depth));
+	uint64_t left = span->weight;
+
+	do {
+		uint64_t time = sample.origin.time;
+		uint64_t room = is_wait ? next_edge(reading, time) - time : 0;
+
+		weight.order = reading->spans_read++;
+		weight.weight = room ? MIN(left, room) : left;
+		if (selection_has_time(&reading->selection, time)) {
+			TRY(tally_add(&reading->tallies[0], &resolved, &weight));
+			weight.samples = 0;
+		}
+		sample.origin.time += weight.weight;
+		left -= weight.weight;
+	} while (left);
+	return NULL;
+}
+
+static struct error *describe_waits(const struct reading *reading, struct profile *profile)
+{
+	const struct waiting_plan *waiting = &reading->selection.waiting;
+	enum time_spent time_spent = reading->plan.options->filter.time_spent;
+
+	profile->has_waits = true;
+	profile->events.items[waiting->main_event->index].unit = UNIT_NANOSECONDS;
+	if (!reading->selection.spans.count) {
+		profile->start_time = waiting->start_time;
+		profile->end_time = MAX(waiting->end_time, waiting->start_time);
+	}
+	if (waiting->lacks_stacks && time_spent != TIME_SPENT_CPU)
+		TRY_ALLOC(notices_add(
+			&profile->notices,
+			"For their stacks, record with --off-cpu as root, or with "
+			"kernel.perf_event_paranoid at 1.",
+			"waits have durations but no stacks: a context switch happens in "
+			"the kernel, which was not sampled"));
+	return NULL;
+}
+
+static void plan_slices(struct reading *reading)
+{
+	const struct recording_totals *totals = &reading->analysis->recording->totals;
+	uint64_t start = reading->selection.by_spans ? reading->selection.waiting.start_time
+						     : totals->first_sample_time;
+	uint64_t end = reading->selection.by_spans ? reading->selection.waiting.end_time
+						   : totals->last_sample_time;
+	const struct selection *selection = &reading->selection;
+
+	if (selection->spans.count == 1) {
+		start = MAX(start, selection->spans.items[0].first);
+		end = MIN(end, selection->spans.items[0].last);
+	}
+	if (reading->plan.options->slices && start <= end) {
+		reading->plan.start_time = start;
+		reading->plan.slice_duration =
+			saturating_add((end - start) / reading->plan.options->slices, 1);
+	}
+}
+
 static void describe_recording(const struct reading *reading, struct profile *profile)
 {
 	const struct analysis *analysis = reading->analysis;
 	const struct recording_totals *totals = &analysis->recording->totals;
+	struct recorder_part part;
 
 	if (reading->plan.slice_duration) {
 		profile->start_time = reading->plan.start_time;
 		profile->slice_duration = reading->plan.slice_duration;
 	}
+	if (recorder_part_decode(recording_part(analysis->recording, PART_RECORDER), &part))
+		profile->stack_copy_size = part.stack_copy;
 	profile->recorded_samples = totals->samples;
 	profile->lost_samples = totals->lost;
 	profile->throttles = totals->throttles;
@@ -106,27 +206,24 @@ static struct error *read_profile(struct reading *reading, struct profile **prof
 	unsigned threads = (unsigned)MIN(analysis->threads, MAX(recording->chunks.count, 1));
 
 	TRY(selection_init(&reading->selection, &options->filter, analysis));
-	if (options->filter.time_spent == TIME_SPENT_WAITING ||
-	    options->filter.time_spent == TIME_SPENT_WALL)
-		return error_with_remedy(
-			error_new(ERROR_ARGUMENT, "the recording has no waiting time"),
-			"Record with --off-cpu.");
-	if (options->slices && recording->totals.samples) {
-		uint64_t span =
-			recording->totals.last_sample_time - recording->totals.first_sample_time;
-
-		reading->plan.start_time = recording->totals.first_sample_time;
-		reading->plan.slice_duration = span / options->slices + 1;
-	}
+	plan_slices(reading);
+	/* Spans follow from the order of a thread's records. */
+	if (reading->selection.by_spans)
+		threads = 1;
 	for (unsigned i = 0; i < threads; i++) {
 		TRY(tally_init(&reading->tallies[i], &reading->plan));
 		TRY(resolver_create(&analysis->model, recording->header.architecture,
 				    &reading->readers[i].resolver));
 	}
-	TRY(workers_for_each(threads, recording->chunks.count, read_chunk, reading));
+	if (reading->selection.by_spans)
+		TRY(waiting_for_each(analysis, &reading->selection.waiting, read_span, reading));
+	else
+		TRY(workers_for_each(threads, recording->chunks.count, read_chunk, reading));
 	TRY(start_profile(&recording->schema, profile));
 	TRY(tallies_join(reading->tallies, threads, analysis->threads, &analysis->progress,
 			 *profile));
+	if (reading->selection.by_spans)
+		TRY(describe_waits(reading, *profile));
 	describe_recording(reading, *profile);
 	return profile_filter(*profile, &options->filter);
 }

@@ -110,8 +110,9 @@ struct error *selection_init(struct selection *selection, const struct filter *f
 
 	*selection = (struct selection){ .filter = *filter, .host = recording->header.hostname };
 	selection->by_label = filter->events || filter->hosts || filter->comms || filter->pids ||
-			      filter->tids || filter->cpus;
+			      filter->tids || filter->cpus || filter->time_spent;
 	TRY(filter_check(filter));
+	TRY(waiting_plan(analysis, filter->time_spent, &selection->waiting, &selection->by_spans));
 	if (filter->events)
 		TRY(check_events(filter, &recording->schema));
 	if (filter->cpus)
@@ -132,10 +133,22 @@ bool selection_has_time(const struct selection *selection, uint64_t time)
 	return !selection->spans.count;
 }
 
+uint64_t selection_next_edge(const struct selection *selection, uint64_t time)
+{
+	uint64_t edge = TIME_NEVER;
+
+	vector_for_each(span, &selection->spans) {
+		if (span->first > time)
+			edge = MIN(edge, span->first);
+		else if (span->last >= time)
+			edge = MIN(edge, saturating_add(span->last, 1));
+	}
+	return edge;
+}
+
 static bool has_label(const struct selection *selection, const struct resolved_sample *resolved)
 {
 	const struct origin *origin = &resolved->sample->origin;
-	struct filter filter = selection->filter;
 	struct profile_label label = {
 		.pid = origin->pid,
 		.tid = origin->tid,
@@ -144,8 +157,9 @@ static bool has_label(const struct selection *selection, const struct resolved_s
 		.cpu = origin->cpu,
 	};
 
-	filter.time_spent = TIME_SPENT_WALL;
-	return filter_has_label(&filter, &label, origin->event->name);
+	if (selection->by_spans && event_samples_switches(origin->event))
+		label.activity = ACTIVITY_BLOCKED;
+	return filter_has_label(&selection->filter, &label, origin->event->name);
 }
 
 static bool has_leaf(const struct filter *filter, const struct resolved_sample *resolved)

@@ -3,6 +3,7 @@
 
 #include "analysis/analysis.h"
 #include "analysis/resolver.h"
+#include "analysis/waiting.h"
 #include "profile/filter.h"
 
 struct time_span {
@@ -14,6 +15,8 @@ struct selection {
 	struct filter filter;
 	const char *host;
 	bool by_label;
+	struct waiting_plan waiting;
+	bool by_spans; /* time is to be counted as waiting.h does */
 	VECTOR(struct time_span) spans; /* none: all of the time */
 };
 
@@ -22,6 +25,8 @@ MUST_USE struct error *selection_init(struct selection *selection, const struct 
 void selection_deinit(struct selection *selection);
 
 bool selection_has_time(const struct selection *selection, uint64_t time);
-/* Tries all of the filter but `time_spent`. */
+/* The first time after `time` at which that answer may change, or TIME_NEVER. */
+uint64_t selection_next_edge(const struct selection *selection, uint64_t time);
+/* Tries all of the filter. A sample of a context switch counts as waiting time. */
 bool selection_has_sample(const struct selection *selection,
 			  const struct resolved_sample *resolved);

@@ -40,6 +40,7 @@ struct flag {
 	const char *value; /* its value's name in help, such as "FILE"; NULL if it takes none */
 	const char *help; /* lower case, no full stop; NULL hides an alias */
 	/* Makes the value optional: it is this at the end, or before a word that starts with "-".
+	 * Where a command to run may follow, such a value must be joined to its flag.
 	 */
 	const char *fallback;
 	const char *const *choices; /* ends with NULL; with any type, also for completion */

@@ -122,7 +122,10 @@ static struct error *apply(struct parser *parser, const struct flag *flag, const
 	if (!flag->value && value)
 		return error_new(ERROR_ARGUMENT, "%s takes no value", spelled);
 	if (flag->value && !value) {
-		if (flag->fallback && (!*parser->next || **parser->next == '-'))
+		bool command_may_follow = parser->command->operands == OPERANDS_COMMAND;
+
+		if (flag->fallback &&
+		    (command_may_follow || !*parser->next || **parser->next == '-'))
 			value = flag->fallback;
 		else if (*parser->next)
 			value = *parser->next++;

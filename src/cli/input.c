@@ -25,7 +25,9 @@ const struct flag input_flags[] = {
 	{ "itrace", 0, FLAG_REFUSED,
 	  .help = "Hardware traces are skipped. Turn one into samples "
 		  "with `perf inject --itrace` first." },
-	{ "vmlinux", 0, FLAG_REFUSED, .help = "Give the kernel's symbols with --kallsyms." },
+	{ "demangle-kernel", 0, FLAG_HARMLESS },
+	{ "verbose", 'v', FLAG_REFUSED, .help = "`perfline info` shows what a recording holds." },
+	{ "vmlinux", 'k', FLAG_REFUSED, .help = "Give the kernel's symbols with --kallsyms." },
 	{ 0 },
 };
 

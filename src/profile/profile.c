@@ -41,6 +41,7 @@ void profile_destroy(struct profile *profile)
 	vector_deinit(&profile->rows);
 	vector_deinit(&profile->samples);
 	vector_deinit(&profile->unfiltered_weights);
+	vector_deinit(&profile->unfiltered_samples);
 	notices_deinit(&profile->notices);
 	arena_deinit(&profile->arena);
 	interner_deinit(&profile->strings);
@@ -67,7 +68,8 @@ struct error *profile_add_event(struct profile *profile, struct profile_event ev
 	TRY_ALLOC(own(profile, &event.name));
 	TRY_ALLOC(ADD(profile, events, event, id, (uintptr_t)event.name, event.unit));
 	if (profile->unfiltered_weights.count < profile->events.count)
-		TRY_ALLOC(vector_push(&profile->unfiltered_weights, 0));
+		TRY_ALLOC(vector_push(&profile->unfiltered_weights, 0) &&
+			  vector_push(&profile->unfiltered_samples, 0));
 	return NULL;
 }
 

@@ -117,9 +117,11 @@ struct profile {
 	VECTOR(struct profile_label) labels;
 	struct profile_rows rows; /* two may have the same label and stack: add them up */
 	VECTOR(struct profile_sample) samples; /* only if asked for; in the order of the input */
-	/* By event: the weight before any filter but that by time, against which perf takes shares.
+	/* By event: the weight before any filter but those by time and CPU, against which perf
+	 * takes shares.
 	 */
 	VECTOR(uint64_t) unfiltered_weights;
+	VECTOR(uint64_t) unfiltered_samples; /* likewise */
 
 	bool has_stacks; /* false: each row has its leaf alone */
 	bool has_waits; /* it was recorded with --off-cpu, and its weights are durations */

@@ -276,10 +276,13 @@ static void merge_totals(struct joiner *joiner)
 	for (unsigned i = 0; i < joiner->count; i++) {
 		struct tally *tally = joiner->shares[i].tally;
 
-		for (size_t event = 0; event < profile->events.count; event++)
-			profile->unfiltered_weights.items[event] =
-				saturating_add(profile->unfiltered_weights.items[event],
-					       tally->unfiltered_weights.items[event]);
+		for (size_t event = 0; event < profile->events.count; event++) {
+			uint64_t *weight = &profile->unfiltered_weights.items[event];
+
+			*weight = saturating_add(*weight, tally->unfiltered.items[event].weight);
+			profile->unfiltered_samples.items[event] +=
+				tally->unfiltered.items[event].samples;
+		}
 		first_time = MIN(first_time, tally->first_time);
 		profile->end_time = MAX(profile->end_time, tally->last_time);
 		profile->has_stacks |= tally->saw_stacks;

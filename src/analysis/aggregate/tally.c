@@ -42,7 +42,7 @@ struct error *tally_init(struct tally *tally, struct tally_plan *plan)
 	TRY_ALLOC(tally->caches = calloc(1, sizeof(*tally->caches)));
 	tally->caches->site_count = SMALLEST_SITE_CACHE;
 	TRY_ALLOC(tally->caches->sites = calloc(SMALLEST_SITE_CACHE, sizeof(struct cached_site)));
-	TRY_ALLOC(vector_extend(&tally->unfiltered_weights, plan->schema->events.count + 1));
+	TRY_ALLOC(vector_extend(&tally->unfiltered, plan->schema->events.count + 1));
 	return NULL;
 }
 
@@ -66,7 +66,7 @@ void tally_deinit(struct tally *tally)
 	vector_deinit(&tally->orders);
 	vector_deinit(&tally->samples);
 	vector_deinit(&tally->sample_orders);
-	vector_deinit(&tally->unfiltered_weights);
+	vector_deinit(&tally->unfiltered);
 	arena_deinit(&tally->stacks);
 }
 
@@ -307,14 +307,16 @@ struct error *tally_add(struct tally *tally, const struct resolved_sample *resol
 	struct profile_row row = { .depth = 1,
 				   .samples = weight->samples,
 				   .weight = weight->weight };
-	uint64_t *unfiltered = &tally->unfiltered_weights.items[weight->event];
+	struct tally_total *unfiltered = &tally->unfiltered.items[weight->event];
 
-	*unfiltered = saturating_add(*unfiltered, weight->weight);
+	if (options->filter.cpus && !filter_lists_number(options->filter.cpus, origin->cpu))
+		return NULL;
+	unfiltered->samples += weight->samples;
+	unfiltered->weight = saturating_add(unfiltered->weight, weight->weight);
 	tally->first_time = MIN(tally->first_time, origin->time);
 	tally->last_time = MAX(tally->last_time, origin->time);
 	TRY(find_label(tally, resolved, weight, &row.label));
-	if (!tally->wanted.items[row.label] ||
-	    (options->filter.cpus && !filter_lists_number(options->filter.cpus, origin->cpu)))
+	if (!tally->wanted.items[row.label])
 		return NULL;
 
 	TRY_ALLOC(vector_reserve(&tally->scratch, resolved->site_count + 1));

@@ -67,6 +67,11 @@ struct tally_weight {
 	bool no_stack;
 };
 
+struct tally_total {
+	uint64_t samples;
+	uint64_t weight;
+};
+
 struct tally {
 	struct tally_plan *plan;
 	struct interner places;
@@ -76,7 +81,7 @@ struct tally {
 	VECTOR(uint64_t) orders; /* by row: that of its first sample */
 	VECTOR(struct profile_sample) samples;
 	VECTOR(uint64_t) sample_orders;
-	VECTOR(uint64_t) unfiltered_weights; /* by event */
+	VECTOR(struct tally_total) unfiltered; /* by event */
 	uint64_t first_time;
 	uint64_t last_time;
 	bool saw_stacks;

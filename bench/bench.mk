@@ -1,0 +1,6 @@
+.PHONY: bench
+
+bench: all
+	@tools/install-packages bench
+	$(PYTHON) -B bench/reading.py $(BUILD)/perfline $(BUILD)/bench
+	$(PYTHON) -B bench/scale.py $(BUILD)/perfline $(BUILD)/bench

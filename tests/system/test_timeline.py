@@ -1,0 +1,84 @@
+"""Real renames, forks and execs, as the kernel records them."""
+
+import re
+import struct
+from collections import Counter
+
+import pytest
+from harness import needs_root, perfline, perfline_json
+
+STEP = 40
+EXPECTED = {
+    ("first", "burn_first", "first"),
+    ("renamed", "burn_renamed", "first"),
+    ("renamed", "burn_inherited", "first"),
+    ("by other", "burn_renamed_by_other", "first"),
+    ("renamed", "burn_forked", "first"),
+    ("orphan", "burn_orphan", "first"),
+    ("second", "burn_after_exec", "second"),
+}
+
+
+@pytest.fixture(scope="module")
+def full_life(can_record, workloads, tmp_path_factory):
+    """Both programs lie at the same addresses, with other code there."""
+    first = workloads.build("lives", "-no-pie", name="first")
+    second = workloads.build("lives", "-no-pie", "-falign-functions=256", name="second")
+    data = tmp_path_factory.mktemp("life") / "perf.data"
+    perfline("record", "-e", "cpu-clock", "-F", 2000, "-o", data, "--", first, "fully", second)
+    return data
+
+
+def burners(data):
+    text = perfline("script", "-i", data, "-G", "-F", "comm,ip,sym,dso").stdout
+    return Counter(re.findall(r"^ *(.+?) +[0-9a-f]+ (burn_\w+) \(.*/(\w+)\)$", text, re.MULTILINE))
+
+
+def without_exec_flags(data, copy):
+    """As a kernel before 3.16 would have written it."""
+    content = bytearray(data.read_bytes())
+    entry_size, attrs, attrs_size, position, size = struct.unpack_from("5Q", content, 16)
+    for flags in range(attrs + 40, attrs + attrs_size, entry_size):
+        struct.pack_into(
+            "Q", content, flags, struct.unpack_from("Q", content, flags)[0] & ~(1 << 24)
+        )
+    end = position + size
+    while position < end:
+        kind, misc, length = struct.unpack_from("IHH", content, position)
+        if kind == 3:
+            struct.pack_into("H", content, position + 4, misc & ~(1 << 13))
+        position += length
+    copy.write_bytes(content)
+    return copy
+
+
+def test_every_step_has_its_name_its_function_and_its_program(full_life):
+    seen = burners(full_life)
+    assert set(seen) == EXPECTED
+    assert min(seen.values()) >= STEP
+
+
+def test_hiding_the_exec_flags_changes_no_sample(full_life, tmp_path):
+    old = without_exec_flags(full_life, tmp_path / "old.data")
+    assert perfline("script", "-i", old).stdout == perfline("script", "-i", full_life).stdout
+    flagged, inferred = (perfline_json("info", "-i", path)["execs"] for path in (full_life, old))
+    assert (flagged["flagged"], flagged["inferred"]) == (2, 0)
+    assert (inferred["flagged"], inferred["inferred"]) == (0, 2)
+
+
+@needs_root
+@pytest.mark.parametrize("call_graph", ["fp", "dwarf"])
+def test_samples_inside_execve_keep_their_caller_in_static_programs(
+    can_record, workloads, call_graph
+):
+    first = workloads.build("lives", "-static", name="first")
+    second = workloads.build("lives", "-static", "-falign-functions=4096", name="second")
+    sampling = ("-e", "cpu-clock", "-F", 4000, "--call-graph", call_graph)
+    perfline("record", *sampling, "--", first, "again", second, 200)
+    callers = Counter()
+    for sample in perfline("script", "-F", "comm,ip,sym,dso").stdout.split("\n\n"):
+        caller = re.search(r"^\t *[0-9a-f]{1,12} (\S+) \(.*?(\w+)\]?\)$", sample, re.MULTILINE)
+        if caller and " load_elf_binary " in sample:
+            callers["execve" in caller[1]] += 1
+    assert callers[True] >= 20
+    assert callers[False] <= 0.05 * callers[True]

@@ -1,0 +1,55 @@
+/* The main thread works and naps in turn. Another thread blocks until the end. Prints what it
+ * measured itself, in nanoseconds: its CPU time, and the time in each kind of nap. */
+#include <poll.h>
+#include <pthread.h>
+
+#include "burn.h"
+
+BURNER(burn_between_naps)
+
+static long long now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * 1000000000LL + time.tv_nsec;
+}
+
+__attribute__((noipa)) long long nap_in_sleep(void)
+{
+	long long start = now();
+
+	usleep(30000);
+	return now() - start;
+}
+
+__attribute__((noipa)) long long nap_in_poll(void)
+{
+	long long start = now();
+
+	poll(NULL, 0, 10);
+	return now() - start;
+}
+
+__attribute__((noipa)) void *wait_for_ever(void *unused)
+{
+	pthread_setname_np(pthread_self(), "idler");
+	while (pause())
+		;
+	return unused;
+}
+
+int main(int argc, char **argv)
+{
+	long long slept = 0, polled = 0;
+	pthread_t idler;
+
+	MUST(argc == 2 && !pthread_create(&idler, NULL, wait_for_ever, NULL));
+	for (int round = 0; round < atoi(argv[1]); round++) {
+		burn_between_naps(10);
+		slept += nap_in_sleep();
+		polled += nap_in_poll();
+	}
+	printf("%lld %lld %lld\n", thread_cpu_ns(), slept, polled);
+	return 0;
+}
