@@ -26,9 +26,11 @@ struct error *with_privilege_remedy(struct error *error, const char *before,
 					 "with -p or -G: privileges inside it do not count.",
 					 before, lead);
 	if (standing->in_container || !standing->user)
-		return error_with_remedy(
-			error, "%s%s give the container or service the capability: docker run %s",
-			before, lead, needs_root ? "--cap-add SYS_ADMIN" : DOCKER_FLAGS);
+		return error_with_remedy(error,
+					 "%s%s run as root, and give the container or service the "
+					 "capability: docker run %s",
+					 before, lead,
+					 needs_root ? "--cap-add SYS_ADMIN" : DOCKER_FLAGS);
 	if (needs_root)
 		return error_with_remedy(error, "%s%s run with sudo.", before, lead);
 	return error_with_remedy(error,

@@ -42,6 +42,9 @@ static struct error *check_hardware(struct examination *examination)
 
 static struct error *check_tracepoints(struct examination *examination)
 {
+	int tracefs;
+
+	TRY(event_sources_tracefs(&examination->sources, &tracefs));
 	return check_event(examination, "sched:sched_switch", ACCESS_FULL);
 }
 
@@ -70,7 +73,8 @@ static struct error *check_attaching(struct examination *examination)
 		return NULL;
 	return error_with_remedy(
 		error_new(ERROR_UNSUPPORTED, "/proc is missing, or of another pid namespace"),
-		"Mount this namespace's own: sudo unshare --mount-proc perfline record ...");
+		"Mount this namespace's own: sudo unshare --mount --mount-proc perfline record "
+		"...");
 }
 
 static struct error *check_other_users(struct examination *examination)

@@ -238,9 +238,9 @@ static const char *event_named_by(const struct term *term, const struct pmu *pmu
 
 	if (!term->value)
 		return pmu_has_field(pmu, term->name) ? "" : term->name;
-	return strcmp(term->name, "event") != 0 || text_to_number(term->value, &number)
-		       ? NULL
-		       : term->value;
+	if (!strcmp(term->name, "event") && !text_to_number(term->value, &number))
+		return term->value;
+	return "";
 }
 
 struct error *terms_apply(const struct terms *terms, const struct pmu *pmu, struct arena *arena,
