@@ -85,8 +85,8 @@ static inline unsigned count_bits(uint64_t bits)
 	return (unsigned)__builtin_popcountll(bits);
 }
 
-/* RHEL 7.0's MMAP2 has its path where later ones have prot and flags. `at` has 4 bytes. */
-static inline bool mmap2_lacks_prot(const uint8_t *at)
+/* RHEL 7.0's MMAP2 has its path where later ones have prot and flags. */
+static inline bool mmap2_lacks_prot(const uint8_t *at, size_t left)
 {
-	return (at[0] == '/' || at[0] == '[') && at[1];
+	return at && left >= 2 && (at[0] == '/' || at[0] == '[') && at[1];
 }

@@ -133,7 +133,7 @@ static void read_identity(struct cursor *body, struct record *record)
 		record->mmap.inode = cursor_u64(body);
 		record->mmap.generation = cursor_u64(body);
 	}
-	if (cursor_left(body) >= 4 && mmap2_lacks_prot(body->at))
+	if (mmap2_lacks_prot(body->at, cursor_left(body)))
 		return;
 	record->mmap.prot = cursor_u32(body);
 	record->mmap.flags = cursor_u32(body);

@@ -12,10 +12,18 @@
 #include "base/progress.h"
 #include "format/record.h"
 
+/* A pipe of which the caller has read the first bytes. */
+struct opened_input {
+	int fd; /* not owned */
+	const void *bytes;
+	size_t size; /* at most 8 */
+};
+
 struct recording_options {
 	const char *path; /* a file, a FIFO or a directory; "-" for standard input */
 	unsigned threads; /* 0 for all */
 	struct progress progress;
+	const struct opened_input *opened; /* if not NULL, `path` only names it */
 };
 
 struct chunk {

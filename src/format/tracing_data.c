@@ -8,7 +8,7 @@
 #include "format/bytes.h"
 #include "format/wire.h"
 
-static const char magic[] = "\x17\x08\x44tracing";
+static const char magic[] = TRACING_DATA_MAGIC;
 
 static struct error *read_formats(struct cursor *cursor, const char *system,
 				  struct tracing_data *data)

@@ -4,6 +4,8 @@
 #include "base/output.h"
 #include "format/schema.h"
 
+#define TRACING_DATA_MAGIC "\x17\x08\x44tracing"
+
 struct tracing_format {
 	const char *system;
 	const char *text; /* not ended by a NUL */

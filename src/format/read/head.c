@@ -1,0 +1,242 @@
+#include <inttypes.h>
+
+#include "format/limits.h"
+#include "format/read/opening.h"
+
+struct range {
+	uint64_t offset;
+	uint64_t size;
+};
+
+struct head {
+	struct opening *opening;
+	const struct segment *file;
+	uint64_t attr_size; /* of one entry: the attr, and the range of its ids */
+	struct range attrs;
+	struct range data;
+	bool has_feature[FEATURE_COUNT];
+	size_t feature_count;
+	uint64_t bytes_read; /* ranges that overlap must not multiply the file */
+};
+
+static struct error *unusable(const char *why)
+{
+	return error_with_remedy(error_new(ERROR_FORMAT, "%s", why),
+				 "No record can be read without that. Copy or record it again.");
+}
+
+static struct range take_range(struct cursor *cursor)
+{
+	uint64_t offset = cursor_u64(cursor);
+
+	return (struct range){ offset, cursor_u64(cursor) };
+}
+
+static bool is_inside(const struct head *head, struct range range)
+{
+	return range.offset <= head->file->end && range.size <= head->file->end - range.offset;
+}
+
+static bool can_read(const struct head *head, struct range range)
+{
+	return !range.size || (is_inside(head, range) && (head->bytes_read + range.size) / 2 <= head->file->end);
+}
+
+static struct error *read_range(struct head *head, struct range range, struct arena *arena, struct cursor *cursor)
+{
+	void *bytes = arena_alloc(arena, (size_t)range.size);
+
+	TRY_ALLOC(bytes);
+	head->bytes_read += range.size;
+	*cursor = cursor_over(bytes, (size_t)range.size, head->opening->swap);
+	return read_known_bytes(head->file->fd, bytes, (size_t)range.size, range.offset);
+}
+
+/* The bits are an array of the writer's longs, which matters only if it was big-endian. Every
+ * writer stores the host's name, so the right word size is the one that finds that bit. */
+static void take_feature_bits(struct head *head, struct cursor cursor)
+{
+	struct cursor wide = cursor, narrow = cursor;
+	bool is_narrow = !(cursor_u64(&wide) >> FEATURE_HOSTNAME & 1) && cursor_u32(&narrow) >> FEATURE_HOSTNAME & 1;
+	size_t word_bits = is_narrow ? 32 : 64;
+	uint64_t word = 0;
+
+	for (size_t id = 0; id < FEATURE_COUNT; id++) {
+		if (id % word_bits == 0)
+			word = is_narrow ? cursor_u32(&cursor) : cursor_u64(&cursor);
+		head->has_feature[id] = word >> id % word_bits & 1;
+		head->feature_count += head->has_feature[id];
+	}
+}
+
+static struct error *read_header(struct head *head)
+{
+	uint8_t bytes[CONTAINER_HEADER_SIZE];
+	size_t size = (size_t)MIN(head->file->end, sizeof(bytes));
+	struct cursor cursor = cursor_over(bytes, size, head->opening->swap);
+
+	TRY(read_known_bytes(head->file->fd, bytes, size, 0));
+	cursor_bytes(&cursor, MAGIC_SIZE);
+	uint64_t header_size = cursor_u64(&cursor);
+
+	head->attr_size = cursor_u64(&cursor);
+	head->attrs = take_range(&cursor);
+	head->data = take_range(&cursor);
+	take_range(&cursor); /* event types */
+	if (header_size >= CONTAINER_HEADER_SIZE)
+		take_feature_bits(head, cursor_slice(&cursor, FEATURE_COUNT / 8));
+	if (cursor.failed)
+		return unusable("it ends inside its header");
+	if (header_size < CONTAINER_OLD_HEADER_SIZE || head->data.offset < CONTAINER_OLD_HEADER_SIZE ||
+	    head->attr_size < CONTAINER_SMALLEST_ATTR + CONTAINER_SECTION_SIZE)
+		return unusable("its header is damaged");
+	return NULL;
+}
+
+static struct error *read_ids(struct head *head, struct event *event, struct range range)
+{
+	CLEANUP(arena_deinit) struct arena arena = { 0 };
+	struct cursor ids;
+
+	TRY(limit_check("the number of event ids", range.size / 8, LIMIT_IDS));
+	if (!can_read(head, range))
+		return unusable("the ids of its events are damaged or cut off");
+	TRY(read_range(head, range, &arena, &ids));
+	while (cursor_left(&ids) >= 8)
+		TRY(schema_add_id(&head->opening->recording->schema, event, cursor_u64(&ids)));
+	return NULL;
+}
+
+static struct error *read_events(struct head *head)
+{
+	CLEANUP(arena_deinit) struct arena arena = { 0 };
+	uint64_t attr_size = head->attr_size - CONTAINER_SECTION_SIZE;
+	uint64_t count = head->attrs.size / head->attr_size;
+	struct cursor entries;
+
+	TRY(limit_check("the size of an event's attributes", attr_size, LIMIT_ATTR_SIZE));
+	TRY(limit_check("the number of events", count, LIMIT_EVENTS));
+	if (!count || !can_read(head, head->attrs))
+		return unusable("the list of its events is damaged or cut off");
+	TRY(read_range(head, head->attrs, &arena, &entries));
+	for (; count; count--) {
+		struct event_attr attr;
+		struct event *event;
+
+		attr_decode(&attr, cursor_bytes(&entries, attr_size), (size_t)attr_size, entries.swap);
+		TRY(schema_add_event(&head->opening->recording->schema, &attr, NULL, &event));
+		TRY(read_ids(head, event, take_range(&entries)));
+	}
+	return NULL;
+}
+
+/* Only our files have these. */
+static struct error *read_early_features(struct head *head, bool *found)
+{
+	uint64_t start = head->attrs.offset + head->attrs.size;
+	uint64_t end = MIN(head->data.offset, head->file->end);
+	char magic[MAGIC_SIZE];
+	struct cursor list;
+
+	*found = false;
+	if (end < start + MAGIC_SIZE)
+		return NULL;
+	TRY(read_known_bytes(head->file->fd, magic, MAGIC_SIZE, start));
+	if (memcmp(magic, EARLY_FEATURES_MAGIC, MAGIC_SIZE) != 0)
+		return NULL;
+	*found = true;
+	struct range range = { start + MAGIC_SIZE, end - start - MAGIC_SIZE };
+
+	TRY(limit_check("the size of a header section", range.size, LIMIT_SECTION_SIZE));
+	TRY(read_range(head, range, opening_arena(head->opening), &list));
+	while (cursor_left(&list)) {
+		uint64_t id = cursor_u64(&list);
+		uint64_t size = cursor_u64(&list);
+		const uint8_t *bytes = cursor_bytes(&list, size);
+
+		if (!list.failed && id < FEATURE_COUNT)
+			head->opening->sections[id] = (struct stored_section){ bytes, (size_t)size, true };
+		cursor_bytes(&list, -size % 8);
+	}
+	return NULL;
+}
+
+static struct error *store_section(struct head *head, size_t id, struct range range)
+{
+	struct stored_section *section = &head->opening->sections[id];
+	struct cursor bytes;
+
+	section->present = true;
+	if (id > FEATURE_LAST_OF_PERF && id != FEATURE_SIMPLEPERF_META && id != FEATURE_PARTS)
+		return NULL;
+	TRY(limit_check("the size of a header section", range.size, LIMIT_SECTION_SIZE));
+	TRY(read_range(head, range, opening_arena(head->opening), &bytes));
+	section->bytes = bytes.at;
+	section->size = cursor_left(&bytes);
+	return NULL;
+}
+
+/* Gives a range that is not inside the file for each entry that is missing. */
+static struct error *read_section_table(struct head *head, struct range ranges[FEATURE_COUNT])
+{
+	uint8_t bytes[FEATURE_COUNT * CONTAINER_SECTION_SIZE];
+	uint64_t start = is_inside(head, head->data) ? head->data.offset + head->data.size : head->file->end;
+	size_t size = (size_t)MIN(head->feature_count * CONTAINER_SECTION_SIZE, head->file->end - start);
+	struct cursor table = cursor_over(bytes, size, head->opening->swap);
+
+	TRY(read_known_bytes(head->file->fd, bytes, size, start));
+	for (size_t id = 0; id < FEATURE_COUNT; id++) {
+		if (head->has_feature[id])
+			ranges[id] = take_range(&table);
+		if (!head->has_feature[id] || table.failed || (ranges[id].size && ranges[id].offset < start))
+			ranges[id] = (struct range){ UINT64_MAX, UINT64_MAX };
+	}
+	return NULL;
+}
+
+static struct error *read_sections(struct head *head)
+{
+	struct recording_form *form = &head->opening->recording->form;
+	struct range ranges[FEATURE_COUNT];
+	size_t whole = 0;
+	bool is_ours = false;
+
+	TRY(read_section_table(head, ranges));
+	for (size_t id = 0; id < FEATURE_COUNT; id++)
+		whole += is_inside(head, ranges[id]);
+	if (!whole || whole < head->feature_count)
+		TRY(read_early_features(head, &is_ours));
+	/* A killed perf leaves the size 0, and records where the table would be. */
+	form->unfinished = is_ours ? !head->feature_count : !head->data.size && !whole;
+	if (form->unfinished)
+		return NULL;
+
+	form->cut = !is_inside(head, head->data);
+	for (size_t id = 0; id < FEATURE_COUNT; id++) {
+		/* A size past any that a cut could explain is damage. */
+		bool absurd = ranges[id].size > LIMIT_SECTION_SIZE && ranges[id].offset != UINT64_MAX;
+
+		if (can_read(head, ranges[id]))
+			TRY(store_section(head, id, ranges[id]));
+		else if (head->has_feature[id] && (absurd || is_inside(head, ranges[id])))
+			TRY_ALLOC(vector_push(&form->damaged_features, (uint32_t)id));
+		else if (head->has_feature[id])
+			form->cut = true;
+	}
+	return NULL;
+}
+
+struct error *head_read(struct opening *opening, const struct segment *file)
+{
+	struct head head = { .opening = opening, .file = file };
+	struct segment records = *file;
+
+	TRY(read_header(&head));
+	TRY(read_events(&head));
+	TRY(read_sections(&head));
+	records.start = MIN(head.data.offset, file->end);
+	if (!opening->recording->form.unfinished && is_inside(&head, head.data))
+		records.end = head.data.offset + head.data.size;
+	TRY_ALLOC(vector_push(&opening->segments, records));
+	return NULL;
+}

@@ -1,0 +1,7 @@
+/* Reads, one after another, the records that cannot be taken where they lie. For this folder only. */
+#pragma once
+
+#include "format/read/opening.h"
+
+/* Reads what is left of every segment, and gives the regular records that it has become. */
+MUST_USE struct error *spool_segments(struct opening *opening, struct segment *scratch);

@@ -1,0 +1,153 @@
+#include "format/recording.h"
+
+#include "format/read/normaliser.h"
+#include "format/read/scan.h"
+#include "format/read/spool.h"
+#include "format/read/tally.h"
+#include "format/read/unpack.h"
+
+struct chunk_scratch {
+	ZSTD_DCtx *decompressor;
+	uint8_t packed[CHUNK_SIZE];
+};
+
+static struct error *read_records(struct opening *opening)
+{
+	const struct recording *recording = opening->recording;
+	bool packed = opening->sections[FEATURE_COMPRESSED].present;
+	struct segment scratch;
+
+	if (recording->schema.events.count && !opening->swap && !schema_needs_normalising(&recording->schema))
+		vector_for_each(segment, &opening->segments)
+			TRY(scan_segment(opening, segment, packed ? SCAN_PACKED : SCAN_PLAIN));
+	TRY(spool_segments(opening, &scratch));
+	if (!recording->schema.events.count)
+		return error_with_remedy(error_new(ERROR_FORMAT, "it ends before its first event"),
+					 "Its recorder may have failed to start: see what that printed.");
+	return scan_segment(opening, &scratch, SCAN_SPOOLED);
+}
+
+static struct error *read_all(struct opening *opening)
+{
+	TRY(opening_find_segments(opening));
+	TRY(read_records(opening));
+	TRY(features_apply(opening));
+	TRY(tallies_conclude(opening));
+	return opening_warn(opening);
+}
+
+static struct error *with_name(const struct recording *recording, struct error *error)
+{
+	if (!error || error->kind == ERROR_CANCELLED || error->kind == ERROR_NO_MEMORY)
+		return error;
+	return error_with_context(error, "%s", recording->source->name);
+}
+
+struct error *recording_open(const struct recording_options *options, struct recording **result)
+{
+	AUTO(recording) struct recording *recording = calloc(1, sizeof(*recording));
+
+	TRY_ALLOC(recording && (recording->source = calloc(1, sizeof(*recording->source))));
+	recording->source->name = arena_string(&recording->source->arena, strcmp(options->path, "-") ? options->path : "standard input");
+	TRY_ALLOC(recording->source->name);
+
+	struct opening opening = { .options = options, .recording = recording, .next_position = 1 };
+	struct error *error = with_name(recording, read_all(&opening));
+
+	vector_deinit(&opening.segments);
+	map_deinit(&opening.record_counts);
+	map_deinit(&opening.sightings);
+	if (!error)
+		*result = TAKE(recording);
+	return error;
+}
+
+void recording_header_deinit(struct recording_header *header)
+{
+	vector_deinit(&header->command_line);
+	vector_deinit(&header->build_ids);
+	vector_deinit(&header->parts);
+	vector_deinit(&header->other_features);
+}
+
+static void source_destroy(struct recording_source *source)
+{
+	if (!source)
+		return;
+	vector_for_each(fd, &source->descriptors)
+		close(*fd);
+	vector_deinit(&source->descriptors);
+	vector_deinit(&source->extents);
+	arena_deinit(&source->arena);
+	free(source);
+}
+
+void recording_destroy(struct recording *recording)
+{
+	if (!recording)
+		return;
+	schema_deinit(&recording->schema);
+	recording_header_deinit(&recording->header);
+	vector_deinit(&recording->form.records);
+	vector_deinit(&recording->form.unknown_features);
+	vector_deinit(&recording->form.damaged_features);
+	vector_deinit(&recording->form.damage);
+	vector_deinit(&recording->chunks);
+	vector_deinit(&recording->lifecycle);
+	vector_deinit(&recording->sightings);
+	notices_deinit(&recording->notices);
+	source_destroy(recording->source);
+	free(recording);
+}
+
+static struct error *read_packed(const struct extent *extent, struct chunk_buffer *buffer)
+{
+	if (!buffer->scratch)
+		TRY_ALLOC(buffer->scratch = calloc(1, sizeof(*buffer->scratch)));
+	struct chunk_scratch *scratch = buffer->scratch;
+	struct unpacking unpacking = { scratch->packed, extent->size, extent->size, buffer->bytes, extent->unpacked_size };
+
+	if (!scratch->decompressor)
+		TRY_ALLOC(scratch->decompressor = ZSTD_createDCtx());
+	TRY(read_known_bytes(extent->fd, scratch->packed, extent->size, extent->offset));
+	unpack(scratch->decompressor, &unpacking);
+	if (unpacking.produced == extent->unpacked_size)
+		return NULL;
+	return error_with_remedy(error_new(ERROR_FORMAT, "it changed while it was read"),
+				 "Wait until nothing writes to it, or read a copy.");
+}
+
+struct error *recording_read_chunk(const struct recording *recording, size_t index,
+				   struct chunk_buffer *buffer, struct record_walk *walk)
+{
+	const struct extent *extent = &recording->source->extents.items[index];
+	size_t size = extent->unpacked_size ? extent->unpacked_size : extent->size;
+
+	if (buffer->capacity < size) {
+		size_t capacity = ALIGN_UP(size, CHUNK_SIZE / 4);
+
+		free(buffer->bytes);
+		buffer->bytes = malloc(capacity);
+		buffer->capacity = buffer->bytes ? capacity : 0;
+		TRY_ALLOC(buffer->bytes);
+	}
+	*walk = (struct record_walk){ buffer->bytes, buffer->bytes + size, extent->position };
+	return with_name(recording, extent->unpacked_size ? read_packed(extent, buffer) : read_known_bytes(extent->fd, buffer->bytes, size, extent->offset));
+}
+
+void chunk_buffer_deinit(struct chunk_buffer *buffer)
+{
+	if (buffer->scratch)
+		ZSTD_freeDCtx(buffer->scratch->decompressor);
+	free(buffer->scratch);
+	free(buffer->bytes);
+	*buffer = (struct chunk_buffer){ 0 };
+}
+
+const struct part *recording_part(const struct recording *recording, enum part_kind kind)
+{
+	vector_for_each(part, &recording->header.parts)
+		if (part->kind == kind)
+			return part;
+	return NULL;
+}
