@@ -3,7 +3,7 @@
 #include "format/read/normaliser.h"
 #include "format/read/scan.h"
 #include "format/read/spool.h"
-#include "format/read/tally.h"
+#include "format/read/survey.h"
 #include "format/read/unpack.h"
 
 struct chunk_scratch {
@@ -17,13 +17,15 @@ static struct error *read_records(struct opening *opening)
 	bool packed = opening->sections[FEATURE_COMPRESSED].present;
 	struct segment scratch;
 
-	if (recording->schema.events.count && !opening->swap && !schema_needs_normalising(&recording->schema))
+	if (recording->schema.events.count && !opening->swap &&
+	    !schema_needs_normalising(&recording->schema))
 		vector_for_each(segment, &opening->segments)
 			TRY(scan_segment(opening, segment, packed ? SCAN_PACKED : SCAN_PLAIN));
 	TRY(spool_segments(opening, &scratch));
 	if (!recording->schema.events.count)
-		return error_with_remedy(error_new(ERROR_FORMAT, "it ends before its first event"),
-					 "Its recorder may have failed to start: see what that printed.");
+		return error_with_remedy(
+			error_new(ERROR_FORMAT, "it ends before its first event"),
+			"Its recorder may have failed to start: see what that printed.");
 	return scan_segment(opening, &scratch, SCAN_SPOOLED);
 }
 
@@ -32,7 +34,7 @@ static struct error *read_all(struct opening *opening)
 	TRY(opening_find_segments(opening));
 	TRY(read_records(opening));
 	TRY(features_apply(opening));
-	TRY(tallies_conclude(opening));
+	TRY(surveys_conclude(opening));
 	return opening_warn(opening);
 }
 
@@ -48,7 +50,9 @@ struct error *recording_open(const struct recording_options *options, struct rec
 	AUTO(recording) struct recording *recording = calloc(1, sizeof(*recording));
 
 	TRY_ALLOC(recording && (recording->source = calloc(1, sizeof(*recording->source))));
-	recording->source->name = arena_string(&recording->source->arena, strcmp(options->path, "-") ? options->path : "standard input");
+	recording->source->name =
+		arena_string(&recording->source->arena,
+			     strcmp(options->path, "-") ? options->path : "standard input");
 	TRY_ALLOC(recording->source->name);
 
 	struct opening opening = { .options = options, .recording = recording, .next_position = 1 };
@@ -105,7 +109,8 @@ static struct error *read_packed(const struct extent *extent, struct chunk_buffe
 	if (!buffer->scratch)
 		TRY_ALLOC(buffer->scratch = calloc(1, sizeof(*buffer->scratch)));
 	struct chunk_scratch *scratch = buffer->scratch;
-	struct unpacking unpacking = { scratch->packed, extent->size, extent->size, buffer->bytes, extent->unpacked_size };
+	struct unpacking unpacking = { scratch->packed, extent->size, extent->size, buffer->bytes,
+				       extent->unpacked_size };
 
 	if (!scratch->decompressor)
 		TRY_ALLOC(scratch->decompressor = ZSTD_createDCtx());
@@ -132,7 +137,10 @@ struct error *recording_read_chunk(const struct recording *recording, size_t ind
 		TRY_ALLOC(buffer->bytes);
 	}
 	*walk = (struct record_walk){ buffer->bytes, buffer->bytes + size, extent->position };
-	return with_name(recording, extent->unpacked_size ? read_packed(extent, buffer) : read_known_bytes(extent->fd, buffer->bytes, size, extent->offset));
+	return with_name(recording, extent->unpacked_size
+					    ? read_packed(extent, buffer)
+					    : read_known_bytes(extent->fd, buffer->bytes, size,
+							       extent->offset));
 }
 
 void chunk_buffer_deinit(struct chunk_buffer *buffer)

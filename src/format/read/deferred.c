@@ -29,7 +29,8 @@ static uint64_t cookie_of(const struct sample *sample)
 }
 
 /* `raw` is a whole sample with a cookie. Frames that its size has no room for are left out. */
-static void put_joined(const struct schema *schema, const struct raw_record *raw, const struct rendezvous *found, struct output *output)
+static void put_joined(const struct schema *schema, const struct raw_record *raw,
+		       const struct rendezvous *found, struct output *output)
 {
 	struct sample_pieces pieces;
 
@@ -47,7 +48,8 @@ static void put_joined(const struct schema *schema, const struct raw_record *raw
 		put_u64(output, WIRE_CONTEXT_USER);
 		output_bytes(output, found->frames, 8 * added);
 	}
-	output_bytes(output, raw->bytes + pieces.start[PIECE_RAW], raw->size - pieces.start[PIECE_RAW]);
+	output_bytes(output, raw->bytes + pieces.start[PIECE_RAW],
+		     raw->size - pieces.start[PIECE_RAW]);
 	record_end_or_drop(output, start);
 }
 
@@ -60,7 +62,9 @@ static struct rendezvous *rendezvous_for(struct deferred_generation *generation,
 	return entry ? entry->pointer : NULL;
 }
 
-static struct error *take_sample(struct deferred *deferred, const struct schema *schema, const struct raw_record *raw, uint64_t cookie, struct output *output)
+static struct error *take_sample(struct deferred *deferred, const struct schema *schema,
+				 const struct raw_record *raw, uint64_t cookie,
+				 struct output *output)
 {
 	struct deferred_generation *young = &deferred->young;
 	const struct rendezvous *earlier = map_pointer(&deferred->old.by_cookie, cookie);
@@ -84,7 +88,8 @@ static struct error *take_sample(struct deferred *deferred, const struct schema 
 }
 
 /* In the order in which they came, which counter values depend on. */
-static void release(const struct schema *schema, struct rendezvous *waiting, const struct rendezvous *found, struct output *output)
+static void release(const struct schema *schema, struct rendezvous *waiting,
+		    const struct rendezvous *found, struct output *output)
 {
 	struct waiting_sample *earliest = NULL;
 
@@ -101,7 +106,8 @@ static void release(const struct schema *schema, struct rendezvous *waiting, con
 	}
 }
 
-static struct error *take_frames(struct deferred *deferred, const struct schema *schema, const struct raw_record *raw, struct output *output)
+static struct error *take_frames(struct deferred *deferred, const struct schema *schema,
+				 const struct raw_record *raw, struct output *output)
 {
 	struct cursor body = cursor_over(raw->bytes + 8, raw->size - 8, false);
 	uint64_t cookie = cursor_u64(&body);
@@ -132,7 +138,8 @@ static void generation_deinit(struct deferred_generation *generation)
 
 static void age(struct deferred *deferred, const struct schema *schema, struct output *output)
 {
-	for (const struct waiting_sample *sample = deferred->old.first; sample; sample = sample->next) {
+	for (const struct waiting_sample *sample = deferred->old.first; sample;
+	     sample = sample->next) {
 		if (!sample->done) {
 			put_joined(schema, &sample->raw, NULL, output);
 			deferred->unjoined++;
@@ -143,7 +150,8 @@ static void age(struct deferred *deferred, const struct schema *schema, struct o
 	deferred->young = (struct deferred_generation){ 0 };
 }
 
-struct error *deferred_join(struct deferred *deferred, const struct schema *schema, struct record_walk batch, struct output *output)
+struct error *deferred_join(struct deferred *deferred, const struct schema *schema,
+			    struct record_walk batch, struct output *output)
 {
 	struct raw_record raw;
 	struct sample sample;

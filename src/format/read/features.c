@@ -20,8 +20,10 @@ struct error *features_add_build_ids(struct opening *opening, struct cursor *rec
 	while (cursor_left(records)) {
 		cursor_u32(records); /* the type, which old writers leave 0 */
 		uint16_t misc = cursor_u16(records);
-		struct cursor body = cursor_slice(records, cursor_u16(records) - (uint64_t)sizeof(struct wire_record_header));
-		struct recorded_build_id entry = { .pid = (int32_t)cursor_u32(&body), .cpumode = misc & WIRE_MISC_CPUMODE_MASK };
+		struct cursor body = cursor_slice(
+			records, cursor_u16(records) - (uint64_t)sizeof(struct wire_record_header));
+		struct recorded_build_id entry = { .pid = (int32_t)cursor_u32(&body),
+						   .cpumode = misc & WIRE_MISC_CPUMODE_MASK };
 		const uint8_t *id = cursor_bytes(&body, CONTAINER_BUILD_ID_FIELD);
 		const char *path = cursor_string(&body);
 
@@ -29,7 +31,9 @@ struct error *features_add_build_ids(struct opening *opening, struct cursor *rec
 			cursor_fail(records);
 			break;
 		}
-		entry.id = build_id_from_bytes(id, misc & WIRE_MISC_BUILD_ID_SIZE ? MIN(id[BUILD_ID_MAX], BUILD_ID_MAX) : BUILD_ID_MAX);
+		entry.id = build_id_from_bytes(id, misc & WIRE_MISC_BUILD_ID_SIZE
+							   ? MIN(id[BUILD_ID_MAX], BUILD_ID_MAX)
+							   : BUILD_ID_MAX);
 		entry.path = arena_string(opening_arena(opening), path);
 		TRY_ALLOC(entry.path && vector_push(&opening->recording->header.build_ids, entry));
 	}
@@ -55,7 +59,8 @@ static struct error *read_command_line(struct opening *opening, struct cursor *s
 		TRY_ALLOC(vector_push(&header->command_line, word));
 	}
 	/* Old versions leave no other sign. */
-	if (header->command_line.count && text_starts_with(text_base_name(header->command_line.items[0]), "simpleperf"))
+	if (header->command_line.count &&
+	    text_starts_with(text_base_name(header->command_line.items[0]), "simpleperf"))
 		header->from_simpleperf = true;
 	return NULL;
 }
@@ -219,7 +224,8 @@ static struct error *apply_known(struct opening *opening, const struct known_fea
 		const char *text = take_text(&section);
 
 		if (text && *text)
-			memcpy((char *)&opening->recording->header + feature->text, &text, sizeof(text));
+			memcpy((char *)&opening->recording->header + feature->text, &text,
+			       sizeof(text));
 	}
 	if (section.failed)
 		TRY_ALLOC(vector_push(&opening->recording->form.damaged_features, feature->id));
@@ -231,7 +237,8 @@ static struct error *note_other(struct opening *opening, uint32_t id)
 	const struct stored_section *stored = &opening->sections[id];
 	struct recording *recording = opening->recording;
 	/* These tell how the records were stored, which no longer holds for a copy. */
-	bool of_storage = id == FEATURE_AUXTRACE || id == FEATURE_DIRECTORY || id == FEATURE_COMPRESSED;
+	bool of_storage =
+		id == FEATURE_AUXTRACE || id == FEATURE_DIRECTORY || id == FEATURE_COMPRESSED;
 
 	if (id >= FEATURE_SIMPLEPERF_FIRST && id <= FEATURE_SIMPLEPERF_LAST)
 		recording->header.from_simpleperf = true;
@@ -239,8 +246,10 @@ static struct error *note_other(struct opening *opening, uint32_t id)
 		if (known_features[i].id == id)
 			return NULL;
 	if (id <= FEATURE_LAST_OF_PERF && id && !of_storage && !opening->swap)
-		TRY_ALLOC(vector_push(&recording->header.other_features, (struct feature){ id, stored->bytes, stored->size }));
-	else if (id > FEATURE_LAST_OF_PERF && (id < FEATURE_SIMPLEPERF_FIRST || id > FEATURE_SIMPLEPERF_LAST))
+		TRY_ALLOC(vector_push(&recording->header.other_features,
+				      (struct feature){ id, stored->bytes, stored->size }));
+	else if (id > FEATURE_LAST_OF_PERF &&
+		 (id < FEATURE_SIMPLEPERF_FIRST || id > FEATURE_SIMPLEPERF_LAST))
 		TRY_ALLOC(vector_push(&recording->form.unknown_features, id));
 	return NULL;
 }

@@ -27,7 +27,8 @@ static bool is_simpleperf_type(uint32_t type)
 /* False if the window ends inside the header. */
 static bool outline_at(const struct window *window, size_t offset, struct outline *outline)
 {
-	struct cursor cursor = cursor_over(window->bytes + offset, window->size - offset, window->swap);
+	struct cursor cursor =
+		cursor_over(window->bytes + offset, window->size - offset, window->swap);
 
 	outline->type = cursor_u32(&cursor);
 	outline->misc = cursor_u16(&cursor);
@@ -39,7 +40,8 @@ static bool outline_at(const struct window *window, size_t offset, struct outlin
 		outline->size |= (uint32_t)outline->misc << 16;
 	else if (outline->type == WIRE_RECORD_AUXTRACE && outline->size >= 16)
 		outline->payload = cursor_u64(&cursor);
-	else if (outline->type == WIRE_RECORD_TRACING_DATA && outline->size >= 12 && outline->size <= TRACING_RECORD_MAX)
+	else if (outline->type == WIRE_RECORD_TRACING_DATA && outline->size >= 12 &&
+		 outline->size <= TRACING_RECORD_MAX)
 		outline->payload = cursor_u32(&cursor);
 	return true;
 }
@@ -85,17 +87,20 @@ static bool leads_somewhere(const struct window *window)
 	struct outline outline;
 	size_t offset = 0;
 
-	for (unsigned hops = 0; hops < 64 && offset < LOOKAHEAD && outline_at(window, offset, &outline); hops++) {
+	for (unsigned hops = 0;
+	     hops < 64 && offset < LOOKAHEAD && outline_at(window, offset, &outline); hops++) {
 		if (hops && is_likely(&outline))
 			return true;
-		if (!outline.type || outline.size < HEADER_SIZE || outline.size > window->size - offset)
+		if (!outline.type || outline.size < HEADER_SIZE ||
+		    outline.size > window->size - offset)
 			return false;
 		offset += outline.size;
 	}
 	return window->is_last && offset == window->size;
 }
 
-static void advance(struct splitter *splitter, struct frame *frame, enum frame_kind kind, size_t size)
+static void advance(struct splitter *splitter, struct framed *frame, enum frame_kind kind,
+		    size_t size)
 {
 	frame->kind = kind;
 	frame->size = size;
@@ -103,7 +108,8 @@ static void advance(struct splitter *splitter, struct frame *frame, enum frame_k
 	splitter->offset += size;
 }
 
-static void skip_damage(struct splitter *splitter, const struct window *window, struct frame *frame)
+static void skip_damage(struct splitter *splitter, const struct window *window,
+			struct framed *frame)
 {
 	if (!window->is_last && window->size <= LOOKAHEAD)
 		return;
@@ -116,14 +122,16 @@ static void skip_damage(struct splitter *splitter, const struct window *window, 
 }
 
 /* A size that damage has raised also reaches past the end, but then records follow. */
-static void take_remainder(struct splitter *splitter, const struct window *window, struct frame *frame)
+static void take_remainder(struct splitter *splitter, const struct window *window,
+			   struct framed *frame)
 {
 	skip_damage(splitter, window, frame);
 	if (splitter->lost)
 		frame->kind = FRAME_CUT;
 }
 
-static struct error *take_frame(struct splitter *splitter, const struct window *window, struct frame *frame)
+static struct error *take_frame(struct splitter *splitter, const struct window *window,
+				struct framed *frame)
 {
 	struct outline outline;
 	bool has_header = outline_at(window, 0, &outline);
@@ -150,7 +158,7 @@ static struct error *take_frame(struct splitter *splitter, const struct window *
 	return NULL;
 }
 
-struct error *splitter_next(struct splitter *splitter, bool is_last, struct frame *frame)
+struct error *splitter_next(struct splitter *splitter, bool is_last, struct framed *frame)
 {
 	struct output *buffer = &splitter->buffer;
 	size_t skipped = (size_t)MIN(splitter->to_skip, buffer->size - splitter->done);
@@ -158,7 +166,7 @@ struct error *splitter_next(struct splitter *splitter, bool is_last, struct fram
 	TRY_ALLOC(!buffer->errno_value);
 	advance(splitter, frame, FRAME_NONE, skipped);
 	splitter->to_skip -= skipped;
-	*frame = (struct frame){ .offset = splitter->offset };
+	*frame = (struct framed){ .offset = splitter->offset };
 	if (splitter->done == buffer->size) {
 		buffer->size = splitter->done = 0;
 		if (is_last && splitter->to_skip) {
@@ -168,7 +176,8 @@ struct error *splitter_next(struct splitter *splitter, bool is_last, struct fram
 		return NULL;
 	}
 	frame->bytes = (const uint8_t *)buffer->bytes + splitter->done;
-	struct window window = { frame->bytes, buffer->size - splitter->done, splitter->swap, is_last };
+	struct window window = { frame->bytes, buffer->size - splitter->done, splitter->swap,
+				 is_last };
 
 	TRY(take_frame(splitter, &window, frame));
 	if (frame->kind == FRAME_NONE && splitter->done) {

@@ -48,13 +48,14 @@ enum frame_kind {
 	FRAME_CUT, /* the stream ends inside this record */
 };
 
-struct frame {
+struct framed {
 	enum frame_kind kind;
 	uint64_t offset; /* in the stream */
 	uint32_t type;
 	uint16_t misc;
 	const uint8_t *bytes; /* from the header on; until the splitter is used again */
-	size_t size; /* with the tracing data that follows such a record, but not a hardware trace */
+	size_t size; /* with the tracing data that follows such a record, but not a hardware trace
+		      */
 };
 
 /* Cuts a stream into records, and finds its footing again after damage. */
@@ -68,4 +69,4 @@ struct splitter {
 };
 
 /* Call it until the kind is FRAME_NONE. `is_last` says that nothing more will be appended. */
-MUST_USE struct error *splitter_next(struct splitter *splitter, bool is_last, struct frame *frame);
+MUST_USE struct error *splitter_next(struct splitter *splitter, bool is_last, struct framed *frame);

@@ -8,7 +8,8 @@ struct event_attr group_reads_attr(const struct event_attr *attr)
 	struct event_attr result = *attr;
 
 	if (result.sample_type & WIRE_SAMPLE_READ)
-		result.sample_type = (result.sample_type & ~(uint64_t)WIRE_SAMPLE_READ) | WIRE_SAMPLE_PERIOD;
+		result.sample_type =
+			(result.sample_type & ~(uint64_t)WIRE_SAMPLE_READ) | WIRE_SAMPLE_PERIOD;
 	return result;
 }
 
@@ -18,17 +19,20 @@ struct counter {
 	uint64_t value;
 };
 
-static struct error *put_member(struct map *last_values, struct sample sample, const struct counter *counter, struct output *output)
+static struct error *put_member(struct map *last_values, struct sample sample,
+				const struct counter *counter, struct output *output)
 {
 	const struct event_attr *leader = &sample.origin.event->attr;
 	/* An inherited event has one id, and counts for each thread apart. */
 	uint32_t thread = attr_has(leader, ATTR_INHERIT) ? (uint32_t)sample.origin.tid : 0;
-	struct map_entry *last = map_insert(last_values, hash_number(counter->id) ^ map_pair(counter->event->index, thread));
+	struct map_entry *last = map_insert(
+		last_values, hash_number(counter->id) ^ map_pair(counter->event->index, thread));
 	struct event member = *counter->event;
 
 	TRY_ALLOC(last);
 	/* A counter starts again when its tid has been given to another thread. */
-	sample.period = counter->value >= last->value ? counter->value - last->value : counter->value;
+	sample.period =
+		counter->value >= last->value ? counter->value - last->value : counter->value;
 	last->value = counter->value;
 	if (!sample.period)
 		return NULL;
@@ -46,7 +50,9 @@ static struct error *put_member(struct map *last_values, struct sample sample, c
 	return NULL;
 }
 
-static struct error *expand(struct map *last_values, const struct schema *schema, const struct raw_record *raw, const struct sample *sample, struct output *output)
+static struct error *expand(struct map *last_values, const struct schema *schema,
+			    const struct raw_record *raw, const struct sample *sample,
+			    struct output *output)
 {
 	const struct event *leader = sample->origin.event;
 	uint64_t format = leader->attr.read_format;
@@ -59,7 +65,8 @@ static struct error *expand(struct map *last_values, const struct schema *schema
 
 	cursor_array(&values, is_group ? times : 0, 8);
 	for (size_t i = 0; i < count; i++) {
-		struct counter counter = { .value = cursor_u64(&values), .id = i ? 0 : sample->origin.id };
+		struct counter counter = { .value = cursor_u64(&values),
+					   .id = i ? 0 : sample->origin.id };
 
 		cursor_array(&values, is_group ? 0 : times, 8);
 		if (format & WIRE_READ_ID)
@@ -76,17 +83,20 @@ static struct error *expand(struct map *last_values, const struct schema *schema
 	return NULL;
 }
 
-struct error *group_reads_expand(struct map *last_values, const struct schema *schema, struct record_walk batch, struct output *output)
+struct error *group_reads_expand(struct map *last_values, const struct schema *schema,
+				 struct record_walk batch, struct output *output)
 {
 	struct raw_record raw;
 	struct sample sample;
 
 	while (record_walk_next(&batch, &raw)) {
-		if (sample_decode(schema, &raw, &sample) && sample.origin.event->attr.sample_type & WIRE_SAMPLE_READ)
+		if (sample_decode(schema, &raw, &sample) &&
+		    sample.origin.event->attr.sample_type & WIRE_SAMPLE_READ)
 			TRY(expand(last_values, schema, &raw, &sample, output));
 		else
 			output_bytes(output, raw.bytes, raw.size);
-			TRY(limit_check("the size of the samples that a run of group reads stands for", output->size, LIMIT_SECTION_SIZE));
+		TRY(limit_check("the size of the samples that a run of group reads stands for",
+				output->size, LIMIT_SECTION_SIZE));
 	}
 	return NULL;
 }

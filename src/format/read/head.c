@@ -39,10 +39,12 @@ static bool is_inside(const struct head *head, struct range range)
 
 static bool can_read(const struct head *head, struct range range)
 {
-	return !range.size || (is_inside(head, range) && (head->bytes_read + range.size) / 2 <= head->file->end);
+	return !range.size ||
+	       (is_inside(head, range) && (head->bytes_read + range.size) / 2 <= head->file->end);
 }
 
-static struct error *read_range(struct head *head, struct range range, struct arena *arena, struct cursor *cursor)
+static struct error *read_range(struct head *head, struct range range, struct arena *arena,
+				struct cursor *cursor)
 {
 	void *bytes = arena_alloc(arena, (size_t)range.size);
 
@@ -57,7 +59,8 @@ static struct error *read_range(struct head *head, struct range range, struct ar
 static void take_feature_bits(struct head *head, struct cursor cursor)
 {
 	struct cursor wide = cursor, narrow = cursor;
-	bool is_narrow = !(cursor_u64(&wide) >> FEATURE_HOSTNAME & 1) && cursor_u32(&narrow) >> FEATURE_HOSTNAME & 1;
+	bool is_narrow = !(cursor_u64(&wide) >> FEATURE_HOSTNAME & 1) &&
+			 cursor_u32(&narrow) >> FEATURE_HOSTNAME & 1;
 	size_t word_bits = is_narrow ? 32 : 64;
 	uint64_t word = 0;
 
@@ -87,7 +90,8 @@ static struct error *read_header(struct head *head)
 		take_feature_bits(head, cursor_slice(&cursor, FEATURE_COUNT / 8));
 	if (cursor.failed)
 		return unusable("it ends inside its header");
-	if (header_size < CONTAINER_OLD_HEADER_SIZE || head->data.offset < CONTAINER_OLD_HEADER_SIZE ||
+	if (header_size < CONTAINER_OLD_HEADER_SIZE ||
+	    head->data.offset < CONTAINER_OLD_HEADER_SIZE ||
 	    head->attr_size < CONTAINER_SMALLEST_ATTR + CONTAINER_SECTION_SIZE)
 		return unusable("its header is damaged");
 	return NULL;
@@ -123,7 +127,8 @@ static struct error *read_events(struct head *head)
 		struct event_attr attr;
 		struct event *event;
 
-		attr_decode(&attr, cursor_bytes(&entries, attr_size), (size_t)attr_size, entries.swap);
+		attr_decode(&attr, cursor_bytes(&entries, attr_size), (size_t)attr_size,
+			    entries.swap);
 		TRY(schema_add_event(&head->opening->recording->schema, &attr, NULL, &event));
 		TRY(read_ids(head, event, take_range(&entries)));
 	}
@@ -155,7 +160,8 @@ static struct error *read_early_features(struct head *head, bool *found)
 		const uint8_t *bytes = cursor_bytes(&list, size);
 
 		if (!list.failed && id < FEATURE_COUNT)
-			head->opening->sections[id] = (struct stored_section){ bytes, (size_t)size, true };
+			head->opening->sections[id] =
+				(struct stored_section){ bytes, (size_t)size, true };
 		cursor_bytes(&list, -size % 8);
 	}
 	return NULL;
@@ -180,15 +186,18 @@ static struct error *store_section(struct head *head, size_t id, struct range ra
 static struct error *read_section_table(struct head *head, struct range ranges[FEATURE_COUNT])
 {
 	uint8_t bytes[FEATURE_COUNT * CONTAINER_SECTION_SIZE];
-	uint64_t start = is_inside(head, head->data) ? head->data.offset + head->data.size : head->file->end;
-	size_t size = (size_t)MIN(head->feature_count * CONTAINER_SECTION_SIZE, head->file->end - start);
+	uint64_t start =
+		is_inside(head, head->data) ? head->data.offset + head->data.size : head->file->end;
+	size_t size =
+		(size_t)MIN(head->feature_count * CONTAINER_SECTION_SIZE, head->file->end - start);
 	struct cursor table = cursor_over(bytes, size, head->opening->swap);
 
 	TRY(read_known_bytes(head->file->fd, bytes, size, start));
 	for (size_t id = 0; id < FEATURE_COUNT; id++) {
 		if (head->has_feature[id])
 			ranges[id] = take_range(&table);
-		if (!head->has_feature[id] || table.failed || (ranges[id].size && ranges[id].offset < start))
+		if (!head->has_feature[id] || table.failed ||
+		    (ranges[id].size && ranges[id].offset < start))
 			ranges[id] = (struct range){ UINT64_MAX, UINT64_MAX };
 	}
 	return NULL;
@@ -214,7 +223,8 @@ static struct error *read_sections(struct head *head)
 	form->cut = !is_inside(head, head->data);
 	for (size_t id = 0; id < FEATURE_COUNT; id++) {
 		/* A size past any that a cut could explain is damage. */
-		bool absurd = ranges[id].size > LIMIT_SECTION_SIZE && ranges[id].offset != UINT64_MAX;
+		bool absurd =
+			ranges[id].size > LIMIT_SECTION_SIZE && ranges[id].offset != UINT64_MAX;
 
 		if (can_read(head, ranges[id]))
 			TRY(store_section(head, id, ranges[id]));

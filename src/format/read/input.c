@@ -10,8 +10,9 @@
 
 static struct error *foreign(const char *why)
 {
-	return error_with_remedy(error_new(ERROR_FORMAT, "%s", why),
-				 "Make a recording with `perfline record -- COMMAND`, or name one with -i.");
+	return error_with_remedy(
+		error_new(ERROR_FORMAT, "%s", why),
+		"Make a recording with `perfline record -- COMMAND`, or name one with -i.");
 }
 
 static bool is_header_size(uint64_t size)
@@ -41,7 +42,8 @@ static struct error *identify(struct opening *opening, const uint8_t *bytes, siz
 	if (cursor.failed)
 		return foreign("it ends inside its header");
 	form->big_endian = opening->swap != HOST_IS_BIG_ENDIAN;
-	if ((opening->swap ? __builtin_bswap64(header_size) : header_size) == CONTAINER_PIPE_HEADER_SIZE)
+	if ((opening->swap ? __builtin_bswap64(header_size) : header_size) ==
+	    CONTAINER_PIPE_HEADER_SIZE)
 		form->kind = RECORDING_PIPE;
 	return NULL;
 }
@@ -148,7 +150,8 @@ static struct error *open_directory(struct opening *opening, int directory)
 	for (const struct dirent64 *entry; (entry = readdir64(listing));) {
 		uint64_t number;
 
-		if (!text_starts_with(entry->d_name, "data.") || !text_to_number(entry->d_name + strlen("data."), &number))
+		if (!text_starts_with(entry->d_name, "data.") ||
+		    !text_to_number(entry->d_name + strlen("data."), &number))
 			continue;
 		const char *name = arena_string(opening_arena(opening), entry->d_name);
 
@@ -174,7 +177,9 @@ static struct error *cannot_open(void)
 	if (cause == EACCES)
 		return error_with_remedy(error, "Run as its owner, or with sudo.");
 	if (cause == ENOENT)
-		return error_with_remedy(error, "Make a recording with `perfline record -- COMMAND`, or name one with -i.");
+		return error_with_remedy(
+			error,
+			"Make a recording with `perfline record -- COMMAND`, or name one with -i.");
 	return error;
 }
 

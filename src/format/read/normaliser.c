@@ -7,7 +7,8 @@
 static bool any_defers(const struct schema *schema)
 {
 	vector_for_each(event, &schema->events)
-		if (attr_has(&(*event)->attr, ATTR_DEFER_CALLCHAIN) || attr_has(&(*event)->attr, ATTR_DEFER_OUTPUT))
+		if (attr_has(&(*event)->attr, ATTR_DEFER_CALLCHAIN) ||
+		    attr_has(&(*event)->attr, ATTR_DEFER_OUTPUT))
 			return true;
 	return false;
 }
@@ -80,20 +81,23 @@ static struct error *run_stages(struct normaliser *normaliser, bool is_last)
 
 	TRY(output_flush(&normaliser->batch));
 	if (any_defers(schema)) {
-		TRY(deferred_join(&normaliser->deferred, schema, walk_output(&normaliser->batch), next));
+		TRY(deferred_join(&normaliser->deferred, schema, walk_output(&normaliser->batch),
+				  next));
 		if (is_last)
 			deferred_finish(&normaliser->deferred, schema, next);
 		TRY(next_stage(normaliser));
 	}
 	if (stamping_is_needed(schema)) {
-		stamping_add_times(&normaliser->stamping, schema, walk_output(&normaliser->batch), next);
+		stamping_add_times(&normaliser->stamping, schema, walk_output(&normaliser->batch),
+				   next);
 		if (is_last)
 			stamping_finish(&normaliser->stamping, schema, next);
 		TRY(output_flush(&normaliser->stamping.untimed));
 		TRY(next_stage(normaliser));
 	}
 	if (any_reads(schema)) {
-		TRY(group_reads_expand(&normaliser->counter_values, schema, walk_output(&normaliser->batch), next));
+		TRY(group_reads_expand(&normaliser->counter_values, schema,
+				       walk_output(&normaliser->batch), next));
 		TRY(next_stage(normaliser));
 	}
 	return write_batch(normaliser);
@@ -107,7 +111,8 @@ static struct error *mark_damage(struct normaliser *normaliser, size_t last_reco
 	struct raw_record raw;
 
 	walk.at += last_record;
-	if (!record_walk_next(&walk, &raw) || !origin_decode(&normaliser->opening->recording->schema, &raw, &lost.origin))
+	if (!record_walk_next(&walk, &raw) ||
+	    !origin_decode(&normaliser->opening->recording->schema, &raw, &lost.origin))
 		return NULL;
 	normaliser->after_damage = false;
 	TRY_ALLOC(record_encode(&normaliser->batch, &lost));
@@ -115,7 +120,8 @@ static struct error *mark_damage(struct normaliser *normaliser, size_t last_reco
 }
 
 /* A trailer is found from the end, so the padding of an unaligned record goes before it. */
-static void put_body(struct output *batch, const struct schema *schema, const struct frame *frame, size_t start)
+static void put_body(struct output *batch, const struct schema *schema, const struct framed *frame,
+		     size_t start)
 {
 	size_t size = frame->size - sizeof(struct wire_record_header);
 	size_t trailer = 0;
@@ -129,7 +135,7 @@ static void put_body(struct output *batch, const struct schema *schema, const st
 	}
 }
 
-struct error *normaliser_add(struct normaliser *normaliser, const struct frame *frame)
+struct error *normaliser_add(struct normaliser *normaliser, const struct framed *frame)
 {
 	struct recording *recording = normaliser->opening->recording;
 	struct output *batch = &normaliser->batch;
@@ -145,7 +151,8 @@ struct error *normaliser_add(struct normaliser *normaliser, const struct frame *
 	}
 	TRY_ALLOC(!batch->errno_value);
 	if (normaliser->opening->swap && frame->type < WIRE_RECORD_FIRST_OF_TOOLS)
-		record_swap(&recording->schema, (uint8_t *)batch->bytes + start, (uint32_t)(batch->size - start));
+		record_swap(&recording->schema, (uint8_t *)batch->bytes + start,
+			    (uint32_t)(batch->size - start));
 	if (normaliser->after_damage)
 		TRY(mark_damage(normaliser, start));
 	return batch->size >= CHUNK_SIZE ? run_stages(normaliser, false) : NULL;

@@ -24,6 +24,6 @@ void normaliser_init(struct normaliser *normaliser, struct opening *opening);
 void normaliser_deinit(struct normaliser *normaliser);
 
 /* Takes FINISHED_ROUND too. */
-MUST_USE struct error *normaliser_add(struct normaliser *normaliser, const struct frame *frame);
+MUST_USE struct error *normaliser_add(struct normaliser *normaliser, const struct framed *frame);
 /* Writes the rest, and changes the events to describe what was written. */
 MUST_USE struct error *normaliser_finish(struct normaliser *normaliser);

@@ -78,6 +78,7 @@ struct error *write_scratch(int fd, const void *bytes, size_t size)
 
 	if (!failure)
 		return NULL;
-	return error_with_remedy(error_from_errno(failure, "cannot write a scratch file"),
-				 "Set TMPDIR to a folder with room for the uncompressed recording.");
+	return error_with_remedy(
+		error_from_errno(failure, "cannot write a scratch file"),
+		"Set TMPDIR to a folder with room for the uncompressed recording.");
 }

@@ -4,7 +4,7 @@
 #include "format/read/scan.h"
 
 #include "base/workers.h"
-#include "format/read/tally.h"
+#include "format/read/survey.h"
 #include "format/read/unpack.h"
 
 #define PLAIN_STRETCH (2 * MIB)
@@ -24,7 +24,7 @@ struct stretch {
 	uint64_t end; /* it takes the records that start before this */
 	uint64_t first_record;
 	uint64_t next_record; /* before `end` if that one is irregular */
-	struct tally tally;
+	struct survey survey;
 };
 
 struct scanner {
@@ -55,15 +55,18 @@ static struct error *prepare(const struct scan *scan, struct scanner *scanner)
 
 static uint64_t position_of(const struct scan *scan, uint64_t offset)
 {
-	return scan->first_position + ((offset - scan->segment.start) << (scan->packed ? PACKED_POSITION_SHIFT : 0));
+	return scan->first_position +
+	       ((offset - scan->segment.start) << (scan->packed ? PACKED_POSITION_SHIFT : 0));
 }
 
 /* Sets the size of the extent, which stays 0 if its first record is irregular. */
-static struct error *scan_chunk(const struct scan *scan, struct scanner *scanner, struct stretch *stretch, struct extent *extent)
+static struct error *scan_chunk(const struct scan *scan, struct scanner *scanner,
+				struct stretch *stretch, struct extent *extent)
 {
 	const struct schema *schema = &scan->opening->recording->schema;
 	size_t limit = (size_t)MIN(stretch->end - extent->offset, CHUNK_SIZE);
-	size_t size = (size_t)MIN(scan->segment.end - extent->offset, MIN(limit + UINT16_MAX, CHUNK_SIZE));
+	size_t size = (size_t)MIN(scan->segment.end - extent->offset,
+				  MIN(limit + UINT16_MAX, CHUNK_SIZE));
 	struct record_walk walk = { scanner->bytes, scanner->bytes + size, extent->position };
 
 	/* A compressed chunk is much smaller, and need only have room for its first record. */
@@ -71,22 +74,25 @@ static struct error *scan_chunk(const struct scan *scan, struct scanner *scanner
 		size = MIN(size, CHUNK_SIZE / 2);
 	TRY(read_known_bytes(extent->fd, scanner->bytes, size, extent->offset));
 	if (!scan->packed) {
-		TRY(tally_chunk(&stretch->tally, schema, &walk, scanner->bytes + MIN(limit, size)));
+		TRY(survey_chunk(&stretch->survey, schema, &walk,
+				 scanner->bytes + MIN(limit, size)));
 		extent->size = (uint32_t)(walk.at - scanner->bytes);
 		return NULL;
 	}
-	struct unpacking unpacking = { scanner->bytes, size, limit, scanner->unpacked, UNPACKED_MAX };
+	struct unpacking unpacking = { scanner->bytes, size, limit, scanner->unpacked,
+				       UNPACKED_MAX };
 
 	unpack(scanner->decompressor, &unpacking);
-	stretch->tally.record_counts[WIRE_RECORD_COMPRESSED] += unpacking.frames;
+	stretch->survey.record_counts[WIRE_RECORD_COMPRESSED] += unpacking.frames;
 	extent->size = (uint32_t)unpacking.consumed;
 	extent->unpacked_size = (uint32_t)unpacking.produced;
 	walk.at = scanner->unpacked;
 	walk.end = scanner->unpacked + unpacking.produced;
-	return tally_chunk(&stretch->tally, schema, &walk, walk.end);
+	return survey_chunk(&stretch->survey, schema, &walk, walk.end);
 }
 
-static struct error *scan_stretch(const struct scan *scan, struct scanner *scanner, struct stretch *stretch)
+static struct error *scan_stretch(const struct scan *scan, struct scanner *scanner,
+				  struct stretch *stretch)
 {
 	for (stretch->next_record = stretch->first_record; stretch->next_record < stretch->end;) {
 		struct extent extent = {
@@ -98,22 +104,26 @@ static struct error *scan_stretch(const struct scan *scan, struct scanner *scann
 		TRY(scan_chunk(scan, scanner, stretch, &extent));
 		if (!extent.size)
 			break;
-		TRY_ALLOC(vector_push(&stretch->tally.extents, extent));
+		TRY_ALLOC(vector_push(&stretch->survey.extents, extent));
 		stretch->next_record += extent.size;
 	}
 	return NULL;
 }
 
-static struct error *guess(const struct scan *scan, struct scanner *scanner, struct stretch *stretch)
+static struct error *guess(const struct scan *scan, struct scanner *scanner,
+			   struct stretch *stretch)
 {
 	static const size_t sizes[] = { FIRST_GUESS_SIZE, CHUNK_SIZE };
 	uint64_t left = scan->segment.end - stretch->start;
 
 	for (size_t i = 0; i < ARRAY_SIZE(sizes) && stretch->first_record == NO_GUESS; i++) {
-		struct window window = { scanner->bytes, (size_t)MIN(left, sizes[i]), false, left <= sizes[i] };
+		struct window window = { scanner->bytes, (size_t)MIN(left, sizes[i]), false,
+					 left <= sizes[i] };
 
-		TRY(read_known_bytes(scan->segment.fd, scanner->bytes, window.size, stretch->start));
-		size_t found = window_find_record(&window, MIN(window.size, UINT16_MAX), scan->packed ? 1 : 8);
+		TRY(read_known_bytes(scan->segment.fd, scanner->bytes, window.size,
+				     stretch->start));
+		size_t found = window_find_record(&window, MIN(window.size, UINT16_MAX),
+						  scan->packed ? 1 : 8);
 
 		if (found != SIZE_MAX)
 			stretch->first_record = stretch->start + found;
@@ -126,24 +136,26 @@ static struct error *guess_and_scan(void *context, size_t job, unsigned worker)
 	struct scan *scan = context;
 	struct stretch *stretch = &scan->stretches[job];
 
-	TRY(progress_report(&scan->opening->options->progress, "Reading", stretch->start, scan->segment.end));
+	TRY(progress_report(&scan->opening->options->progress, "Reading", stretch->start,
+			    scan->segment.end));
 	TRY(prepare(scan, &scan->scanners[worker]));
 	TRY(guess(scan, &scan->scanners[worker], stretch));
 	return scan_stretch(scan, &scan->scanners[worker], stretch);
 }
 
 /* Moves `*next` on, and leaves it inside the stretch if an irregular record stands there. */
-static struct error *accept_stretch(struct scan *scan, struct stretch *stretch, uint64_t *next, bool count_records)
+static struct error *accept_stretch(struct scan *scan, struct stretch *stretch, uint64_t *next,
+				    bool count_records)
 {
 	if (stretch->first_record != *next) {
-		tally_deinit(&stretch->tally);
+		survey_deinit(&stretch->survey);
 		stretch->first_record = *next;
 		TRY(prepare(scan, &scan->scanners[0]));
 		TRY(scan_stretch(scan, &scan->scanners[0], stretch));
 	}
 	*next = stretch->next_record;
-	TRY(tally_merge(&stretch->tally, scan->opening, count_records));
-	tally_deinit(&stretch->tally);
+	TRY(survey_merge(&stretch->survey, scan->opening, count_records));
+	survey_deinit(&stretch->survey);
 	return NULL;
 }
 
@@ -172,7 +184,8 @@ static struct error *scan_waves(struct scan *scan, uint64_t *next, bool count_re
 	return NULL;
 }
 
-struct error *scan_segment(struct opening *opening, struct segment *segment, enum scan_source source)
+struct error *scan_segment(struct opening *opening, struct segment *segment,
+			   enum scan_source source)
 {
 	size_t most = (size_t)MIN((segment->end - segment->start) / PACKED_STRETCH + 1, WAVE);
 	struct scan scan = {
@@ -188,7 +201,7 @@ struct error *scan_segment(struct opening *opening, struct segment *segment, enu
 
 	opening->next_position = position_of(&scan, segment->start);
 	for (size_t i = 0; i < most; i++)
-		tally_deinit(&scan.stretches[i].tally);
+		survey_deinit(&scan.stretches[i].survey);
 	free(scan.stretches);
 	for (size_t i = 0; i < WORKERS_MAX; i++) {
 		free(scan.scanners[i].bytes);

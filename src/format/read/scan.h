@@ -10,4 +10,5 @@ enum scan_source {
 };
 
 /* Adds chunks to the recording, and moves the segment's start to its first irregular record. */
-MUST_USE struct error *scan_segment(struct opening *opening, struct segment *segment, enum scan_source source);
+MUST_USE struct error *scan_segment(struct opening *opening, struct segment *segment,
+				    enum scan_source source);

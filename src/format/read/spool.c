@@ -36,9 +36,10 @@ static struct error *count(struct spool *spool, uint32_t type)
 	return NULL;
 }
 
-static struct error *take_record(struct spool *spool, const struct frame *frame)
+static struct error *take_record(struct spool *spool, const struct framed *frame)
 {
-	if (frame->type == WIRE_RECORD_FINISHED_ROUND || (frame->type < WIRE_RECORD_FIRST_OF_TOOLS && record_type_name(frame->type)))
+	if (frame->type == WIRE_RECORD_FINISHED_ROUND ||
+	    (frame->type < WIRE_RECORD_FIRST_OF_TOOLS && record_type_name(frame->type)))
 		return normaliser_add(&spool->normaliser, frame);
 	return tool_record_apply(&spool->pieces, spool->opening, frame);
 }
@@ -52,7 +53,7 @@ static struct error *note_damage(struct spool *spool, const struct damage *damag
 static struct error *drain_inner(struct spool *spool, bool is_last)
 {
 	for (;;) {
-		struct frame frame;
+		struct framed frame;
 
 		TRY(splitter_next(&spool->inner, is_last, &frame));
 		if (frame.kind == FRAME_NONE)
@@ -95,7 +96,9 @@ static struct error *decompress(struct spool *spool, ZSTD_inBuffer input)
 		}
 		buffer->size += output.pos;
 		spool->decompressed_bytes += output.pos;
-		TRY(limit_check("the decompressed size", spool->decompressed_bytes, LIMIT_DECOMPRESSED_ALLOWANCE + LIMIT_DECOMPRESSED_RATIO * spool->compressed_bytes));
+		TRY(limit_check("the decompressed size", spool->decompressed_bytes,
+				LIMIT_DECOMPRESSED_ALLOWANCE +
+					LIMIT_DECOMPRESSED_RATIO * spool->compressed_bytes));
 		more = input.pos < input.size || output.pos == output.size;
 		if (!more || buffer->size - checked > UNCHECKED_MAX) {
 			TRY(drain_inner(spool, false));
@@ -106,7 +109,7 @@ static struct error *decompress(struct spool *spool, ZSTD_inBuffer input)
 }
 
 /* Even one that is cut short may hold whole blocks. */
-static struct error *take_compressed(struct spool *spool, const struct frame *frame)
+static struct error *take_compressed(struct spool *spool, const struct framed *frame)
 {
 	struct cursor body = cursor_over(frame->bytes, frame->size, spool->opening->swap);
 
@@ -115,15 +118,18 @@ static struct error *take_compressed(struct spool *spool, const struct frame *fr
 
 	if (!spool->decompressor)
 		TRY_ALLOC(spool->decompressor = ZSTD_createDCtx());
-	spool->last_compressed = (struct damage){ spool->segment->file, frame->offset, frame->size };
-	return decompress(spool, (ZSTD_inBuffer){ body.at, (size_t)MIN(size, cursor_left(&body)), 0 });
+	spool->last_compressed =
+		(struct damage){ spool->segment->file, frame->offset, frame->size };
+	return decompress(spool,
+			  (ZSTD_inBuffer){ body.at, (size_t)MIN(size, cursor_left(&body)), 0 });
 }
 
-static struct error *take_frame(struct spool *spool, const struct frame *frame, bool is_last)
+static struct error *take_frame(struct spool *spool, const struct framed *frame, bool is_last)
 {
 	struct recording_form *form = &spool->opening->recording->form;
 	struct damage damage = { spool->segment->file, frame->offset, frame->size };
-	bool is_compressed = frame->type == WIRE_RECORD_COMPRESSED || frame->type == WIRE_RECORD_COMPRESSED2;
+	bool is_compressed =
+		frame->type == WIRE_RECORD_COMPRESSED || frame->type == WIRE_RECORD_COMPRESSED2;
 
 	if (frame->kind == FRAME_DAMAGE) {
 		/* What a crash leaves at the end has been warned of. */
@@ -147,7 +153,8 @@ static struct error *fill(struct spool *spool, uint64_t offset, size_t *size)
 	char *room = output_room(&spool->outer.buffer, CHUNK_SIZE);
 
 	TRY_ALLOC(room);
-	TRY(progress_report(&spool->opening->options->progress, "Reading", offset, endless ? 0 : segment->end));
+	TRY(progress_report(&spool->opening->options->progress, "Reading", offset,
+			    endless ? 0 : segment->end));
 	*size = (size_t)MIN(segment->end - offset, CHUNK_SIZE);
 	if (endless) {
 		TRY(read_from_pipe(segment->fd, room, CHUNK_SIZE, size));
@@ -167,7 +174,7 @@ static struct error *spool_segment(struct spool *spool, const struct segment *se
 	spool->outer.offset = segment->start;
 	spool->outer.lost = false;
 	for (uint64_t offset = segment->start; size == CHUNK_SIZE; offset += size) {
-		struct frame frame;
+		struct framed frame;
 
 		TRY(fill(spool, offset, &size));
 		for (;;) {
@@ -193,7 +200,8 @@ static void spool_deinit(struct spool *spool)
 struct error *spool_segments(struct opening *opening, struct segment *scratch)
 {
 	struct splitter splitter = { .buffer = OUTPUT_TO_MEMORY, .swap = opening->swap };
-	CLEANUP(spool_deinit) struct spool spool = {
+	CLEANUP(spool_deinit)
+	struct spool spool = {
 		.opening = opening,
 		.pieces = { OUTPUT_TO_MEMORY, OUTPUT_TO_MEMORY },
 		.outer = splitter,

@@ -1,4 +1,5 @@
-/* Reads, one after another, the records that cannot be taken where they lie. For this folder only. */
+/* Reads, one after another, the records that cannot be taken where they lie. For this folder only.
+ */
 #pragma once
 
 #include "format/read/opening.h"

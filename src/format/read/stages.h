@@ -22,14 +22,16 @@ struct deferred {
 	uint64_t unjoined;
 };
 
-MUST_USE struct error *deferred_join(struct deferred *deferred, const struct schema *schema, struct record_walk batch, struct output *output);
+MUST_USE struct error *deferred_join(struct deferred *deferred, const struct schema *schema,
+				     struct record_walk batch, struct output *output);
 /* Gives up on the samples that still wait. */
 void deferred_finish(struct deferred *deferred, const struct schema *schema, struct output *output);
 void deferred_deinit(struct deferred *deferred);
 
 /* A sample with counter values becomes one for each counter that has moved. `last_values` starts
  * empty. The new samples have the layout of group_reads_attr(). */
-MUST_USE struct error *group_reads_expand(struct map *last_values, const struct schema *schema, struct record_walk batch, struct output *output);
+MUST_USE struct error *group_reads_expand(struct map *last_values, const struct schema *schema,
+					  struct record_walk batch, struct output *output);
 struct event_attr group_reads_attr(const struct event_attr *attr);
 
 /* Before Linux 2.6.38, and without sample_id_all, only samples and forks and exits have a time. The
@@ -40,7 +42,8 @@ struct stamping {
 };
 
 bool stamping_is_needed(const struct schema *schema);
-void stamping_add_times(struct stamping *stamping, const struct schema *schema, struct record_walk batch, struct output *output);
+void stamping_add_times(struct stamping *stamping, const struct schema *schema,
+			struct record_walk batch, struct output *output);
 void stamping_finish(struct stamping *stamping, const struct schema *schema, struct output *output);
 
 static inline struct record_walk walk_output(const struct output *output)

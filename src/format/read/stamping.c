@@ -5,7 +5,8 @@
 
 bool stamping_is_needed(const struct schema *schema)
 {
-	return schema->events.count && !schema->lacks_time && !attr_has(&schema->events.items[0]->attr, ATTR_SAMPLE_ID_ALL);
+	return schema->events.count && !schema->lacks_time &&
+	       !attr_has(&schema->events.items[0]->attr, ATTR_SAMPLE_ID_ALL);
 }
 
 static struct origin origin_from_body(const struct schema *schema, const struct raw_record *raw)
@@ -31,7 +32,8 @@ static struct origin origin_from_body(const struct schema *schema, const struct 
 	return origin;
 }
 
-static void put_stamped(const struct raw_record *raw, const struct origin *origin, struct output *output)
+static void put_stamped(const struct raw_record *raw, const struct origin *origin,
+			struct output *output)
 {
 	size_t start = record_begin(output, raw->type, raw->misc);
 
@@ -41,7 +43,8 @@ static void put_stamped(const struct raw_record *raw, const struct origin *origi
 }
 
 /* They came after the last timed record, unless the file has gone on to another CPU's ring. */
-static void release(struct stamping *stamping, const struct schema *schema, uint64_t next_time, struct output *output)
+static void release(struct stamping *stamping, const struct schema *schema, uint64_t next_time,
+		    struct output *output)
 {
 	struct record_walk untimed = walk_output(&stamping->untimed);
 	struct raw_record raw;
@@ -55,7 +58,8 @@ static void release(struct stamping *stamping, const struct schema *schema, uint
 	stamping->untimed.size = 0;
 }
 
-void stamping_add_times(struct stamping *stamping, const struct schema *schema, struct record_walk batch, struct output *output)
+void stamping_add_times(struct stamping *stamping, const struct schema *schema,
+			struct record_walk batch, struct output *output)
 {
 	struct raw_record raw;
 
@@ -63,7 +67,8 @@ void stamping_add_times(struct stamping *stamping, const struct schema *schema, 
 		bool is_sample = raw.type == WIRE_RECORD_SAMPLE;
 		struct origin origin = origin_from_body(schema, &raw);
 
-		if (raw.type >= WIRE_RECORD_FIRST_OF_TOOLS || (is_sample && !origin_decode(schema, &raw, &origin))) {
+		if (raw.type >= WIRE_RECORD_FIRST_OF_TOOLS ||
+		    (is_sample && !origin_decode(schema, &raw, &origin))) {
 			output_bytes(output, raw.bytes, raw.size);
 		} else if (is_sample || origin.time) {
 			release(stamping, schema, origin.time, output);

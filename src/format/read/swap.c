@@ -86,7 +86,10 @@ static void swap_sample(const struct event *event, const struct raw_record *raw,
 		uint8_t *start = bytes + pieces.start[piece];
 		uint8_t *end = bytes + pieces.start[piece + 1];
 
-		swap_fields(start, end, piece == PIECE_RAW ? "4" : piece == PIECE_STACK ? "8" : "*");
+		swap_fields(start, end,
+			    piece == PIECE_RAW	   ? "4"
+			    : piece == PIECE_STACK ? "8"
+						   : "*");
 		if (piece == PIECE_STACK && end - start > 8)
 			reverse(end - 8, 8);
 		if (piece == PIECE_BRANCHES && end > start)

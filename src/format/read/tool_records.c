@@ -22,7 +22,8 @@ static struct error *add_event(struct opening *opening, struct cursor *body)
 	const void *wire = cursor_bytes(body, size);
 
 	/* A file has its events in its head, and records that were read by those. */
-	if (!wire || size < CONTAINER_SMALLEST_ATTR || opening->recording->form.kind != RECORDING_PIPE)
+	if (!wire || size < CONTAINER_SMALLEST_ATTR ||
+	    opening->recording->form.kind != RECORDING_PIPE)
 		return NULL;
 	attr_decode(&attr, wire, size, body->swap);
 	TRY(schema_add_event(schema, &attr, NULL, &event));
@@ -89,12 +90,14 @@ static struct error *store_tracing_data(struct opening *opening, struct cursor *
 
 static struct error *add_piece(struct output *whole, struct cursor *piece)
 {
-	TRY(limit_check("the size of a header section", whole->size + cursor_left(piece), LIMIT_SECTION_SIZE));
+	TRY(limit_check("the size of a header section", whole->size + cursor_left(piece),
+			LIMIT_SECTION_SIZE));
 	output_bytes(whole, piece->at, cursor_left(piece));
 	return output_flush(whole);
 }
 
-static struct error *add_parts_piece(struct output *parts, struct opening *opening, struct cursor *body)
+static struct error *add_parts_piece(struct output *parts, struct opening *opening,
+				     struct cursor *body)
 {
 	const char *magic = cursor_bytes(body, MAGIC_SIZE);
 	uint64_t offset = cursor_u64(body);
@@ -128,14 +131,16 @@ static struct error *join_split(struct output *split, struct opening *opening)
 	return store_tracing_data(opening, &record);
 }
 
-struct error *tool_record_apply(struct tool_records *pieces, struct opening *opening, const struct frame *frame)
+struct error *tool_record_apply(struct tool_records *pieces, struct opening *opening,
+				const struct framed *frame)
 {
 	struct recording *recording = opening->recording;
 	struct cursor whole = cursor_over(frame->bytes, frame->size, opening->swap);
 	struct cursor body = whole;
 
 	cursor_bytes(&body, sizeof(struct wire_record_header));
-	if (frame->type >= WIRE_RECORD_SIMPLEPERF_FIRST && frame->type <= WIRE_RECORD_SIMPLEPERF_LAST)
+	if (frame->type >= WIRE_RECORD_SIMPLEPERF_FIRST &&
+	    frame->type <= WIRE_RECORD_SIMPLEPERF_LAST)
 		recording->header.from_simpleperf = true;
 	switch (frame->type) {
 	case WIRE_RECORD_ATTR:

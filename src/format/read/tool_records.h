@@ -12,4 +12,5 @@ struct tool_records {
 };
 
 /* Skips those that we have no use for. */
-MUST_USE struct error *tool_record_apply(struct tool_records *pieces, struct opening *opening, const struct frame *frame);
+MUST_USE struct error *tool_record_apply(struct tool_records *pieces, struct opening *opening,
+					 const struct framed *frame);

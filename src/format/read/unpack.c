@@ -16,7 +16,8 @@ static bool all_regular(const uint8_t *bytes, size_t size)
 }
 
 /* Each gives the size of what it has put into `room`, or 0. */
-static size_t unpack_frame(ZSTD_DCtx *decompressor, const struct raw_record *raw, uint8_t *room, size_t capacity)
+static size_t unpack_frame(ZSTD_DCtx *decompressor, const struct raw_record *raw, uint8_t *room,
+			   size_t capacity)
 {
 	const uint8_t *frame = raw->bytes + sizeof(struct wire_record_header);
 	size_t frame_size = raw->size - sizeof(struct wire_record_header);
@@ -41,11 +42,13 @@ void unpack(ZSTD_DCtx *decompressor, struct unpacking *unpacking)
 	struct record_walk walk = { unpacking->packed, unpacking->packed + unpacking->packed_size };
 	struct raw_record raw;
 
-	while (unpacking->consumed < unpacking->limit && unpacking->produced < CHUNK_SIZE / 2 && record_walk_next(&walk, &raw)) {
+	while (unpacking->consumed < unpacking->limit && unpacking->produced < CHUNK_SIZE / 2 &&
+	       record_walk_next(&walk, &raw)) {
 		uint8_t *room = unpacking->plain + unpacking->produced;
 		size_t capacity = unpacking->plain_capacity - unpacking->produced;
 		bool is_frame = raw.type == WIRE_RECORD_COMPRESSED;
-		size_t size = is_frame ? unpack_frame(decompressor, &raw, room, capacity) : copy_regular(&raw, room, capacity);
+		size_t size = is_frame ? unpack_frame(decompressor, &raw, room, capacity)
+				       : copy_regular(&raw, room, capacity);
 
 		if (!size)
 			break;

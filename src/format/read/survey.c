@@ -1,4 +1,4 @@
-#include "format/read/tally.h"
+#include "format/read/survey.h"
 
 #include "format/fields.h"
 
@@ -31,59 +31,62 @@ static void add_loss(uint64_t *sum, uint64_t count)
 		*sum = UINT64_MAX;
 }
 
-static struct error *keep(struct tally *tally, struct record *record, const char **text)
+static struct error *keep(struct survey *survey, struct record *record, const char **text)
 {
 	if (text)
-		TRY_ALLOC(*text = arena_string(&tally->texts, *text));
-	TRY_ALLOC(vector_push(&tally->lifecycle, *record));
+		TRY_ALLOC(*text = arena_string(&survey->texts, *text));
+	TRY_ALLOC(vector_push(&survey->lifecycle, *record));
 	return NULL;
 }
 
-static struct error *tally_record(struct tally *tally, struct record *record)
+static struct error *survey_record(struct survey *survey, struct record *record)
 {
 	switch (record->type) {
 	case WIRE_RECORD_COMM:
-		return keep(tally, record, &record->comm.name);
+		return keep(survey, record, &record->comm.name);
 	case WIRE_RECORD_MMAP:
 	case WIRE_RECORD_MMAP2:
-		return keep(tally, record, &record->mmap.path);
+		return keep(survey, record, &record->mmap.path);
 	case WIRE_RECORD_KSYMBOL:
-		return keep(tally, record, &record->ksymbol.name);
+		return keep(survey, record, &record->ksymbol.name);
 	case WIRE_RECORD_FORK:
 	case WIRE_RECORD_EXIT:
-		return keep(tally, record, NULL);
+		return keep(survey, record, NULL);
 	case WIRE_RECORD_LOST:
-		add_loss(&tally->losses.from_rings, record->lost.count);
-		return keep(tally, record, NULL);
+		add_loss(&survey->losses.from_rings, record->lost.count);
+		return keep(survey, record, NULL);
 	case WIRE_RECORD_LOST_SAMPLES:
 		if (!(record->misc & WIRE_MISC_LOST_BY_FILTER))
-			add_loss(record->origin.time ? &tally->losses.from_hardware : &tally->losses.summed_up, record->lost.count);
+			add_loss(record->origin.time ? &survey->losses.from_hardware
+						     : &survey->losses.summed_up,
+				 record->lost.count);
 		return NULL;
 	case WIRE_RECORD_THROTTLE:
-		tally->totals.throttles++;
+		survey->totals.throttles++;
 		return NULL;
 	case WIRE_RECORD_SWITCH:
 	case WIRE_RECORD_SWITCH_CPU_WIDE:
-		tally->totals.context_switches++;
+		survey->totals.context_switches++;
 		return NULL;
 	default:
 		return NULL;
 	}
 }
 
-static struct error *tally_other(struct tally *tally, const struct schema *schema, struct raw_record raw, struct time_span *times)
+static struct error *survey_other(struct survey *survey, const struct schema *schema,
+				  struct raw_record raw, struct time_span *times)
 {
 	struct record record;
 
-	tally->record_counts[raw.type]++;
+	survey->record_counts[raw.type]++;
 	if (raw.type >= WIRE_RECORD_FIRST_OF_TOOLS)
 		return NULL;
 	/* Readers order even a malformed record by its time. */
 	if (origin_decode(schema, &raw, &record.origin))
 		widen(times, record.origin.time);
 	if (raw.type != WIRE_RECORD_SAMPLE && record_decode(schema, &raw, &record))
-		return tally_record(tally, &record);
-	tally->totals.malformed += record_type_name(raw.type) != NULL;
+		return survey_record(survey, &record);
+	survey->totals.malformed += record_type_name(raw.type) != NULL;
 	return NULL;
 }
 
@@ -99,17 +102,21 @@ static void add_totals(struct recording_totals *sum, const struct recording_tota
 	sum->malformed += more->malformed;
 }
 
-static struct error *add_chunk(struct tally *tally, uint64_t samples, struct time_span of_samples, struct time_span of_others)
+static struct error *add_chunk(struct survey *survey, uint64_t samples, struct time_span of_samples,
+			       struct time_span of_others)
 {
-	struct chunk chunk = { MIN(of_samples.first, of_others.first), MAX(of_samples.last, of_others.last), samples };
+	struct chunk chunk = { MIN(of_samples.first, of_others.first),
+			       MAX(of_samples.last, of_others.last), samples };
 
-	tally->record_counts[WIRE_RECORD_SAMPLE] += samples;
-	add_totals(&tally->totals, &(struct recording_totals){ samples, of_samples.first, of_samples.last, chunk.last_time });
-	TRY_ALLOC(vector_push(&tally->chunks, chunk));
+	survey->record_counts[WIRE_RECORD_SAMPLE] += samples;
+	add_totals(&survey->totals, &(struct recording_totals){ samples, of_samples.first,
+								of_samples.last, chunk.last_time });
+	TRY_ALLOC(vector_push(&survey->chunks, chunk));
 	return NULL;
 }
 
-struct error *tally_chunk(struct tally *tally, const struct schema *schema, struct record_walk *walk, const uint8_t *limit)
+struct error *survey_chunk(struct survey *survey, const struct schema *schema,
+			   struct record_walk *walk, const uint8_t *limit)
 {
 	struct time_span of_samples = NO_TIMES, of_others = NO_TIMES;
 	struct record_walk done = *walk, next = *walk;
@@ -119,10 +126,12 @@ struct error *tally_chunk(struct tally *tally, const struct schema *schema, stru
 	for (; done.at < limit && record_walk_next(&next, &raw); done = next) {
 		struct origin origin;
 
-		if (UNLIKELY(raw.type != WIRE_RECORD_SAMPLE || raw.size % 8 || !sample_origin(schema, &raw, &origin) || !sample_is_whole(origin.event, &raw))) {
+		if (UNLIKELY(raw.type != WIRE_RECORD_SAMPLE || raw.size % 8 ||
+			     !sample_origin(schema, &raw, &origin) ||
+			     !sample_is_whole(origin.event, &raw))) {
 			if (!record_is_regular(raw.type, raw.size))
 				break;
-			TRY(tally_other(tally, schema, raw, &of_others));
+			TRY(survey_other(survey, schema, raw, &of_others));
 			continue;
 		}
 		uint64_t task = map_pair((uint32_t)origin.pid, (uint32_t)origin.tid);
@@ -130,7 +139,7 @@ struct error *tally_chunk(struct tally *tally, const struct schema *schema, stru
 		samples++;
 		widen(&of_samples, origin.time);
 		if (task != sighted_task || origin.time <= sighted_time) {
-			TRY_ALLOC(sight(&tally->sightings, task, origin.time));
+			TRY_ALLOC(sight(&survey->sightings, task, origin.time));
 			sighted_task = task;
 			sighted_time = origin.time;
 		}
@@ -138,37 +147,39 @@ struct error *tally_chunk(struct tally *tally, const struct schema *schema, stru
 	if (done.at == walk->at)
 		return NULL;
 	*walk = done;
-	return add_chunk(tally, samples, of_samples, of_others);
+	return add_chunk(survey, samples, of_samples, of_others);
 }
 
-struct error *tally_merge(struct tally *tally, struct opening *opening, bool count_records)
+struct error *survey_merge(struct survey *survey, struct opening *opening, bool count_records)
 {
 	struct recording *recording = opening->recording;
 
-	TRY_ALLOC(vector_append(&recording->chunks, tally->chunks.items, tally->chunks.count));
-	TRY_ALLOC(vector_append(&recording->source->extents, tally->extents.items, tally->extents.count));
-	TRY_ALLOC(vector_append(&recording->lifecycle, tally->lifecycle.items, tally->lifecycle.count));
-	arena_absorb(opening_arena(opening), &tally->texts);
-	map_for_each(entry, &tally->sightings)
+	TRY_ALLOC(vector_append(&recording->chunks, survey->chunks.items, survey->chunks.count));
+	TRY_ALLOC(vector_append(&recording->source->extents, survey->extents.items,
+				survey->extents.count));
+	TRY_ALLOC(vector_append(&recording->lifecycle, survey->lifecycle.items,
+				survey->lifecycle.count));
+	arena_absorb(opening_arena(opening), &survey->texts);
+	map_for_each(entry, &survey->sightings)
 		TRY_ALLOC(sight(&opening->sightings, entry->key, ~entry->value));
-	add_totals(&recording->totals, &tally->totals);
-	add_loss(&opening->losses.from_rings, tally->losses.from_rings);
-	add_loss(&opening->losses.summed_up, tally->losses.summed_up);
-	add_loss(&opening->losses.from_hardware, tally->losses.from_hardware);
+	add_totals(&recording->totals, &survey->totals);
+	add_loss(&opening->losses.from_rings, survey->losses.from_rings);
+	add_loss(&opening->losses.summed_up, survey->losses.summed_up);
+	add_loss(&opening->losses.from_hardware, survey->losses.from_hardware);
 	for (uint32_t type = 0; count_records && type < COMMON_TYPES; type++)
-		if (tally->record_counts[type])
-			TRY(opening_count(opening, type, tally->record_counts[type]));
+		if (survey->record_counts[type])
+			TRY(opening_count(opening, type, survey->record_counts[type]));
 	return NULL;
 }
 
-void tally_deinit(struct tally *tally)
+void survey_deinit(struct survey *survey)
 {
-	vector_deinit(&tally->chunks);
-	vector_deinit(&tally->extents);
-	vector_deinit(&tally->lifecycle);
-	arena_deinit(&tally->texts);
-	map_deinit(&tally->sightings);
-	memset(tally, 0, sizeof(*tally));
+	vector_deinit(&survey->chunks);
+	vector_deinit(&survey->extents);
+	vector_deinit(&survey->lifecycle);
+	arena_deinit(&survey->texts);
+	map_deinit(&survey->sightings);
+	memset(survey, 0, sizeof(*survey));
 }
 
 static int compare_records(const void *left, const void *right)
@@ -192,13 +203,14 @@ static int compare_counts(const void *left, const void *right)
 	return COMPARE(a->type, b->type);
 }
 
-struct error *tallies_conclude(struct opening *opening)
+struct error *surveys_conclude(struct opening *opening)
 {
 	struct recording *recording = opening->recording;
 
 	vector_sort(&recording->lifecycle, compare_records);
 	map_for_each(entry, &opening->sightings) {
-		struct sighting sighting = { (int32_t)(entry->key >> 32), (int32_t)entry->key, ~entry->value };
+		struct sighting sighting = { (int32_t)(entry->key >> 32), (int32_t)entry->key,
+					     ~entry->value };
 
 		TRY_ALLOC(vector_push(&recording->sightings, sighting));
 	}
@@ -209,7 +221,8 @@ struct error *tallies_conclude(struct opening *opening)
 		TRY_ALLOC(vector_push(&recording->form.records, count));
 		if (!record_type_name(count.type))
 			recording->totals.unknown += count.count;
-		recording->form.compressed |= count.type == WIRE_RECORD_COMPRESSED || count.type == WIRE_RECORD_COMPRESSED2;
+		recording->form.compressed |= count.type == WIRE_RECORD_COMPRESSED ||
+					      count.type == WIRE_RECORD_COMPRESSED2;
 		recording->form.has_hardware_trace |= count.type == WIRE_RECORD_AUXTRACE;
 	}
 	vector_sort(&recording->form.records, compare_counts);

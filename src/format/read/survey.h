@@ -5,7 +5,7 @@
 #include "format/read/opening.h"
 
 /* All zeros is an empty one. */
-struct tally {
+struct survey {
 	VECTOR(struct chunk) chunks;
 	VECTOR(struct extent) extents;
 	VECTOR(struct record) lifecycle;
@@ -18,11 +18,12 @@ struct tally {
 
 /* Adds a chunk, unless it would be empty: the regular records of `walk` that start before `limit`.
  * Leaves `walk` after them. The caller adds the extent. */
-MUST_USE struct error *tally_chunk(struct tally *tally, const struct schema *schema,
-				   struct record_walk *walk, const uint8_t *limit);
+MUST_USE struct error *survey_chunk(struct survey *survey, const struct schema *schema,
+				    struct record_walk *walk, const uint8_t *limit);
 /* Adds to the recording, as what follows the last. */
-MUST_USE struct error *tally_merge(struct tally *tally, struct opening *opening, bool count_records);
-void tally_deinit(struct tally *tally);
+MUST_USE struct error *survey_merge(struct survey *survey, struct opening *opening,
+				    bool count_records);
+void survey_deinit(struct survey *survey);
 
 /* Sorts and sums up, after the last merge. */
-MUST_USE struct error *tallies_conclude(struct opening *opening);
+MUST_USE struct error *surveys_conclude(struct opening *opening);
