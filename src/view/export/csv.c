@@ -11,10 +11,10 @@
 struct table {
 	const struct profile *profile;
 	struct interner texts;
-	VECTOR(uint32_t) label_cells;
-	VECTOR(uint32_t) symbol_cells; /* by function */
-	VECTOR(uint32_t) stack_parts; /* by function */
-	VECTOR(uint32_t) line_cells; /* by frame */
+	uint32_t *label_cells;
+	uint32_t *symbol_cells; /* by function */
+	uint32_t *stack_parts; /* by function */
+	uint32_t *line_cells; /* by frame */
 	struct output text;
 	struct output escaped;
 	struct output name;
@@ -23,10 +23,10 @@ struct table {
 static void table_deinit(struct table *table)
 {
 	interner_deinit(&table->texts);
-	vector_deinit(&table->label_cells);
-	vector_deinit(&table->symbol_cells);
-	vector_deinit(&table->stack_parts);
-	vector_deinit(&table->line_cells);
+	free(table->label_cells);
+	free(table->symbol_cells);
+	free(table->stack_parts);
+	free(table->line_cells);
 	output_deinit(&table->text);
 	output_deinit(&table->escaped);
 	output_deinit(&table->name);
@@ -91,7 +91,7 @@ static bool end_text(struct table *table, uint32_t *id)
 
 static struct error *prepare_labels(struct table *table)
 {
-	uint32_t id;
+	uint32_t *cell = table->label_cells;
 
 	vector_for_each(label, &table->profile->labels) {
 		put_cell(table, table->profile->events.items[label->event].name);
@@ -102,7 +102,7 @@ static struct error *prepare_labels(struct table *table)
 		put_cell(table, label->process_name);
 		put_cell(table, label->image_name);
 		put_cell(table, label->comm);
-		TRY_ALLOC(end_text(table, &id) && vector_push(&table->label_cells, id));
+		TRY_ALLOC(end_text(table, cell++));
 	}
 	return NULL;
 }
@@ -110,7 +110,7 @@ static struct error *prepare_labels(struct table *table)
 static struct error *prepare_code(struct table *table)
 {
 	const struct profile *profile = table->profile;
-	uint32_t id;
+	uint32_t *cell = table->line_cells;
 
 	for (uint32_t i = 0; i < profile->functions.count; i++) {
 		const struct profile_function *function = &profile->functions.items[i];
@@ -119,15 +119,15 @@ static struct error *prepare_code(struct table *table)
 		TRY_ALLOC(name);
 		put_cell(table, profile->objects.items[function->object].name);
 		put_cell(table, function->name);
-		TRY_ALLOC(end_text(table, &id) && vector_push(&table->symbol_cells, id));
+		TRY_ALLOC(end_text(table, &table->symbol_cells[i]));
 		export_folded_name(&table->escaped, name);
 		put_guarded(table);
-		TRY_ALLOC(end_text(table, &id) && vector_push(&table->stack_parts, id));
+		TRY_ALLOC(end_text(table, &table->stack_parts[i]));
 	}
 	vector_for_each(frame, &profile->frames) {
 		put_cell(table, frame->file);
 		put_number(&table->text, frame->line, frame->line);
-		TRY_ALLOC(end_text(table, &id) && vector_push(&table->line_cells, id));
+		TRY_ALLOC(end_text(table, cell++));
 	}
 	return NULL;
 }
@@ -145,12 +145,12 @@ static void put_row(const struct table *table, const struct profile_row *row, st
 	while (real + 1 < row->depth &&
 	       profile_function_of(table->profile, row->frames[real])->inlined)
 		real++;
-	put_text(table, table->label_cells.items[row->label], output);
-	put_text(table, table->symbol_cells.items[frames[row->frames[real]].function], output);
-	put_text(table, table->line_cells.items[row->frames[0]], output);
+	put_text(table, table->label_cells[row->label], output);
+	put_text(table, table->symbol_cells[frames[row->frames[real]].function], output);
+	put_text(table, table->line_cells[row->frames[0]], output);
 	output_char(output, '"');
 	for (size_t left = row->depth; left--;) {
-		put_text(table, table->stack_parts.items[frames[row->frames[left]].function],
+		put_text(table, table->stack_parts[frames[row->frames[left]].function],
 			 output);
 		output_char(output, left ? ';' : '"');
 	}
@@ -164,11 +164,16 @@ struct error *export_csv(const struct export_job *job)
 	CLEANUP(table_deinit)
 	struct table table = {
 		.profile = profile,
+		.label_cells = calloc(profile->labels.count + 1, sizeof(uint32_t)),
+		.symbol_cells = calloc(profile->functions.count + 1, sizeof(uint32_t)),
+		.stack_parts = calloc(profile->functions.count + 1, sizeof(uint32_t)),
+		.line_cells = calloc(profile->frames.count + 1, sizeof(uint32_t)),
 		.text = OUTPUT_TO_MEMORY,
 		.escaped = OUTPUT_TO_MEMORY,
 		.name = OUTPUT_TO_MEMORY,
 	};
 
+	TRY_ALLOC(table.label_cells && table.symbol_cells && table.stack_parts && table.line_cells);
 	TRY(prepare_labels(&table));
 	TRY(prepare_code(&table));
 	output_string(output, HEADER);

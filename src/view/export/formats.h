@@ -20,7 +20,7 @@ bool export_weighs_periods(const struct export_job *job, uint32_t event);
 
 /* A function's name for a format that does not show its object: a nameless one is given with it.
  * It holds until `scratch` is used again, and is NULL when short of memory. */
-const char *export_function_name(const struct profile *profile, uint32_t function,
+const char *export_function_name(const struct profile *profile, uint32_t id,
 				 struct output *scratch);
 
 /* Writes a name as one frame of a folded stack. */
