@@ -9,8 +9,10 @@ const bundle = readFileSync(new URL(name, release), "utf8");
 const [, loader] = bundle.match(/\(await (\w+)\)\.importProfilesFromArrayBuffer/);
 const end = bundle.indexOf(";", bundle.indexOf(`var ${loader}=`));
 
+// Stands in for the browser. The protobuf library must not find its optional helper in it.
+const exceptions = { [Symbol.toPrimitive]: () => "", dcodeIO: undefined, Long: undefined };
 const anything = new Proxy(function () {}, {
-  get: (_, key) => (key === Symbol.toPrimitive ? () => "" : anything),
+  get: (_, key) => (key in exceptions ? exceptions[key] : anything),
   apply: () => anything,
 });
 for (const global of ["window", "document", "matchMedia", "localStorage"]) {
