@@ -64,10 +64,12 @@ struct error *load_refuse_overwriting(const char *path)
 /* Gives -1 for all that the reader of recordings should open, or explain why it cannot. */
 static int open_for_head(const char *path)
 {
+	struct stat status;
+
 	if (!strcmp(path, "-"))
-		return lseek(STDIN_FILENO, 0, SEEK_CUR) < 0
-			       ? -1
-			       : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+		return isatty(STDIN_FILENO) ? -1 : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+	if (!stat(path, &status) && S_ISFIFO(status.st_mode))
+		return open(path, O_RDONLY | O_CLOEXEC);
 	return file_open_regular(AT_FDCWD, path);
 }
 
@@ -84,8 +86,13 @@ struct error *load_input(const struct analysis_options *options,
 	*imported = NULL;
 	if (fd >= 0 && !read_head(fd, &head) && errno != EISDIR)
 		return error_from_errno(errno, "cannot read %s", name);
-	if (starts_recording(&head))
-		return analysis_open(options, analysis);
+	if (starts_recording(&head)) {
+		struct opened_input opened = { fd, head.bytes, head.size };
+		struct analysis_options passed = *options;
+
+		passed.recording.opened = head.consumed ? &opened : NULL;
+		return analysis_open(&passed, analysis);
+	}
 
 	struct import_input input = { name, head.bytes, head.consumed ? head.size : 0, fd };
 	struct import_options import = {

@@ -6,7 +6,8 @@
 struct error *import_bytes(const void *bytes, size_t size, struct import_options options,
 			   struct profile **profile)
 {
-	return import_profile(&(struct import_input){ "input", bytes, size, -1 }, &options, profile);
+	return import_profile(&(struct import_input){ "input", bytes, size, -1 }, &options,
+			      profile);
 }
 
 struct profile *import_text(const char *text)

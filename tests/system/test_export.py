@@ -1,4 +1,5 @@
 """perfline export, and the reading of pprof and folded files."""
+# ruff: noqa: F811 (the fixture `recording` is imported)
 
 import csv
 import gzip

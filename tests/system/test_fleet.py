@@ -1,4 +1,5 @@
 """perfline-fleet, with a real scheduler and worker processes on loopback."""
+# ruff: noqa: F811 (the fixture `recording` is imported)
 
 import contextlib
 import importlib.util
@@ -110,7 +111,9 @@ def test_urls_and_flags_reach_the_workers(recording, scheduler):
     here = Path.cwd()
     zipped = f"zip://fleet::file://{here}/fleet.zip"
     flags = ["--hosts", "host1,host2"]
-    done = fleet(zipped, f"file://{here}/fleet/rack*/*.data", "--scheduler", scheduler, "--", *flags)
+    done = fleet(
+        zipped, f"file://{here}/fleet/rack*/*.data", "--scheduler", scheduler, "--", *flags
+    )
     assert done.returncode == 3, done.stderr
     assert f"skipped zip://fleet/notes::file://{here}/fleet.zip: " in done.stderr
     assert_equals_one_machine("fleet", "fleet", *flags)

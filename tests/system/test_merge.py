@@ -1,4 +1,5 @@
 """perfline merge."""
+# ruff: noqa: F811 (the fixture `recording` is imported)
 
 from pathlib import Path
 

@@ -1,4 +1,5 @@
 """Other tools open the exports, and agree with `report`. .ci/steps/60-readers installs them."""
+# ruff: noqa: F811 (the fixture `recording` is imported)
 
 import json
 import re

@@ -150,8 +150,7 @@ static void put_row(const struct table *table, const struct profile_row *row, st
 	put_text(table, table->line_cells[row->frames[0]], output);
 	output_char(output, '"');
 	for (size_t left = row->depth; left--;) {
-		put_text(table, table->stack_parts[frames[row->frames[left]].function],
-			 output);
+		put_text(table, table->stack_parts[frames[row->frames[left]].function], output);
 		output_char(output, left ? ';' : '"');
 	}
 	output_char(output, '\n');

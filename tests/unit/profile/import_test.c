@@ -19,7 +19,8 @@ TEST(untidy_folded_text_reads_as_clean_text)
 		"\xef\xbb\xbf" CLEAN,
 		"\n\n  \r\nmain;idle 2\n\nmain;work(int, long);leaf 12\n\n",
 		"  main;idle\t2 \nmain;work(int, long);leaf   12",
-		"main;work(int, long);leaf 5\nmain;idle 2\n\xef\xbb\xbfmain;work(int, long);leaf 7\nx 0",
+		"main;work(int, long);leaf 5\nmain;idle 2\n\xef\xbb\xbfmain;work(int, long);leaf "
+		"7\nx 0",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
@@ -44,7 +45,14 @@ TEST(a_bad_folded_line_is_named)
 TEST(other_text_is_not_taken_for_folded_stacks)
 {
 	static const char *const texts[] = {
-		"hello world\n", "\n\n", "1\n2\n", "  1\n  2\n", "{\"a\": 1}\n", "a,b\n1,2\n", "\x7f" "ELF",
+		"hello world\n",
+		"\n\n",
+		"1\n2\n",
+		"  1\n  2\n",
+		"{\"a\": 1}\n",
+		"a,b\n1,2\n",
+		"\x7f"
+		"ELF",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
@@ -61,7 +69,8 @@ TEST(folded_marks_give_the_kind_of_frame)
 	assert_folds_to(all, "main;helper;run;read 3\n");
 	assert_int_equal(profile_object_of(all, all->rows.items[0].frames[0])->kind, CODE_KERNEL);
 	assert_int_equal(profile_object_of(all, all->rows.items[0].frames[1])->kind, CODE_JIT);
-	assert_ok(import_bytes(text, strlen(text), (struct import_options){ .stacks = true }, &real));
+	assert_ok(
+		import_bytes(text, strlen(text), (struct import_options){ .stacks = true }, &real));
 	assert_folds_to(real, "main;run;read 3\n");
 	assert_ok(import_bytes(text, strlen(text), (struct import_options){ 0 }, &leaves));
 	assert_folds_to(leaves, "read 3\n");
@@ -174,5 +183,6 @@ TEST(every_cut_of_a_pprof_file_is_refused)
 	struct profile *profile = NULL;
 
 	for (size_t size = 1; size < sizeof(foreign); size++)
-		assert_fails(import_bytes(foreign, size, IMPORT_ALL, &profile), ERROR_FORMAT, "pprof");
+		assert_fails(import_bytes(foreign, size, IMPORT_ALL, &profile), ERROR_FORMAT,
+			     "pprof");
 }

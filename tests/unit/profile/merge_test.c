@@ -11,8 +11,10 @@ struct sight {
 	uint64_t offset;
 };
 
-#define APP(where, build) \
-	{ .path = (where), .name = "app", .build_id = { (build) ? 20 : 0, { (build) } } }
+#define APP(where, build)                                                                    \
+	{                                                                                    \
+		.path = (where), .name = "app", .build_id = {(build) ? 20 : 0, { (build) } } \
+	}
 
 static uint32_t add_frame(struct profile *profile, const struct sight *sight, bool inlined,
 			  uint32_t line)
@@ -71,15 +73,16 @@ static struct profile *merge_sights(const struct sight *sights, size_t count)
 	return read_back(&merge);
 }
 
-#define MERGE_SIGHTS(...)                                     \
+#define MERGE_SIGHTS(...)                                   \
 	merge_sights((const struct sight[]){ __VA_ARGS__ }, \
 		     ARRAY_SIZE(((const struct sight[]){ __VA_ARGS__ })))
 
 TEST(one_host_with_symbols_names_a_build_for_all)
 {
-	AUTO(profile) struct profile *profile = MERGE_SIGHTS(
-		{ "a", NULL, APP("/opt/app", 1), NULL, 16 }, { "b", NULL, APP("/bin/app", 1), "work", 16 },
-		{ "a", NULL, APP("/opt/app", 2), "other", 16 });
+	AUTO(profile)
+	struct profile *profile = MERGE_SIGHTS({ "a", NULL, APP("/opt/app", 1), NULL, 16 },
+					       { "b", NULL, APP("/bin/app", 1), "work", 16 },
+					       { "a", NULL, APP("/opt/app", 2), "other", 16 });
 
 	assert_folds_to(profile, "app;other 10\napp;work 20\n");
 	assert_int_equal(profile->objects.count, 2);
@@ -88,8 +91,9 @@ TEST(one_host_with_symbols_names_a_build_for_all)
 
 TEST(without_a_build_id_an_offset_proves_nothing)
 {
-	AUTO(profile) struct profile *profile = MERGE_SIGHTS(
-		{ "a", NULL, APP("/app", 0), "old", 16 }, { "a", NULL, APP("/app", 0), "new", 16 });
+	AUTO(profile)
+	struct profile *profile = MERGE_SIGHTS({ "a", NULL, APP("/app", 0), "old", 16 },
+					       { "a", NULL, APP("/app", 0), "new", 16 });
 
 	assert_folds_to(profile, "app;new 10\napp;old 10\n");
 }
@@ -97,9 +101,10 @@ TEST(without_a_build_id_an_offset_proves_nothing)
 TEST(kernels_are_matched_by_name_since_they_move)
 {
 	const struct profile_object kernel = { "[kernel]", "[kernel]", { 20, { 1 } }, CODE_KERNEL };
-	AUTO(profile) struct profile *profile =
-		MERGE_SIGHTS({ "a", NULL, kernel, "read", 0x100 }, { "a", NULL, kernel, "read", 0x900 },
-			     { "a", NULL, kernel, "write", 0x100 });
+	AUTO(profile)
+	struct profile *profile = MERGE_SIGHTS({ "a", NULL, kernel, "read", 0x100 },
+					       { "a", NULL, kernel, "read", 0x900 },
+					       { "a", NULL, kernel, "write", 0x100 });
 
 	assert_folds_to(profile, "app;read 20\napp;write 10\n");
 	assert_int_equal(profile->rows.count, 2);
@@ -107,9 +112,10 @@ TEST(kernels_are_matched_by_name_since_they_move)
 
 TEST(unlike_events_stay_apart)
 {
-	AUTO(profile) struct profile *profile = MERGE_SIGHTS(
-		{ "a", "cycles", APP("/app", 1), "f", 16 }, { "a", "faults", APP("/app", 1), "f", 16 },
-		{ "a", "faults", APP("/app", 1), "f", 16 });
+	AUTO(profile)
+	struct profile *profile = MERGE_SIGHTS({ "a", "cycles", APP("/app", 1), "f", 16 },
+					       { "a", "faults", APP("/app", 1), "f", 16 },
+					       { "a", "faults", APP("/app", 1), "f", 16 });
 
 	assert_int_equal(profile->events.count, 2);
 	assert_string_equal(profile->events.items[0].name, "faults");

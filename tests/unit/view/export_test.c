@@ -57,8 +57,8 @@ static const char *export_recipe(struct recipe *recipe, enum export_format forma
 
 	exported->text = OUTPUT_TO_MEMORY;
 	assert_ok(load_profile(&options, &needs, &analysis, &profile));
-	assert_ok(export_write(profile, analysis, &(struct export_options){ format }, &exported->text,
-			       &exported->notices));
+	assert_ok(export_write(profile, analysis, &(struct export_options){ format },
+			       &exported->text, &exported->notices));
 	return output_text(&exported->text);
 }
 
@@ -72,9 +72,9 @@ static void run_program(struct recipe *recipe, uint64_t time, const char *name)
 TEST(no_csv_cell_is_a_formula)
 {
 	static const char *const cases[][2] = {
-		{ "=1+1", ",\"'=1+1\"," },	    { " @SUM(A1)", ",\"' @SUM(A1)\"," },
-		{ "-2", ",\"'-2\"," },		    { "a;+b", ",\"a;'+b\"," },
-		{ "\t=1", ",\"\\t=1\"," },	    { "a\",=b", ",\"a\"\",=b\"," },
+		{ "=1+1", ",\"'=1+1\"," },	 { " @SUM(A1)", ",\"' @SUM(A1)\"," },
+		{ "-2", ",\"'-2\"," },		 { "a;+b", ",\"a;'+b\"," },
+		{ "\t=1", ",\"\\t=1\"," },	 { "a\",=b", ",\"a\"\",=b\"," },
 		{ "\uff1d1", ",\"'\uff1d1\"," },
 	};
 
