@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "base/workers.h"
-#include "record/wakeup.h"
+#include "record/refine/clock.h"
 
 /* Values of `attach.covered` besides times. */
 #define NOT_COVERED UINT64_C(0)
@@ -129,7 +129,7 @@ static struct error *cover_some(void *context, size_t job, UNUSED unsigned worke
 		struct refused_open refused;
 
 		if (sampler_cover(attach->sampler, thread->tid, NULL, &refused)) {
-			thread->covered_at = monotonic_now();
+			thread->covered_at = record_clock_now();
 			continue;
 		}
 		thread->was_denied = refused.errno_value == EACCES || refused.errno_value == EPERM;

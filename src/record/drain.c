@@ -7,6 +7,7 @@
 
 #include "base/workers.h"
 #include "record/helper_thread.h"
+#include "record/refine/clock.h"
 #include "record/wakeup.h"
 
 enum {
@@ -130,7 +131,7 @@ static void run_drainer(void *context)
 	struct drainer *drainer = context;
 	struct drain *drain = drainer->drain;
 	struct pollfd waits[RINGS_PER_THREAD + 1];
-	uint64_t now = monotonic_now();
+	uint64_t now = record_clock_now();
 	uint64_t last_exec = now;
 
 	ask_for_prompt_wakeups();
@@ -142,7 +143,7 @@ static void run_drainer(void *context)
 		uint64_t round = drain->round;
 		struct haul haul = empty_rings(drainer, false);
 
-		now = monotonic_now();
+		now = record_clock_now();
 		if (haul.has_exec)
 			last_exec = now;
 		if ((haul.is_whole && count_pass(drainer, round, now)) || haul.has_records)

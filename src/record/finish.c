@@ -5,10 +5,12 @@
 #include <signal.h>
 
 #include "format/encode.h"
+#include "record/refine/clock.h"
 #include "record/state.h"
 #include "record/wakeup.h"
 
 #define NEVER UINT64_MAX
+#define LONGEST_DOZE (3600 * NS_PER_SECOND)
 /* For ends that no descriptor tells of. */
 #define LOOK_INTERVAL (20 * NS_PER_MS)
 /* How long a command may take over each signal. */
@@ -22,13 +24,13 @@ static void doze(struct recorder *recorder, uint64_t deadline)
 		{ .fd = recorder->wakeup_fd, .events = POLLIN },
 		{ .fd = workload->pid ? workload->exit_fd : -1, .events = POLLIN },
 	};
-	uint64_t now = monotonic_now();
+	uint64_t now = record_clock_now();
 
 	if (recorder->scope.kind == SCOPE_TASKS || (workload->pid && workload->exit_fd < 0))
 		deadline = MIN(deadline, now + LOOK_INTERVAL);
 
-	struct timespec timeout =
-		timespec_from(MIN(deadline - MIN(deadline, now), 3600 * NS_PER_SECOND));
+	uint64_t span = deadline > now ? MIN(deadline - now, LONGEST_DOZE) : 0;
+	struct timespec timeout = { (time_t)(span / NS_PER_SECOND), (long)(span % NS_PER_SECOND) };
 
 	if (ppoll(waits, ARRAY_SIZE(waits), &timeout, NULL) > 0 && waits[0].revents)
 		wakeup_clear(recorder->wakeup_fd);
@@ -68,7 +70,7 @@ static void await_end(struct recorder *recorder)
 	bool is_held_back = options->delay;
 
 	for (;;) {
-		uint64_t now = monotonic_now();
+		uint64_t now = record_clock_now();
 
 		if (is_held_back && now >= begin) {
 			sampler_enable(&recorder->sampler);
@@ -89,10 +91,10 @@ static void await_end(struct recorder *recorder)
 
 static bool await_command(struct recorder *recorder)
 {
-	uint64_t deadline = monotonic_now() + GRACE;
+	uint64_t deadline = record_clock_now() + GRACE;
 
 	while (!workload_has_ended(&recorder->workload)) {
-		if (recorder->stop_requests > 1 || monotonic_now() >= deadline)
+		if (recorder->stop_requests > 1 || record_clock_now() >= deadline)
 			return false;
 		doze(recorder, deadline);
 	}
@@ -128,7 +130,7 @@ static uint64_t stop_sampling(struct recorder *recorder)
 	bool may_have_lost = false;
 
 	drain_destroy(TAKE(recorder->drain));
-	recorder->part.end_time = recorder_record_time(recorder, monotonic_now());
+	recorder->part.end_time = recorder_record_time(recorder, record_clock_now());
 	vector_for_each(ring, &recorder->rings.list)
 		may_have_lost |= ring->was_full;
 

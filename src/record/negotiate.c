@@ -152,18 +152,22 @@ static struct error *give_way(struct plan *plan, const struct refusal *refusal)
 	bool lacks_dummy =
 		cause == ENOENT && plan->events.items[refusal->event].role == ROLE_TRACKER;
 
+	bool may_be_too_precise =
+		is_invalid && choice && choice->most_precise && choice->attr.precise_ip;
+
 	if (cause == EACCES || cause == EPERM)
 		return do_without_privilege(plan, refusal);
-	if (is_invalid && choice && choice->most_precise && choice->attr.precise_ip) {
-		choice->attr.precise_ip--;
-		return NULL;
-	}
-	if ((is_invalid || lacks_dummy) && drop_newest_capability(plan))
+	if ((is_invalid || lacks_dummy) && !(may_be_too_precise && cause == EOPNOTSUPP) &&
+	    drop_newest_capability(plan))
 		return NULL;
 
 	/* So it is the event itself. */
 	plan->lacking = 0;
 	TRY(plan_update(plan));
+	if (may_be_too_precise) {
+		choice->attr.precise_ip--;
+		return NULL;
+	}
 	if (choice && choice->leader != refusal->event &&
 	    (choice->weak_group || plan->choices.list.items[choice->leader].weak_group)) {
 		break_group(plan, choice->leader);

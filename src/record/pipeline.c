@@ -1,5 +1,6 @@
 #include "record/pipeline.h"
 
+#include "record/refine/clock.h"
 #include "record/wakeup.h"
 
 /* With the two rounds that the refiner holds back, this is what SIGKILL can lose. */
@@ -55,7 +56,7 @@ static struct error *introduce_latecomers(struct pipeline *pipeline, const struc
 
 static struct error *flush_if_due(struct pipeline *pipeline)
 {
-	uint64_t now = monotonic_now();
+	uint64_t now = record_clock_now();
 
 	if (!pipeline->writer || now < pipeline->last_flush + FLUSH_INTERVAL)
 		return NULL;

@@ -1,6 +1,7 @@
 #include "record/plan.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <time.h>
 
 #include "proc/kernel.h"
@@ -285,8 +286,6 @@ struct error *plan_update(struct plan *plan)
 
 static struct error *choose_frequency(struct plan *plan, struct notices *notices)
 {
-	static const char remedy[] =
-		"To raise the limit: sudo sysctl kernel.perf_event_max_sample_rate=RATE";
 	const struct recorder_options *options = plan->options;
 	uint64_t wanted = options->frequency ?: RECORDER_DEFAULT_FREQUENCY;
 	int64_t limit;
@@ -298,6 +297,12 @@ static struct error *choose_frequency(struct plan *plan, struct notices *notices
 	plan->frequency = MIN(wanted, (uint64_t)limit);
 	if (plan->frequency == wanted || wanted == RECORDER_MAX_FREQUENCY || options->period)
 		return NULL;
+
+	char remedy[128];
+
+	snprintf(remedy, sizeof(remedy),
+		 "To raise the limit: sudo sysctl kernel.perf_event_max_sample_rate=%" PRIu64,
+		 wanted);
 	if (options->strict_frequency)
 		return error_with_remedy(error_new(ERROR_LIMIT,
 						   "%" PRIu64 " Hz is above the kernel's limit "

@@ -4,7 +4,7 @@
 
 #include "base/workers.h"
 #include "format/encode.h"
-#include "record/wakeup.h"
+#include "record/refine/clock.h"
 
 enum {
 	NAMES_PER_JOB = 256,
@@ -156,9 +156,9 @@ static struct error *read_process(const struct plan *plan, struct running_proces
 {
 	struct proc_skipped skipped = { 0 };
 
-	process->read_start = monotonic_now();
+	process->read_start = record_clock_now();
 	TRY(proc_skip(&skipped, read_or_fail(plan, process)));
-	process->read_end = monotonic_now();
+	process->read_end = record_clock_now();
 	process->was_denied |= skipped.denied > 0;
 	return NULL;
 }

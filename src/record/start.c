@@ -3,6 +3,7 @@
 #include "record/attach.h"
 #include "record/machine.h"
 #include "record/negotiate.h"
+#include "record/refine/clock.h"
 #include "record/state.h"
 #include "record/wakeup.h"
 
@@ -198,7 +199,7 @@ struct error *recorder_start(struct recorder *recorder)
 		TRY(destination_open(&recorder->destination, recorder->options.path));
 	TRY(start_threads(&start));
 	TRY(cover_scope(&start));
-	recorder->start_time = monotonic_now();
+	recorder->start_time = record_clock_now();
 	recorder->part.start_time =
 		recorder_record_time(recorder, recorder->start_time + recorder->options.delay);
 	TRY(sampler_describe(&recorder->sampler, false, &recorder->kernel_schema));
