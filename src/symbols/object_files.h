@@ -6,7 +6,7 @@
 
 /* The file that was mapped, checked against the recording, or NULL. Also for the vdso. */
 struct elf_file *object_elf(struct object *object);
-/* Its separate debug file, or NULL. The first call searches for it, maybe through debuginfod. */
+/* Its separate debug file on this machine, or NULL. The first call searches for it. */
 struct elf_file *object_debug_elf(struct object *object);
 
 /* The object's unwind tables: calls `load` once, and gives what it gave ever after, without a lock.

@@ -5,9 +5,11 @@
 #include <libelf.h>
 
 #include "base/architecture.h"
+#include "base/arena.h"
 #include "base/build_id.h"
 #include "base/cleanup.h"
 #include "base/error.h"
+#include "symbols/elf/storage.h"
 
 struct elf_section {
 	const char *name;
@@ -45,8 +47,20 @@ struct elf_file {
 	size_t section_count;
 	const struct elf_segment *segments;
 	size_t segment_count;
-	struct elf_storage *storage;
+	struct storage storage;
+	struct elf_view *views; /* by section */
+	struct arena arena;
 };
+
+/* Both take over the descriptor or the allocated bytes. NULL if it is no ELF file. */
+struct elf_file *elf_file_from_fd(int fd, const char *path);
+struct elf_file *elf_file_from_memory(void *bytes, size_t size, const char *path);
+/* Accepts NULL. */
+void elf_file_destroy(struct elf_file *file);
+DEFINE_AUTO(elf_file);
+
+/* The GNU build id among ELF notes, and where its bytes lie in them. Size 0 if there is none. */
+struct build_id elf_notes_build_id(const void *notes, size_t size, bool swap, size_t *offset);
 
 /* These live as long as the file, and are followed by a NUL. */
 struct elf_bytes {

@@ -1,0 +1,125 @@
+/* Why an object lacks names, and what its user can do about it. */
+#include "base/workers.h"
+#include "symbols/debuginfod.h"
+#include "symbols/jit/image.h"
+#include "symbols/kernel/kernel.h"
+#include "symbols/object.h"
+#include "symbols/stored/stored.h"
+
+/* The object's path goes in front of `predicate`. */
+static struct object_doubt about(struct object *object, const char *predicate, const char *remedy)
+{
+	const char *cause = texts_printf(&object->symbols->texts, "%s %s", object->path, predicate);
+
+	return (struct object_doubt){ cause ?: "memory ran short", remedy };
+}
+
+static struct object_doubt kernel_doubt(struct object *object)
+{
+	struct symbols *symbols = object->symbols;
+
+	if (object_names(object)->entries.count)
+		return about(object, "has no symbol there", "the code was made at run time");
+	if (symbols->options.kallsyms)
+		return (struct object_doubt){
+			"the file given as --kallsyms lacks these symbols",
+			"copy /proc/kallsyms as root, on the recorded machine"
+		};
+	if (!symbols->options.symfs && kernel_addresses_are_hidden(symbols))
+		return (struct object_doubt){ "the kernel hides its addresses from this user",
+					      "run as root, or set kernel.kptr_restrict=0 and "
+					      "kernel.perf_event_paranoid=1" };
+	return (struct object_doubt){ "the symbols of the recorded kernel are not at hand",
+				      "give that machine's /proc/kallsyms with --kallsyms" };
+}
+
+static struct object_doubt jit_doubt(struct object *object)
+{
+	struct jit_image *image = object->jit;
+	const char *ask = "have the runtime write one: node --perf-basic-prof, python -X perf, or "
+			  "java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit";
+
+	object_generation(object, 0, 0);
+	LOCKED(&image->lock);
+
+	if (image->dump_reader.damaged)
+		return (struct object_doubt){ "a jitdump is damaged", "record again" };
+	if (image->histories[JIT_DUMP].codes.count || image->histories[JIT_MAP].codes.count)
+		return about(object, "does not list all of the JIT code",
+			     "let the runtime end normally, so that it writes out its list");
+	if (image->map_was_stale)
+		return about(object, "was left by an earlier process with that pid", ask);
+	return about(object, "is missing, so JIT code has no names", ask);
+}
+
+struct object_doubt object_file_doubt(struct object *object)
+{
+	static const struct {
+		const char *predicate, *remedy;
+	} problems[] = {
+		[FILE_MISSING] = { "is missing", "give a directory with a copy as --symfs" },
+		[FILE_FORBIDDEN] = { "may not be read by this user",
+				     "run as its owner, or as root" },
+		[FILE_NOT_ELF] = { "is not an ELF file",
+				   "if it holds compiled code, have its runtime write a perf map" },
+		[FILE_DIFFERENT] = { "is not the file that was recorded",
+				     "record again, or give a directory with the old one as "
+				     "--symfs" },
+	};
+
+	if (object->kind == OBJECT_VDSO)
+		return about(object, "belongs to another kernel",
+			     "read the recording on the machine that made it");
+	if (object->key.in_kernel)
+		return about(object, "has no file with the recorded build id",
+			     "install the kernel's debug package");
+	if (object->kind != OBJECT_FILE)
+		return about(object, "is memory with no file behind it",
+			     "look at its callers instead");
+	return about(object, problems[object->problem].predicate, problems[object->problem].remedy);
+}
+
+static const char *how_to_get_symbols(struct object *object)
+{
+	struct debuginfod *debuginfod = object->symbols->debuginfod;
+
+	if (debuginfod_lacks_library(debuginfod))
+		return "install libdebuginfod, which DEBUGINFOD_URLS needs";
+	if (debuginfod)
+		return "install its debug package: the servers in DEBUGINFOD_URLS did not give it";
+	return "install its debug package, or set DEBUGINFOD_URLS";
+}
+
+static struct object_doubt file_doubt(struct object *object)
+{
+	const struct elf_file *file = object_elf(object);
+
+	if (!file)
+		return object_file_doubt(object);
+	object_names(object);
+	if (object->short_of_memory)
+		return about(object, "has more symbols than fit in memory", "free some memory");
+	if (storage_has_changed(&file->storage))
+		return about(object, "was overwritten while it was being read",
+			     "record again, and replace programs with mv instead of cp");
+	if (object->kind == OBJECT_VDSO && !object->has_full_names)
+		return about(object, "names only its entry points",
+			     "install the kernel's debug package");
+	if (!object->has_full_names)
+		return about(object, "is stripped", how_to_get_symbols(object));
+	return about(object, "has code that no symbol covers",
+		     "link it without -x, and give functions in assembly a .size");
+}
+
+struct object_doubt object_doubt(struct object *object)
+{
+	struct object_doubt stored = { 0 };
+
+	if (object->stored)
+		stored = stored_object_doubt(object->stored);
+	if (stored.cause && (object->kind != OBJECT_FILE || !object_elf(object)))
+		return stored;
+	if (object->key.in_kernel)
+		return kernel_doubt(object);
+	return object->kind == OBJECT_JIT ? jit_doubt(object) : file_doubt(object);
+}

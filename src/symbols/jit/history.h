@@ -1,0 +1,38 @@
+/* The functions that a JIT compiler has put at each address, in order of time.
+ * All zeros is an empty history. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/map.h"
+#include "base/vector.h"
+
+struct jit_code {
+	uint64_t start;
+	uint64_t size;
+	uint64_t time; /* from which it stands there; 0 if unknown */
+	const char *name;
+};
+
+struct jit_list {
+	VECTOR(uint32_t) codes; /* indexes, rising */
+};
+
+struct jit_history {
+	VECTOR(struct jit_code) codes;
+	struct map granules; /* to the `struct jit_list` of the codes that touch each */
+	struct jit_list large; /* those that touch too many */
+	struct arena arena;
+	bool has_undated_reuse; /* an address has two names, and nothing tells when it changed */
+};
+
+/* Copies `name_length` bytes of the name. Drops what is empty or says nothing new. False when short
+ * of memory. */
+MUST_USE bool jit_history_add(struct jit_history *history, struct jit_code code,
+			      size_t name_length);
+/* The code at `address` at `time`. Where none had been told of by then, it is the first that was
+ * later: some runtimes write their list only at the end. NULL if there is none at all. */
+const struct jit_code *jit_history_find(const struct jit_history *history, uint64_t address,
+					uint64_t time);
+/* Sets `marks[i]` for each code `i` that ever covered `address`. */
+void jit_history_mark(const struct jit_history *history, uint64_t address, bool *marks);
+void jit_history_deinit(struct jit_history *history);

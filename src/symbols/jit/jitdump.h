@@ -1,0 +1,16 @@
+/* A jitdump: the dated records of code loaded and moved, which a runtime appends to jit-PID.dump.
+ */
+#pragma once
+
+#include "symbols/jit/history.h"
+
+/* All zeros reads from the start. */
+struct jitdump_reader {
+	uint64_t offset; /* of the first record not yet read */
+	bool swap;
+	bool undated; /* its times are the processor's cycles */
+	bool damaged;
+};
+
+/* Adds the records that are new. One that is cut short is left for the next call. */
+void jitdump_read(struct jitdump_reader *reader, int fd, struct jit_history *history);

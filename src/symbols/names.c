@@ -1,0 +1,153 @@
+/* The function at a location. */
+#include "symbols/cfi.h"
+#include "symbols/elf/plt.h"
+#include "symbols/elf/symtab.h"
+#include "symbols/jit/image.h"
+#include "symbols/kernel/kernel.h"
+#include "symbols/search.h"
+#include "symbols/stored/stored.h"
+
+struct elf_file *object_symtab_elf(struct object *object)
+{
+	static struct elf_file *(*const sources[])(struct object *) = {
+		object_debug_elf,
+		object_elf,
+		object_fetched_elf,
+		object_embedded_elf,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
+		struct elf_file *file = sources[i](object);
+
+		if (elf_symtab_section(file, SHT_SYMTAB))
+			return file;
+	}
+	return NULL;
+}
+
+static void load_file_names(struct object *object)
+{
+	struct elf_file *main = object_elf(object);
+
+	if (!main)
+		return;
+	const struct elf_file *mapped = object->key.in_kernel ? NULL : main;
+	struct elf_symtab full = elf_symtab_open(object_symtab_elf(object), SHT_SYMTAB);
+	struct elf_symtab exported = elf_symtab_open(main, SHT_DYNSYM);
+	struct symbol_table *table = &object->own_names;
+
+	object->has_full_names = full.count;
+	if (!elf_symtab_fill(&full, mapped, table) || !elf_symtab_fill(&exported, mapped, table) ||
+	    !symbol_table_finish(table, mapped ? &object->symbols->texts : NULL)) {
+		symbol_table_deinit(table);
+		object->short_of_memory = true;
+	}
+}
+
+static void load_names(struct object *object)
+{
+	object->names = &object->own_names;
+	if (!object->key.in_kernel) {
+		load_file_names(object);
+	} else if (!kernel_load_names(object)) {
+		load_file_names(object);
+		object->bias = object->kind == OBJECT_KERNEL ? kernel_image_bias(object)
+							     : object->key.start;
+	}
+}
+
+const struct symbol_table *object_names(struct object *object)
+{
+	if (once_begin(&object->names_once)) {
+		load_names(object);
+		once_end(&object->names_once);
+	}
+	return object->names;
+}
+
+static bool find_stub(struct object *object, uint64_t offset, struct symbol *symbol)
+{
+	if (once_begin(&object->stubs_once)) {
+		if (!elf_plt_fill(object_elf(object), object->names, &object->symbols->texts,
+				  &object->stubs) ||
+		    !symbol_table_finish(&object->stubs, NULL))
+			symbol_table_deinit(&object->stubs);
+		once_end(&object->stubs_once);
+	}
+	return symbol_table_find(&object->stubs, offset, symbol);
+}
+
+bool object_find_symbol(struct object *object, uint64_t offset, struct symbol *symbol)
+{
+	const struct symbol_table *names = object_names(object);
+	bool found = symbol_table_find(names, offset - object->bias, symbol);
+
+	if (found)
+		symbol->start += object->bias;
+	if (object->kind != OBJECT_FILE || !object->main.file)
+		return found;
+	const struct elf_section *stubs = elf_plt_section(object->main.file, offset);
+
+	/* _init has no size, and so seems to reach over the stubs that follow it. */
+	if (stubs && (!found || symbol->start < stubs->offset))
+		return find_stub(object, offset, symbol) || found;
+	return found;
+}
+
+static struct jit_image *jit_image_of(struct object *object)
+{
+	if (object->stored)
+		stored_object_restore_jit(object->stored, object->jit);
+	return object->jit;
+}
+
+uint32_t object_generation(struct object *object, uint64_t address, uint64_t time)
+{
+	if (!object || object->kind != OBJECT_JIT)
+		return 0;
+	return jit_image_generation(jit_image_of(object), address, time);
+}
+
+bool location_symbol(struct location location, struct symbol *symbol)
+{
+	struct object *object = location.object;
+
+	if (!object || object->kind == OBJECT_OTHER)
+		return false;
+	if (object->kind == OBJECT_JIT)
+		return jit_image_symbol(jit_image_of(object), location.offset, location.generation,
+					symbol);
+	/* Where the recorder found no name, debug files may have been installed since. */
+	if (object->stored && stored_object_function(object->stored, location.offset, symbol) &&
+	    symbol->name)
+		return true;
+	return object_find_symbol(object, location.offset, symbol);
+}
+
+bool location_function(struct location location, struct symbol *symbol)
+{
+	struct object *object = location.object;
+
+	if (location_symbol(location, symbol))
+		return true;
+	if (!object || !object_kind_has_file_offsets(object->kind))
+		return false;
+	if (object->stored && stored_object_function(object->stored, location.offset, symbol))
+		return true;
+	*symbol = (struct symbol){ 0 };
+	return cfi_function_bounds(object, location.offset, &symbol->start, &symbol->size);
+}
+
+void object_prepare(struct object *object, unsigned tables)
+{
+	if (object->kind == OBJECT_JIT) {
+		jit_image_generation(jit_image_of(object), 0, 0);
+	} else if (object->stored) {
+		stored_object_prepare(object->stored);
+	} else if (object->kind != OBJECT_OTHER) {
+		if (tables & OBJECT_NAMES)
+			object_names(object);
+		if (tables & OBJECT_LINES)
+			object_dwarf(object);
+	}
+}

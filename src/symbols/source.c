@@ -1,0 +1,98 @@
+/* The source lines and inline frames at a location. */
+#include "symbols/code.h"
+#include "symbols/dwarf/dwarf.h"
+#include "symbols/search.h"
+#include "symbols/stored/stored.h"
+
+static const bool dwarf_create_is_linked = false;
+
+static struct dwarf *open_dwarf(struct object *object)
+{
+	static struct elf_file *(*const sources[])(struct object *) = {
+		object_elf,
+		object_debug_elf,
+		object_fetched_elf,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
+		struct elf_file *file = sources[i](object);
+
+		if (file && file->type != ET_REL && elf_file_section(file, ".debug_info"))
+			return dwarf_create(object->symbols, file, object_elf(object)->path);
+	}
+	return NULL;
+}
+
+struct dwarf *object_dwarf(struct object *object)
+{
+	if (once_begin(&object->dwarf_once)) {
+		object->dwarf = dwarf_create_is_linked ? open_dwarf(object) : NULL;
+		once_end(&object->dwarf_once);
+	}
+	return object->dwarf;
+}
+
+static struct dwarf *dwarf_at(struct location location, uint64_t *address)
+{
+	if (!location.object ||
+	    !object_offset_to_address(location.object, location.offset, address))
+		return NULL;
+	return object_dwarf(location.object);
+}
+
+static size_t stored_source(struct location location, struct source_frame *frames, size_t limit)
+{
+	if (!location.object || !location.object->stored)
+		return 0;
+	return stored_object_source(location.object->stored, location.offset, frames, limit);
+}
+
+size_t location_mangled_source(struct location location,
+			       struct source_frame frames[SOURCE_FRAMES_MAX])
+{
+	size_t count = stored_source(location, frames, SOURCE_FRAMES_MAX);
+	uint64_t address;
+	struct dwarf *dwarf = count ? NULL : dwarf_at(location, &address);
+	struct symbol symbol;
+
+	if (!dwarf || !(count = dwarf_source(dwarf, address, frames)))
+		return count;
+	/* Assembly has lines but no functions, and GCC gives a C++ function with internal linkage
+	 * only its bare name. */
+	const char **real = &frames[count - 1].function;
+
+	if ((!*real || !name_may_be_mangled(*real)) && location_symbol(location, &symbol) &&
+	    (!*real || name_may_be_mangled(symbol.linkage_name)))
+		*real = symbol.linkage_name;
+	return count;
+}
+
+size_t location_source(struct location location, struct source_frame frames[SOURCE_FRAMES_MAX])
+{
+	size_t count = location_mangled_source(location, frames);
+
+	for (size_t i = 0; i < count && !location.object->key.in_kernel; i++)
+		frames[i].function = object_demangle(location.object, frames[i].function);
+	return count;
+}
+
+bool location_line(struct location location, struct source_frame *frame)
+{
+	uint64_t address;
+
+	if (stored_source(location, frame, 1)) {
+		frame->function = NULL;
+		return frame->file;
+	}
+	struct dwarf *dwarf = dwarf_at(location, &address);
+
+	return dwarf && dwarf_line(dwarf, address, frame);
+}
+
+bool location_source_file(struct location location, const char *file, struct source_file *details)
+{
+	uint64_t address;
+	struct dwarf *dwarf = dwarf_at(location, &address);
+
+	return dwarf && file && dwarf_source_file(dwarf, address, file, details);
+}

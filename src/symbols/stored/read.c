@@ -1,0 +1,361 @@
+#include <inttypes.h>
+
+#include "base/cursor.h"
+#include "symbols/capture.h"
+#include "symbols/elf/expand.h"
+#include "symbols/object.h"
+#include "symbols/sorted.h"
+#include "symbols/stored/stored.h"
+
+#define STORED_NAMES_MAX (1024 * MIB)
+
+struct stored_function {
+	uint64_t start;
+	uint64_t size;
+	const char *linkage_name;
+	lazy_text name;
+};
+
+struct stored_frame {
+	struct source_frame source;
+	uint32_t caller; /* 1 + an earlier index, or 0 */
+};
+
+struct stored_place {
+	uint64_t start;
+	uint32_t function; /* 1 + an index, or 0 */
+	uint32_t frame;
+};
+
+struct stored_object {
+	struct texts *texts;
+	uint64_t image_start;
+	struct stored_object *twin; /* another with the same identity */
+	enum object_kind kind;
+	bool keeps_names_mangled;
+
+	struct once decoded;
+	struct cursor body; /* once decoded, what follows the doubt */
+	struct cursor strings;
+	struct object_doubt doubt;
+	VECTOR(struct stored_function) functions;
+	VECTOR(struct stored_frame) frames;
+	VECTOR(struct stored_place) places;
+};
+
+struct stored_names {
+	uint8_t *bytes;
+	struct interner identities;
+	VECTOR(struct stored_object *) by_identity;
+	struct arena arena;
+};
+
+static struct error *damaged(void)
+{
+	return error_new(ERROR_FORMAT, "the names stored in the recording are damaged");
+}
+
+static struct cursor read_sized(struct cursor *cursor)
+{
+	return cursor_slice(cursor, cursor_uleb128(cursor));
+}
+
+static struct error *read_entry(struct stored_names *names, struct cursor *cursor,
+				struct texts *texts)
+{
+	struct cursor identity = read_sized(cursor);
+	struct stored_object *object = arena_new(&names->arena, struct stored_object);
+	uint32_t id;
+
+	TRY_ALLOC(object);
+	object->texts = texts;
+	object->image_start = cursor_uleb128(cursor);
+	object->body = read_sized(cursor);
+	if (cursor->failed || !cursor_left(&identity))
+		return damaged();
+	TRY_ALLOC(vector_reserve(&names->by_identity, 1));
+	TRY_ALLOC(interner_add(&names->identities, identity.at, cursor_left(&identity), &id));
+	object->kind = cursor_u8(&identity);
+	object->keeps_names_mangled = !object_kind_has_file_offsets(object->kind);
+	if (id == names->by_identity.count)
+		names->by_identity.items[names->by_identity.count++] = NULL;
+	object->twin = names->by_identity.items[id];
+	names->by_identity.items[id] = object;
+	return NULL;
+}
+
+static struct error *read_directory(struct stored_names *names, struct cursor packed,
+				    struct texts *texts)
+{
+	uint64_t size = cursor_uleb128(&packed);
+
+	if (size > STORED_NAMES_MAX)
+		return error_new(ERROR_LIMIT,
+				 "the names stored in the recording are past the limit of 1 GiB");
+	names->bytes = expand_exactly(PACKING_ZSTD, packed.at, cursor_left(&packed), size);
+	if (packed.failed || !names->bytes)
+		return damaged();
+	for (struct cursor cursor = cursor_over(names->bytes, (size_t)size, false);
+	     cursor_left(&cursor);)
+		TRY(read_entry(names, &cursor, texts));
+	return NULL;
+}
+
+struct error *stored_names_create(const void *bytes, size_t size, uint32_t version,
+				  struct texts *texts, struct stored_names **created)
+{
+	if (version != STORED_NAMES_VERSION)
+		return error_new(ERROR_UNSUPPORTED,
+				 "the names in the recording are stored in version %" PRIu32
+				 ", and this perfline reads version %d",
+				 version, STORED_NAMES_VERSION);
+	struct stored_names *names = calloc(1, sizeof(*names));
+
+	TRY_ALLOC(names);
+	struct error *error = read_directory(names, cursor_over(bytes, size, false), texts);
+
+	if (error)
+		stored_names_destroy(names);
+	else
+		*created = names;
+	return error;
+}
+
+static void drop_tables(struct stored_object *object)
+{
+	vector_deinit(&object->functions);
+	vector_deinit(&object->frames);
+	vector_deinit(&object->places);
+}
+
+void stored_names_destroy(struct stored_names *names)
+{
+	if (!names)
+		return;
+	vector_for_each(first, &names->by_identity)
+		for (struct stored_object *object = *first; object; object = object->twin)
+			drop_tables(object);
+	vector_deinit(&names->by_identity);
+	interner_deinit(&names->identities);
+	arena_deinit(&names->arena);
+	free(names->bytes);
+	free(names);
+}
+
+static uint64_t distance(uint64_t a, uint64_t b)
+{
+	return a > b ? a - b : b - a;
+}
+
+static struct stored_object *find_exactly(const struct stored_names *names, enum object_kind kind,
+					  const struct object_key *key)
+{
+	CLEANUP(output_deinit) struct output identity = OUTPUT_TO_MEMORY;
+	uint32_t id;
+
+	object_write_identity(&identity, kind, key);
+	if (identity.errno_value ||
+	    !interner_find(&names->identities, identity.bytes, identity.size, &id))
+		return NULL;
+	/* A reader sees all records at once, and may date an image otherwise than the recorder. */
+	struct stored_object *nearest = names->by_identity.items[id];
+
+	for (struct stored_object *object = nearest->twin; object; object = object->twin)
+		if (distance(object->image_start, key->image_start) <
+		    distance(nearest->image_start, key->image_start))
+			nearest = object;
+	return nearest;
+}
+
+struct stored_object *stored_names_find(const struct stored_names *names, enum object_kind kind,
+					const struct object_key *key)
+{
+	struct stored_object *object = find_exactly(names, kind, key);
+	struct object_key without_id = *key;
+
+	if (object || !key->build_id.size || (kind == OBJECT_FILE && !key->inode))
+		return object;
+	/* The id is from the recording's header, which was written after the names. */
+	without_id.build_id = (struct build_id){ 0 };
+	return find_exactly(names, kind, &without_id);
+}
+
+/* A number from 0 to `limit`. */
+static uint32_t read_up_to(struct cursor *cursor, size_t limit)
+{
+	uint64_t number = cursor_uleb128(cursor);
+
+	if (number <= MIN(limit, UINT32_MAX))
+		return (uint32_t)number;
+	cursor_fail(cursor);
+	return 0;
+}
+
+/* Every item takes three bytes or more. */
+static size_t read_count(struct cursor *cursor)
+{
+	return read_up_to(cursor, cursor_left(cursor) / 3);
+}
+
+static const char *read_text(const struct stored_object *object, struct cursor *cursor)
+{
+	uint32_t place = read_up_to(cursor, cursor_left(&object->strings));
+
+	return place ? (const char *)object->strings.at + place - 1 : NULL;
+}
+
+static bool read_functions(struct stored_object *object, struct cursor *cursor)
+{
+	size_t count = read_count(cursor);
+	uint64_t start = 0;
+
+	if (count && !vector_extend(&object->functions, count))
+		return false;
+	vector_for_each(function, &object->functions) {
+		function->start = start += cursor_uleb128(cursor);
+		function->size = cursor_uleb128(cursor);
+		function->linkage_name = read_text(object, cursor);
+	}
+	return true;
+}
+
+static bool read_frames(struct stored_object *object, struct cursor *cursor)
+{
+	size_t count = read_count(cursor);
+
+	if (count && !vector_extend(&object->frames, count))
+		return false;
+	vector_for_each(frame, &object->frames) {
+		size_t index = (size_t)(frame - object->frames.items);
+
+		frame->source.function = read_text(object, cursor);
+		frame->source.file = read_text(object, cursor);
+		frame->source.line = read_up_to(cursor, UINT32_MAX);
+		uint32_t back = read_up_to(cursor, index);
+
+		frame->caller = back ? (uint32_t)index - back + 1 : 0;
+	}
+	return true;
+}
+
+static bool read_places(struct stored_object *object, struct cursor *cursor)
+{
+	size_t count = read_count(cursor);
+	uint64_t offset = 0;
+
+	if (count && !vector_extend(&object->places, count))
+		return false;
+	vector_for_each(place, &object->places) {
+		place->start = offset += cursor_uleb128(cursor);
+		place->function = read_up_to(cursor, object->functions.count);
+		place->frame = read_up_to(cursor, object->frames.count);
+	}
+	return true;
+}
+
+static void decode(struct stored_object *object)
+{
+	struct cursor *cursor = &object->body;
+
+	object->strings = read_sized(cursor);
+	if (cursor_left(&object->strings) && object->strings.end[-1])
+		cursor_fail(cursor);
+	object->doubt.cause = read_text(object, cursor);
+	object->doubt.remedy = read_text(object, cursor) ?: "";
+	if (object->kind == OBJECT_JIT)
+		return;
+	if (read_functions(object, cursor) && read_frames(object, cursor) &&
+	    read_places(object, cursor) && !cursor->failed)
+		return;
+	drop_tables(object);
+	object->doubt = (struct object_doubt){ "the names stored in the recording are damaged",
+					       "read it on the machine that recorded it" };
+}
+
+void stored_object_prepare(struct stored_object *object)
+{
+	if (once_begin(&object->decoded)) {
+		decode(object);
+		once_end(&object->decoded);
+	}
+}
+
+static const struct stored_place *find_place(struct stored_object *object, uint64_t offset)
+{
+	stored_object_prepare(object);
+	const struct stored_place *place = vector_last_up_to(&object->places, offset);
+
+	return place && place->start == offset ? place : NULL;
+}
+
+bool stored_object_function(struct stored_object *object, uint64_t offset, struct symbol *symbol)
+{
+	const struct stored_place *place = find_place(object, offset);
+	size_t number = place ? place->function : vector_count_up_to(&object->functions, offset);
+
+	if (!number)
+		return false;
+	struct stored_function *function = &object->functions.items[number - 1];
+	const char *name = function->linkage_name;
+
+	if (offset - function->start >= function->size)
+		return false;
+	*symbol = (struct symbol){
+		.name = object->keeps_names_mangled
+				? name
+				: texts_demangle(object->texts, name, &function->name),
+		.linkage_name = name,
+		.start = function->start,
+		.size = function->size,
+	};
+	return true;
+}
+
+size_t stored_object_source(struct stored_object *object, uint64_t offset,
+			    struct source_frame *frames, size_t limit)
+{
+	const struct stored_place *place = find_place(object, offset);
+	size_t count = 0;
+
+	for (uint32_t number = place ? place->frame : 0; number && count < limit;) {
+		frames[count++] = object->frames.items[number - 1].source;
+		number = object->frames.items[number - 1].caller;
+	}
+	return count;
+}
+
+struct object_doubt stored_object_doubt(struct stored_object *object)
+{
+	stored_object_prepare(object);
+	return object->doubt;
+}
+
+static void read_history(const struct stored_object *object, struct cursor *cursor,
+			 struct jit_history *history)
+{
+	struct jit_code code = { 0 };
+
+	for (size_t count = read_count(cursor); count--;) {
+		code.time += cursor_uleb128(cursor);
+		code.start = cursor_uleb128(cursor);
+		code.size = cursor_uleb128(cursor);
+		code.name = read_text(object, cursor);
+		if (!code.name || !jit_history_add(history, code, strlen(code.name)))
+			return;
+	}
+}
+
+void stored_object_restore_jit(struct stored_object *object, struct jit_image *image)
+{
+	if (!once_begin(&image->loaded))
+		return;
+	stored_object_prepare(object);
+	struct cursor cursor = object->body;
+
+	image->born = cursor_uleb128(&cursor);
+	for (size_t source = 0; source < JIT_SOURCES; source++)
+		read_history(object, &cursor, &image->histories[source]);
+	/* A JVM is often asked for its map only after the recording. */
+	jit_image_read_files(image);
+	once_end(&image->loaded);
+}

@@ -1,0 +1,31 @@
+/* Reads the names that a recording carries. docs/symbols.md gives the bytes. An object's names are
+ * decoded at its first lookup, and if they are damaged it has none. Safe on any thread. */
+#pragma once
+
+#include "symbols/jit/image.h"
+#include "symbols/symbols.h"
+#include "symbols/texts.h"
+
+struct stored_names;
+struct stored_object;
+
+MUST_USE struct error *stored_names_create(const void *bytes, size_t size, uint32_t version,
+					   struct texts *texts, struct stored_names **names);
+/* Accepts NULL. */
+void stored_names_destroy(struct stored_names *names);
+
+/* `key` holds the essentials alone. NULL if nothing is stored for it. */
+struct stored_object *stored_names_find(const struct stored_names *names, enum object_kind kind,
+					const struct object_key *key);
+
+void stored_object_prepare(struct stored_object *object);
+/* The name is NULL where only the bounds were known. */
+MUST_USE bool stored_object_function(struct stored_object *object, uint64_t offset,
+				     struct symbol *symbol);
+/* As location_source(), but with mangled names, and at most `limit` frames. */
+size_t stored_object_source(struct stored_object *object, uint64_t offset,
+			    struct source_frame *frames, size_t limit);
+/* Why the recorder lacked names. The cause is NULL if it lacked none. */
+struct object_doubt stored_object_doubt(struct stored_object *object);
+/* Gives the image its history, unless it has been loaded. */
+void stored_object_restore_jit(struct stored_object *object, struct jit_image *image);

@@ -1,0 +1,273 @@
+/* The set of objects: one for each identity. */
+#include "symbols/symbols.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/workers.h"
+#include "symbols/debuginfod.h"
+#include "symbols/dwarf/dwarf.h"
+#include "symbols/jit/image.h"
+#include "symbols/kernel/kernel.h"
+#include "symbols/naming.h"
+#include "symbols/object.h"
+#include "symbols/stored/stored.h"
+
+static bool copy_option(struct symbols *symbols, const char **copy, const char *text)
+{
+	*copy = text && *text ? arena_string(&symbols->arena, text) : NULL;
+	return *copy || !text || !*text;
+}
+
+static bool find_build_id_cache(struct symbols *symbols)
+{
+	const char *chosen = getenv("PERF_BUILDID_DIR");
+	const char *home = symbols->options.symfs ?: getenv("HOME");
+
+	if (chosen && *chosen && !symbols->options.symfs)
+		return copy_option(symbols, &symbols->build_id_cache, chosen);
+	if (!home)
+		return true;
+	symbols->build_id_cache = arena_printf(&symbols->arena, "%s/.debug", home);
+	return symbols->build_id_cache;
+}
+
+static struct error *load_stored_names(struct symbols *symbols,
+				       const struct symbols_options *options)
+{
+	struct error *error = stored_names_create(options->stored_names, options->stored_names_size,
+						  options->stored_names_version, &symbols->texts,
+						  &symbols->stored);
+
+	if (!error || error->kind == ERROR_NO_MEMORY)
+		return error;
+	symbols->stored_problem = texts_keep(&symbols->texts, error->message);
+	error_destroy(error);
+	TRY_ALLOC(symbols->stored_problem);
+	return NULL;
+}
+
+struct error *symbols_create(const struct symbols_options *options, struct symbols **created)
+{
+	AUTO(symbols) struct symbols *symbols = calloc(1, sizeof(*symbols));
+
+	TRY_ALLOC(symbols);
+	struct symbols_options *own = &symbols->options;
+
+	own->architecture = options->architecture;
+	own->no_demangle = symbols->texts.keep_mangled = options->no_demangle;
+	TRY_ALLOC(copy_option(symbols, &own->symfs, options->symfs));
+	TRY_ALLOC(copy_option(symbols, &own->kallsyms, options->kallsyms));
+	TRY_ALLOC(copy_option(symbols, &own->kernel_release, options->kernel_release));
+	TRY_ALLOC(find_build_id_cache(symbols));
+	symbols->root = own->symfs ?: "";
+	storage_budget_init(&symbols->budget);
+	TRY_ALLOC(symbols->kernel = kernel_sources_create());
+	TRY_ALLOC(symbols->jit = jit_images_create(symbols->root));
+	if (!own->symfs && debuginfod_is_configured())
+		TRY_ALLOC(symbols->debuginfod = debuginfod_create());
+	if (options->stored_names)
+		TRY(load_stored_names(symbols, options));
+	*created = TAKE(symbols);
+	return NULL;
+}
+
+static void object_deinit(struct object *object)
+{
+	if (object->cfi)
+		object->destroy_cfi(object->cfi);
+	if (object->dwarf)
+		dwarf_destroy(object->dwarf);
+	symbol_table_deinit(&object->own_names);
+	symbol_table_deinit(&object->stubs);
+	elf_file_destroy(object->main.file);
+	elf_file_destroy(object->debug.file);
+	elf_file_destroy(object->fetched.file);
+	elf_file_destroy(object->embedded.file);
+}
+
+void symbols_destroy(struct symbols *symbols)
+{
+	if (!symbols)
+		return;
+	vector_for_each(object, &symbols->objects)
+		object_deinit(*object);
+	kernel_sources_destroy(symbols->kernel);
+	jit_images_destroy(symbols->jit);
+	stored_names_destroy(symbols->stored);
+	debuginfod_destroy(symbols->debuginfod);
+	vector_deinit(&symbols->objects);
+	interner_deinit(&symbols->identities);
+	map_deinit(&symbols->by_build_id);
+	texts_deinit(&symbols->texts);
+	arena_deinit(&symbols->arena);
+	free(symbols);
+}
+
+const char *symbols_stored_names_problem(const struct symbols *symbols)
+{
+	return symbols->stored_problem;
+}
+
+void object_write_identity(struct output *output, enum object_kind kind,
+			   const struct object_key *key)
+{
+	const uint64_t numbers[] = {
+		kind,	    key->major,	 key->minor,  key->inode,	  key->generation,
+		key->start, key->length, key->offset, (uint32_t)key->pid, key->build_id.size,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
+		output_uleb128(output, numbers[i]);
+	output_bytes(output, key->build_id.bytes, key->build_id.size);
+	output_string(output, key->path);
+}
+
+static bool note_shared_build_id(struct symbols *symbols, struct object *object)
+{
+	const struct object_key *key = &object->key;
+
+	if (!key->inode || !key->build_id.size)
+		return true;
+	uint64_t hash = hash_bytes(key->path, strlen(key->path),
+				   hash_bytes(key->build_id.bytes, key->build_id.size, 0));
+	struct map_entry *entry = map_insert(&symbols->by_build_id, hash);
+
+	if (!entry)
+		return false;
+	struct object *first = entry->pointer;
+
+	if (!first)
+		entry->pointer = object;
+	else if (first->key.inode != key->inode)
+		first->build_id_in_doubt = object->build_id_in_doubt = true;
+	return true;
+}
+
+/* Where an object comes from, if not from a mapping. */
+enum origin {
+	FROM_MAPPING,
+	FROM_USER,
+	FROM_KSYMBOL,
+};
+
+static struct object *new_object(struct symbols *symbols, enum object_kind kind,
+				 const struct object_key *key, enum origin origin)
+{
+	struct object *object = arena_new(&symbols->arena, struct object);
+
+	if (!object)
+		return NULL;
+	object->symbols = symbols;
+	object->id = (uint32_t)symbols->objects.count;
+	object->kind = kind;
+	object->named_by_user = origin == FROM_USER;
+	object->is_own_symbol = origin == FROM_KSYMBOL;
+	object->key = *key;
+	object->key.path = arena_string(&symbols->arena, key->path);
+	if (!object->key.path ||
+	    !name_object(kind, &object->key, &symbols->arena, &object->path, &object->name) ||
+	    !note_shared_build_id(symbols, object))
+		return NULL;
+	if (kind == OBJECT_JIT || (kind == OBJECT_OTHER && path_is_jitdump(key->path))) {
+		object->jit = jit_images_find(symbols->jit, key->pid, key->image_start,
+					      kind == OBJECT_JIT ? NULL : object->key.path);
+		if (!object->jit)
+			return NULL;
+	}
+	if (symbols->stored && origin == FROM_MAPPING)
+		object->stored = stored_names_find(symbols->stored, kind, key);
+	if (kind == OBJECT_KERNEL)
+		kernel_sources_note(symbols->kernel, object);
+	return object;
+}
+
+static struct error *find_object(struct symbols *symbols, enum object_kind kind,
+				 const struct object_key *key, enum origin origin,
+				 struct object **object)
+{
+	CLEANUP(output_deinit) struct output identity = OUTPUT_TO_MEMORY;
+	uint32_t id;
+
+	output_uleb128(&identity, origin);
+	output_uleb128(&identity, key->image_start);
+	object_write_identity(&identity, kind, key);
+	TRY(output_flush(&identity));
+	LOCKED(&symbols->lock);
+
+	if (interner_find(&symbols->identities, identity.bytes, identity.size, &id)) {
+		*object = symbols->objects.items[id];
+		return NULL;
+	}
+	TRY_ALLOC(vector_reserve(&symbols->objects, 1));
+	TRY_ALLOC(*object = new_object(symbols, kind, key, origin));
+	TRY_ALLOC(interner_add(&symbols->identities, identity.bytes, identity.size, &id));
+	symbols->objects.items[symbols->objects.count++] = *object;
+	return NULL;
+}
+
+struct error *symbols_object(struct symbols *symbols, const struct object_key *key,
+			     struct object **object)
+{
+	struct object_key whole = *key;
+
+	whole.path = key->path ?: "";
+	enum object_kind kind = kind_of_key(&whole);
+	struct object_key essentials = key_essentials(kind, &whole);
+
+	return find_object(symbols, kind, &essentials, FROM_MAPPING, object);
+}
+
+struct error *symbols_open_file(struct symbols *symbols, const char *path, struct object **object)
+{
+	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, path);
+
+	if (fd < 0 && errno == EINVAL)
+		return error_new(ERROR_FORMAT, "%s is not a regular file", path);
+	if (fd < 0)
+		return error_from_errno(errno, "cannot open %s", path);
+	TRY(find_object(symbols, OBJECT_FILE, &(struct object_key){ .path = path }, FROM_USER,
+			object));
+	if (object_elf(*object))
+		return NULL;
+	return error_with_remedy(error_new(ERROR_FORMAT, "%s is not an ELF file", path),
+				 "Name a program or a shared library. For a script, name its "
+				 "interpreter.");
+}
+
+struct error *symbols_kernel_code(struct symbols *symbols, const char *name, uint64_t address,
+				  uint64_t length, struct object **object)
+{
+	struct object_key key = {
+		.path = name, .in_kernel = true, .start = address, .length = length
+	};
+
+	return find_object(symbols, OBJECT_MODULE, &key, FROM_KSYMBOL, object);
+}
+
+uint32_t object_id(const struct object *object)
+{
+	return object->id;
+}
+
+enum object_kind object_kind(const struct object *object)
+{
+	return object->kind;
+}
+
+const char *object_path(const struct object *object)
+{
+	return object->path;
+}
+
+const char *object_name(const struct object *object)
+{
+	return object->name;
+}
+
+struct build_id object_build_id(const struct object *object)
+{
+	return object->key.build_id;
+}

@@ -1,0 +1,142 @@
+#include "symbols/table.h"
+
+#include "base/text.h"
+#include "symbols/sorted.h"
+
+#define PAGE UINT64_C(4096)
+
+static bool covers(const struct table_entry *entry, uint64_t address)
+{
+	return address - entry->start < entry->size;
+}
+
+/* Of the aliases in one ELF table, only the last is given a size, and so wins over the others. */
+static void size_the_unsized(struct table_entry *entries, size_t count)
+{
+	uint64_t next_start = ALIGN_UP(entries[count - 1].start, PAGE) + PAGE;
+
+	for (size_t i = count; i--;) {
+		struct table_entry *entry = &entries[i];
+		const struct table_entry *next = i + 1 < count ? entry + 1 : NULL;
+		bool has_alias = next && next->start == entry->start;
+
+		if (next && !has_alias)
+			next_start = next->start;
+		if (!entry->size && (!has_alias || next->dynamic != entry->dynamic))
+			entry->size = (uint32_t)MIN(next_start - entry->start, UINT32_MAX);
+	}
+}
+
+static void link_enclosing(struct table_entry *entries, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		size_t enclosing = i;
+
+		while (enclosing && !covers(&entries[enclosing - 1], entries[i].start))
+			enclosing = entries[enclosing - 1].enclosing;
+		entries[i].enclosing = (uint32_t)enclosing & TABLE_ENTRIES_MAX;
+	}
+}
+
+bool symbol_table_finish(struct symbol_table *table, struct texts *texts)
+{
+	size_t count = table->entries.count;
+
+	if (!count)
+		return true;
+	table->texts = texts;
+	if (count > TABLE_ENTRIES_MAX || !vector_sort_by_start(&table->entries) ||
+	    (texts && !(table->shown = calloc(count, sizeof(*table->shown))))) {
+		symbol_table_deinit(table);
+		return false;
+	}
+	size_the_unsized(table->entries.items, count);
+	link_enclosing(table->entries.items, count);
+	return true;
+}
+
+static const char *shown_name(const struct symbol_table *table, const struct table_entry *entry)
+{
+	if (!table->texts)
+		return entry->name;
+	return texts_demangle(table->texts, entry->name,
+			      &table->shown[entry - table->entries.items]);
+}
+
+static bool later_alias_wins(const struct symbol_table *table, const struct table_entry *earlier,
+			     const struct table_entry *later)
+{
+	if (!earlier->size != !later->size)
+		return later->size;
+	if (earlier->binding != later->binding)
+		return later->binding > earlier->binding;
+	const char *first = shown_name(table, earlier);
+	const char *second = shown_name(table, later);
+	int order = COMPARE(strspn(first, "_"), strspn(second, "_"))
+			    ?: COMPARE(strlen(second), strlen(first));
+
+	if (order)
+		return order > 0;
+	/* Before Linux 4.17 each system call had such an alias. */
+	return text_starts_with(first, "SyS") || text_starts_with(first, "compat_SyS");
+}
+
+static const struct table_entry *best_alias(const struct symbol_table *table,
+					    const struct table_entry *entry)
+{
+	const struct table_entry *end = table->entries.items + table->entries.count;
+
+	while (entry > table->entries.items && entry[-1].start == entry->start)
+		entry--;
+	const struct table_entry *best = entry;
+
+	for (entry++; entry < end && entry->start == best->start; entry++)
+		if (later_alias_wins(table, best, entry))
+			best = entry;
+	return best;
+}
+
+static struct symbol to_symbol(const struct symbol_table *table, const struct table_entry *entry)
+{
+	return (struct symbol){ shown_name(table, entry), entry->name, entry->start, entry->size };
+}
+
+bool symbol_table_find(const struct symbol_table *table, uint64_t address, struct symbol *symbol)
+{
+	const struct table_entry *best = NULL;
+
+	for (size_t place = vector_count_up_to(&table->entries, address); place;) {
+		const struct table_entry *entry = &table->entries.items[place - 1];
+
+		if (covers(entry, address) && (!best || best->start != entry->start)) {
+			best = best_alias(table, entry);
+			if (covers(best, address)) {
+				*symbol = to_symbol(table, best);
+				return true;
+			}
+		}
+		place = entry->enclosing;
+	}
+	return false;
+}
+
+bool symbol_table_find_name(const struct symbol_table *table, const char *name,
+			    struct symbol *symbol)
+{
+	vector_for_each(entry, &table->entries) {
+		if (strcmp(entry->name, name) != 0 && strcmp(shown_name(table, entry), name) != 0)
+			continue;
+		*symbol = to_symbol(table, entry);
+		if (!symbol->size)
+			symbol->size = best_alias(table, entry)->size;
+		return true;
+	}
+	return false;
+}
+
+void symbol_table_deinit(struct symbol_table *table)
+{
+	vector_deinit(&table->entries);
+	free((void *)table->shown);
+	table->shown = NULL;
+}

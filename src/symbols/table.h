@@ -1,0 +1,43 @@
+/* Symbols by address. Aliases are chosen among and names demangled only when they are looked up,
+ * by perf's rules. All zeros is an empty table. Once finished it is safe on any thread. */
+#pragma once
+
+#include "base/vector.h"
+#include "symbols/symbols.h"
+#include "symbols/texts.h"
+
+/* In rising order of preference. */
+enum binding {
+	BINDING_WEAK,
+	BINDING_LOCAL,
+	BINDING_GLOBAL,
+};
+
+#define TABLE_ENTRIES_MAX ((1U << 28) - 1)
+
+struct table_entry {
+	uint64_t start;
+	const char *name; /* not owned */
+	uint32_t size; /* 0 if it reaches to the next */
+	uint32_t binding : 2;
+	uint32_t dynamic : 1; /* from .dynsym: add these last */
+	/* Set by symbol_table_finish(): 1 + the index of the last earlier entry that covers
+	 * `start`, or 0 */
+	uint32_t enclosing : 28;
+};
+
+struct symbol_table {
+	VECTOR(struct table_entry) entries;
+	struct texts *texts; /* NULL leaves names mangled */
+	lazy_text *shown; /* by entry */
+};
+
+/* False when short of memory, which leaves the table empty. */
+MUST_USE bool symbol_table_finish(struct symbol_table *table, struct texts *texts);
+/* The innermost symbol that covers `address`. */
+MUST_USE bool symbol_table_find(const struct symbol_table *table, uint64_t address,
+				struct symbol *symbol);
+/* The first symbol with that name, demangled or not, aliases included. */
+MUST_USE bool symbol_table_find_name(const struct symbol_table *table, const char *name,
+				     struct symbol *symbol);
+void symbol_table_deinit(struct symbol_table *table);
