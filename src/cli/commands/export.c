@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/input.h"
+#include "profile/doubt.h"
 
 struct settings {
 	struct input_settings input;
@@ -49,6 +50,17 @@ static struct error *write_export(void *context, struct output *output)
 			    &writing->settings->options, output, &writing->notices);
 }
 
+/* The other tool will not say what the profile lacks. */
+static struct error *show_doubts(const struct profile *profile)
+{
+	CLEANUP(doubts_deinit) struct doubts doubts = { 0 };
+
+	TRY(doubts_init(&doubts, profile));
+	vector_for_each(doubt, &doubts.list)
+		console_notice(NULL, "%s", doubt->line);
+	return NULL;
+}
+
 static struct error *settle_output(struct settings *settings)
 {
 	struct export_options *options = &settings->options;
@@ -84,7 +96,7 @@ static struct error *run(struct invocation *invocation)
 	TRY(input_init(&writing.input, &settings->input, &needs));
 	TRY(console_write_file(settings->output, write_export, &writing));
 	console_notices(&writing.notices);
-	return NULL;
+	return show_doubts(writing.input.profile);
 }
 
 const struct command export_command = {

@@ -7,14 +7,19 @@
 	"time_ns,period,cpu,event,activity,host,pid,tid,process,image,comm,object,symbol,file," \
 	"line,stack\n"
 
+struct cells {
+	const char *text;
+	size_t size;
+};
+
 /* Cells are made once for each label, leaf and function. */
 struct table {
 	const struct profile *profile;
-	struct interner texts;
-	uint32_t *label_cells;
-	uint32_t *symbol_cells; /* by function */
-	uint32_t *stack_parts; /* by function */
-	uint32_t *line_cells; /* by frame */
+	struct arena arena;
+	struct cells *label_cells;
+	struct cells *symbol_cells; /* by function */
+	struct cells *stack_parts; /* by function */
+	struct cells *line_cells; /* by frame */
 	struct output text;
 	struct output escaped;
 	struct output name;
@@ -22,7 +27,7 @@ struct table {
 
 static void table_deinit(struct table *table)
 {
-	interner_deinit(&table->texts);
+	arena_deinit(&table->arena);
 	free(table->label_cells);
 	free(table->symbol_cells);
 	free(table->stack_parts);
@@ -80,18 +85,17 @@ static void put_number(struct output *output, uint64_t number, bool known)
 	output_char(output, ',');
 }
 
-static bool end_text(struct table *table, uint32_t *id)
+static bool end_text(struct table *table, struct cells *cells)
 {
-	size_t size = table->text.size;
-
+	cells->size = table->text.size;
+	cells->text = arena_copy(&table->arena, table->text.bytes, cells->size);
 	table->text.size = 0;
-	return !table->text.errno_value && !table->escaped.errno_value &&
-	       interner_add(&table->texts, table->text.bytes, size, id);
+	return cells->text && !table->text.errno_value && !table->escaped.errno_value;
 }
 
 static struct error *prepare_labels(struct table *table)
 {
-	uint32_t *cell = table->label_cells;
+	struct cells *cell = table->label_cells;
 
 	vector_for_each(label, &table->profile->labels) {
 		put_cell(table, table->profile->events.items[label->event].name);
@@ -110,7 +114,7 @@ static struct error *prepare_labels(struct table *table)
 static struct error *prepare_code(struct table *table)
 {
 	const struct profile *profile = table->profile;
-	uint32_t *cell = table->line_cells;
+	struct cells *cell = table->line_cells;
 
 	for (uint32_t i = 0; i < profile->functions.count; i++) {
 		const struct profile_function *function = &profile->functions.items[i];
@@ -132,9 +136,9 @@ static struct error *prepare_code(struct table *table)
 	return NULL;
 }
 
-static void put_text(const struct table *table, uint32_t id, struct output *output)
+static void put_cells(struct cells cells, struct output *output)
 {
-	output_bytes(output, table->texts.keys.items[id].bytes, table->texts.keys.items[id].size);
+	output_bytes(output, cells.text, cells.size);
 }
 
 static void put_row(const struct table *table, const struct profile_row *row, struct output *output)
@@ -145,12 +149,12 @@ static void put_row(const struct table *table, const struct profile_row *row, st
 	while (real + 1 < row->depth &&
 	       profile_function_of(table->profile, row->frames[real])->inlined)
 		real++;
-	put_text(table, table->label_cells[row->label], output);
-	put_text(table, table->symbol_cells[frames[row->frames[real]].function], output);
-	put_text(table, table->line_cells[row->frames[0]], output);
+	put_cells(table->label_cells[row->label], output);
+	put_cells(table->symbol_cells[frames[row->frames[real]].function], output);
+	put_cells(table->line_cells[row->frames[0]], output);
 	output_char(output, '"');
 	for (size_t left = row->depth; left--;) {
-		put_text(table, table->stack_parts[frames[row->frames[left]].function], output);
+		put_cells(table->stack_parts[frames[row->frames[left]].function], output);
 		output_char(output, left ? ';' : '"');
 	}
 	output_char(output, '\n');
@@ -163,10 +167,10 @@ struct error *export_csv(const struct export_job *job)
 	CLEANUP(table_deinit)
 	struct table table = {
 		.profile = profile,
-		.label_cells = calloc(profile->labels.count + 1, sizeof(uint32_t)),
-		.symbol_cells = calloc(profile->functions.count + 1, sizeof(uint32_t)),
-		.stack_parts = calloc(profile->functions.count + 1, sizeof(uint32_t)),
-		.line_cells = calloc(profile->frames.count + 1, sizeof(uint32_t)),
+		.label_cells = calloc(profile->labels.count + 1, sizeof(struct cells)),
+		.symbol_cells = calloc(profile->functions.count + 1, sizeof(struct cells)),
+		.stack_parts = calloc(profile->functions.count + 1, sizeof(struct cells)),
+		.line_cells = calloc(profile->frames.count + 1, sizeof(struct cells)),
 		.text = OUTPUT_TO_MEMORY,
 		.escaped = OUTPUT_TO_MEMORY,
 		.name = OUTPUT_TO_MEMORY,
