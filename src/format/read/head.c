@@ -48,9 +48,9 @@ static struct error *read_range(struct head *head, struct range range, struct ar
 {
 	void *bytes = arena_alloc(arena, (size_t)range.size);
 
+	*cursor = cursor_over(bytes, bytes ? (size_t)range.size : 0, head->opening->swap);
 	TRY_ALLOC(bytes);
 	head->bytes_read += range.size;
-	*cursor = cursor_over(bytes, (size_t)range.size, head->opening->swap);
 	return read_known_bytes(head->file->fd, bytes, (size_t)range.size, range.offset);
 }
 

@@ -87,7 +87,7 @@ static struct error *open_copy(struct opening *opening, int fd, const uint8_t *s
 	TRY(opening_keep_descriptor(opening, copy));
 	TRY(write_scratch(copy, start, size));
 	for (uint64_t done = 0; size; done += size) {
-		TRY(progress_report(&opening->options->progress, "Reading", done, 0));
+		TRY(progress_report(&opening->options->progress, "opening", done, 0));
 		TRY(read_from_pipe(fd, buffer, CHUNK_SIZE, &size));
 		TRY(write_scratch(copy, buffer, size));
 	}

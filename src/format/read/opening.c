@@ -31,7 +31,8 @@ struct error *opening_note_damage(struct opening *opening, const struct damage *
 	struct recording_form *form = &opening->recording->form;
 	struct damage *last = form->damage.count ? vector_last(&form->damage) : NULL;
 
-	if (last && last->file == damage->file && last->offset + last->size >= damage->offset) {
+	if (form->damage.count && last->file == damage->file &&
+	    last->offset + last->size >= damage->offset) {
 		uint64_t size = MAX(last->size, damage->offset + damage->size - last->offset);
 
 		form->damaged_bytes += size - last->size;

@@ -136,7 +136,7 @@ static struct error *guess_and_scan(void *context, size_t job, unsigned worker)
 	struct scan *scan = context;
 	struct stretch *stretch = &scan->stretches[job];
 
-	TRY(progress_report(&scan->opening->options->progress, "Reading", stretch->start,
+	TRY(progress_report(&scan->opening->options->progress, "opening", stretch->start,
 			    scan->segment.end));
 	TRY(prepare(scan, &scan->scanners[worker]));
 	TRY(guess(scan, &scan->scanners[worker], stretch));

@@ -153,7 +153,7 @@ static struct error *fill(struct spool *spool, uint64_t offset, size_t *size)
 	char *room = output_room(&spool->outer.buffer, CHUNK_SIZE);
 
 	TRY_ALLOC(room);
-	TRY(progress_report(&spool->opening->options->progress, "Reading", offset,
+	TRY(progress_report(&spool->opening->options->progress, "opening", offset,
 			    endless ? 0 : segment->end));
 	*size = (size_t)MIN(segment->end - offset, CHUNK_SIZE);
 	if (endless) {

@@ -1,0 +1,90 @@
+#include "view/info/info.h"
+
+const char *info_form_name(enum recording_kind kind)
+{
+	static const char *const names[] = {
+		[RECORDING_FILE] = "file",
+		[RECORDING_PIPE] = "pipe",
+		[RECORDING_DIRECTORY] = "directory",
+	};
+
+	return names[kind];
+}
+
+const char *info_field_name(unsigned bit)
+{
+	static const char *const names[] = {
+		"ip",
+		"tid",
+		"time",
+		"addr",
+		"read",
+		"callchain",
+		"id",
+		"cpu",
+		"period",
+		"stream_id",
+		"raw",
+		"branch_stack",
+		"regs_user",
+		"stack_user",
+		"weight",
+		"data_src",
+		"identifier",
+		"transaction",
+		"regs_intr",
+		"phys_addr",
+		"aux",
+		"cgroup",
+		"data_page_size",
+		"code_page_size",
+		"weight_struct",
+	};
+
+	return bit < ARRAY_SIZE(names) ? names[bit] : NULL;
+}
+
+static struct error *sum_events(struct info *info)
+{
+	const struct recording *recording = info->analysis->recording;
+	CLEANUP(chunk_buffer_deinit) struct chunk_buffer buffer = { 0 };
+	struct event_sum *sums = vector_extend(&info->events, recording->schema.events.count);
+
+	TRY_ALLOC(sums);
+	for (size_t i = 0; i < recording->chunks.count; i++) {
+		struct record_walk walk;
+		struct raw_record raw;
+		struct sample sample;
+
+		TRY(progress_report(&info->analysis->progress, "reading samples", i,
+				    recording->chunks.count));
+		TRY(recording_read_chunk(recording, i, &buffer, &walk));
+		while (record_walk_next(&walk, &raw)) {
+			if (sample_decode(&recording->schema, &raw, &sample)) {
+				sums[sample.origin.event->index].samples++;
+				sums[sample.origin.event->index].period += sample.period;
+			}
+		}
+	}
+	return NULL;
+}
+
+struct error *info_init(struct info *info, const struct analysis *analysis)
+{
+	const struct timeline *timeline = analysis->model.timeline;
+
+	*info = (struct info){ analysis };
+	for (size_t id = 0; id < timeline_image_count(timeline); id++) {
+		const struct image *image = timeline_image(timeline, id);
+
+		if (image->origin == IMAGE_EXEC_FLAGGED || image->origin == IMAGE_EXEC_INFERRED)
+			TRY_ALLOC(vector_push(&info->execs, image));
+	}
+	return sum_events(info);
+}
+
+void info_deinit(struct info *info)
+{
+	vector_deinit(&info->events);
+	vector_deinit(&info->execs);
+}
