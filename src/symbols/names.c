@@ -1,5 +1,6 @@
 /* The function at a location. */
 #include "symbols/cfi.h"
+#include "symbols/dwarf/dwarf.h"
 #include "symbols/elf/plt.h"
 #include "symbols/elf/symtab.h"
 #include "symbols/jit/image.h"
@@ -147,7 +148,7 @@ void object_prepare(struct object *object, unsigned tables)
 	} else if (object->kind != OBJECT_OTHER) {
 		if (tables & OBJECT_NAMES)
 			object_names(object);
-		if (tables & OBJECT_LINES)
-			object_dwarf(object);
+		if ((tables & OBJECT_LINES) && object_dwarf(object))
+			dwarf_prepare(object->dwarf);
 	}
 }

@@ -4,8 +4,6 @@
 #include "symbols/search.h"
 #include "symbols/stored/stored.h"
 
-static const bool dwarf_create_is_linked = false;
-
 static struct dwarf *open_dwarf(struct object *object)
 {
 	static struct elf_file *(*const sources[])(struct object *) = {
@@ -26,7 +24,7 @@ static struct dwarf *open_dwarf(struct object *object)
 struct dwarf *object_dwarf(struct object *object)
 {
 	if (once_begin(&object->dwarf_once)) {
-		object->dwarf = dwarf_create_is_linked ? open_dwarf(object) : NULL;
+		object->dwarf = open_dwarf(object);
 		once_end(&object->dwarf_once);
 	}
 	return object->dwarf;

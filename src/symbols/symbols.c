@@ -78,8 +78,7 @@ static void object_deinit(struct object *object)
 {
 	if (object->cfi)
 		object->destroy_cfi(object->cfi);
-	if (object->dwarf)
-		dwarf_destroy(object->dwarf);
+	dwarf_destroy(object->dwarf);
 	symbol_table_deinit(&object->own_names);
 	symbol_table_deinit(&object->stubs);
 	elf_file_destroy(object->main.file);

@@ -19,6 +19,9 @@ struct dwarf *dwarf_create(struct symbols *symbols, struct elf_file *file,
 /* Accepts NULL. */
 void dwarf_destroy(struct dwarf *dwarf);
 
+/* Does the work that all lookups share. */
+void dwarf_prepare(struct dwarf *dwarf);
+
 /* As location_line(), location_source() and location_source_file(), but by link address and with
  * mangled names. */
 MUST_USE bool dwarf_line(struct dwarf *dwarf, uint64_t address, struct source_frame *frame);
