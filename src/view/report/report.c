@@ -105,6 +105,8 @@ struct amount report_event_whole(const struct report *report, uint32_t event, st
 
 	if (report->options->relative)
 		return total;
+	if (event < profile->unfiltered_samples.count)
+		total.samples = MAX(total.samples, profile->unfiltered_samples.items[event]);
 	if (event < profile->unfiltered_weights.count)
 		total.weight = MAX(total.weight, profile->unfiltered_weights.items[event]);
 	return total;

@@ -132,7 +132,9 @@ TEST(report_counts_each_branch_once)
 	AUTO(analysis) struct analysis *analysis = story_analysis(recipe, 1);
 	CLEANUP(output_deinit) struct output text = OUTPUT_TO_MEMORY;
 	struct report_options options = REPORT_DEFAULTS;
-	struct report report = { &options, &(struct profile){ 0 }, analysis, &(struct doubts){ 0 } };
+	struct profile profile = { 0 };
+	struct doubts doubts = { 0 };
+	struct report report = { &options, &profile, analysis, &doubts };
 
 	options.branches = options.quiet = true;
 	assert_ok(columns_parse(&options.sort, "symbol_from,mispredict,dso_to"));
