@@ -19,7 +19,7 @@ static const char *const extended_type_names[TYPE_MASK + 1] = {
 
 struct branch_flags branch_flags(const struct branch *branch)
 {
-	uint64_t bits = branch->flags;
+	uint64_t bits = branch_bits(branch);
 	size_t type = bits >> TYPE_SHIFT & TYPE_MASK;
 	const char *name = type == TYPE_EXTENDED
 				   ? extended_type_names[bits >> EXTENDED_TYPE_SHIFT & TYPE_MASK]
