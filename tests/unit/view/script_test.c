@@ -1,5 +1,7 @@
 #include "view/script/script.h"
 
+#include "base/cursor.h"
+#include "format/bit_fields.h"
 #include "support/story.h"
 #include "support/test.h"
 #include "view/report/report.h"
@@ -97,7 +99,7 @@ TEST(bad_lists_of_fields_are_refused)
 static struct recipe *with_branches(void)
 {
 	/* Predicted, after 3 cycles, a call; and mispredicted, in a transaction. */
-	static const struct branch branches[] = {
+	struct branch branches[] = {
 		{ 0x1010, 0x1200, 2 | 3 << 4 | 4 << 20 },
 		{ 0x1300, 0x9000, 1 | 4 },
 		{ 0x1010, 0x1200, 2 | 3 << 4 | 4 << 20 },
@@ -107,6 +109,8 @@ static struct recipe *with_branches(void)
 	struct sample sample = { .misc = WIRE_MISC_USER, .ip = 0x1200, .period = 1000, .branches = branches,
 				 .branch_count = ARRAY_SIZE(branches) };
 
+	for (size_t i = 0; HOST_IS_BIG_ENDIAN && i < ARRAY_SIZE(branches); i++)
+		branches[i].flags = reorder_branch_flags(branches[i].flags, BITS_TO_BIG_ENDIAN);
 	attr.sample_type |= WIRE_SAMPLE_BRANCH_STACK;
 	recipe_event(recipe, "cycles", &attr);
 	recipe_exec(recipe, AT(1000), PID(7), "one");
