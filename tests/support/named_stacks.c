@@ -33,8 +33,8 @@ static uint32_t add_frame(struct profile *profile, const char *word)
 	return id;
 }
 
-void named_stacks_add_labelled(struct profile *profile, struct profile_label label, const char *stack,
-			       uint64_t weight)
+void named_stacks_add_labelled(struct profile *profile, struct profile_label label,
+			       const char *stack, uint64_t weight)
 {
 	struct profile_row row = { .samples = 1, .weight = weight };
 	AUTO_FREE char *words = strdup(stack);

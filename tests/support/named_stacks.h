@@ -11,6 +11,7 @@
 #include "profile/profile.h"
 
 struct profile *named_stacks_create(void);
-void named_stacks_add(struct profile *profile, const char *comm, const char *stack, uint64_t weight);
-void named_stacks_add_labelled(struct profile *profile, struct profile_label label, const char *stack,
-			       uint64_t weight);
+void named_stacks_add(struct profile *profile, const char *comm, const char *stack,
+		      uint64_t weight);
+void named_stacks_add_labelled(struct profile *profile, struct profile_label label,
+			       const char *stack, uint64_t weight);

@@ -6,7 +6,8 @@
 #include "support/test.h"
 
 /* Each row as "VALUE... OWN/INCLUSIVE". */
-static void assert_rows(const struct profile *profile, struct table_options options, const char *rows)
+static void assert_rows(const struct profile *profile, struct table_options options,
+			const char *rows)
 {
 	CLEANUP(output_deinit) struct output text = OUTPUT_TO_MEMORY;
 	CLEANUP(table_deinit) struct table table = { 0 };
@@ -17,7 +18,8 @@ static void assert_rows(const struct profile *profile, struct table_options opti
 			table_write_value(&table, row, options.keys.items[i], &text);
 			output_char(&text, ' ');
 		}
-		output_printf(&text, "%" PRIu64 "/%" PRIu64 "\n", row->own.weight, row->inclusive.weight);
+		output_printf(&text, "%" PRIu64 "/%" PRIu64 "\n", row->own.weight,
+			      row->inclusive.weight);
 	}
 	assert_string_equal(output_text(&text), rows);
 }
@@ -33,9 +35,12 @@ TEST(recursion_counts_once_in_inclusive_weight)
 	named_stacks_add(profile, "b", "main", 1);
 	assert_rows(profile, (struct table_options){ by_symbol, .inclusive = true },
 		    "walk 5/7\nvisit 2/7\nmain 1/8\n");
-	assert_rows(profile, (struct table_options){ by_symbol, .inclusive = true, .order_by_inclusive = true },
-		    "main 1/8\nwalk 5/7\nvisit 2/7\n");
-	assert_rows(profile, (struct table_options){ { { SORT_COMM, SORT_DSO }, 2 }, .inclusive = true },
+	assert_rows(
+		profile,
+		(struct table_options){ by_symbol, .inclusive = true, .order_by_inclusive = true },
+		"main 1/8\nwalk 5/7\nvisit 2/7\n");
+	assert_rows(profile,
+		    (struct table_options){ { { SORT_COMM, SORT_DSO }, 2 }, .inclusive = true },
 		    "a app 7/7\nb app 1/1\n");
 }
 
@@ -49,9 +54,11 @@ TEST(own_weight_can_pass_over_inlined_frames_and_the_scheduler)
 	named_stacks_add(profile, "a", "main read !copy", 4);
 	named_stacks_add_labelled(profile, blocked, "main poll !do_poll !schedule", 3);
 	named_stacks_add_labelled(profile, blocked, "!kthread !schedule", 1);
-	assert_rows(profile, (struct table_options){ by_symbol }, "peek 9/9\ncopy 4/4\nschedule 4/4\n");
+	assert_rows(profile, (struct table_options){ by_symbol },
+		    "peek 9/9\ncopy 4/4\nschedule 4/4\n");
 	assert_rows(profile,
-		    (struct table_options){ by_symbol, .own_skips_inlined = true, .waits_skip_kernel = true },
+		    (struct table_options){ by_symbol, .own_skips_inlined = true,
+					    .waits_skip_kernel = true },
 		    "parse 9/9\ncopy 4/4\npoll 3/3\nschedule 1/1\n");
 }
 
@@ -68,7 +75,8 @@ TEST(a_reused_pid_is_another_row)
 	}
 	assert_rows(profile, (struct table_options){ { { SORT_COMM }, 1 } }, "cc 3/3\n");
 	for (enum sort_key key = SORT_THREAD; key <= SORT_IMAGE; key++)
-		assert_rows(profile, (struct table_options){ { { key }, 1 } }, "7:cc 2/2\n7:cc 1/1\n");
+		assert_rows(profile, (struct table_options){ { { key }, 1 } },
+			    "7:cc 2/2\n7:cc 1/1\n");
 }
 
 enum {
@@ -92,8 +100,9 @@ static void add_random_stacks(struct profile *profile, struct plain_sums *sums)
 				 (char[]){ (char)('a' + i), 0 }, 0);
 	for (int i = 0; i < STACKS; i++) {
 		uint32_t frames[8], seen = 0;
-		struct profile_row row = { frames, test_random_below(&seed, COMMS), ARRAY_SIZE(frames),
-					   .samples = 1, .weight = test_random_below(&seed, 1000) };
+		struct profile_row row = { frames, test_random_below(&seed, COMMS),
+					   ARRAY_SIZE(frames), .samples = 1,
+					   .weight = test_random_below(&seed, 1000) };
 
 		for (size_t position = 0; position < row.depth; position++) {
 			frames[position] = test_random_below(&seed, FUNCTIONS);
@@ -101,7 +110,8 @@ static void add_random_stacks(struct profile *profile, struct plain_sums *sums)
 		}
 		sums->own[row.label][frames[0]] += row.weight;
 		for (int function = 0; function < FUNCTIONS; function++)
-			sums->inclusive[row.label][function] += seen >> function & 1 ? row.weight : 0;
+			sums->inclusive[row.label][function] +=
+				seen >> function & 1 ? row.weight : 0;
 		assert_ok(profile_add_row(profile, &row));
 	}
 }
@@ -113,7 +123,8 @@ TEST(table_equals_plain_sums_on_any_number_of_threads)
 
 	add_random_stacks(profile, &sums);
 	for (unsigned threads = 1; threads <= 3; threads += 2) {
-		struct table_options options = { { { SORT_COMM, SORT_SYMBOL }, 2 }, .inclusive = true,
+		struct table_options options = { { { SORT_COMM, SORT_SYMBOL }, 2 },
+						 .inclusive = true,
 						 .threads = threads };
 		CLEANUP(table_deinit) struct table table = { 0 };
 
@@ -121,7 +132,8 @@ TEST(table_equals_plain_sums_on_any_number_of_threads)
 		assert_int_equal(table.rows.count, COMMS * FUNCTIONS);
 		vector_for_each(row, &table.rows) {
 			assert_int_equal(row->own.weight, sums.own[row->label][row->frame]);
-			assert_int_equal(row->inclusive.weight, sums.inclusive[row->label][row->frame]);
+			assert_int_equal(row->inclusive.weight,
+					 sums.inclusive[row->label][row->frame]);
 		}
 	}
 }

@@ -47,9 +47,11 @@ static void assert_tree(const struct fixture *fixture, const char *expected)
 	const struct tree *tree = &fixture->tree;
 	int depth = 0;
 
-	for (uint32_t node = TREE_ROOT; (node = tree_next(tree, node, false, &depth)) != PROFILE_NONE;) {
+	for (uint32_t node = TREE_ROOT;
+	     (node = tree_next(tree, node, false, &depth)) != PROFILE_NONE;) {
 		output_repeat(&text, '.', (size_t)depth - 1);
-		output_printf(&text, "%s=%" PRIu64 " ", name_of(fixture, tree->nodes.items[node].frame),
+		output_printf(&text, "%s=%" PRIu64 " ",
+			      name_of(fixture, tree->nodes.items[node].frame),
 			      tree->nodes.items[node].total.weight);
 	}
 	assert_string_equal(output_text(&text), expected);
@@ -94,7 +96,8 @@ static uint64_t plain_weight(const struct tree *tree, uint32_t node, int depth)
 	vector_for_each(stack, &tree->profile->rows) {
 		int position = depth <= stack->depth ? depth : -1;
 
-		for (uint32_t at = node; position > 0 && stack->frames[position - 1] == tree->nodes.items[at].frame;
+		for (uint32_t at = node;
+		     position > 0 && stack->frames[position - 1] == tree->nodes.items[at].frame;
 		     at = tree->nodes.items[at].parent)
 			position--;
 		weight += position == 0 ? stack->weight : 0;
@@ -113,7 +116,8 @@ TEST(random_trees_equal_a_search_of_the_stacks)
 		char stack[16] = "";
 
 		for (size_t at = 2 * (size_t)test_random_below(&seed, 6) + 2; at; at -= 2)
-			memcpy(stack + at - 2, &"a a b c "[2 * (size_t)test_random_below(&seed, 4)], 2);
+			memcpy(stack + at - 2, &"a a b c "[2 * (size_t)test_random_below(&seed, 4)],
+			       2);
 		named_stacks_add(fixture.profile, "x", stack, 1 + test_random_below(&seed, 9));
 	}
 	assert_ok(tree_init(tree, fixture.profile, &(struct tree_options){ TREE_CALLERS }));
@@ -121,8 +125,10 @@ TEST(random_trees_equal_a_search_of_the_stacks)
 		assert_ok(tree_add_stack(tree, stack, 0));
 	assert_ok(tree_expand_all(tree, 8, 0));
 	assert_true(tree->nodes.count > 40);
-	for (uint32_t node = TREE_ROOT; (node = tree_next(tree, node, false, &depth)) != PROFILE_NONE;) {
+	for (uint32_t node = TREE_ROOT;
+	     (node = tree_next(tree, node, false, &depth)) != PROFILE_NONE;) {
 		assert_true(tree->nodes.items[node].total.weight >= 8);
-		assert_int_equal(tree->nodes.items[node].total.weight, plain_weight(tree, node, depth));
+		assert_int_equal(tree->nodes.items[node].total.weight,
+				 plain_weight(tree, node, depth));
 	}
 }

@@ -35,7 +35,8 @@ static char *report_of(const struct profile *profile, const struct report_option
 	return text.bytes;
 }
 
-static struct report_options rows_alone(const char *sort, const char *graph, enum report_choice children)
+static struct report_options rows_alone(const char *sort, const char *graph,
+					enum report_choice children)
 {
 	struct report_options options = REPORT_DEFAULTS;
 
@@ -93,8 +94,10 @@ TEST(summary_keeps_blocked_time_apart_from_runnable)
 	AUTO_FREE char *text = report_of(profile, &REPORT_DEFAULTS);
 
 	assert_contains(text, "400 ms of wall time (300 ms blocked, 100 ms runnable)\n");
-	assert_contains(text, " 75.00%   75.00%  300 ms  blocked   -        app            [.] nap\n");
-	assert_contains(text, " 25.00%   25.00%  100 ms  runnable  -        app            [.] nap\n");
+	assert_contains(text,
+			" 75.00%   75.00%  300 ms  blocked   -        app            [.] nap\n");
+	assert_contains(text,
+			" 25.00%   25.00%  100 ms  runnable  -        app            [.] nap\n");
 }
 
 TEST(graph_of_callers_has_the_layout_of_perf)
@@ -161,7 +164,8 @@ TEST(report_refuses_what_makes_no_sense)
 
 	assert_fails(columns_parse(&options.sort, "comm,symbl"), ERROR_ARGUMENT, "symbol?");
 	assert_fails(columns_parse(&options.sort, ","), ERROR_ARGUMENT, "empty");
-	assert_fails(graph_options_parse(&options.graph, "graph,sideways"), ERROR_ARGUMENT, "sideways");
+	assert_fails(graph_options_parse(&options.graph, "graph,sideways"), ERROR_ARGUMENT,
+		     "sideways");
 	assert_fails(graph_options_parse(&options.graph, "nan"), ERROR_ARGUMENT, "nan");
 	assert_ok(columns_parse(&options.sort, "symbol_from"));
 	assert_fails(report_check(&options), ERROR_ARGUMENT, "Add -b");

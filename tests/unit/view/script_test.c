@@ -24,7 +24,8 @@ static struct script_options with_fields(const char *fields)
 }
 
 /* Gives the number of stacks that were cut. */
-static uint64_t assert_script(struct recipe *recipe, struct script_options options, const char *expected)
+static uint64_t assert_script(struct recipe *recipe, struct script_options options,
+			      const char *expected)
 {
 	AUTO(analysis) struct analysis *analysis = story_analysis(recipe, 2);
 	CLEANUP(output_deinit) struct output text = OUTPUT_TO_MEMORY;
@@ -82,7 +83,9 @@ TEST(stacks_past_the_limit_are_cut_and_counted)
 	recipe_sample(recipe, AT(3000), PID(7), TID(7), STACK(0x1001, 0x1002));
 	recipe_sample(recipe, AT(4000), PID(7), TID(7), STACK(0x1003));
 	options.max_stack = 1;
-	assert_int_equal(assert_script(recipe, options, "\n\t               1\n\n\n\t               3\n\n"), 1);
+	assert_int_equal(
+		assert_script(recipe, options, "\n\t               1\n\n\n\t               3\n\n"),
+		1);
 }
 
 TEST(bad_lists_of_fields_are_refused)
@@ -106,7 +109,10 @@ static struct recipe *with_branches(void)
 	};
 	struct event_attr attr = recipe_default_attr();
 	struct recipe *recipe = recipe_create();
-	struct sample sample = { .misc = WIRE_MISC_USER, .ip = 0x1200, .period = 1000, .branches = branches,
+	struct sample sample = { .misc = WIRE_MISC_USER,
+				 .ip = 0x1200,
+				 .period = 1000,
+				 .branches = branches,
 				 .branch_count = ARRAY_SIZE(branches) };
 
 	for (size_t i = 0; HOST_IS_BIG_ENDIAN && i < ARRAY_SIZE(branches); i++)
@@ -125,9 +131,11 @@ TEST(script_prints_branch_stacks)
 	AUTO(recipe) struct recipe *recipe = with_branches();
 
 	assert_script(recipe, with_fields("brstack"),
-		      " 0x1010/0x1200/P/-/-/3/CALL  0x1300/0x9000/M/X/-/0/  0x1010/0x1200/P/-/-/3/CALL \n");
-	assert_script(recipe, with_fields("brstackoff"),
-		      " 0x10/0x200/P/-/-/3/CALL  0x300/0x9000/M/X/-/0/  0x10/0x200/P/-/-/3/CALL \n");
+		      " 0x1010/0x1200/P/-/-/3/CALL  0x1300/0x9000/M/X/-/0/  "
+		      "0x1010/0x1200/P/-/-/3/CALL \n");
+	assert_script(
+		recipe, with_fields("brstackoff"),
+		" 0x10/0x200/P/-/-/3/CALL  0x300/0x9000/M/X/-/0/  0x10/0x200/P/-/-/3/CALL \n");
 }
 
 TEST(report_counts_each_branch_once)
@@ -143,7 +151,9 @@ TEST(report_counts_each_branch_once)
 	options.branches = options.quiet = true;
 	assert_ok(columns_parse(&options.sort, "symbol_from,mispredict,dso_to"));
 	assert_ok(report_print(&report, &text));
-	assert_string_equal(output_text(&text),
-			    "    66.67%  [.] 0x0000000000000010  N                    one                 \n"
-			    "    33.33%  [.] 0x0000000000000300  Y                    [unknown]           \n\n\n");
+	assert_string_equal(
+		output_text(&text),
+		"    66.67%  [.] 0x0000000000000010  N                    one                 \n"
+		"    33.33%  [.] 0x0000000000000300  Y                    [unknown]           "
+		"\n\n\n");
 }

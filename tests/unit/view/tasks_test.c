@@ -3,7 +3,7 @@
 #include "support/story.h"
 #include "support/test.h"
 
-#define MS(milliseconds) (NS_PER_SECOND + (milliseconds) * NS_PER_MS)
+#define MS(milliseconds) (NS_PER_SECOND + (milliseconds)*NS_PER_MS)
 
 /* A shell starts a compiler, which names a second thread. The pid then goes to another child. */
 static struct recipe *small_build(void)
@@ -46,17 +46,18 @@ TEST(tasks_shows_images_and_names_with_their_samples)
 	AUTO(recipe) struct recipe *recipe = small_build();
 	AUTO_FREE char *text = tasks_of(recipe, (struct filter){ 0 }, task_tree_print);
 
-	assert_contains(text, "   0.000000   >12.0 ms         1    image /bin/sh (exec, flagged)\n"
-			      "   0.001000    9.00 ms         4    process 8 cc\n"
-			      "   0.001000    2.00 ms         1      image /bin/sh (forked)\n"
-			      "   0.003000    7.00 ms         3      image /bin/cc (exec, flagged)\n"
-			      "   0.001000    9.00 ms         1      thread 8 cc\n"
-			      "   0.001000    2.00 ms         1        name sh\n"
-			      "   0.003000    7.00 ms         0        name cc (by exec)\n"
-			      "   0.004000    5.00 ms         3      thread 9 back\\tend\n"
-			      "   0.004000    2.00 ms         1        name cc\n"
-			      "   0.006000    3.00 ms         2        name back\\tend (renamed)\n"
-			      "   0.011000   >1.00 ms         0    process 8 sh\n");
+	assert_contains(text,
+			"   0.000000   >12.0 ms         1    image /bin/sh (exec, flagged)\n"
+			"   0.001000    9.00 ms         4    process 8 cc\n"
+			"   0.001000    2.00 ms         1      image /bin/sh (forked)\n"
+			"   0.003000    7.00 ms         3      image /bin/cc (exec, flagged)\n"
+			"   0.001000    9.00 ms         1      thread 8 cc\n"
+			"   0.001000    2.00 ms         1        name sh\n"
+			"   0.003000    7.00 ms         0        name cc (by exec)\n"
+			"   0.004000    5.00 ms         3      thread 9 back\\tend\n"
+			"   0.004000    2.00 ms         1        name cc\n"
+			"   0.006000    3.00 ms         2        name back\\tend (renamed)\n"
+			"   0.011000   >1.00 ms         0    process 8 sh\n");
 	assert_contains(text, "3 processes, 4 threads, 5 samples.\n");
 }
 
@@ -86,8 +87,9 @@ TEST(tasks_marks_an_inferred_exec)
 
 	assert_contains(text, "image /bin/ls (exec, inferred)\n");
 	assert_contains(text, "0 flagged, 1 inferred; 0 renames in doubt.\n");
-	assert_contains(json, "\"origin\":\"exec_inferred\",\"start_time\":1001000000,\"end_time\":null,"
-			      "\"samples\":1");
+	assert_contains(json,
+			"\"origin\":\"exec_inferred\",\"start_time\":1001000000,\"end_time\":null,"
+			"\"samples\":1");
 }
 
 TEST(a_long_chain_of_forks_needs_no_deep_stack)
