@@ -192,12 +192,22 @@ struct error *record_options(const struct record_settings *settings,
 	return NULL;
 }
 
+enum {
+	/* The last one is obeyed at once, for a recorder that is stuck writing to a pipe. */
+	STOPS_BEFORE_GIVING_UP = 5
+};
+
 static struct recorder *_Atomic stoppable;
+static atomic_uint stops;
 
 static void stop_recorder(int signal, siginfo_t *info, UNUSED void *context)
 {
 	struct recorder *recorder = stoppable;
 
+	if (++stops >= STOPS_BEFORE_GIVING_UP) {
+		sigaction(signal, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
+		raise(signal);
+	}
 	/* The terminal sends Ctrl-C to the command too. */
 	if (recorder)
 		recorder_stop(recorder,
@@ -223,6 +233,7 @@ static struct caught_signal {
 void record_catch_signals(struct recorder *recorder)
 {
 	stoppable = recorder;
+	stops = 0;
 	for (size_t index = 0; index < ARRAY_SIZE(caught_signals); index++) {
 		struct caught_signal *caught = &caught_signals[index];
 		struct sigaction action = { .sa_sigaction = caught->handler,

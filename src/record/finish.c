@@ -15,6 +15,7 @@
 #define LOOK_INTERVAL (20 * NS_PER_MS)
 /* How long a command may take over each signal. */
 #define GRACE (2 * NS_PER_SECOND)
+#define SHORT_GRACE (250 * NS_PER_MS)
 
 /* Returns at `deadline`, or earlier if something may have changed. */
 static void doze(struct recorder *recorder, uint64_t deadline)
@@ -91,10 +92,12 @@ static void await_end(struct recorder *recorder)
 
 static bool await_command(struct recorder *recorder)
 {
-	uint64_t deadline = record_clock_now() + GRACE;
+	uint64_t start = record_clock_now();
 
 	while (!workload_has_ended(&recorder->workload)) {
-		if (recorder->stop_requests > 1 || record_clock_now() >= deadline)
+		uint64_t deadline = start + (recorder->stop_requests > 1 ? SHORT_GRACE : GRACE);
+
+		if (record_clock_now() >= deadline)
 			return false;
 		doze(recorder, deadline);
 	}

@@ -117,7 +117,7 @@ MUST_USE struct error *recorder_wait(struct recorder *recorder);
 
 /* Asks for the end. Safe in a signal handler and on any thread, from create to destroy. A command
  * that still runs is sent `signal`, unless that is 0 because the terminal has sent it already.
- * A second call does not wait for the command any longer. */
+ * A second call shortens the wait for the command. */
 void recorder_stop(struct recorder *recorder, int signal);
 
 /* The figures so far. Safe on any thread. */

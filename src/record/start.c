@@ -1,5 +1,7 @@
 /* The start of a recording. The events are opened first and /proc is read after, so that nothing
  * falls in between. The previous file is touched last, when nothing can fail any more. */
+#include <signal.h>
+
 #include "record/attach.h"
 #include "record/machine.h"
 #include "record/negotiate.h"
@@ -177,6 +179,9 @@ static struct error *release_command(struct recorder *recorder)
 {
 	struct error *error = NULL;
 
+	/* A Ctrl-C that came while the command was held has not reached the program itself. */
+	if (recorder->stop_requests && !recorder->stop_signal)
+		recorder->stop_signal = SIGINT;
 	if (recorder->workload.pid)
 		error = workload_release(&recorder->workload);
 	if (error)

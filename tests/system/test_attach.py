@@ -162,7 +162,7 @@ def test_another_users_process_is_refused_with_the_reason(herd):
     with started(herd, "idle", 1) as child, as_user(PERFLINE) as (options, (tool,)):
         done = run(tool, "record", "-p", child.pid, check=False, **options)
         assert os.listdir(options["cwd"]) == ["perfline"]
-    assert done.returncode == 1 and "sudo" in done.stderr
+    assert done.returncode == 1 and 'belongs to user "root"' in done.stderr
 
 
 @needs_root

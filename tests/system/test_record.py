@@ -275,9 +275,9 @@ def attributes(tool, *flags):
     "flags",
     [
         "-e cpu-clock -F 999 --call-graph fp",
-        "-e cpu-clock:u -c 100000 --call-graph no",
+        "-e cpu-clock:u -c 100000 --call-graph fp",
         "-e task-clock/period=5000000/k --call-graph fp -i",
-        "-e page-faults -F 99 --call-graph no -d --sample-cpu",
+        "-e page-faults -F 99 --call-graph fp -d --sample-cpu",
         "-e {cpu-clock,page-faults} -e cs -F 99 --call-graph fp --sample-identifier",
     ],
 )
