@@ -26,7 +26,7 @@ def once(command: Command, folder: Path, stdin: int = subprocess.DEVNULL) -> Cos
     nowhere = subprocess.DEVNULL
     # A child's peak starts from its parent's, so something smaller than Python must start it.
     peak = folder / "peak"
-    timed = ["/usr/bin/time", "-f", "%M", "-o", peak, *command]
+    timed: Command = ["/usr/bin/time", "-f", "%M", "-o", peak, *command]
     start = time.perf_counter()
     subprocess.run(
         timed, cwd=folder, env=environment, stdin=stdin, stdout=nowhere, stderr=nowhere, check=True

@@ -1,0 +1,20 @@
+/* How `record --calls` writes what its probes see. docs/calls.md describes it for other tools.
+ *
+ * There are two tracepoints, GROUP:step and GROUP:return, where GROUP starts with the prefix. After
+ * the 8 bytes that all tracepoints share, their raw data holds 64-bit words:
+ *
+ *	step	the instruction's address, the stack pointer, the traits
+ *	return	the function's address, the address that it returned to, the stack pointer after */
+#pragma once
+
+#define PROBE_GROUP_PREFIX "perfline_"
+#define PROBE_STEP_EVENT "step"
+#define PROBE_RETURN_EVENT "return"
+
+/* Recordings store these numbers. */
+enum probe_trait {
+	PROBE_ENTERS = 1 << 0, /* a function's first instruction */
+	PROBE_LEAVES = 1 << 1, /* a return, or a jump to another function */
+	PROBE_HOOKED = 1 << 2, /* with ENTERS: the function's end shows as a `return` event */
+	PROBE_LOOPS = 1 << 3, /* with ENTERS: the function also jumps to this instruction */
+};
