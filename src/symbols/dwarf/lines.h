@@ -46,5 +46,5 @@ void lines_read(struct lines *lines, const struct unit *unit);
 /* NULL if none covers the address. */
 const struct line_row *lines_find(const struct lines *lines, uint64_t address);
 /* The file's name joined to its directories, or NULL. */
-const char *lines_path(const struct lines *lines, uint64_t file);
+const char *lines_path(const struct lines *lines, uint64_t number);
 void lines_deinit(struct lines *lines);

@@ -23,6 +23,7 @@ struct stub_reader {
 	VECTOR(struct relocation) relocations; /* those of .rela.plt first */
 	size_t lazy_count;
 	struct map by_slot;
+	struct map indirect; /* names by address */
 };
 
 static bool holds_stubs(const struct elf_section *section)
@@ -106,18 +107,39 @@ static bool read_eager_relocations(struct stub_reader *reader)
 	return true;
 }
 
+/* An IFUNC's address is that of its resolver, which has a name of its own. */
+static bool index_indirect_functions(struct stub_reader *reader)
+{
+	for (size_t i = 0; i < reader->dynamic.count; i++) {
+		struct elf_symbol symbol = elf_symtab_symbol(&reader->dynamic, i);
+
+		if (symbol.type != STT_GNU_IFUNC)
+			continue;
+		struct map_entry *entry = map_insert(&reader->indirect, symbol.value);
+
+		if (!entry)
+			return false;
+		const char *known = entry->pointer;
+
+		if (!known || (COMPARE(strspn(symbol.name, "_"), strspn(known, "_"))
+				       ?: COMPARE(strlen(known), strlen(symbol.name))) < 0)
+			entry->pointer = (void *)symbol.name;
+	}
+	return true;
+}
+
 static const char *target_name(const struct stub_reader *reader,
 			       const struct relocation *relocation)
 {
+	const char *name =
+		relocation->symbol
+			? elf_symtab_symbol(&reader->dynamic, (size_t)relocation->symbol).name
+			: map_pointer(&reader->indirect, relocation->addend);
 	struct symbol resolver;
 	uint64_t offset;
 
-	if (relocation->symbol) {
-		const char *name =
-			elf_symtab_symbol(&reader->dynamic, (size_t)relocation->symbol).name;
-
+	if (name)
 		return texts_demangle(reader->texts, name, NULL);
-	}
 	if (elf_file_address_to_offset(reader->file, relocation->addend, &offset) &&
 	    symbol_table_find(reader->functions, offset, &resolver) && resolver.start == offset)
 		return resolver.name;
@@ -247,11 +269,12 @@ bool elf_plt_fill(struct elf_file *file, const struct symbol_table *functions, s
 		.stubs = stubs,
 		.dynamic = elf_symtab_open(file, SHT_DYNSYM),
 	};
-	bool done = read_lazy_relocations(&reader) &&
+	bool done = read_lazy_relocations(&reader) && index_indirect_functions(&reader) &&
 		    (file->machine == EM_X86_64 ? add_x86_64_stubs(&reader)
 						: add_stubs_in_order(&reader));
 
 	vector_deinit(&reader.relocations);
 	map_deinit(&reader.by_slot);
+	map_deinit(&reader.indirect);
 	return done;
 }
