@@ -17,9 +17,9 @@ def recording(can_record, workloads, tmp_path_factory):
     return path
 
 
-def reported(path, key="sym", *flags):
+def reported(path, key="sym", *flags, field="sample"):
     """The samples that `report` gives to each value of a sort key."""
-    words = ["--stdio", "--no-children", "-g", "none", "-t", "\t", "-F", f"sample,{key}"]
+    words = ["--stdio", "--no-children", "-g", "none", "-t", "\t", "-F", f"{field},{key}"]
     counts = Counter()
     for line in perfline("report", "-i", path, *words, *flags).stdout.splitlines():
         if "\t" in line and not line.startswith("#"):
@@ -43,12 +43,13 @@ def leaves(stacks):
     return counts
 
 
-def assert_agrees(counts, path):
+def assert_agrees(counts, path, field="sample"):
     """The totals, and the functions that the workload spends its time in, match `report`."""
-    expected = reported(path)
+    expected = reported(path, field=field)
     assert counts.total() == expected.total()
-    assert [name for name, _ in counts.most_common(3)] == ["heavy", "light", "after_exec"]
-    assert counts.most_common(3) == expected.most_common(3)
+    for name in ("heavy", "light", "after_exec"):
+        assert counts[name] == expected[name] > 0
+    assert counts.most_common(1)[0][0] == "heavy"
 
 
 def with_host(path, host):

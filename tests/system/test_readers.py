@@ -3,6 +3,7 @@
 
 import json
 import re
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -55,16 +56,15 @@ def test_go_tool_pprof_reads_a_merge_and_we_read_what_it_writes(recording):
 def test_speedscope(recording, name):
     perfline("export", "-i", recording, "-o", name)
     weights = json.loads(run("node", READERS / "speedscope.js", name).stdout)
-    period = 1 if name == "p.folded" else 1_000_000
-    assert_agrees(Counter({name: n / period for name, n in weights.items()}), recording)
+    assert_agrees(Counter(weights), recording, "sample" if name == "p.folded" else "period")
 
 
 @needs_tool("duckdb")
 def test_duckdb(recording):
     perfline("export", "-i", recording, "-o", "p.csv.gz")
-    query = "select symbol, sum(period) / 1e6 as n from 'p.csv.gz' group by symbol"
+    query = "select symbol, sum(period)::bigint as n from 'p.csv.gz' group by symbol"
     rows = json.loads(run("duckdb", "-json", "-c", query).stdout)
-    assert_agrees(Counter({row["symbol"]: row["n"] for row in rows}), recording)
+    assert_agrees(Counter({row["symbol"]: row["n"] for row in rows}), recording, "period")
 
 
 @needs_npm_readers
@@ -76,7 +76,11 @@ def test_the_firefox_profilers_own_loader(recording, monkeypatch):
     perfline("export", "-i", recording, "--no-inline", "-o", "p.json")
     counts = Counter()
     try:
-        run(cli, "load", "p.json")
+        # On a busy machine `load` stops waiting for its daemon, which goes on loading.
+        run(cli, "load", "p.json", check=False)
+        deadline = time.monotonic() + 120
+        while (status := run(cli, "profile", "info", check=False)).returncode:
+            assert time.monotonic() < deadline, status.stderr
         processes = json.loads(run(cli, "profile", "info", "--all", "--json").stdout)["processes"]
         for thread in [thread for process in processes for thread in process["threads"]]:
             words = ["--thread", thread["threadHandle"], "--include-idle", "--json"]

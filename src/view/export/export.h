@@ -14,7 +14,7 @@ enum export_format {
 
 /* What a sample counts for, in the formats that have one number. */
 enum export_weight {
-	EXPORT_WEIGHT_AUTO, /* samples if all have one period, since shares are then the same */
+	EXPORT_WEIGHT_AUTO, /* samples for a clock, or if all have one period */
 	EXPORT_WEIGHT_SAMPLES,
 	EXPORT_WEIGHT_PERIOD,
 };

@@ -112,6 +112,10 @@ TEST(folded_counts_are_periods_only_where_those_differ)
 	AUTO(recipe) struct recipe *recipe = recipe_create();
 	CLEANUP(exported_deinit) struct exported even = { 0 }, uneven = { 0 };
 
+	struct event_attr attr = recipe_default_attr();
+
+	attr.type = attr.config = 0;
+	recipe_event(recipe, "cycles", &attr);
 	recipe->period = 500;
 	run_program(recipe, AT(10), "a");
 	assert_string_equal(export_recipe(recipe, EXPORT_FOLDED, &even), "a;app+0x100 1\n");
@@ -121,6 +125,18 @@ TEST(folded_counts_are_periods_only_where_those_differ)
 	assert_string_equal(export_recipe(recipe, EXPORT_FOLDED, &uneven),
 			    "a;app+0x100 500\nb;app+0x100 70\n");
 	assert_int_equal(uneven.notices.list.count, 1);
+}
+
+TEST(a_late_tick_of_a_clock_is_still_one_sample)
+{
+	AUTO(recipe) struct recipe *recipe = recipe_create();
+	CLEANUP(exported_deinit) struct exported exported = { 0 };
+
+	recipe->period = 500;
+	run_program(recipe, AT(10), "a");
+	recipe->period = 1500;
+	recipe_sample(recipe, AT(20), PID(7), TID(7), STACK(0x1100));
+	assert_string_equal(export_recipe(recipe, EXPORT_FOLDED, &exported), "a;app+0x100 2\n");
 }
 
 TEST(folded_text_says_which_event_it_holds)
