@@ -7,21 +7,29 @@
 #include "base/file.h"
 #include "profile/import/import.h"
 
+enum {
+	MAGIC_SIZE = 8
+};
+
 struct head {
-	char bytes[8];
+	char bytes[MAGIC_SIZE];
 	size_t size;
 	bool consumed; /* it came from a pipe, which cannot give it again */
 };
 
-/* An empty file counts, since it is what a recorder leaves that could not start. */
-static bool starts_recording(const struct head *head)
+static bool fits_magic(const void *bytes, size_t size)
 {
 	static const char *const magics[] = { "PERFILE2", "2ELIFREP", "PERFFILE", "ELIFFREP" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(magics); i++)
-		if (!memcmp(head->bytes, magics[i], head->size))
+		if (!memcmp(bytes, magics[i], size))
 			return true;
 	return false;
+}
+
+bool load_has_magic(const void *bytes, size_t size)
+{
+	return size >= MAGIC_SIZE && fits_magic(bytes, MAGIC_SIZE);
 }
 
 /* False sets errno. */
@@ -48,7 +56,7 @@ bool load_is_recording(const char *path)
 	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, path);
 	struct head head;
 
-	return fd >= 0 && read_head(fd, &head) && head.size && starts_recording(&head);
+	return fd >= 0 && read_head(fd, &head) && load_has_magic(head.bytes, head.size);
 }
 
 struct error *load_refuse_overwriting(const char *path)
@@ -86,7 +94,8 @@ struct error *load_input(const struct analysis_options *options,
 	*imported = NULL;
 	if (fd >= 0 && !read_head(fd, &head) && errno != EISDIR)
 		return error_from_errno(errno, "cannot read %s", name);
-	if (starts_recording(&head)) {
+	/* An empty file counts, since it is what a recorder leaves that could not start. */
+	if (fits_magic(head.bytes, head.size)) {
 		struct opened_input opened = { fd, head.bytes, head.size };
 		struct analysis_options passed = *options;
 

@@ -16,7 +16,8 @@ MUST_USE struct error *load_input(const struct analysis_options *options,
 				  const struct aggregate_options *wanted,
 				  struct analysis **analysis, struct profile **imported);
 
-/* Whether `path` is a regular file that starts as a perf.data does. */
+/* Whether these bytes, or the regular file at `path`, start as a perf.data does. */
+bool load_has_magic(const void *bytes, size_t size);
 bool load_is_recording(const char *path);
 /* For an output that is no recording: an error if it would replace one. */
 MUST_USE struct error *load_refuse_overwriting(const char *path);

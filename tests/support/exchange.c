@@ -1,11 +1,14 @@
 #include "support/exchange.h"
 
+#include "support/seeds.h"
 #include "support/test.h"
 #include "view/export/export.h"
 
 struct error *import_bytes(const void *bytes, size_t size, struct import_options options,
 			   struct profile **profile)
 {
+	if (size <= 8 * KIB)
+		test_seed("import", bytes, size);
 	return import_profile(&(struct import_input){ "input", bytes, size, -1 }, &options,
 			      profile);
 }

@@ -68,7 +68,8 @@ bool export_weighs_periods(const struct export_job *job, uint32_t event)
 		return job->weight == EXPORT_WEIGHT_PERIOD;
 	if (job->profile->has_waits)
 		return true;
-	/* A clock's period is fixed but for a late tick now and then, which must not flip the unit. */
+	/* A clock's period is fixed but for a late tick now and then, which must not flip the unit.
+	 */
 	if (job->analysis && job->profile->events.items[event].unit == UNIT_NANOSECONDS)
 		return false;
 	vector_for_each(row, &job->profile->rows) {

@@ -1,4 +1,5 @@
 /* One line for each distinct stack of names, "thread;root;leaf COUNT", sorted by name. */
+#include "analysis/load.h"
 #include "base/text.h"
 #include "profile/stack_order.h"
 #include "view/export/formats.h"
@@ -49,7 +50,8 @@ static bool has_meaning(const char *name, const char *at, uint32_t code_point)
 	case 0xfeff:
 		return true;
 	default:
-		return false;
+		/* At the start of the file, these would make it a recording. */
+		return at == name && load_has_magic(name, strnlen(name, 8));
 	}
 }
 

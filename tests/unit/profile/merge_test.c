@@ -1,3 +1,4 @@
+#include "profile/import/source.h"
 #include "profile/pprof/write.h"
 #include "support/exchange.h"
 #include "support/test.h"
@@ -49,10 +50,15 @@ static void add_row(struct profile *profile, const struct sight *sight, struct p
 static struct profile *read_back(const struct merge *merge)
 {
 	CLEANUP(output_deinit) struct output file = OUTPUT_TO_MEMORY;
+	CLEANUP(import_source_deinit) struct import_source plain = { 0 };
 	struct profile *profile = NULL;
 
 	assert_ok(pprof_write(merge, &file));
-	assert_ok(import_bytes(file.bytes, file.size, IMPORT_ALL, &profile));
+	/* Unpacked, it makes a better seed for the fuzzer. */
+	assert_ok(import_source_init(&plain,
+				     &(struct import_input){ "", file.bytes, file.size, -1 }));
+	assert_ok(import_source_fill(&plain, SIZE_MAX));
+	assert_ok(import_bytes(plain.window.bytes, plain.window.size, IMPORT_ALL, &profile));
 	return profile;
 }
 

@@ -16,6 +16,7 @@ TEST(folded_names_cannot_break_a_line)
 		{ "fake_[k]", "fake_\\x5bk]" },
 		{ "a\u2028b", "a\\xe2\\x80\\xa8b" },
 		{ "\xff", "\\xff" },
+		{ "PERFILE2", "\\x50ERFILE2" },
 		{ "", "[empty]" },
 	};
 
