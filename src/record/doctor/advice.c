@@ -144,8 +144,10 @@ static struct error *no_such_event(const struct standing *standing,
 				   "hide them)",
 				   "Use -e cpu-clock. " SEE_LIST);
 	if (refused->cgroup && !is_hardware(refused->attr))
-		return unsupported("it is gone, or lacks the perf_event controller",
-				   "See which hierarchy has it: grep perf_event /proc/cgroups");
+		return unsupported(
+			"it is gone, or lacks the perf_event controller",
+			"A new cgroup2 hands that out only with another: "
+			"sudo sh -c 'echo +pids >/sys/fs/cgroup/cgroup.subtree_control'");
 	return unsupported("this machine does not have that event", SEE_LIST);
 }
 

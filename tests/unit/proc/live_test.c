@@ -1,5 +1,6 @@
 /* The real /proc, on this process and its children alone. */
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -18,6 +19,17 @@ static void end_child(const pid_t *child)
 {
 	kill(*child, SIGKILL);
 	waitpid(*child, NULL, 0);
+}
+
+/* qemu-user makes up /proc/self/exe, while the rest of /proc describes the emulator. */
+static void skip_if_emulated(void)
+{
+	char claimed[PATH_MAX] = "", real[PATH_MAX] = "";
+
+	if (readlink("/proc/self/exe", claimed, sizeof(claimed) - 1) < 0 ||
+	    readlink("/proc/thread-self/exe", real, sizeof(real) - 1) < 0 ||
+	    strcmp(claimed, real) != 0)
+		skip();
 }
 
 /* `body` writes a byte to its descriptor when it is ready. */
@@ -78,6 +90,7 @@ static const char *name_at(const struct snapshot_process *process, const void *a
 
 TEST(the_query_and_the_text_agree)
 {
+	skip_if_emulated();
 	static const char *const names[] = { "new\nline", "literal\\012", "both\n\\012", " a b " };
 	void *addresses[ARRAY_SIZE(names)], *deleted = map_file("gone");
 
@@ -123,6 +136,7 @@ static void leave_a_thread_behind(int ready)
 
 TEST(a_process_outlives_its_leader)
 {
+	skip_if_emulated();
 	void *address = map_file("kept");
 	CHILD child = start_child(leave_a_thread_behind);
 	CLEANUP(proc_close) struct proc proc = { -1 };

@@ -2,6 +2,7 @@
 
 #include "format/wire.h"
 #include "record/events/generic.h"
+#include "support/seeds.h"
 #include "support/test.h"
 #include "support/tree.h"
 
@@ -14,6 +15,8 @@ static struct error *try_parsing(struct event_choices *choices, const char *text
 	CLEANUP(event_sources_deinit)
 	struct event_sources sources = EVENT_SOURCES(test_path("sys"));
 
+	if (text)
+		test_seed("events", text, strlen(text));
 	return text ? events_parse(choices, &sources, text) : events_add_default(choices, &sources);
 }
 
