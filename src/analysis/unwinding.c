@@ -134,6 +134,8 @@ static struct code_place load_place(struct unwinding *unwinding, struct object *
 	struct code_window code;
 	bool has_table = cfi_find_rule(object, offset - is_return, &tabled);
 
+	if (has_table && machine->mend_rule)
+		machine->mend_rule(&tabled);
 	/* The vdso's trampoline may lack tables, and follow a function that has them. */
 	if (has_table && !tabled.is_signal_frame && object_kind(object) != OBJECT_VDSO)
 		return (struct code_place){ CODE_IN_FILE, keep_rule(unwinding, &tabled) };

@@ -75,6 +75,31 @@ static bool rule_from_code(const struct code_window *code, bool interrupted,
 	return true;
 }
 
+/* The tables of glibc's lazy binder (2.36 at least) leave out the 16 bytes that the PLT has pushed.
+ * It shows in a return address that lies above the CFA, in the caller's own frame. */
+static void mend_rule(struct frame_rule *rule)
+{
+	const int32_t pushed = 16;
+	bool is_short = false;
+
+	for (unsigned i = 0; i < rule->count; i++) {
+		const struct recovery *saved = &rule->registers[i];
+
+		is_short |= saved->target == LR && saved->kind == RECOVER_AT_OFFSET &&
+			    saved->offset == 8;
+	}
+	if (!is_short || rule->is_signal_frame || rule->cfa.kind != RECOVER_IN_REGISTER ||
+	    rule->cfa.base != SP || rule->cfa.offset > INT32_MAX - pushed)
+		return;
+	rule->cfa.offset += pushed;
+	for (unsigned i = 0; i < rule->count; i++) {
+		struct recovery *saved = &rule->registers[i];
+
+		if (saved->kind == RECOVER_AT_OFFSET && saved->offset > INT32_MIN + pushed)
+			saved->offset -= pushed;
+	}
+}
+
 const struct machine machine_aarch64 = {
 	.word_size = 8,
 	.instruction_pointer = PC,
@@ -87,4 +112,5 @@ const struct machine machine_aarch64 = {
 	.address_bits = address_bits,
 	.call_before = call_before,
 	.rule_from_code = rule_from_code,
+	.mend_rule = mend_rule,
 };

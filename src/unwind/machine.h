@@ -45,6 +45,8 @@ struct machine {
 	 * or an interrupted function that has not made its frame yet or has undone it. */
 	bool (*rule_from_code)(const struct code_window *code, bool interrupted,
 			       struct frame_rule *rule);
+	/* Puts right a known fault of a system's tables. May be NULL. */
+	void (*mend_rule)(struct frame_rule *rule);
 };
 
 extern const struct machine machine_x86_64, machine_x86, machine_aarch64;

@@ -7,6 +7,7 @@ enum {
 	/* A direct call that led to an address aims no further before it. */
 	LARGEST_STUB = 16 * 1024,
 	STEPS_TO_CONFIRM = 3,
+	CALL_ALIGNMENT = 16, /* of the stack pointer */
 };
 
 struct position {
@@ -122,7 +123,7 @@ static bool step_over_stub(const struct walker *walker, struct position *positio
 	if (machine->link_register != NO_REGISTER)
 		return register_get(&position->state.registers, machine->link_register, &ip) &&
 		       try_caller(walker, position, ip, sp, rival);
-	for (uint64_t slot = position->state.is_return ? sp + word : sp; slot - sp <= word;
+	for (uint64_t slot = position->state.is_return ? sp + word : sp; slot - sp < CALL_ALIGNMENT;
 	     slot += word) {
 		if (stack_read(&walker->stack, slot, &ip) &&
 		    try_caller(walker, position, ip, slot + word, rival))

@@ -39,7 +39,7 @@ def backtrace():
 
 def trampoline(frame):
     if frame.architecture().name() == "aarch64":
-        return number(frame.read_register("x30"))
+        return number(frame.read_register("x30")) & ((1 << 48) - 1)
     return number(gdb.parse_and_eval("*(unsigned long *)$sp"))
 
 
@@ -49,6 +49,7 @@ def step_through_main():
     top = number(gdb.newest_frame().read_register("sp")) + 448
     handler = int(gdb.parse_and_eval("&on_signal"))
     while len(callers) >= depth:
+        assert len(steps) < 5000, "main() does not return"
         frame = gdb.newest_frame()
         architecture, pc = frame.architecture(), frame.pc()
         sp = number(frame.read_register("sp"))
@@ -64,11 +65,12 @@ def step_through_main():
         instruction = architecture.disassemble(pc)[0]
         gdb.execute("stepi", to_string=True)
         frame = gdb.newest_frame()
-        if frame.pc() == handler:
+        # A step into or out of a handler also runs the next instruction under qemu.
+        if frame.pc() in (handler, handler + 4) and not 0 <= pc - handler < 4:
             callers[:0] = [trampoline(frame), pc]
         elif CALL.search(instruction["asm"]):
             callers.insert(0, pc + instruction["length"])
-        elif RETURN.search(instruction["asm"]) and frame.pc() == callers[0]:
+        elif RETURN.search(instruction["asm"]) and frame.pc() - callers[0] in (0, 4):
             del callers[0]
     return architecture.name(), steps
 

@@ -101,21 +101,30 @@ __attribute__((constructor)) static void prepare(void)
 	__builtin___clear_cache(code, code + 4096);
 #endif
 	/* One lazy binding is left for the steps: that of kill(). */
-	struct timespec now;
+	struct timespec resolution;
 
-	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	clock_getres(CLOCK_MONOTONIC, &resolution);
 	KEEP((long)getpid());
+}
+
+FUNCTION void call_generated(void)
+{
+#ifdef __aarch64__
+	/* A record does not tell its frame's size here, so the caller must keep one too. */
+	KEEP(alloca(size));
+#endif
+	for (int i = 0; i < 2 && generators[i]; i++)
+		generators[i](tail_call);
 }
 
 int main(void)
 {
-	struct timespec now;
+	struct timespec resolution;
 
 	recursive(2);
 	realigned(size, size, size, size, size, size, size);
-	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	clock_getres(CLOCK_MONOTONIC, &resolution);
 	kill(getpid(), SIGUSR1);
-	for (int i = 0; i < 2 && generators[i]; i++)
-		generators[i](tail_call);
+	call_generated();
 	return 0;
 }
