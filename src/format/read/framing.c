@@ -9,6 +9,7 @@
 
 enum {
 	CONVINCING_CHAIN = 4,
+	PRIVATE_TYPE_MAX = 1 << 20, /* a higher type is more likely noise than another tool's */
 	TRACING_RECORD_MAX = 16, /* a larger one is simpleperf's, and has its data inside */
 };
 
@@ -91,8 +92,8 @@ static bool leads_somewhere(const struct window *window)
 	     hops < 64 && offset < LOOKAHEAD && outline_at(window, offset, &outline); hops++) {
 		if (hops && is_likely(&outline))
 			return true;
-		if (!outline.type || outline.size < HEADER_SIZE ||
-		    outline.size > window->size - offset)
+		if (!outline.type || outline.type > PRIVATE_TYPE_MAX ||
+		    outline.size < HEADER_SIZE || outline.size > window->size - offset)
 			return false;
 		offset += outline.size;
 	}
