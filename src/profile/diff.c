@@ -165,7 +165,7 @@ static struct error *add_row(struct tally *tally, enum diff_side side,
 	for (size_t i = 0; i < (diff->options.children ? row->depth : 1); i++) {
 		uint32_t frame = row->frames[i];
 		uint32_t *key = &keys[profile->frames.items[frame].function];
-		size_t at;
+		size_t at = 0;
 
 		if (!*key)
 			TRY(find_key(diff, profile, profile_function_of(profile, frame), key));

@@ -63,7 +63,7 @@ static struct error *find_batches(struct packer *packer, uint32_t *batch_of_labe
 
 		if (slice != PROFILE_NONE && !packer->drawing->options->diff)
 			batch.slice = slice >> packer->drawing->limits.slice_shift;
-		struct map_entry *entry = map_insert(&known, map_pair(batch.source, batch.slice));
+		struct map_entry *entry = map_insert(&known, map_pair(batch.slice, batch.source));
 
 		TRY_ALLOC(entry);
 		if (!entry->value) {

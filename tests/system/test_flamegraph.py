@@ -1,0 +1,76 @@
+"""The command and the still picture. tests/page drives the page in a browser."""
+
+import json
+import os
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from harness import perfline
+
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+def description(path="flamegraph.html"):
+    return json.loads(re.search(r'id="description"[^>]*>(.*?)</script', Path(path).read_text())[1])
+
+
+def boxes(path):
+    groups = ElementTree.parse(path).iter(f"{SVG}g")
+    return {g.find(f"{SVG}title").text.rsplit(" (", 1)[0]: g.find(f"{SVG}rect") for g in groups}
+
+
+def test_picture_has_true_widths_and_keeps_names_as_text():
+    Path("stacks").write_bytes(b"main;vector<int>&</text> 30\nmain;bell\a 10\n")
+    perfline("flamegraph", "-i", "stacks", "-o", "out.svg")
+    found = boxes("out.svg")
+    whole = float(found["main"].get("width"))
+    assert float(found["vector<int>&</text>"].get("width")) == pytest.approx(whole * 0.75, abs=1)
+    assert float(found["bell\ufffd"].get("x")) == pytest.approx(12 + whole * 0.75, abs=1)
+
+
+def test_page_needs_no_other_file():
+    Path("stacks").write_text("main;</script><!-- 1\n")
+    page = perfline("flamegraph", "-i", "stacks", "-o", "-").stdout
+    assert page.count("</script") == page.count("<script") == 3
+    assert re.findall(r'(?:src|href)="([^"]*)', page) == ["data:,"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (("-i", "stacks", "-o", "stacks"), "the file to be read"),
+        (("-i", "stacks", "--symbols", "absent"), "no samples"),
+        (("-i", "stacks", "-F", "99"), "no command"),
+        (("-i", "stacks", "--", "true"), "--save"),
+        (("stacks",), "-i FILE"),
+    ],
+)
+def test_a_mistake_is_named_and_writes_nothing(arguments, words):
+    Path("stacks").write_text("main 1\n")
+    done = perfline("flamegraph", *arguments, check=False)
+    assert done.returncode == 1
+    assert words in done.stderr
+    assert os.listdir() == ["stacks"]
+    assert Path("stacks").read_text() == "main 1\n"
+
+
+def test_a_command_is_recorded_and_drawn_in_one_step(workloads, can_record, monkeypatch):
+    monkeypatch.setenv("TMPDIR", os.getcwd())
+    script = f"{workloads.build('regress')} 50; exit 7"
+    assert perfline("flamegraph", "--", "sh", "-c", script, check=False).returncode == 7
+    assert os.listdir() == ["flamegraph.html"]
+    about = description()
+    assert {"main", "steady", "changing"} <= {function[0] for function in about["functions"]}
+    child = next(process for process in about["processes"] if process["name"] == "regress")
+    assert child["images"][-1]["origin"] == "exec"
+
+
+def test_the_recording_is_kept_if_the_page_cannot_be_written(workloads, can_record, monkeypatch):
+    monkeypatch.setenv("TMPDIR", os.getcwd())
+    done = perfline("flamegraph", "-o", "no/page", "--", workloads.build("regress"), 1, check=False)
+    assert done.returncode == 1
+    kept = re.search(r"kept in (\S+)", done.stderr)[1]
+    perfline("flamegraph", "-i", kept, "--group-by", "thread", "-o", "out.svg")
+    assert any(name.startswith("regress (tid") for name in boxes("out.svg"))
