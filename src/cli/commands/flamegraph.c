@@ -6,6 +6,10 @@
 #include "cli/picture.h"
 #include "cli/record_flags.h"
 
+enum {
+	TITLE_BYTES_ENOUGH = 200
+};
+
 struct settings {
 	const char *output;
 	const char *title;
@@ -36,7 +40,22 @@ static void defaults(void *settings)
 		(struct settings){ .output = "flamegraph.html", .inlines = true };
 }
 
-static struct error *draw(const struct settings *settings, const char *title)
+/* The command that was recorded, if the file tells it, and else the file's name. */
+static void write_title(const struct input *input, const char *path, struct output *title)
+{
+	bool after_dashes = false;
+
+	if (input->analysis)
+		vector_for_each(word, &input->analysis->recording->header.command_line) {
+			if (after_dashes && title->size < TITLE_BYTES_ENOUGH)
+				output_printf(title, "%s%s", title->size ? " " : "", *word);
+			after_dashes |= !strcmp(*word, "--");
+		}
+	if (!title->size)
+		output_string(title, text_base_name(path ?: "perf.data"));
+}
+
+static struct error *draw(const struct settings *settings)
 {
 	const struct filter *filter = &settings->filter;
 	struct aggregate_options wanted = {
@@ -47,14 +66,17 @@ static struct error *draw(const struct settings *settings, const char *title)
 		.slices = PAGE_SLICES,
 	};
 	CLEANUP(input_deinit) struct input input = { 0 };
+	CLEANUP(output_deinit) struct output title = OUTPUT_TO_MEMORY;
 
 	TRY(input_init(&input, &settings->input, &wanted));
+	write_title(&input, settings->input.path, &title);
+	TRY_ALLOC(output_text(&title));
 	struct page_options options = {
 		.profile = input.profile,
 		.timeline = input.analysis ? input.analysis->model.timeline : NULL,
 		.unsampled_tasks =
 			!filter->comms && !filter->pids && !filter->tids && !filter->times,
-		.title = settings->title ?: title,
+		.title = settings->title ?: output_text(&title),
 		.group_by = settings->group_by,
 		.threads = (unsigned)settings->input.threads,
 	};
@@ -81,14 +103,11 @@ static struct error *record_command(struct settings *settings, struct invocation
 static struct error *record_and_draw(struct settings *settings, struct invocation *invocation)
 {
 	CLEANUP(arena_deinit) struct arena arena = { 0 };
-	CLEANUP(output_deinit) struct output title = OUTPUT_TO_MEMORY;
 	const char *scratch = getenv("TMPDIR");
 	char *folder =
 		arena_printf(&arena, "%s/perfline-XXXXXX", scratch && *scratch ? scratch : "/tmp");
 
-	for (char **word = invocation->operands; *word; word++)
-		output_printf(&title, "%s%s", title.size ? " " : "", *word);
-	TRY_ALLOC(folder && output_text(&title));
+	TRY_ALLOC(folder);
 	if (!settings->save && !mkdtemp(folder))
 		return error_with_remedy(
 			error_from_errno(errno, "cannot create %s", folder),
@@ -99,7 +118,7 @@ static struct error *record_and_draw(struct settings *settings, struct invocatio
 	bool recorded = !error;
 
 	error = error ?: picture_check_path(settings->output, settings->save);
-	error = error ?: draw(settings, output_text(&title));
+	error = error ?: draw(settings);
 	/* A long run is not thrown away because its picture could not be written. */
 	if (error && recorded && error->kind != ERROR_NOT_FOUND) {
 		console_notice(NULL, "the recording is kept in %s", settings->input.path);
@@ -143,7 +162,7 @@ static struct error *run(struct invocation *invocation)
 			error_new(ERROR_ARGUMENT, "flags for recording were given, but no command"),
 			"Put it after --, as in: perfline flamegraph -F 4000 -- make");
 	TRY(picture_check_path(settings->output, path));
-	return draw(settings, text_base_name(path));
+	return draw(settings);
 }
 
 const struct command flamegraph_command = {
