@@ -13,7 +13,12 @@ export const folder = mkdtempSync(join(tmpdir(), "perfline-page-"));
 
 export function run(program, ...words) {
   const env = { ...process.env, HOME: folder };
-  return execFileSync(program, words, { cwd: folder, env, stdio: "pipe", timeout: 60000 }).toString();
+  return execFileSync(program, words, {
+    cwd: folder,
+    env,
+    stdio: "pipe",
+    timeout: 60000,
+  }).toString();
 }
 
 export function perfline(...words) {
@@ -30,7 +35,10 @@ const browser = await chromium.launch({
   executablePath: process.env.CHROMIUM ?? run("sh", "-c", "command -v chromium").trim(),
   args: ["--disable-gpu", "--disable-quic"],
 });
-const context = await browser.newContext({ viewport: { width: 1400, height: 900 }, reducedMotion: "reduce" });
+const context = await browser.newContext({
+  viewport: { width: 1400, height: 900 },
+  reducedMotion: "reduce",
+});
 const problems = [];
 context.on("console", (message) => problems.push(`console: ${message.text()}`));
 context.on("weberror", (error) => problems.push(error.error().stack));
@@ -49,7 +57,9 @@ after(async () => {
 });
 
 export async function painted(page) {
-  await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
+  await page.evaluate(
+    () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))),
+  );
 }
 
 export async function open(name, fragment = "") {
@@ -66,7 +76,9 @@ export async function text(page, selector) {
 /** The texts of a table's cells, with names apart from their objects. */
 export function rows(page, table = "#functions") {
   return page.$$eval(`${table} tbody tr`, (all) =>
-    all.map((row) => [...row.cells].map((cell) => (cell.querySelector(".swatch") ? cell.title : cell.textContent))),
+    all.map((row) =>
+      [...row.cells].map((cell) => (cell.querySelector(".swatch") ? cell.title : cell.textContent)),
+    ),
   );
 }
 

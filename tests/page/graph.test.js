@@ -31,7 +31,10 @@ test("the table counts recursion once, and sorts", async () => {
   const page = await open("small.html");
   const table = await rows(page);
   assert.deepEqual(table[0], ["600", "60.0%", "60.0%", "lex"]);
-  assert.deepEqual(table.find((row) => row[3] === "walk"), ["100", "10.0%", "30.0%", "walk"]);
+  assert.deepEqual(
+    table.find((row) => row[3] === "walk"),
+    ["100", "10.0%", "30.0%", "walk"],
+  );
   await page.click("th.total button");
   assert.deepEqual((await names(page)).slice(0, 4), ["main", "lex", "parse", "walk"]);
   await page.click("th.name button");
@@ -67,7 +70,8 @@ test("the inverted graph starts from the leaves", async () => {
 
 test("keys move and zoom, and the URL brings the view back", async () => {
   const page = await open("small.html");
-  for (const key of ["ArrowDown", "ArrowDown", "ArrowRight", "Enter", "d"]) await page.keyboard.press(key);
+  for (const key of ["ArrowDown", "ArrowDown", "ArrowRight", "Enter", "d"])
+    await page.keyboard.press(key);
   const again = await open("small.html", new URL(page.url()).hash.slice(1));
   assert.equal(await text(again, "#chips"), "walk");
   assert.equal(await again.getAttribute("html", "data-theme"), "dark");
@@ -76,12 +80,20 @@ test("keys move and zoom, and the URL brings the view back", async () => {
 });
 
 test("a URL that makes no sense shows the whole profile", async () => {
-  const page = await open("small.html", "zoom=x.%25&span=9-1&lane=constructor&group=__proto__&function=1e9&sort=-");
+  const page = await open(
+    "small.html",
+    "zoom=x.%25&span=9-1&lane=constructor&group=__proto__&function=1e9&sort=-",
+  );
   assert.match(await text(page, "#facts"), /^1,000 /);
 });
 
 test("names stay text", async () => {
-  const hostile = ["</script><script>alert(1)</script>", "<!--<script>", '"><img src=x onerror=alert(1)>', "]]>&amp"];
+  const hostile = [
+    "</script><script>alert(1)</script>",
+    "<!--<script>",
+    '"><img src=x onerror=alert(1)>',
+    "]]>&amp",
+  ];
   writeFolded("hostile.folded", { [hostile.join(";")]: 5 });
   for (const name of ["hostile.html", "hostile.svg"]) {
     perfline("flamegraph", "-i", "hostile.folded", "-o", name, "--title", hostile[0]);

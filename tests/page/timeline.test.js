@@ -3,9 +3,29 @@ import assert from "node:assert/strict";
 import { copyFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { folder, frameAt, laneAt, names, open, perfline, root, rows, run, text } from "./browser.js";
+import {
+  folder,
+  frameAt,
+  laneAt,
+  names,
+  open,
+  perfline,
+  root,
+  rows,
+  run,
+  text,
+} from "./browser.js";
 
-run("gcc", "-D_GNU_SOURCE", "-O1", "-g", "-pthread", join(root, "tests/workloads/indexer.c"), "-o", "indexer");
+run(
+  "gcc",
+  "-D_GNU_SOURCE",
+  "-O1",
+  "-g",
+  "-pthread",
+  join(root, "tests/workloads/indexer.c"),
+  "-o",
+  "indexer",
+);
 copyFileSync(join(folder, "indexer"), join(folder, "loader"));
 perfline("flamegraph", "-o", "run.html", "--save", "run.data", "--", "./loader", "16", "./indexer");
 
@@ -55,14 +75,22 @@ test("two spans of time add up to the whole", async () => {
   const [middle, end] = await dragged(800, 1399);
   const parts = [await samples(`span=0-${middle}`), await samples(`span=${middle}-${end}`)];
   assert.ok(parts[0] > 0 && parts[1] > 0);
-  assert.equal(parts[0] + parts[1], perfline("script", "-i", "run.data", "-F", "tid").trim().split(/\s+/).length);
+  assert.equal(
+    parts[0] + parts[1],
+    perfline("script", "-i", "run.data", "-F", "tid").trim().split(/\s+/).length,
+  );
 });
 
 test("the renames are in the page, and a function has its file and line", async () => {
   const page = await open("run.html", "search=mix_bits");
   const { processes } = JSON.parse(await page.textContent("#description"));
   const renames = processes.flatMap(({ tasks }) => tasks.flatMap((task) => task.renames));
-  assert.deepEqual(renames.map(({ to }) => to).sort(), ["flusher", "verifying", "worker-1", "worker-2"]);
+  assert.deepEqual(renames.map(({ to }) => to).sort(), [
+    "flusher",
+    "verifying",
+    "worker-1",
+    "worker-2",
+  ]);
   await page.click("#functions tbody tr");
   assert.match(await text(page, "#details"), /inlined .*indexer\.c:2[23]/);
 });

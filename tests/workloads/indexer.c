@@ -110,7 +110,7 @@ APART void wait_for_batch(void)
 
 APART void *index_worker(void *name)
 {
-	uint32_t postings[TERMS] = { 0 };
+	uint32_t *postings = calloc(TERMS, sizeof(*postings));
 
 	prctl(PR_SET_NAME, name);
 	for (int round = 0; round < rounds; round++) {
@@ -118,6 +118,7 @@ APART void *index_worker(void *name)
 		if (round % 8 == 7)
 			wait_for_batch();
 	}
+	free(postings);
 	return NULL;
 }
 

@@ -48,7 +48,7 @@ static void write_title(const struct input *input, const char *path, struct outp
 	if (input->analysis)
 		vector_for_each(word, &input->analysis->recording->header.command_line) {
 			if (after_dashes && title->size < TITLE_BYTES_ENOUGH)
-				output_printf(title, "%s%s", title->size ? " " : "", *word);
+				output_printf(title, "%s%s", title->size ? " " : "", title->size ? *word : text_base_name(*word));
 			after_dashes |= !strcmp(*word, "--");
 		}
 	if (!title->size)

@@ -19,7 +19,7 @@ static void write_groupings(const struct drawing *drawing, bool *offered, struct
 	json_end_array(json);
 }
 
-/* Each is [side, waiting, task, process, image, its name under each grouping...]. */
+/* Each is [side, activity, task, process, image, its name under each grouping...]. */
 static struct error *write_sources(struct drawing *drawing, struct interner *texts,
 				   struct json *json)
 {
@@ -30,7 +30,7 @@ static struct error *write_sources(struct drawing *drawing, struct interner *tex
 	vector_for_each(source, &drawing->sources) {
 		json_begin_array(json, NULL);
 		json_unsigned(json, NULL, source->side);
-		json_unsigned(json, NULL, source->label.activity != ACTIVITY_RUNNING);
+		json_unsigned(json, NULL, source->label.activity);
 		json_signed(json, NULL, (int32_t)source->label.task);
 		json_signed(json, NULL, (int32_t)source->label.process);
 		json_signed(json, NULL, (int32_t)source->label.image);

@@ -39,6 +39,10 @@ static struct error *add_function(struct drawing *drawing, struct interner *keys
 		.kind = kinds_of_code[object->kind],
 		.inlined = function->inlined && !diff,
 	};
+	
+	/* Such addresses are mostly what a walk by frame pointers found in other registers. */
+	if (!function->named && object->kind == CODE_UNMAPPED)
+		drawn.name = "[unknown]";
 	const uintptr_t key[] = {
 		(uintptr_t)drawn.name,
 		diff ? drawn.kind == FRAME_KERNEL : (uintptr_t)object->name,
@@ -80,7 +84,7 @@ static struct error *add_source(struct drawing *drawing, struct interner *keys,
 	}
 	const uintptr_t key[] = {
 		source.side,
-		label->activity == ACTIVITY_RUNNING,
+		label->activity,
 		(uint32_t)label->pid,
 		(uint32_t)label->tid,
 		label->task,

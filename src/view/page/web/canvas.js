@@ -12,6 +12,8 @@ export function beginDrawing(canvas, width, height) {
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   context.scale(devicePixelRatio, devicePixelRatio);
   context.textBaseline = "middle";
+  // Any spacing turns ligatures off, which would make a times sign of the x in 0x10.
+  context.letterSpacing = "0.01px";
   return context;
 }
 

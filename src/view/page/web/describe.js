@@ -1,6 +1,6 @@
 // What is said of a function or a frame, in tooltips and in the panel.
 import { element, summary } from "./dom.js";
-import { AFTER, BEFORE, SAMPLES, WAITING, WIDTH } from "./forest.js";
+import { AFTER, BEFORE, RUNNABLE, SAMPLES, WAITING, WIDTH } from "./forest.js";
 import { formatAmount, formatChange, formatGrowth, formatPlural, formatShare } from "./format.js";
 import { changeOf } from "./statistics.js";
 
@@ -83,8 +83,9 @@ export function describeFrame(tree, frame) {
     .childrenOf(frame)
     .reduce((left, child) => left - child.sums[WIDTH], sums[WIDTH]);
   if (!tree.inverted && func.object) facts.push(["Self", amountAndShare(self, all[WIDTH], about)]);
-  if (sums[WAITING]) {
-    facts.push(["Waiting", `${amountAndShare(sums[WAITING], sums[WIDTH], about)} of this frame`]);
+  const waits = { Blocked: sums[WAITING] - sums[RUNNABLE], "Waiting for a CPU": sums[RUNNABLE] };
+  for (const [title, wait] of Object.entries(waits)) {
+    if (wait) facts.push([title, `${amountAndShare(wait, sums[WIDTH], about)} of this frame`]);
   }
   return describeFunction(func, facts);
 }

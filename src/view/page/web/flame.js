@@ -3,7 +3,7 @@ import { Scroller, drawFitted, hatching } from "./canvas.js";
 import { describeFrame } from "./describe.js";
 import { byId, hideTooltip, showTooltip } from "./dom.js";
 import { WAITING, WIDTH } from "./forest.js";
-import { formatAmount, formatChange } from "./format.js";
+import { formatAmount, formatChange, formatPlural } from "./format.js";
 import { pathOf } from "./frames.js";
 import { changeOf } from "./statistics.js";
 
@@ -21,7 +21,7 @@ import { changeOf } from "./statistics.js";
  */
 
 const FRAME_HEIGHT = 20;
-const NARROWEST_FRAME = 0.4;
+const NARROWEST_FRAME = 0.7;
 const ZOOM_MILLISECONDS = 160;
 
 export class FlameView {
@@ -36,6 +36,8 @@ export class FlameView {
     /** @type {Frame[][]} By depth, from left to right. */
     this.rows = [];
     this.laidOutFor = 0;
+    /** The weight of the narrowest frame that is drawn. */
+    this.least = 0;
     /** @type {Frame | null} Under the pointer, or reached by the arrow keys. */
     this.cursor = null;
     /** @type {{from: Frame, since: number} | null} */
@@ -74,14 +76,14 @@ export class FlameView {
   /** @param {number} width */
   layOut(width) {
     const { tree, zoom } = this.scene;
-    const least = (NARROWEST_FRAME * zoom.sums[WIDTH]) / width;
+    this.least = (NARROWEST_FRAME * zoom.sums[WIDTH]) / width;
     this.rows = [];
     for (let above = zoom.parent; above; above = above.parent) this.rows.push([above]);
     this.rows.reverse();
     for (let row = [zoom]; row.length;) {
       this.rows.push(row);
       row = row.flatMap((frame) =>
-        tree.childrenOf(frame).filter(({ sums }) => sums[WIDTH] >= least),
+        tree.childrenOf(frame).filter(({ sums }) => sums[WIDTH] >= this.least),
       );
     }
     this.laidOutFor = width;
@@ -99,7 +101,7 @@ export class FlameView {
     this.scale = width / (zoom.sums[WIDTH] + (from.sums[WIDTH] - zoom.sums[WIDTH]) * left);
   }
 
-  /** @param {Frame} frame */
+  /** @param {{offset: number, sums: number[]}} frame */
   edgesOf({ offset, sums }) {
     const snap = (/** @type {number} */ weight) => {
       const x = Math.max(0, Math.min(this.laidOutFor, (weight - this.origin) * this.scale));
@@ -123,8 +125,34 @@ export class FlameView {
     this.aim(width);
     const waiting = hatching(context, palette.waitingGround, palette.waitingStripe);
     const [first, end] = this.scroller.rowsInView(FRAME_HEIGHT, this.rows.length);
+    for (const row of this.rows.slice(Math.max(this.scene.zoom.depth, first - 1), end)) {
+      for (const frame of row) this.paintNarrowChildren(context, frame);
+    }
     for (const row of this.rows.slice(first, end)) {
       for (const frame of row) this.paintFrame(context, frame, waiting);
+    }
+  }
+
+  /**
+   * Children too narrow to draw get a common bar, since a gap would pass for the frame's own time.
+   * @param {CanvasRenderingContext2D} context
+   * @param {Frame} frame
+   */
+  paintNarrowChildren(context, frame) {
+    const { tree, palette } = this.scene;
+    const children = tree.childrenOf(frame);
+    const y = (frame.depth + 1) * FRAME_HEIGHT;
+    context.font = `italic ${palette.font}`;
+    for (let first = 0, end = 0; first < children.length; first = ++end) {
+      let weight = 0;
+      while (children[end]?.sums[WIDTH] < this.least) weight += children[end++].sums[WIDTH];
+      if (weight < this.least) continue;
+      const [x, right] = this.edgesOf({ offset: children[first].offset, sums: [weight] });
+      context.fillStyle = palette.line;
+      context.fillRect(x, y, right - x > 3 ? right - x - 1 : right - x, FRAME_HEIGHT - 1);
+      context.fillStyle = palette.muted;
+      const text = formatPlural(end - first, "narrow frame");
+      if (right - x > 70) drawFitted(context, text, x + 5, y + FRAME_HEIGHT / 2, right - x - 9);
     }
   }
 
@@ -158,6 +186,9 @@ export class FlameView {
       context.fillStyle = waited > 0.5 ? colour : palette.waiting;
       context.fillRect(x, y + height - 3, width * Math.min(waited, 1 - waited), 3);
     }
+    const plain =
+      about.diff || faded || waited > 0.5 || func.kind === "group" || func.kind === "merged";
+    context.fillStyle = plain ? palette.text : palette.ink;
     context.globalAlpha = faded ? 0.6 : 1;
     if (width > 26) this.paintLabel(context, frame, x + 5, y + height / 2 + 0.5, width - 9);
     if (frame === this.cursor || (frame.func === chosen && width > 2)) {
@@ -179,7 +210,7 @@ export class FlameView {
     const { about } = tree.forest.profile;
     const { name, inlined, kind } = tree.forest.functions[frame.func];
     context.font = (inlined || kind === "merged" ? "italic " : "") + palette.font;
-    context.fillStyle = palette.label;
+
     const used = drawFitted(context, name, x, y, room);
     if (room - used < 64) return;
     const amount = about.diff

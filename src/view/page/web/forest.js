@@ -3,10 +3,11 @@ import { pseudoFunction } from "./profile.js";
 
 /** @import { Batch, Func, Profile } from "./profile.js" */
 
-// Each node has SUMS numbers. A diff has no use for SAMPLES and WAITING, and reuses their places.
+// Each node has SUMS numbers. A diff has its own meanings for all but the first.
 export const WIDTH = 0;
 export const SAMPLES = 1;
 export const WAITING = 2;
+export const RUNNABLE = 3;
 export const VARIANCE = 1;
 export const BEFORE = 2;
 export const AFTER = 3;
@@ -153,6 +154,7 @@ export class Forest {
         } else {
           self[at + SAMPLES] += cellSamples[cell];
           if (source.waiting) self[at + WAITING] += weight;
+          if (source.runnable) self[at + RUNNABLE] += weight;
         }
       }
     }

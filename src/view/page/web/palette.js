@@ -8,10 +8,10 @@ import { changeOf } from "./statistics.js";
 
 /** @type {Record<Kind, {hue: number, spread: number, saturation: number, light: number, dark: number}>} */
 const TONES = {
-  user: { hue: 22, spread: 22, saturation: 92, light: 70, dark: 36 },
-  kernel: { hue: 201, spread: 10, saturation: 74, light: 73, dark: 36 },
-  jit: { hue: 156, spread: 10, saturation: 48, light: 55, dark: 25 },
-  unnamed: { hue: 32, spread: 0, saturation: 20, light: 79, dark: 30 },
+  user: { hue: 22, spread: 22, saturation: 92, light: 70, dark: 60 },
+  kernel: { hue: 201, spread: 10, saturation: 74, light: 73, dark: 62 },
+  jit: { hue: 156, spread: 10, saturation: 48, light: 55, dark: 47 },
+  unnamed: { hue: 32, spread: 0, saturation: 20, light: 79, dark: 60 },
   group: { hue: 220, spread: 0, saturation: 12, light: 89, dark: 23 },
   merged: { hue: 220, spread: 0, saturation: 8, light: 85, dark: 27 },
 };
@@ -40,10 +40,11 @@ export class Palette {
     this.chosen = variable("chosen");
     this.hover = variable("hover");
     this.activity = variable("activity");
-    this.bar = variable("bar");
+
     this.waiting = variable("waiting");
     this.font = `11.5px ${variable("sans")}`;
-    this.label = dark ? "#fff" : "#1b1b1b";
+    /** For text on the colours of code, which are light in both themes. */
+    this.ink = "#1b1b1b";
     this.waitingGround = dark ? "#433d68" : "#d9d4f0";
     this.waitingStripe = dark ? "#514a7c" : "#c7c0e6";
     this.noise = dark ? "#343840" : "#e2e3e6";
@@ -61,7 +62,7 @@ export class Palette {
       const tone = TONES[func.kind];
       const shade = tone.spread ? scatter(func.name) : 0.5;
       const hue = tone.hue + tone.spread * (0.55 * scatter(func.object) + 0.45 * shade);
-      const inlined = func.inlined ? (this.dark ? -11 : 14) : 0;
+      const inlined = func.inlined ? 14 : 0;
       const lightness = (this.dark ? tone.dark : tone.light) + inlined + 6 * (shade - 0.5);
       colour = `hsl(${hue} ${tone.saturation * (this.dark ? 0.72 : 1)}% ${lightness}%)`;
       this.known.set(func, colour);

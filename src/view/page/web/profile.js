@@ -15,6 +15,7 @@
  * @typedef {object} Source Who ran. An id that is unknown is -1.
  * @property {boolean} after In a diff: it belongs to the second run.
  * @property {boolean} waiting
+ * @property {boolean} runnable It waited for a CPU, and was not blocked.
  * @property {number} task
  * @property {number} process
  * @property {number} image
@@ -64,6 +65,8 @@
  * @typedef {Stacks & {about: Description, functions: Func[], sources: Source[]}} Profile
  */
 
+const ACTIVITY_RUNNING = 0;
+const ACTIVITY_RUNNABLE = 2;
 const CELL_IRREGULAR = 1;
 const CELL_LEAF = 2;
 const CELL_MERGED = 4;
@@ -147,9 +150,10 @@ export function readProfile(json, base64) {
       lines,
     }),
   );
-  const sources = about.sources.map(([after, waiting, task, process, image, ...names]) => ({
+  const sources = about.sources.map(([after, activity, task, process, image, ...names]) => ({
     after: after > 0,
-    waiting: waiting > 0,
+    waiting: activity !== ACTIVITY_RUNNING,
+    runnable: activity === ACTIVITY_RUNNABLE,
     task,
     process,
     image,

@@ -67,7 +67,11 @@ export function changeCell(sums, about) {
  * @param {Palette} palette
  */
 export function nameCell(func, palette) {
-  const origin = element("small", "", func.inlined ? "inlined" : func.object);
+  const origin = element(
+    "small",
+    "",
+    func.inlined ? "inlined" : func.kind === "kernel" ? "kernel" : func.object,
+  );
   const cell = element("td", "", swatch(palette.ofFunction(func)), func.name, origin);
   cell.title = func.name;
   return cell;

@@ -138,9 +138,17 @@ function drawMarks(context, track, palette, lane, y) {
     context.stroke();
     context.fillStyle = exec ? palette.text : palette.accent;
     context.fill();
-    context.fillStyle = palette.label;
     const next = index + 1 < marks.length ? track.xOf(marks[index + 1].time) : track.right;
-    if (next - x > 40) drawFitted(context, name, x + 9, y + 0.5, next - x - 16);
+    const room = Math.min(next - x - 20, context.measureText(name).width);
+    if (next - x < 44) return;
+    context.fillStyle = palette.page;
+    context.globalAlpha = 0.82;
+    context.beginPath();
+    context.roundRect(x + 7, y - 6.5, room + 8, 13, 3);
+    context.fill();
+    context.globalAlpha = 1;
+    context.fillStyle = palette.text;
+    drawFitted(context, name, x + 11, y + 0.5, room);
   });
 }
 
