@@ -14,7 +14,9 @@ enum {
 	ROWS_IN_JOB = 16384,
 	/* Each has tables as large as the profile's. */
 	PLACERS_MAX = 8,
-	PREFETCH_ROWS = 8,
+	PREFETCH_ROWS = 12,
+SLOTS_FOR_NODE = 4,
+FIRST_SLOTS = 256,
 };
 
 static inline uint32_t *slot_of(const struct drawing *drawing, uint32_t parent, uint32_t function)
@@ -53,7 +55,18 @@ static inline size_t descend(const struct drawing *drawing, const struct run *ru
 	return left;
 }
 
-/* There is always room for it, and for the mark that ends the nodes. */
+/* A node that follows its parent needs no slot. Most do, which keeps the table in the cache. */
+static void index_node(struct drawing *drawing, uint32_t id)
+{
+	const struct node *node = &drawing->nodes.items[id];
+
+	if (node->parent + 1 == id)
+		return;
+	*slot_of(drawing, node->parent, node->function) = id;
+	drawing->slots_used++;
+}
+
+/* allocate() left room for it, for the mark that ends the nodes, and for the slots to double. */
 static uint32_t add_node(struct drawing *drawing, uint32_t parent, uint32_t function)
 {
 	uint32_t id = (uint32_t)drawing->nodes.count++;
@@ -61,7 +74,14 @@ static uint32_t add_node(struct drawing *drawing, uint32_t parent, uint32_t func
 	drawing->nodes.items[id] = (struct node){ parent, function };
 	drawing->nodes.items[id + 1] = (struct node){ PROFILE_NONE, PROFILE_NONE };
 	if (id)
-		*slot_of(drawing, parent, function) = id;
+		index_node(drawing, id);
+	if (drawing->slots_used > drawing->slot_mask / SLOTS_FOR_NODE) {
+		memset(drawing->slots, 0, (drawing->slot_mask + 1) * sizeof(*drawing->slots));
+		drawing->slot_mask = 2 * drawing->slot_mask + 1;
+		drawing->slots_used = 0;
+		for (uint32_t other = 1; other <= id; other++)
+			index_node(drawing, other);
+	}
 	return id;
 }
 
@@ -122,7 +142,8 @@ static void count_hidden(struct placer *placer, const struct run *run, size_t in
 	const struct profile_row *row = &run->profile->rows.items[index];
 	const uint32_t *function_of = run->function_of_frame, *frames = row->frames;
 	uint32_t *last_row = placer->last_row;
-	uint32_t mark = (uint32_t)index + 1;
+	uint64_t *hidden = placer->hidden, weight = row->weight;
+uint32_t mark = (uint32_t)index + 1;
 
 	last_row[function_of[frames[0]]] = mark;
 	for (size_t i = missing; i < row->depth; i++)
@@ -130,8 +151,7 @@ static void count_hidden(struct placer *placer, const struct run *run, size_t in
 	for (size_t i = 1; i < missing; i++) {
 		uint32_t function = function_of[frames[i]];
 
-		if (last_row[function] != mark)
-			placer->hidden[function] += row->weight;
+		hidden[function] += last_row[function] != mark ? weight : 0;
 		last_row[function] = mark;
 	}
 	placer->merged_weight += row->weight;
@@ -231,12 +251,12 @@ static struct error *add_groups(struct drawing *drawing, enum grouping grouping)
 
 static struct error *allocate(struct drawing *drawing)
 {
-	size_t most = drawing->limits.nodes + drawing->sources.count + 2, slots = 1;
+	size_t most = drawing->limits.nodes + drawing->sources.count + 2, slots = FIRST_SLOTS;
 
-	while (slots < 2 * most)
+	while (slots <= SLOTS_FOR_NODE * most)
 		slots *= 2;
-	drawing->slot_mask = slots - 1;
-	drawing->slots = memory_large_zeroed(slots, sizeof(*drawing->slots));
+	drawing->slot_mask = FIRST_SLOTS - 1;
+	drawing->slots = calloc(slots, sizeof(*drawing->slots));
 	TRY_ALLOC(drawing->slots && vector_reserve(&drawing->nodes, most));
 	drawing_for_each_run(run, drawing) {
 		size_t rows = run->profile->rows.count + 1;
