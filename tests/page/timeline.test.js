@@ -38,7 +38,7 @@ async function rowOf(page, start) {
 }
 
 test("a thread's lane filters the graph and the table", async () => {
-  const page = await open("run.html");
+  const page = await open("run.html", "sort=total");
   assert.ok((await names(page)).includes("tokenize"));
   await (await laneAt(page, 0.08, await rowOf(page, "flusher"))).click();
   assert.match(await text(page, "#chips"), /^flusher, tid \d+$/);
@@ -49,7 +49,7 @@ test("a thread's lane filters the graph and the table", async () => {
 });
 
 test("an image's bar shows only what ran before the exec", async () => {
-  const page = await open("run.html");
+  const page = await open("run.html", "sort=total");
   const bar = await laneAt(page, 0.1885, 0);
   assert.match(await bar.tooltip(), /^loader .*Began by exec/);
   await bar.click();

@@ -108,7 +108,7 @@ export class TimelineView {
     if (!whole) this.paintSpan(context, track, span, 0, clientHeight);
     context.fillStyle = palette.muted;
     context.fillText(
-      whole ? "Drag to choose a span of time" : `Lanes show ${spanText(this.about, span)}`,
+      whole ? "Drag to choose a span of time" : `Lanes below: ${spanText(this.about, span)}`,
       12,
       35,
       track.left - 20,

@@ -5,7 +5,7 @@ import { laneLevel } from "./lanes.js";
 
 /** @import { Lane } from "./lanes.js" */
 /** @import { Palette } from "./palette.js" */
-/** @import { Batch, Description } from "./profile.js" */
+/** @import { Batch, Description, Life } from "./profile.js" */
 
 export const LANE_HEIGHT = 22;
 export const LANE_INDENT = 14;
@@ -71,9 +71,9 @@ export function drawAxis(context, track, palette, height) {
  * @param {Track} track
  * @param {Palette} palette
  * @param {Batch[]} batches
- * @param {{baseline: number, height: number}} box
+ * @param {{baseline: number, height: number, life?: Life}} box
  */
-export function drawActivity(context, track, palette, batches, { baseline, height }) {
+export function drawActivity(context, track, palette, batches, { baseline, height, life }) {
   const { slice_count, slice_duration, unit } = track.about;
   const running = new Float64Array(slice_count);
   const all = new Float64Array(slice_count);
@@ -85,13 +85,18 @@ export function drawActivity(context, track, palette, batches, { baseline, heigh
   /** @type {(weights: Float64Array, colour: string) => void} */
   const fill = (weights, colour) => {
     context.beginPath();
-    context.moveTo(track.left, baseline);
+
     for (let slice = track.firstSlice; slice < track.endSlice; slice++) {
-      const y = baseline - (weights[slice] && Math.max(1, (height * weights[slice]) / peak));
-      context.lineTo(track.xOf(slice * slice_duration), y);
-      context.lineTo(track.xOf((slice + 1) * slice_duration), y);
+      // What a task did in a slice, it did in the part of it in which it lived.
+      const start = Math.max(slice * slice_duration, life?.start ?? 0);
+      const end = Math.min((slice + 1) * slice_duration, life?.end ?? Infinity);
+      if (start >= end) continue;
+      const part = Math.min(1, (weights[slice] * slice_duration) / (end - start) / peak);
+      const y = baseline - (part && Math.max(1, height * part));
+      const left = Math.floor(track.xOf(start));
+      context.rect(left, y, Math.max(1, Math.floor(track.xOf(end)) - left), baseline - y);
     }
-    context.lineTo(track.right, baseline);
+
     context.fillStyle = colour;
     context.fill();
   };
@@ -201,7 +206,11 @@ export function drawLane(context, track, palette, lane, top) {
   }
   context.fillStyle = palette.hover;
   context.fill();
-  drawActivity(context, track, palette, lane.batches, { baseline: top + 3 + height, height });
+  const life = lane.lives.reduce((a, b) => ({
+    start: Math.min(a.start, b.start),
+    end: Math.max(a.end, b.end),
+  }));
+  drawActivity(context, track, palette, lane.batches, { baseline: top + 3 + height, height, life });
   drawMarks(context, track, palette, lane, top + LANE_HEIGHT / 2);
   drawLaneName(context, track, palette, lane, top + LANE_HEIGHT / 2 + 0.5);
 }
