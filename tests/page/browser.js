@@ -77,7 +77,7 @@ export async function text(page, selector) {
 export function rows(page, table = "#functions") {
   return page.$$eval(`${table} tbody tr`, (all) =>
     all.map((row) =>
-      [...row.cells].map((cell) => (cell.querySelector(".swatch") ? cell.title : cell.textContent)),
+      [...row.cells].map((cell) => (cell.querySelector("small") ? cell.title : cell.textContent)),
     ),
   );
 }

@@ -138,7 +138,7 @@ test("a diff shows changes, and marks noise", async () => {
   assert.deepEqual((await rows(page)).slice(0, 3), [
     ["+2,000", "1,000", "3,000", "slow"],
     ["−100", "100", "0", "old"],
-    ["~+20", "1,000", "1,020", "same"],
+    ["~ +20", "1,000", "1,020", "same"],
   ]);
   assert.match(await tooltipAt(page, 0.8, 2), /^same .*within noise/);
   await page.selectOption("#side", "before");

@@ -42,7 +42,8 @@ APART void read_block(char *text)
 
 APART char *load_document(uint32_t seed)
 {
-	char *text = mmap(NULL, TEXT_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *text =
+		mmap(NULL, TEXT_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	MUST(text != MAP_FAILED);
 	read_block(text);
@@ -76,7 +77,8 @@ APART void tokenize(uint32_t *postings, const char *text)
 
 APART int compare_postings(const void *a, const void *b)
 {
-	return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
+	return (*(const uint32_t *)a > *(const uint32_t *)b) -
+	       (*(const uint32_t *)a < *(const uint32_t *)b);
 }
 
 APART void sort_postings(uint32_t *postings)

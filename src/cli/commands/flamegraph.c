@@ -48,7 +48,8 @@ static void write_title(const struct input *input, const char *path, struct outp
 	if (input->analysis)
 		vector_for_each(word, &input->analysis->recording->header.command_line) {
 			if (after_dashes && title->size < TITLE_BYTES_ENOUGH)
-				output_printf(title, "%s%s", title->size ? " " : "", title->size ? *word : text_base_name(*word));
+				output_printf(title, "%s%s", title->size ? " " : "",
+					      title->size ? *word : text_base_name(*word));
 			after_dashes |= !strcmp(*word, "--");
 		}
 	if (!title->size)
@@ -120,7 +121,7 @@ static struct error *record_and_draw(struct settings *settings, struct invocatio
 	error = error ?: picture_check_path(settings->output, settings->save);
 	error = error ?: draw(settings);
 	/* A long run is not thrown away because its picture could not be written. */
-	if (error && recorded && error->kind != ERROR_NOT_FOUND) {
+	if (error && recorded && error->errno_value) {
 		console_notice(NULL, "the recording is kept in %s", settings->input.path);
 	} else if (!settings->save) {
 		unlink(settings->input.path);

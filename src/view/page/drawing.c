@@ -39,7 +39,7 @@ static struct error *add_function(struct drawing *drawing, struct interner *keys
 		.kind = kinds_of_code[object->kind],
 		.inlined = function->inlined && !diff,
 	};
-	
+
 	/* Such addresses are mostly what a walk by frame pointers found in other registers. */
 	if (!function->named && object->kind == CODE_UNMAPPED)
 		drawn.name = "[unknown]";

@@ -81,7 +81,7 @@ struct drawing {
 	VECTOR(struct node) nodes; /* 0 is the root, and a parent comes before its children */
 	uint32_t *slots; /* a hash table of nodes, by parent and function */
 	size_t slot_mask;
-size_t slots_used;
+	size_t slots_used;
 	struct omissions omitted;
 	struct interner names;
 	struct arena arena;

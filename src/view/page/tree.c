@@ -15,8 +15,8 @@ enum {
 	/* Each has tables as large as the profile's. */
 	PLACERS_MAX = 8,
 	PREFETCH_ROWS = 12,
-SLOTS_FOR_NODE = 4,
-FIRST_SLOTS = 256,
+	SLOTS_FOR_NODE = 4,
+	FIRST_SLOTS = 256,
 };
 
 static inline uint32_t *slot_of(const struct drawing *drawing, uint32_t parent, uint32_t function)
@@ -143,7 +143,7 @@ static void count_hidden(struct placer *placer, const struct run *run, size_t in
 	const uint32_t *function_of = run->function_of_frame, *frames = row->frames;
 	uint32_t *last_row = placer->last_row;
 	uint64_t *hidden = placer->hidden, weight = row->weight;
-uint32_t mark = (uint32_t)index + 1;
+	uint32_t mark = (uint32_t)index + 1;
 
 	last_row[function_of[frames[0]]] = mark;
 	for (size_t i = missing; i < row->depth; i++)

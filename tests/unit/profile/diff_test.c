@@ -37,9 +37,11 @@ static struct diff_amounts amounts_of(uint64_t before, uint64_t after, enum acti
 	struct diff_amounts amounts = { 0 };
 
 	diff_amounts_add(&amounts, DIFF_BEFORE,
-			 &(struct profile_row){ .samples = before, .weight = before * 1000 }, activity);
+			 &(struct profile_row){ .samples = before, .weight = before * 1000 },
+			 activity);
 	diff_amounts_add(&amounts, DIFF_AFTER,
-			 &(struct profile_row){ .samples = after, .weight = after * 1000 }, activity);
+			 &(struct profile_row){ .samples = after, .weight = after * 1000 },
+			 activity);
 	return amounts;
 }
 
@@ -70,7 +72,8 @@ TEST(chance_alone_is_rarely_taken_for_a_change)
 		for (int i = 0; i < SAMPLES; i++)
 			counts[side][test_random_below(&seed, FUNCTIONS)]++;
 	for (int i = 0; i < FUNCTIONS; i++) {
-		struct diff_amounts amounts = amounts_of(counts[0][i], counts[1][i], ACTIVITY_RUNNING);
+		struct diff_amounts amounts =
+			amounts_of(counts[0][i], counts[1][i], ACTIVITY_RUNNING);
 
 		false_alarms += !diff_is_noise(&amounts);
 	}

@@ -25,19 +25,22 @@ static struct profile *random_profile(uint32_t functions, uint32_t threads, size
 	assert_ok(profile_add_object(profile, (struct profile_object){ "/bin/a", "a" }, &id));
 	for (uint32_t i = 0; i < functions; i++) {
 		snprintf(name, sizeof(name), "a_function_with_a_long_name_%u", (unsigned)i);
-		assert_ok(profile_add_function(profile, (struct profile_function){ .name = name, .named = true }, &id));
+		assert_ok(profile_add_function(
+			profile, (struct profile_function){ .name = name, .named = true }, &id));
 		assert_ok(profile_add_frame(profile, (struct profile_frame){ id }, &id));
 	}
 	for (size_t i = 0; i < rows; i++) {
 		struct profile_label label = profile_blank_label(0);
 		struct profile_row row = { frames, .depth = 1 + test_random_below(&seed, DEPTH_MAX),
-					   .samples = 1, .weight = 1 + test_random_below(&seed, 1000) };
+					   .samples = 1,
+					   .weight = 1 + test_random_below(&seed, 1000) };
 
 		label.comm = "worker";
 		label.tid = (int32_t)test_random_below(&seed, threads);
 		label.slice = test_random_below(&seed, PAGE_SLICES);
 		for (size_t at = 0; at < row.depth; at++)
-			frames[at] = test_random_below(&seed, 1 + test_random_below(&seed, functions));
+			frames[at] =
+				test_random_below(&seed, 1 + test_random_below(&seed, functions));
 		assert_ok(profile_add_label(profile, label, &row.label));
 		assert_ok(profile_add_row(profile, &row));
 	}
@@ -81,9 +84,11 @@ TEST(totals_stay_exact_whatever_is_merged)
 		assert_true(drawing.nodes.count <= nodes);
 		assert_int_equal(drawing.runs->merged_weight == 0, nodes == 40000);
 		for (size_t i = 0; i < profile->rows.count; i++)
-			add_shown(&drawing, drawing.runs->placements[i], profile->rows.items[i].weight, totals);
+			add_shown(&drawing, drawing.runs->placements[i],
+				  profile->rows.items[i].weight, totals);
 		for (size_t i = 0; i < FUNCTIONS; i++)
-			assert_int_equal(totals[i] + drawing.functions.items[i].hidden, expected[i]);
+			assert_int_equal(totals[i] + drawing.functions.items[i].hidden,
+					 expected[i]);
 	}
 }
 

@@ -38,7 +38,7 @@ function neighbourSection(title, neighbours, whole, { forest, palette }, update)
       const figures = about.diff
         ? [changeCell(sums, about)]
         : [amountCell(sums[WIDTH], about), shareCell(sums[WIDTH], whole)];
-      return functionRow(id, [...figures, nameCell(forest.functions[id], palette)], update);
+      return functionRow(id, [...figures, nameCell(forest.functions[id], palette, about)], update);
     });
   if (rows.length) rows[0].tabIndex = 0;
   const cut =

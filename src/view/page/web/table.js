@@ -55,7 +55,7 @@ export function changeCell(sums, about) {
   const cell = element(
     "td",
     changeClass(sums, about),
-    (real || !amount ? "" : "~") + formatChange(amount, about.unit),
+    (real || !amount ? "" : "~ ") + formatChange(amount, about.unit),
   );
   cell.style.fontWeight = real ? "600" : "";
   if (!real) cell.title = "Within sampling noise";
@@ -65,14 +65,21 @@ export function changeCell(sums, about) {
 /**
  * @param {Func} func
  * @param {Palette} palette
+ * @param {Description} about In a diff, colours stand for changes and not for kinds of code.
  */
-export function nameCell(func, palette) {
+export function nameCell(func, palette, about) {
   const origin = element(
     "small",
     "",
     func.inlined ? "inlined" : func.kind === "kernel" ? "kernel" : func.object,
   );
-  const cell = element("td", "", swatch(palette.ofFunction(func)), func.name, origin);
+  const cell = element(
+    "td",
+    "",
+    about.diff ? "" : swatch(palette.ofFunction(func)),
+    func.name,
+    origin,
+  );
   cell.title = func.name;
   return cell;
 }
@@ -123,7 +130,7 @@ function columnsOf({ forest, totals, palette }) {
     ? [
         column(
           "change",
-          "Own change",
+          "Change",
           (id) => Math.abs(own(AFTER)(id) - own(BEFORE)(id)),
           (id) => changeCell(sumsAt(totals.self, id), about),
         ),
@@ -141,7 +148,7 @@ function columnsOf({ forest, totals, palette }) {
       key: "name",
       title: "Function",
       compare: (a, b) => (functions[a].name < functions[b].name ? -1 : 1),
-      cell: (id) => nameCell(functions[id], palette),
+      cell: (id) => nameCell(functions[id], palette, about),
     },
   ];
 }
