@@ -57,7 +57,7 @@ def sample_offsets(data):
     ids=" ".join,
 )
 def test_each_form_of_perf_and_its_repair_give_perfs_samples(work, flags):
-    perf("record", *SAMPLING, *flags, *work)
+    perf("record", *SAMPLING, *flags, "-o", "perf.data", *work)
     expected = rows(perf, "perf.data")
     assert len(expected) > 30
     assert rows(perfline, "perf.data") == expected
@@ -84,9 +84,9 @@ def test_tracepoint_fields_are_perfs(can_record, recorder, output):
     done = recorder("record", "-e", events, "-o", output, "sh", "-c", "/bin/true; :", text=False)
     if output == "-":
         Path("file").write_bytes(done.stdout)
-    expected = rows(perf, "file", "-F", "event,trace")
+    expected = rows(perf, "file", "-G", "-F", "event,trace")
     assert any("filename=/bin/true" in row for row in expected)
-    assert rows(perfline, "file", "-F", "event,trace") == expected
+    assert rows(perfline, "file", "-G", "-F", "event,trace") == expected
 
 
 def test_info_counts_what_the_file_holds(plain):

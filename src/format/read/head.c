@@ -213,10 +213,12 @@ static struct error *read_sections(struct head *head)
 	TRY(read_section_table(head, ranges));
 	for (size_t id = 0; id < FEATURE_COUNT; id++)
 		whole += is_inside(head, ranges[id]);
-	if (!whole || whole < head->feature_count)
+	bool has_table = whole && whole == head->feature_count;
+
+	if (!has_table)
 		TRY(read_early_features(head, &is_ours));
 	/* A killed perf leaves the size 0, and records where the table would be. */
-	form->unfinished = is_ours ? !head->feature_count : !head->data.size && !whole;
+	form->unfinished = is_ours ? !head->feature_count : !head->data.size && !has_table;
 	if (form->unfinished)
 		return NULL;
 
