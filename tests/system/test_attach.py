@@ -67,6 +67,7 @@ def test_a_process_has_its_names_and_whole_stacks(herd):
     assert "herd busy 2" in perfline("tasks").stdout
 
 
+@pytest.mark.slow
 def test_a_thread_alone(herd):
     with started(herd, "busy", 2) as child, recording(*QUICK, "-t", threads(child.pid)["busy-1"]):
         wait_for_cpu(child.pid, 0.15)
@@ -115,6 +116,7 @@ def test_threads_born_meanwhile_are_sampled_exactly_once(herd, attempt):
     assert len(exits) == len(set(exits))
 
 
+@pytest.mark.slow
 def test_threads_that_die_meanwhile_are_no_error(herd):
     skip_without_descriptors(200)
     with started(herd, "churn", 100) as child:
@@ -166,6 +168,7 @@ def test_another_users_process_is_refused_with_the_reason(herd):
 
 
 @needs_root
+@pytest.mark.slow
 def test_a_user(herd):
     unused_user = 2_000_000 + os.getpid()
     with (

@@ -147,6 +147,7 @@ def test_a_signal_finishes_the_file_and_ends_the_command(relay, how):
     assert perfline("script").stderr == ""
 
 
+@pytest.mark.slow
 def test_sigkill_loses_at_most_half_a_second(relay):
     with running(PERFLINE, "record", *CLOCK, relay, 60000) as recorder:
         wait_until(Path("perf.data").exists, "the start")
@@ -178,11 +179,13 @@ def test_a_pipe_takes_the_commands_output_out_of_the_way(relay):
         assert text.count(b"relay_last") >= 15
 
 
+@pytest.mark.slow
 def test_a_closed_pipe_ends_the_recording(relay):
     line = f"{shlex.quote(str(PERFLINE))} record -q -o - {relay} 60000 | head -c 8"
     assert run("sh", "-c", line).stdout == "PERFILE2"
 
 
+@pytest.mark.slow
 def test_a_delay_skips_the_start_and_keeps_the_symbols(relay):
     script = f"{relay} 5; sleep 0.3; exec {relay} 30"
     perfline("record", *QUICK, "-D", 60000, "sh", "-c", f"exec {relay} 5")
@@ -191,11 +194,13 @@ def test_a_delay_skips_the_start_and_keeps_the_symbols(relay):
     assert count_under(samples(), "relay_last") >= 15
 
 
+@pytest.mark.slow
 def test_a_duration_ends_the_command(relay):
     perfline("record", *QUICK, "--duration", "50ms", relay, 60000)
     assert count_under(samples(), "relay_last") == 0
 
 
+@pytest.mark.slow
 def test_no_inherit_keeps_to_the_first_thread(relay):
     perfline("record", *QUICK, "-i", relay, 20)
     assert [count_under(samples(), phase) > 0 for phase in PHASES] == [True, False, False, True]
@@ -208,6 +213,7 @@ def test_arguments_can_be_kept_out(relay):
     assert b"hunter2" not in Path("perf.data").read_bytes()
 
 
+@pytest.mark.slow
 def test_raw_stacks_are_left_for_the_reader(relay):
     perfline("record", *CLOCK, "--call-graph", "raw", relay, 20)
     assert "STACK_USER" in perf("evlist", "-v", "-f").stdout
@@ -216,6 +222,7 @@ def test_raw_stacks_are_left_for_the_reader(relay):
         assert len(found) >= 10 and count_under(found, "main") >= len(found) - 1
 
 
+@pytest.mark.slow
 def test_losses_are_counted_to_the_end_and_come_with_a_remedy(relay):
     with recording(*CLOCK, "-m", "128K", relay, 60000) as recorder:
         recorder.send_signal(signal.SIGSTOP)
@@ -227,6 +234,7 @@ def test_losses_are_counted_to_the_end_and_come_with_a_remedy(relay):
 
 
 @needs_root
+@pytest.mark.slow
 def test_a_tracepoint_is_sampled_each_time():
     event = "syscalls:sys_enter_getppid"
     program = ("/usr/bin/env", "sh", "-c", "sh -c :; sh -c :")
