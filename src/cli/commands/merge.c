@@ -25,11 +25,16 @@ static const struct flag flags[] = {
 
 static void show_skipped(UNUSED void *context, const char *path, const struct error *cause)
 {
-	const char *message = cause->message;
+	const char *rest = cause->message;
 
-	if (text_starts_with(message, path) && text_starts_with(message + strlen(path), ": "))
-		message += strlen(path) + 2;
-	console_notice(cause->remedy, "skipped %s: %s", path, message);
+	if (text_starts_with(rest, path))
+		rest += strlen(path);
+	if (text_starts_with(rest, ": "))
+		console_notice(cause->remedy, "skipped %s%s", path, rest);
+	else if (text_starts_with(rest, " "))
+		console_notice(cause->remedy, "skipped %s: it%s", path, rest);
+	else
+		console_notice(cause->remedy, "skipped %s: %s", path, cause->message);
 }
 
 static struct error *write_merge(void *context, struct output *output)
