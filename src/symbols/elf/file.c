@@ -137,12 +137,12 @@ static void read_build_id(struct elf_file *file)
 	}
 }
 
-Elf *elf_file_begin(struct elf_file *file)
+static Elf *begin_libelf(const struct elf_file *file)
 {
 	elf_version(EV_CURRENT);
 	if (file->storage.memory)
 		return elf_memory((char *)file->storage.memory, (size_t)file->size);
-	return file->storage.fd < 0 ? NULL : elf_begin(file->storage.fd, ELF_C_READ, NULL);
+	return elf_begin(file->storage.fd, ELF_C_READ, NULL);
 }
 
 static bool read_headers(struct elf_file *file, Elf *elf)
@@ -179,7 +179,7 @@ static struct elf_file *open_storage(struct storage *storage, const char *path)
 	if (!file->path || !elf_file_read(file, 0, magic, SELFMAG) ||
 	    memcmp(magic, ELFMAG, SELFMAG) != 0)
 		return NULL;
-	Elf *elf = elf_file_begin(file);
+	Elf *elf = begin_libelf(file);
 	bool read = read_headers(file, elf);
 
 	elf_end(elf);

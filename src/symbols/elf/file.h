@@ -2,7 +2,7 @@
  * file that shrinks or is overwritten gives no data instead of a signal. Safe on any thread. */
 #pragma once
 
-#include <libelf.h>
+#include <elf.h>
 
 #include "base/architecture.h"
 #include "base/arena.h"
@@ -84,6 +84,3 @@ MUST_USE bool elf_file_offset_to_address(const struct elf_file *file, uint64_t o
 					 uint64_t *address);
 MUST_USE bool elf_file_address_to_offset(const struct elf_file *file, uint64_t address,
 					 uint64_t *offset);
-
-/* A new libelf handle, for one thread at a time, or NULL. End it with elf_end() before the file. */
-Elf *elf_file_begin(struct elf_file *file);

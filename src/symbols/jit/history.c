@@ -9,6 +9,11 @@ static bool covers(const struct jit_code *code, uint64_t address)
 	return address - code->start < code->size;
 }
 
+static uint64_t last_granule(const struct jit_code *code)
+{
+	return (code->start + code->size - 1) / GRANULE;
+}
+
 static size_t count_known_by(const struct jit_history *history, const struct jit_list *list,
 			     uint64_t time)
 {
@@ -71,11 +76,10 @@ const struct jit_code *jit_history_find(const struct jit_history *history, uint6
 static bool index_code(struct jit_history *history, uint32_t index)
 {
 	const struct jit_code *code = &history->codes.items[index];
-	uint64_t last = (code->start + code->size - 1) / GRANULE;
 
 	if (code->size > LARGE)
 		return vector_push(&history->large.codes, index);
-	for (uint64_t granule = code->start / GRANULE; granule <= last; granule++) {
+	for (uint64_t granule = code->start / GRANULE; granule <= last_granule(code); granule++) {
 		struct jit_list *list = map_pointer(&history->granules, granule);
 
 		if (!list && (!(list = arena_new(&history->arena, struct jit_list)) ||
@@ -87,6 +91,31 @@ static bool index_code(struct jit_history *history, uint32_t index)
 	return true;
 }
 
+static bool is_overlaid_in(const struct jit_history *history, const struct jit_list *list,
+			   const struct jit_code *code)
+{
+	for (size_t i = list ? list->codes.count : 0; i--;) {
+		const struct jit_code *later = &history->codes.items[list->codes.items[i]];
+
+		if (later <= code)
+			break;
+		if (covers(code, later->start))
+			return true;
+	}
+	return false;
+}
+
+/* For a code that is the latest at its own start: whether a later one starts inside it. */
+static bool is_overlaid(const struct jit_history *history, const struct jit_code *code)
+{
+	if (code->size > LARGE || is_overlaid_in(history, &history->large, code))
+		return true;
+	for (uint64_t granule = code->start / GRANULE; granule <= last_granule(code); granule++)
+		if (is_overlaid_in(history, map_pointer(&history->granules, granule), code))
+			return true;
+	return false;
+}
+
 bool jit_history_add(struct jit_history *history, struct jit_code code, size_t name_length)
 {
 	if (!code.size || code.size > UINT64_MAX - code.start || !name_length ||
@@ -95,16 +124,13 @@ bool jit_history_add(struct jit_history *history, struct jit_code code, size_t n
 	if (history->codes.count)
 		code.time = MAX(code.time, vector_last(&history->codes)->time);
 	const struct jit_code *old = jit_history_find(history, code.start, UINT64_MAX);
+	bool same_name = old && strnlen(old->name, name_length + 1) == name_length &&
+			 !memcmp(old->name, code.name, name_length);
 
-	if (old) {
-		bool same_name = strnlen(old->name, name_length + 1) == name_length &&
-				 !memcmp(old->name, code.name, name_length);
-
-		if (same_name && old->start == code.start && old->size == code.size &&
-		    old == jit_history_find(history, code.start + code.size - 1, UINT64_MAX))
-			return true;
-		history->has_undated_reuse |= !same_name && !code.time;
-	}
+	if (same_name && old->start == code.start && old->size == code.size &&
+	    !is_overlaid(history, old))
+		return true;
+	history->has_undated_reuse |= old && !same_name && !code.time;
 	code.name = arena_substring(&history->arena, code.name, name_length);
 	return code.name && vector_push(&history->codes, code) &&
 	       index_code(history, (uint32_t)history->codes.count - 1);
