@@ -74,7 +74,7 @@ static void take_feature_bits(struct head *head, struct cursor cursor)
 
 static struct error *read_header(struct head *head)
 {
-	uint8_t bytes[CONTAINER_HEADER_SIZE];
+	uint8_t bytes[CONTAINER_HEADER_SIZE] = { 0 };
 	size_t size = (size_t)MIN(head->file->end, sizeof(bytes));
 	struct cursor cursor = cursor_over(bytes, size, head->opening->swap);
 
@@ -185,7 +185,7 @@ static struct error *store_section(struct head *head, size_t id, struct range ra
 /* Gives a range that is not inside the file for each entry that is missing. */
 static struct error *read_section_table(struct head *head, struct range ranges[FEATURE_COUNT])
 {
-	uint8_t bytes[FEATURE_COUNT * CONTAINER_SECTION_SIZE];
+	uint8_t bytes[FEATURE_COUNT * CONTAINER_SECTION_SIZE] = { 0 };
 	uint64_t start =
 		is_inside(head, head->data) ? head->data.offset + head->data.size : head->file->end;
 	size_t size =
