@@ -45,14 +45,8 @@ TEST(a_bad_folded_line_is_named)
 TEST(other_text_is_not_taken_for_folded_stacks)
 {
 	static const char *const texts[] = {
-		"hello world\n",
-		"\n\n",
-		"1\n2\n",
-		"  1\n  2\n",
-		"{\"a\": 1}\n",
-		"a,b\n1,2\n",
-		"\x7f"
-		"ELF",
+		"hello world\n", "\n\n",       "1\n2\n",  "  1\n  2\n",
+		"{\"a\": 1}\n",	 "a,b\n1,2\n", "\177ELF",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
