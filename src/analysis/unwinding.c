@@ -126,18 +126,30 @@ static const struct frame_rule *keep_rule(struct unwinding *unwinding,
 	return NULL;
 }
 
+/* Signal handlers and coroutines return to the first instruction of a trampoline. The tables of
+ * most begin a byte early, for unwinders that look for a call there. */
+static bool find_tabled_rule(const struct machine *machine, struct object *object, uint64_t offset,
+			     bool is_return, struct frame_rule *rule)
+{
+	if (!cfi_find_rule(object, offset - is_return, rule))
+		return is_return && cfi_find_rule(object, offset, rule) &&
+		       (rule->is_signal_frame || rule->is_outermost);
+	if (machine->mend_rule)
+		machine->mend_rule(rule);
+	return true;
+}
+
 static struct code_place load_place(struct unwinding *unwinding, struct object *object,
 				    uint64_t offset, bool is_return)
 {
 	const struct machine *machine = unwinding->machine;
+	bool is_vdso = object_kind(object) == OBJECT_VDSO;
 	struct frame_rule tabled, decoded;
 	struct code_window code;
-	bool has_table = cfi_find_rule(object, offset - is_return, &tabled);
+	bool has_table = find_tabled_rule(machine, object, offset, is_return, &tabled);
 
-	if (has_table && machine->mend_rule)
-		machine->mend_rule(&tabled);
 	/* The vdso's trampoline may lack tables, and follow a function that has them. */
-	if (has_table && !tabled.is_signal_frame && object_kind(object) != OBJECT_VDSO)
+	if (has_table && !tabled.is_signal_frame && !is_vdso)
 		return (struct code_place){ CODE_IN_FILE, keep_rule(unwinding, &tabled) };
 	bool has_code = read_window(object, offset, &code);
 
@@ -148,8 +160,9 @@ static struct code_place load_place(struct unwinding *unwinding, struct object *
 		return (struct code_place){ CODE_IN_FILE, keep_rule(unwinding, &tabled) };
 	if (!has_code)
 		return (struct code_place){ CODE_GENERATED };
-	return (struct code_place){ cfi_is_near_entry(object, offset) ? CODE_AT_ENTRY
-								      : CODE_IN_FILE };
+	bool is_entry = !is_vdso && cfi_is_near_entry(object, offset);
+
+	return (struct code_place){ is_entry ? CODE_AT_ENTRY : CODE_IN_FILE };
 }
 
 static uint64_t load_answer(struct unwinding *unwinding, struct object *object, uint64_t offset,

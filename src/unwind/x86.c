@@ -77,6 +77,8 @@ static struct call_site call_before(const struct code_window *code)
 	(!memcmp((code)->bytes + CODE_REACH + (offset), text, sizeof(text) - 1))
 
 #define SIGRETURN "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05" /* mov $15, %rax; syscall */
+/* glibc's __start_context, where a coroutine's first function returns to. */
+#define END_OF_CONTEXT "\x48\x89\xdc\x48\x8b\x3c\x24" /* mov %rbx, %rsp; mov (%rsp), %rdi */
 #define PUSH_RBP "\x55"
 #define SET_RBP "\x48\x89\xe5"
 #define ENDBR "\xf3\x0f\x1e\xfa"
@@ -101,6 +103,12 @@ static bool rule_from_code_64(const struct code_window *code, bool interrupted,
 	if (HAS_CODE(code, 0, SIGRETURN) ||
 	    (interrupted && (HAS_CODE(code, -7, SIGRETURN) || HAS_CODE(code, -9, SIGRETURN)))) {
 		signal_rule(rule);
+		return true;
+	}
+	if (HAS_CODE(code, 0, END_OF_CONTEXT) || HAS_CODE(code, 0, ENDBR END_OF_CONTEXT)) {
+		frame_rule_begin(rule, RSP, 0, RIP);
+		/* As with a signal's trampoline, no call comes before it. */
+		rule->is_outermost = rule->is_signal_frame = true;
 		return true;
 	}
 	if (!interrupted)

@@ -1,9 +1,10 @@
 """Stacks of code without frame pointers, as `record` unwinds them and as the readers do."""
 
+import os
 from types import SimpleNamespace
 
 import pytest
-from harness import needs_root, perf, perfline
+from harness import needs_root, needs_x86_64, perf, perfline, perfline_json
 
 KERNEL_START = 0xFFFF000000000000
 pytestmark = pytest.mark.usefixtures("can_record")
@@ -61,13 +62,23 @@ def test_a_deep_stack_is_completed_with_its_own_callers(recorded, side):
 
 def test_a_stack_that_no_sample_has_seen_is_cut_and_said_to_be(recorded):
     callers = below(recorded.stacks, "bottom_of_plunge")
-    # By a rare chance, samples fall on the way down too.
-    if all("plunge" in stack for stack in callers):
-        pytest.skip("the descent was sampled")
     assert {name for stack in callers for name in stack} == {"descend"}
     assert "cut short" in recorded.notices
     assert "dwarf,65528" in recorded.notices
     assert "cut short" in perfline("report", "--stdio", "-i", recorded.path).stdout
+
+
+@needs_x86_64
+def test_a_coroutine_has_its_own_root(program):
+    perfline("record", "--", program, "coroutine")
+    assert below(read_stacks("perf.data"), "bottom_of_thread") == {(*["descend"] * 4, "in_thread")}
+    assert perfline_json("report")["doubt"]["cut_percent"] < 50
+
+
+def test_raw_copies_give_a_reader_the_same_stacks(program):
+    perfline("record", "--call-graph", "raw", "-F", "400", "--", program, "coroutine")
+    assert below(read_stacks("perf.data"), "bottom_of_thread") == {(*["descend"] * 4, "in_thread")}
+    assert os.path.getsize("perf.data") > 10 * 4096
 
 
 def test_perf_reads_the_callchains(recorded):

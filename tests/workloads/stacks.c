@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
+#include <ucontext.h>
 
 #include "burn.h"
 
@@ -73,6 +74,18 @@ FUNCTION void replace_self(char **argv)
 	KEEP(fewer);
 }
 
+static void run_coroutine(void)
+{
+	static char stack[65536];
+	static ucontext_t caller, coroutine;
+
+	getcontext(&coroutine);
+	coroutine.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) };
+	coroutine.uc_link = &caller;
+	makecontext(&coroutine, (void (*)(void))in_thread, 0);
+	swapcontext(&caller, &coroutine);
+}
+
 int main(int argc, char **argv)
 {
 	pthread_t thread;
@@ -82,6 +95,8 @@ int main(int argc, char **argv)
 		descend(2, 0, nap);
 	} else if (!strcmp(argv[1], "exec")) {
 		replace_self(argv);
+	} else if (!strcmp(argv[1], "coroutine")) {
+		run_coroutine();
 	} else {
 		signal(SIGUSR1, on_signal);
 		descend(10, 0, send_signal);

@@ -68,26 +68,23 @@ static struct error *read_process(struct argument_reader *reader,
 				  const struct argument_request *request, bool *again)
 {
 	CLEANUP(proc_process_close) struct proc_process process = { .task_fd = -1 };
-	struct argument_reading reading = { .pid = request->pid, .began = record_clock_now() };
-	struct proc_facts facts;
+	struct argument_reading reading = { .pid = request->pid };
+	struct proc_facts facts = { 0 };
 
 	TRY(proc_process_open(&reader->proc, request->pid, &process));
-	if (!reader->kernel_threads_only) {
-		TRY(proc_command_line(&process, &reader->buffer));
-		*again = !reader->buffer.size && reading.began < request->deadline;
-	}
+	if (!request->time)
+		TRY(proc_process_facts(&process, &facts));
+	if (facts.is_kernel_thread)
+		TRY_ALLOC(vector_push(&reader->readings, reading));
+	if (facts.is_kernel_thread || reader->kernel_threads_only)
+		return NULL;
+	reading.began = record_clock_now();
+	TRY(proc_command_line(&process, &reader->buffer));
 	reading.ended = record_clock_now();
+	*again = !reader->buffer.size && reading.began < request->deadline;
 	if (!request->on_our_clock)
 		reading.began = reading.ended = request->time;
-	if (reader->buffer.size)
-		return keep_arguments(reader, reading);
-	if (request->time)
-		return NULL;
-	TRY(proc_process_facts(&process, &facts));
-	if (facts.is_kernel_thread)
-		TRY_ALLOC(
-			vector_push(&reader->readings, (struct argument_reading){ request->pid }));
-	return NULL;
+	return reader->buffer.size ? keep_arguments(reader, reading) : NULL;
 }
 
 struct error *argument_reader_read(struct argument_reader *reader)

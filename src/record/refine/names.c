@@ -5,7 +5,21 @@
 #include "base/workers.h"
 #include "symbols/capture.h"
 
+enum {
+	RECENT_THREADS = 16,
+	RECENT_DEPTH = 128,
+};
+
+struct noted_site {
+	const struct object *object;
+	uint64_t offset;
+	bool is_return;
+};
+
 struct name_gatherer {
+	/* By thread and by depth from the root. A thread's stacks mostly share their callers, and
+	 * the store's tables are too large to stay in the processor's cache. */
+	struct noted_site recent[RECENT_THREADS][RECENT_DEPTH];
 	struct name_store *store;
 	struct map seen; /* by object id */
 	VECTOR(struct object *) objects;
@@ -21,14 +35,12 @@ struct name_gatherer {
 
 struct error *name_gatherer_create(struct symbols *symbols, struct name_gatherer **gatherer)
 {
-	AUTO_FREE struct name_gatherer *made = malloc(sizeof(*made));
+	AUTO_FREE struct name_gatherer *made = calloc(1, sizeof(*made));
 
 	TRY_ALLOC(made);
-	*made = (struct name_gatherer){
-		.bytes = OUTPUT_TO_MEMORY,
-		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.wake = PTHREAD_COND_INITIALIZER,
-	};
+	made->bytes = OUTPUT_TO_MEMORY;
+	made->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+	made->wake = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
 	TRY(name_store_create(symbols, &made->store));
 	*gatherer = TAKE(made);
 	return NULL;
@@ -100,18 +112,24 @@ static bool note_object(struct name_gatherer *gatherer, struct object *object)
 struct error *name_gatherer_add(struct name_gatherer *gatherer,
 				const struct resolved_sample *resolved)
 {
-	const struct object *previous = NULL;
+	uint32_t tid = (uint32_t)resolved->sample->origin.tid;
+	size_t count = resolved->site_count;
 
-	for (size_t i = 0; i <= resolved->site_count; i++) {
-		const struct site *site = i ? &resolved->sites[i - 1] : &resolved->leaf;
+	for (size_t depth = 0; depth <= count; depth++) {
+		const struct site *site =
+			depth < count ? &resolved->sites[count - 1 - depth] : &resolved->leaf;
 		struct location location = site_location(resolved, site);
+		struct noted_site *noted =
+			&gatherer->recent[tid % RECENT_THREADS][depth % RECENT_DEPTH];
 
-		if (!location.object)
+		if (!location.object ||
+		    (noted->object == location.object && noted->offset == location.offset &&
+		     noted->is_return == site->is_return))
 			continue;
-		if (location.object != previous)
+		if (noted->object != location.object)
 			TRY_ALLOC(note_object(gatherer, location.object));
-		previous = location.object;
 		TRY(name_store_add(gatherer->store, location, site->is_return));
+		*noted = (struct noted_site){ location.object, location.offset, site->is_return };
 	}
 	return NULL;
 }
