@@ -23,7 +23,6 @@ library_dependencies = [
   dependency('threads'),
   cc.find_library('m'),
   cc.find_library('dl', required: false),
-  dependency('libdw'),
   dependency('libelf'),
   dependency('libzstd'),
   dependency('zlib'),
@@ -33,6 +32,12 @@ library_dependencies = [
   dependency('capstone'),
   cc.find_library('iberty'),
 ]
+# Three times as fast as zlib on compressed debug sections.
+deflate = dependency('libdeflate', required: false)
+if deflate.found()
+  library_dependencies += declare_dependency(dependencies: deflate,
+    compile_args: '-DHAVE_LIBDEFLATE')
+endif
 command_dependencies = [dependency('ncursesw')]
 
 # A file belongs to the build by lying in its folder. The Makefile sees when the list changes.

@@ -6,17 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct error no_memory = {
+const struct error out_of_memory = {
 	.kind = ERROR_NO_MEMORY,
 	.errno_value = ENOMEM,
 	.message = (char *)"out of memory",
 	.remedy = (char *)"Free some memory, or raise the limit that `ulimit -v` shows.",
 };
-
-struct error *error_no_memory(void)
-{
-	return (struct error *)&no_memory;
-}
 
 static PRINTF(1, 0) char *format_text(const char *format, va_list arguments)
 {
@@ -90,7 +85,7 @@ struct error *error_with_remedy(struct error *error, const char *format, ...)
 {
 	va_list arguments;
 
-	if (error == &no_memory)
+	if (error == &out_of_memory)
 		return error;
 	free(error->remedy);
 	va_start(arguments, format);
@@ -103,7 +98,7 @@ struct error *error_with_context(struct error *error, const char *format, ...)
 {
 	va_list arguments;
 
-	if (error == &no_memory)
+	if (error == &out_of_memory)
 		return error;
 	va_start(arguments, format);
 	char *message = join(format_text(format, arguments), error->message);
@@ -117,7 +112,7 @@ struct error *error_with_context(struct error *error, const char *format, ...)
 
 void error_destroy(struct error *error)
 {
-	if (!error || error == &no_memory)
+	if (!error || error == &out_of_memory)
 		return;
 	free(error->message);
 	free(error->remedy);

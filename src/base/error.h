@@ -29,7 +29,13 @@ MUST_USE NEVER_NULL PRINTF(2, 3) struct error *error_new(enum error_kind kind, c
 /* Appends ": " and the text of `errno_value` to the message. */
 MUST_USE NEVER_NULL PRINTF(2, 3) struct error *error_from_errno(int errno_value, const char *format,
 								...);
-MUST_USE NEVER_NULL struct error *error_no_memory(void);
+
+extern const struct error out_of_memory;
+
+static inline MUST_USE struct error *error_no_memory(void)
+{
+	return (struct error *)&out_of_memory;
+}
 
 /* These take over `error` and return it. The context goes in front: "context: message". */
 MUST_USE NEVER_NULL PRINTF(2, 3) struct error *error_with_remedy(struct error *error,

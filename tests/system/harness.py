@@ -89,3 +89,21 @@ class Workloads:
             run(compiler, *defaults, "-I", WORKLOADS, path, *flags, "-o", output)
             self.built[key] = output
         return self.built[key]
+
+
+def without_exec_flags(data, copy):
+    """As a kernel before 3.16 would have written it."""
+    content = bytearray(data.read_bytes())
+    entry_size, attrs, attrs_size, position, size = struct.unpack_from("5Q", content, 16)
+    for flags in range(attrs + 40, attrs + attrs_size, entry_size):
+        struct.pack_into(
+            "Q", content, flags, struct.unpack_from("Q", content, flags)[0] & ~(1 << 24)
+        )
+    end = position + size
+    while position < end:
+        kind, misc, length = struct.unpack_from("IHH", content, position)
+        if kind == 3:
+            struct.pack_into("H", content, position + 4, misc & ~(1 << 13))
+        position += length
+    copy.write_bytes(content)
+    return copy

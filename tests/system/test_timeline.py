@@ -1,11 +1,10 @@
 """Real renames, forks and execs, as the kernel records them."""
 
 import re
-import struct
 from collections import Counter
 
 import pytest
-from harness import needs_root, perfline, perfline_json
+from harness import needs_root, perfline, perfline_json, without_exec_flags
 
 STEP = 40
 EXPECTED = {
@@ -32,24 +31,6 @@ def full_life(can_record, workloads, tmp_path_factory):
 def burners(data):
     text = perfline("script", "-i", data, "-G", "-F", "comm,ip,sym,dso").stdout
     return Counter(re.findall(r"^ *(.+?) +[0-9a-f]+ (burn_\w+) \(.*/(\w+)\)$", text, re.MULTILINE))
-
-
-def without_exec_flags(data, copy):
-    """As a kernel before 3.16 would have written it."""
-    content = bytearray(data.read_bytes())
-    entry_size, attrs, attrs_size, position, size = struct.unpack_from("5Q", content, 16)
-    for flags in range(attrs + 40, attrs + attrs_size, entry_size):
-        struct.pack_into(
-            "Q", content, flags, struct.unpack_from("Q", content, flags)[0] & ~(1 << 24)
-        )
-    end = position + size
-    while position < end:
-        kind, misc, length = struct.unpack_from("IHH", content, position)
-        if kind == 3:
-            struct.pack_into("H", content, position + 4, misc & ~(1 << 13))
-        position += length
-    copy.write_bytes(content)
-    return copy
 
 
 def test_every_step_has_its_name_its_function_and_its_program(full_life):

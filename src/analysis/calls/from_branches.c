@@ -23,7 +23,8 @@ static struct error *decode(struct call_source *source, struct code_point *point
 	size_t size = sizeof(bytes);
 
 	if (!source->disassembler)
-		TRY(disassembler_create(source->architecture, &source->disassembler));
+		TRY(disassembler_create(object_architecture(point->location.object),
+					&source->disassembler));
 	point->is_decoded = true;
 	/* The code may end before the longest instruction would. */
 	for (; size; size--) {

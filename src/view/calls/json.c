@@ -86,7 +86,7 @@ static void write_slowest(struct json *json, const struct call_summary *summary)
 	vector_for_each(call, &summary->slowest) {
 		json_begin_object(json, NULL);
 		write_name(json, &summary->functions.items[call->function]);
-		json_unsigned(json, "start_ns", call->start);
+		json_unsigned(json, "start_time", call->start);
 		json_unsigned(json, "duration_ns", call->duration);
 		json_signed(json, "pid", call->pid);
 		json_signed(json, "tid", call->tid);
