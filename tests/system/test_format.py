@@ -121,7 +121,8 @@ def overwritten(data):
     offsets = sample_offsets(data)
     start, end = offsets[10], offsets[15]
     left = len(offsets) - 5
-    return data[:start] + b"\xa5" * (end - start) + data[end:], left, f"at offset {start}"
+    noise = b"\xa5" * (end - start - 12)
+    return data[: start + 12] + noise + data[end:], left, f"at offset {start}"
 
 
 @pytest.mark.parametrize("harm", [cut, killed, overwritten])

@@ -100,6 +100,39 @@ static bool leads_somewhere(const struct window *window)
 	return window->is_last && offset == window->size;
 }
 
+/* Twice the lookahead, so that a search through damage moves on by at least as much. */
+static bool can_judge(const struct window *window)
+{
+	return window->is_last || window->size > 2 * LOOKAHEAD;
+}
+
+enum verdict {
+	VERDICT_PENDING,
+	VERDICT_SOUND,
+	VERDICT_DAMAGED,
+};
+
+/* For a whole record with a sound header: whether damage after it may have begun inside it. */
+static enum verdict judge_end(const struct window *window, size_t size)
+{
+	struct window after = { window->bytes + size, window->size - size, window->swap,
+				window->is_last };
+	struct outline next;
+
+	if (!outline_at(&after, 0, &next))
+		return window->is_last ? VERDICT_SOUND : VERDICT_PENDING;
+	if (type_is_common(next.type) || is_likely(&next))
+		return VERDICT_SOUND;
+	if (!can_judge(&after))
+		return VERDICT_PENDING;
+	if (leads_somewhere(&after))
+		return VERDICT_SOUND;
+	/* What only trails the records was added later, as is perf's stderr to a saved pipe. */
+	return after.is_last && window_find_record(&after, after.size, 1) == SIZE_MAX
+		       ? VERDICT_SOUND
+		       : VERDICT_DAMAGED;
+}
+
 static void advance(struct splitter *splitter, struct framed *frame, enum frame_kind kind,
 		    size_t size)
 {
@@ -112,7 +145,7 @@ static void advance(struct splitter *splitter, struct framed *frame, enum frame_
 static void skip_damage(struct splitter *splitter, const struct window *window,
 			struct framed *frame)
 {
-	if (!window->is_last && window->size <= LOOKAHEAD)
+	if (!can_judge(window))
 		return;
 	size_t limit = window->is_last ? window->size : window->size - LOOKAHEAD;
 	struct window rest = { window->bytes + 1, window->size - 1, window->swap, window->is_last };
@@ -140,7 +173,7 @@ static struct error *take_frame(struct splitter *splitter, const struct window *
 
 	frame->type = outline.type;
 	frame->misc = outline.misc;
-	if (doubtful && !window->is_last && window->size <= LOOKAHEAD + UINT16_MAX + HEADER_SIZE)
+	if (doubtful && !can_judge(window))
 		return NULL;
 	if (splitter->lost || (doubtful && !leads_somewhere(window))) {
 		skip_damage(splitter, window, frame);
@@ -150,11 +183,20 @@ static struct error *take_frame(struct splitter *splitter, const struct window *
 	uint64_t size = outline.size + (is_trace ? 0 : outline.payload);
 
 	TRY(limit_check("the size of a record", size, LIMIT_SECTION_SIZE));
-	if (has_header && size <= window->size) {
+	if (!has_header || size > window->size) {
+		if (window->is_last)
+			take_remainder(splitter, window, frame);
+		return NULL;
+	}
+	enum verdict verdict = outline.type < WIRE_RECORD_FIRST_OF_TOOLS
+				       ? judge_end(window, (size_t)size)
+				       : VERDICT_SOUND;
+
+	if (verdict == VERDICT_SOUND) {
 		advance(splitter, frame, FRAME_RECORD, (size_t)size);
 		splitter->to_skip = is_trace ? outline.payload : 0;
-	} else if (window->is_last) {
-		take_remainder(splitter, window, frame);
+	} else if (verdict == VERDICT_DAMAGED) {
+		skip_damage(splitter, window, frame);
 	}
 	return NULL;
 }

@@ -29,6 +29,12 @@ static inline bool record_is_regular(uint32_t type, uint32_t size)
 	}
 }
 
+/* Damage seldom begins at a header, so a record before a strange type may have lost its end. */
+static inline bool type_is_common(uint32_t type)
+{
+	return type && type < COMMON_TYPES;
+}
+
 /* Bytes of a stream of records, in any byte order and alignment. */
 struct window {
 	const uint8_t *bytes;

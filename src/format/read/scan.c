@@ -65,8 +65,9 @@ static struct error *scan_chunk(const struct scan *scan, struct scanner *scanner
 {
 	const struct schema *schema = &scan->opening->recording->schema;
 	size_t limit = (size_t)MIN(stretch->end - extent->offset, CHUNK_SIZE);
-	size_t size = (size_t)MIN(scan->segment.end - extent->offset,
-				  MIN(limit + UINT16_MAX, CHUNK_SIZE));
+	size_t size = (size_t)MIN(
+		scan->segment.end - extent->offset,
+		MIN(limit + UINT16_MAX + sizeof(struct wire_record_header), CHUNK_SIZE));
 	struct record_walk walk = { scanner->bytes, scanner->bytes + size, extent->position };
 
 	/* A compressed chunk is much smaller, and need only have room for its first record. */
@@ -74,8 +75,8 @@ static struct error *scan_chunk(const struct scan *scan, struct scanner *scanner
 		size = MIN(size, CHUNK_SIZE / 2);
 	TRY(read_known_bytes(extent->fd, scanner->bytes, size, extent->offset));
 	if (!scan->packed) {
-		TRY(survey_chunk(&stretch->survey, schema, &walk,
-				 scanner->bytes + MIN(limit, size)));
+		TRY(survey_chunk(&stretch->survey, schema, &walk, scanner->bytes + MIN(limit, size),
+				 extent->offset + size == scan->segment.end));
 		extent->size = (uint32_t)(walk.at - scanner->bytes);
 		return NULL;
 	}
@@ -88,7 +89,7 @@ static struct error *scan_chunk(const struct scan *scan, struct scanner *scanner
 	extent->unpacked_size = (uint32_t)unpacking.produced;
 	walk.at = scanner->unpacked;
 	walk.end = scanner->unpacked + unpacking.produced;
-	return survey_chunk(&stretch->survey, schema, &walk, walk.end);
+	return survey_chunk(&stretch->survey, schema, &walk, walk.end, true);
 }
 
 static struct error *scan_stretch(const struct scan *scan, struct scanner *scanner,

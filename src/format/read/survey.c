@@ -115,15 +115,23 @@ static struct error *add_chunk(struct survey *survey, uint64_t samples, struct t
 	return NULL;
 }
 
+static inline bool goes_on_well(const struct record_walk *walk, bool is_last)
+{
+	if (UNLIKELY((size_t)(walk->end - walk->at) < sizeof(struct wire_record_header)))
+		return is_last;
+	return type_is_common(load_u32(walk->at));
+}
+
 struct error *survey_chunk(struct survey *survey, const struct schema *schema,
-			   struct record_walk *walk, const uint8_t *limit)
+			   struct record_walk *walk, const uint8_t *limit, bool is_last)
 {
 	struct time_span of_samples = NO_TIMES, of_others = NO_TIMES;
 	struct record_walk done = *walk, next = *walk;
 	uint64_t samples = 0, sighted_task = 0, sighted_time = UINT64_MAX;
 	struct raw_record raw;
 
-	for (; done.at < limit && record_walk_next(&next, &raw); done = next) {
+	for (; done.at < limit && record_walk_next(&next, &raw) && goes_on_well(&next, is_last);
+	     done = next) {
 		struct origin origin;
 
 		if (UNLIKELY(raw.type != WIRE_RECORD_SAMPLE || raw.size % 8 ||

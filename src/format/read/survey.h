@@ -17,9 +17,10 @@ struct survey {
 };
 
 /* Adds a chunk, unless it would be empty: the regular records of `walk` that start before `limit`.
- * Leaves `walk` after them. The caller adds the extent. */
+ * Leaves `walk` after them. `is_last` says that no record follows those of `walk`. The caller adds
+ * the extent. */
 MUST_USE struct error *survey_chunk(struct survey *survey, const struct schema *schema,
-				    struct record_walk *walk, const uint8_t *limit);
+				    struct record_walk *walk, const uint8_t *limit, bool is_last);
 /* Adds to the recording, as what follows the last. */
 MUST_USE struct error *survey_merge(struct survey *survey, struct opening *opening,
 				    bool count_records);

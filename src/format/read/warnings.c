@@ -21,8 +21,8 @@ static bool warn_of_damage(struct recording *recording, const char *name)
 		return false;
 	if (form->cut && !form->unfinished &&
 	    !notices_add(&recording->notices, REPAIR,
-			 "%s is cut short at offset %" PRIu64 "; every whole record was read", name,
-			 form->size))
+			 "%s is cut short after %" PRIu64 " bytes; every whole record was read",
+			 name, form->size))
 		return false;
 	if (first &&
 	    !notices_add(&recording->notices, "`perfline info` lists the damage, and " REPAIR,

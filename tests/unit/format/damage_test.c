@@ -76,7 +76,8 @@ TEST(reading_goes_on_after_damage_and_gives_its_offset)
 		put_samples(&records, 20);
 		size_t offset = hand_file(&file, &form, &records) + 5 * SAMPLE_SIZE;
 
-		for (size_t i = 0; i < 3 * SAMPLE_SIZE - 5; i++)
+		/* It begins inside a record, whose header is still sound. */
+		for (size_t i = 9 + round % 23; i < 3 * SAMPLE_SIZE - 5; i++)
 			file.bytes.bytes[offset + i] = round < 4 ? 0 : (char)test_random(&seed);
 		assert_ok(open_bytes(file.bytes.bytes, file.bytes.size, &recording));
 		assert_int_equal(recording->totals.samples, 17);
