@@ -42,6 +42,10 @@ enum {
 	QUERY_COVERING_OR_NEXT = 0x10,
 };
 
+enum {
+	KNOWN_FILES = 61
+};
+
 #define TOO_LONG "//toolong"
 #define ESCAPED_NEWLINE "\\012"
 
@@ -104,24 +108,47 @@ static int query_mapping(int fd, unsigned flags, uint64_t address, struct proc_m
 	return 0;
 }
 
+static bool is_same_file(const struct proc_mapping *a, const struct proc_mapping *b)
+{
+	return a->inode == b->inode && a->major == b->major && a->minor == b->minor;
+}
+
+/* The kernel parses the file anew for each query that asks for a build id, which costs more than
+ * the rest of the query. So only the first mapping of a file asks. */
+static void add_build_id(int fd, struct proc_mapping known[KNOWN_FILES],
+			 struct proc_mapping *mapping)
+{
+	struct proc_mapping *file = &known[mapping->inode % KNOWN_FILES];
+
+	if (!is_same_file(file, mapping) &&
+	    query_mapping(fd, PROC_MAPS_DATA | PROC_MAPS_BUILD_IDS, mapping->start, file, NULL))
+		return;
+	if (is_same_file(file, mapping))
+		mapping->build_id = file->build_id;
+}
+
 /* ERROR_UNSUPPORTED if nothing was visited, and the text should be read. */
 static struct error *read_by_query(int fd, struct maps_reading *reading)
 {
+	struct proc_mapping known[KNOWN_FILES] = { 0 };
+	unsigned flags = reading->flags & PROC_MAPS_DATA;
 	char name[PATH_MAX] = "";
 
 	for (struct proc_mapping mapping = { 0 };;) {
 		uint64_t address = mapping.end;
-		int failure = query_mapping(fd, reading->flags, address, &mapping, name);
+		int failure = query_mapping(fd, flags, address, &mapping, name);
 		bool too_long = failure == ENAMETOOLONG;
 
 		if (too_long)
-			failure = query_mapping(fd, reading->flags, address, &mapping, NULL);
+			failure = query_mapping(fd, flags, address, &mapping, NULL);
 		if (failure == ENOENT || (failure == ESRCH && address))
 			return NULL;
 		if (failure && failure != ESRCH && !address)
 			return error_new(ERROR_UNSUPPORTED, "no PROCMAP_QUERY");
 		if (failure)
 			return error_from_errno(failure, "cannot query the mappings");
+		if (reading->flags & PROC_MAPS_BUILD_IDS && mapping.inode)
+			add_build_id(fd, known, &mapping);
 		if (!deliver(reading, &mapping, too_long ? TOO_LONG : name))
 			return NULL;
 	}

@@ -1,12 +1,14 @@
 /* The real /proc, on this process and its children alone. */
 #include <fcntl.h>
 #include <limits.h>
+#include <link.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 
 #include "proc/snapshot.h"
@@ -117,6 +119,57 @@ TEST(the_query_and_the_text_agree)
 	}
 	assert_string_equal(name_at(b, deleted), "gone (deleted)");
 	munmap(deleted, 1);
+}
+
+struct loaded_file {
+	const struct proc_mapping *mapping;
+	struct build_id id;
+};
+
+static int find_loaded_id(struct dl_phdr_info *file, UNUSED size_t size, void *context)
+{
+	struct loaded_file *wanted = context;
+	struct build_id id = { 0 };
+	bool holds_it = false;
+
+	for (const ElfW(Phdr) *part = file->dlpi_phdr; part < file->dlpi_phdr + file->dlpi_phnum;
+	     part++) {
+		uintptr_t start = file->dlpi_addr + part->p_vaddr, end = start + part->p_memsz;
+
+		holds_it |= start < wanted->mapping->end && wanted->mapping->start < end;
+		for (uintptr_t at = start; part->p_type == PT_NOTE && at < end;) {
+			const ElfW(Nhdr) *note = (const void *)at;
+
+			at += sizeof(*note) + ALIGN_UP(note->n_namesz, 4);
+			if (note->n_type == NT_GNU_BUILD_ID)
+				id = build_id_from_bytes((const void *)at, note->n_descsz);
+			at += ALIGN_UP(note->n_descsz, 4);
+		}
+	}
+	wanted->id = id;
+	return holds_it;
+}
+
+TEST(build_ids_are_those_of_the_loaded_files)
+{
+	size_t compared = 0;
+
+	skip_if_emulated();
+	SNAPSHOT snapshot = take(getpid(), PROC_MAPS_DATA | PROC_MAPS_BUILD_IDS);
+	const struct snapshot_process *process = snapshot.processes.items;
+
+	for (size_t i = 0; i < process->mapping_count; i++) {
+		struct loaded_file file = { &process->mappings[i] };
+
+		if (!file.mapping->build_id.size || !dl_iterate_phdr(find_loaded_id, &file))
+			continue;
+		assert_true(build_id_equal(&file.id, &file.mapping->build_id));
+		compared++;
+	}
+	struct utsname kernel;
+
+	assert_int_equal(uname(&kernel), 0);
+	assert_true(compared > 4 || strverscmp(kernel.release, "6.11") < 0);
 }
 
 static void *outlive_leader(void *ready)
