@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from harness import perfline
+from harness import perfline, perfline_json
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -74,3 +74,12 @@ def test_the_recording_is_kept_if_the_page_cannot_be_written(workloads, can_reco
     kept = re.search(r"kept in (\S+)", done.stderr)[1]
     perfline("flamegraph", "-i", kept, "--group-by", "thread", "-o", "out.svg")
     assert any(name.startswith("regress (tid") for name in boxes("out.svg"))
+
+
+def test_a_merged_profile_groups_by_host(workloads, can_record):
+    perfline("record", "-o", "run.data", "--", workloads.build("regress"), 1)
+    perfline("merge", "-o", "fleet", "run.data")
+    perfline("flamegraph", "-i", "fleet", "--group-by", "host", "-o", "out.svg")
+    assert os.uname().nodename in boxes("out.svg")
+    diff = perfline_json("diff", "fleet", "fleet", "--group-by", "host")
+    assert [group["group"] for group in diff["groups"]] == [os.uname().nodename]
