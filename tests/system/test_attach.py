@@ -150,7 +150,8 @@ def test_system_calls_for_each_thread(herd):
     def calls(count):
         with started(herd, "idle", count) as child:
             attach = (PERFLINE, "record", *QUICK, "-p", child.pid, "true")
-            run("strace", "-f", "-y", "-e", "trace=!poll,ppoll,futex", "-o", "trace", *attach)
+            tracer = ("strace", "-f", "-y", "-e", "trace=!poll,ppoll,futex", "-o", "trace")
+            run(*tracer, "-E", "ASAN_OPTIONS=detect_leaks=0", *attach)  # which needs ptrace itself
             others = set(os.listdir(f"/proc/{child.pid}/task")) - {str(child.pid)}
         text = Path("trace").read_text()
         assert not others & set(re.findall(r"/proc/(\d+)", text))

@@ -1,11 +1,13 @@
 """Recording a command."""
 
+import fcntl
 import os
 import re
 import resource
 import shlex
 import signal
 import stat
+import termios
 from pathlib import Path
 
 import pytest
@@ -145,6 +147,23 @@ def test_a_signal_finishes_the_file_and_ends_the_command(relay, how):
     assert not Path(f"/proc/{command}").exists()
     assert count_under(samples(), "relay_first") >= 25
     assert perfline("script").stderr == ""
+
+
+def test_ctrl_c_on_a_terminal_reaches_the_command_once():
+    script = "trap 'echo stop; n=1' INT; echo ready; until [ $n ]; do :; done; sleep .1; exit 5"
+    terminal, side = os.openpty()
+
+    def take_terminal():
+        fcntl.ioctl(side, termios.TIOCSCTTY, 0)
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with running(PERFLINE, "record", *QUICK, "sh", "-c", script, preexec_fn=take_terminal) as child:
+        assert child.stdout.readline() == "ready\n"
+        wait_until(Path("perf.data").exists, "the start")
+        os.write(terminal, b"\x03")
+        assert (child.stdout.read(), child.wait(30)) == ("stop\n", 5)
+    os.close(terminal)
+    os.close(side)
 
 
 @pytest.mark.slow

@@ -5,6 +5,7 @@
 #include "cli/console.h"
 #include "cli/record_flags.h"
 #include "format/writer.h"
+#include "record/probes/probes.h"
 
 #define DEFAULT_PATH "perf.data"
 #define SETTING(field) offsetof(struct settings, field)
@@ -12,6 +13,7 @@
 struct settings {
 	struct record_settings record;
 	const char *path;
+	struct words calls;
 	int compression;
 	bool quiet;
 	bool no_arguments;
@@ -54,6 +56,8 @@ static const struct flag own_flags[] = {
 	{ "compression-level", 'z', FLAG_CUSTOM, SETTING(compression), "LEVEL",
 	  "compress with zstd, at a level from 1 (the default) to 22", .fallback = "1",
 	  .parse = parse_level },
+	{ "calls", 0, FLAG_LIST, SETTING(calls), "FUNCTIONS",
+	  "also record each call of these, for `perfline calls`: NAME or NAME@FILE, with globs" },
 	{ "no-arguments", 0, FLAG_SWITCH, SETTING(no_arguments), NULL,
 	  "keep programs' arguments, which can hold secrets, out of the file" },
 	{ "quiet", 'q', FLAG_SWITCH, SETTING(quiet), NULL, "print nothing but errors" },
@@ -179,6 +183,8 @@ static struct error *run_record(struct invocation *invocation)
 	const struct settings *settings = invocation->settings;
 	struct recorder_options options;
 	struct record_outcome outcome;
+	AUTO(probes) struct probes *probes = NULL;
+	CLEANUP(notices_deinit) struct notices notices = { 0 };
 
 	TRY(record_options(&settings->record, invocation, &options));
 	options.path = settings->path ?: DEFAULT_PATH;
@@ -186,6 +192,11 @@ static struct error *run_record(struct invocation *invocation)
 	options.no_arguments = settings->no_arguments;
 	options.switch_events = settings->switch_events;
 	options.sample_fields = sample_fields(settings);
+	if (settings->calls.count)
+		TRY(probes_create(settings->calls.items, settings->calls.count, &options, &notices,
+				  &probes));
+	if (!settings->quiet)
+		console_notices(&notices);
 
 	struct error *error = record_run(&options, settings->quiet, &outcome);
 
