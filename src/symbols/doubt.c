@@ -123,3 +123,28 @@ struct object_doubt object_doubt(struct object *object)
 		return kernel_doubt(object);
 	return object->kind == OBJECT_JIT ? jit_doubt(object) : file_doubt(object);
 }
+
+static bool has_undated_reuse(struct jit_image *image)
+{
+	if (!once_is_done(&image->loaded))
+		return false;
+	LOCKED(&image->lock);
+
+	return image->histories[JIT_DUMP].has_undated_reuse ||
+	       image->histories[JIT_MAP].has_undated_reuse;
+}
+
+bool symbols_add_notices(struct symbols *symbols, struct notices *notices)
+{
+	LOCKED(&symbols->lock);
+
+	vector_for_each(object, &symbols->objects)
+		if ((*object)->kind == OBJECT_JIT && has_undated_reuse((*object)->jit))
+			return notices_add(
+				notices,
+				"Record with perfline, which dates the lines as they come.",
+				"%s gives an address several names and no times, so the last "
+				"name is shown",
+				(*object)->path);
+	return true;
+}

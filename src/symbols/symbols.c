@@ -49,6 +49,19 @@ static struct error *load_stored_names(struct symbols *symbols,
 	return NULL;
 }
 
+static struct error *check_paths(const struct symbols_options *options)
+{
+	if (options->kallsyms && access(options->kallsyms, R_OK))
+		return error_with_remedy(
+			error_from_errno(errno, "cannot read %s", options->kallsyms),
+			"Give --kallsyms a copy of the recorded machine's /proc/kallsyms.");
+	if (options->symfs && access(options->symfs, F_OK))
+		return error_with_remedy(
+			error_from_errno(errno, "cannot look in %s", options->symfs),
+			"Give --symfs a directory that stands for the recorded machine's /.");
+	return NULL;
+}
+
 struct error *symbols_create(const struct symbols_options *options, struct symbols **created)
 {
 	AUTO(symbols) struct symbols *symbols = calloc(1, sizeof(*symbols));
@@ -61,6 +74,7 @@ struct error *symbols_create(const struct symbols_options *options, struct symbo
 	TRY_ALLOC(copy_option(symbols, &own->symfs, options->symfs));
 	TRY_ALLOC(copy_option(symbols, &own->kallsyms, options->kallsyms));
 	TRY_ALLOC(copy_option(symbols, &own->kernel_release, options->kernel_release));
+	TRY(check_paths(own));
 	TRY_ALLOC(find_build_id_cache(symbols));
 	symbols->root = own->symfs ?: "";
 	storage_budget_init(&symbols->budget);

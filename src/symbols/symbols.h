@@ -6,6 +6,7 @@
 #include "base/build_id.h"
 #include "base/cleanup.h"
 #include "base/error.h"
+#include "base/notices.h"
 
 /* Texts are copied, and may be NULL. */
 struct symbols_options {
@@ -69,6 +70,9 @@ MUST_USE struct error *symbols_kernel_code(struct symbols *symbols, const char *
 
 /* Why the stored names are not used, or NULL. */
 const char *symbols_stored_names_problem(const struct symbols *symbols);
+
+/* Adds what had to be guessed in the lookups so far. False when short of memory. */
+MUST_USE bool symbols_add_notices(struct symbols *symbols, struct notices *notices);
 
 enum object_tables {
 	OBJECT_NAMES = 1 << 0,

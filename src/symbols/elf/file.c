@@ -82,6 +82,22 @@ static bool read_sections(struct elf_file *file, Elf *elf)
 	return true;
 }
 
+/* What `perf inject --jit` writes has its code in a section, and may have no segment. */
+static bool make_up_segment(struct elf_file *file)
+{
+	const struct elf_section *text = elf_file_section(file, ".text");
+
+	if (file->segment_count || !text || file->type != ET_DYN)
+		return true;
+	struct elf_segment segment = {
+		PT_LOAD, PF_R | PF_X, text->offset, text->address, text->size, text->size,
+	};
+
+	file->segments = arena_copy(&file->arena, &segment, sizeof(segment));
+	file->segment_count = file->segments ? 1 : 0;
+	return file->segments;
+}
+
 struct build_id elf_notes_build_id(const void *notes, size_t size, bool swap, size_t *offset)
 {
 	struct cursor cursor = cursor_over(notes, size, swap);
@@ -157,7 +173,7 @@ static bool read_headers(struct elf_file *file, Elf *elf)
 	file->is_64_bit = header.e_ident[EI_CLASS] == ELFCLASS64;
 	file->swap = (header.e_ident[EI_DATA] == ELFDATA2MSB) != HOST_IS_BIG_ENDIAN;
 	file->entry = header.e_entry;
-	if (!read_segments(file, elf) || !read_sections(file, elf))
+	if (!read_segments(file, elf) || !read_sections(file, elf) || !make_up_segment(file))
 		return false;
 	read_build_id(file);
 	return true;

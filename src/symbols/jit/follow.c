@@ -11,6 +11,8 @@
 /* Many programs have anonymous code and never write a map, so the looks for one thin out. */
 #define EAGER_LOOKS 200
 #define LAZY_LOOK_INTERVAL 16
+/* The date of the lines that are there at the first look. 0 would mean that it is unknown. */
+#define BEFORE_FOLLOWING 1
 
 static const char *read_task_file(const struct mapper *mapper, const char *name,
 				  struct output *into)
@@ -89,7 +91,7 @@ static void read_new_lines(struct jit_image *image, uint64_t now)
 	 * have, since code that they replace has been dead for a while. */
 	uint64_t written = nanoseconds_of(file->status.st_mtim) - read_clock(CLOCK_REALTIME) +
 			   read_clock(CLOCK_MONOTONIC);
-	struct perf_map_dates dates = { image->last_look,
+	struct perf_map_dates dates = { image->last_look ?: BEFORE_FOLLOWING,
 					MAX(MIN(written, now), image->last_look) };
 
 	perf_map_read(&image->map_reader, file->fd, dates, &image->histories[JIT_MAP]);
@@ -128,6 +130,9 @@ static void look(struct jit_image *image, uint64_t now, bool is_last)
 	open_map(image);
 	read_new_lines(image, now);
 	image->last_look = now;
+	if (is_last && image->files[JIT_MAP].fd >= 0)
+		perf_map_finish(&image->map_reader, image->files[JIT_MAP].fd,
+				&image->histories[JIT_MAP]);
 }
 
 static void close_files(struct jit_image *image)

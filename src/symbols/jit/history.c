@@ -136,6 +136,14 @@ bool jit_history_add(struct jit_history *history, struct jit_code code, size_t n
 	       index_code(history, (uint32_t)history->codes.count - 1);
 }
 
+bool jit_history_overlaps(const struct jit_history *history, uint64_t start, uint64_t size)
+{
+	vector_for_each(code, &history->codes)
+		if (covers(code, start) || code->start - start < size)
+			return true;
+	return false;
+}
+
 static void mark_list(const struct jit_history *history, const struct jit_list *list,
 		      uint64_t address, bool *marks)
 {

@@ -33,6 +33,8 @@ MUST_USE bool jit_history_add(struct jit_history *history, struct jit_code code,
  * later: some runtimes write their list only at the end. NULL if there is none at all. */
 const struct jit_code *jit_history_find(const struct jit_history *history, uint64_t address,
 					uint64_t time);
+/* Whether any code ever lay in that range. It looks at them all. */
+bool jit_history_overlaps(const struct jit_history *history, uint64_t start, uint64_t size);
 /* Sets `marks[i]` for each code `i` that ever covered `address`. */
 void jit_history_mark(const struct jit_history *history, uint64_t address, bool *marks);
 void jit_history_deinit(struct jit_history *history);

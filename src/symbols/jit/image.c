@@ -111,9 +111,12 @@ void jit_image_read_files(struct jit_image *image)
 	if (map < 0 || fstat(map, &status))
 		return;
 	image->map_was_stale = jit_image_map_is_stale(image, &status);
-	if (!image->map_was_stale)
-		perf_map_read(&image->map_reader, map, (struct perf_map_dates){ 0 },
-			      &image->histories[JIT_MAP]);
+	if (image->map_was_stale)
+		return;
+	struct jit_history *history = &image->histories[JIT_MAP];
+
+	perf_map_read(&image->map_reader, map, (struct perf_map_dates){ 0 }, history);
+	perf_map_finish(&image->map_reader, map, history);
 }
 
 /* Gives whether the lock was taken. */

@@ -8,6 +8,7 @@
 /* A longer line is skipped. */
 #define BLOCK (256 * KIB)
 #define TAIL 128
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static bool is_blank(char character)
 {
@@ -23,19 +24,27 @@ static bool read_field(const char **at, uint64_t *number)
 	return read_hex(at, number) && is_blank(**at);
 }
 
-/* `end` points at the newline. */
-static bool add_line(const char *at, const char *end, uint64_t time, struct jit_history *history)
+/* `end` points at the newline. Gives the length of the name, which is 0 for a bad line. */
+static size_t parse_line(const char *at, const char *end, struct jit_code *code)
 {
-	struct jit_code code = { .time = time };
-
-	if (!read_field(&at, &code.start) || !read_field(&at, &code.size))
-		return true;
+	if (end - at > 3 && !memcmp(at, BYTE_ORDER_MARK, 3))
+		at += 3;
+	if (!read_field(&at, &code->start) || !read_field(&at, &code->size))
+		return 0;
 	while (is_blank(*at))
 		at++;
 	while (end > at && is_blank(end[-1]))
 		end--;
-	code.name = at;
-	return jit_history_add(history, code, strnlen(at, (size_t)(end - at)));
+	code->name = at;
+	return strnlen(at, (size_t)(end - at));
+}
+
+static bool add_line(const char *at, const char *end, uint64_t time, struct jit_history *history)
+{
+	struct jit_code code = { .time = time };
+	size_t length = parse_line(at, end, &code);
+
+	return jit_history_add(history, code, length);
 }
 
 static uint64_t hash_tail(int fd, uint64_t offset)
@@ -74,6 +83,21 @@ void perf_map_read(struct perf_map_reader *reader, int fd, struct perf_map_dates
 		reader->offset += inside_long_line ? BLOCK : (uint64_t)(line - block);
 	}
 	reader->tail_hash = hash_tail(fd, reader->offset);
+}
+
+void perf_map_finish(const struct perf_map_reader *reader, int fd, struct jit_history *history)
+{
+	char line[4 * KIB];
+	ssize_t size = pread(fd, line, sizeof(line) - 1, (off_t)reader->offset);
+	struct jit_code code = { 0 };
+
+	if (size <= 0 || memchr(line, '\n', (size_t)size))
+		return;
+	line[size] = '\n';
+	size_t length = parse_line(line, line + size, &code);
+
+	if (length && !jit_history_overlaps(history, code.start, code.size))
+		add_line(line, line + size, 0, history);
 }
 
 void perf_map_skip(struct perf_map_reader *reader, int fd)

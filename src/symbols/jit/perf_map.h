@@ -18,5 +18,8 @@ struct perf_map_dates {
 /* Adds the whole lines that are new. A line with no newline yet is left for the next call. */
 void perf_map_read(struct perf_map_reader *reader, int fd, struct perf_map_dates dates,
 		   struct jit_history *history);
+/* Nothing more will be written. A last line with no newline may have lost the end of its name, so
+ * it counts only for code that has no other. */
+void perf_map_finish(const struct perf_map_reader *reader, int fd, struct jit_history *history);
 /* Passes over all that the file holds now. */
 void perf_map_skip(struct perf_map_reader *reader, int fd);

@@ -1,6 +1,5 @@
 #include "symbols/kernel/kallsyms.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -84,15 +83,15 @@ static bool starts_hidden(int fd)
 	       is_code(start[zeros + 1]);
 }
 
-void kallsyms_read(struct kallsyms *kallsyms, const char *path)
+void kallsyms_read(struct kallsyms *kallsyms, int descriptor)
 {
-	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, path);
+	AUTO_CLOSE int fd = descriptor;
 	CLEANUP(output_deinit) struct output text = OUTPUT_TO_MEMORY;
 	struct stat status;
 
 	if (fd < 0 || fstat(fd, &status) || (uint64_t)status.st_size > KALLSYMS_MAX)
 		return;
-	size_t size = (size_t)status.st_size;
+	size_t size = S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
 	struct error *error = NULL;
 
 	if (size) {

@@ -15,8 +15,9 @@ struct kallsyms {
 	bool hidden; /* every address reads as zero, as for most users */
 };
 
-/* Leaves the list empty if the file cannot be read, or memory is short. */
-void kallsyms_read(struct kallsyms *kallsyms, const char *path);
+/* Takes over the descriptor, which may be -1. Leaves the list empty if it cannot be read, or memory
+ * is short. */
+void kallsyms_read(struct kallsyms *kallsyms, int descriptor);
 /* The same from allocated bytes, which it takes over. They have room for one more. */
 void kallsyms_parse(struct kallsyms *kallsyms, char *text, size_t size);
 void kallsyms_deinit(struct kallsyms *kallsyms);

@@ -91,16 +91,16 @@ static void read_list(struct symbols *symbols, enum list_source source, struct k
 
 	if (symbols->options.kallsyms) {
 		if (source == LIST_GIVEN)
-			kallsyms_read(list, symbols->options.kallsyms);
+			kallsyms_read(list, open(symbols->options.kallsyms, O_RDONLY | O_CLOEXEC));
 	} else if (source == LIST_CACHED) {
 		if (id.size && symbols->build_id_cache &&
 		    snprintf(path, sizeof(path), "%s/[kernel.kallsyms]/%s/kallsyms",
 			     symbols->build_id_cache,
 			     build_id_to_text(&id).text) < (int)sizeof(path))
-			kallsyms_read(list, path);
+			kallsyms_read(list, file_open_regular(AT_FDCWD, path));
 	} else if (source == LIST_RUNNING) {
 		if (!symbols->options.symfs && kernel_is_running(symbols))
-			kallsyms_read(list, "/proc/kallsyms");
+			kallsyms_read(list, file_open_regular(AT_FDCWD, "/proc/kallsyms"));
 	}
 }
 

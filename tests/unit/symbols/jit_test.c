@@ -22,7 +22,8 @@ TEST(untidy_maps_read_as_a_clean_one)
 		"1000 20 JS:*add a.js:1\r\n1040 10 sub\r\n",
 		"0x0000000000001000 0X20 JS:*add a.js:1\n0x1040 0x10 sub\n",
 		"\n\n  1000\t20   JS:*add a.js:1 \n \r\nnonsense\n1040 10\n1040 10 sub\n\n",
-		"1000 20 JS:*add a.js:1\n1040 10 sub\n1060 10 half_writ",
+		"1000 20 JS:*add a.js:1\n1040 10 sub\n1010 60 half_writ",
+		"\357\273\2771000 20 JS:*add a.js:1\n1040 10 sub",
 		"1000 20 JS:*add a.js:1\n1040 10 sub\n1000 2",
 		"1000 20 JS:*add a.js:1\nffffffffffffffff 2000 wraps\n1040 0 empty\n1040 10 sub\n",
 	};
@@ -38,6 +39,18 @@ TEST(untidy_maps_read_as_a_clean_one)
 		assert_string_equal(name_when(object, 0x1040, 1), "sub");
 		assert_string_equal(name_when(object, 0x1060, 1), "?");
 	}
+}
+
+TEST(a_reused_address_with_no_times_is_pointed_out)
+{
+	AUTO(symbols) struct symbols *symbols = test_symbols(TEST_SYMFS);
+	CLEANUP(notices_deinit) struct notices notices = { 0 };
+
+	test_file("tmp/perf-7.map", "10 8 old\n10 8 new\n", 18);
+	assert_string_equal(name_when(test_object(symbols, anonymous, NULL), 0x10, 1), "new");
+	assert_true(symbols_add_notices(symbols, &notices));
+	assert_int_equal(notices.list.count, 1);
+	assert_contains(notices.list.items[0].message, "/tmp/perf-7.map");
 }
 
 static void read_map(struct perf_map_reader *reader, const char *text, uint64_t time,

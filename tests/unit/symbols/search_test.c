@@ -182,3 +182,14 @@ TEST(opening_by_path_says_what_is_wrong)
 		     ERROR_FORMAT, "interpreter");
 	assert_fails(symbols_open_file(symbols, test_path(""), &object), ERROR_FORMAT, "regular");
 }
+
+TEST(a_mistyped_symfs_or_kallsyms_is_an_error)
+{
+	const char *nowhere = test_path("nowhere");
+	struct symbols *symbols;
+
+	assert_fails(symbols_create(&(struct symbols_options){ .symfs = nowhere }, &symbols),
+		     ERROR_NOT_FOUND, "--symfs");
+	assert_fails(symbols_create(&(struct symbols_options){ .kallsyms = nowhere }, &symbols),
+		     ERROR_NOT_FOUND, "--kallsyms");
+}
