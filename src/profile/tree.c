@@ -5,18 +5,13 @@
 
 #include <math.h>
 
-struct tree_path {
-	const uint32_t *frames;
-	struct amount amount;
-	int32_t position; /* of the next frame */
-	uint16_t left; /* the frames from there on */
-	uint32_t branch; /* during a step: the index of the branch that it takes, or PROFILE_NONE */
-};
+#include "profile/tree_spine.h"
 
 struct tree_branch {
 	uint32_t group;
 	uint32_t frame;
 	struct amount total;
+	uint32_t stack_count;
 	uint32_t path_count;
 	uint32_t next_path; /* where its next path goes; PROFILE_NONE if it is dropped */
 };
@@ -70,6 +65,7 @@ struct error *tree_add_stack(struct tree *tree, const struct profile_row *stack,
 
 	TRY_ALLOC(vector_push(&tree->paths, path));
 	amount_add(&root->total, path.amount);
+	root->stack_count++;
 	root->path_count++;
 	return NULL;
 }
@@ -140,6 +136,7 @@ static void take_step(struct tree *tree, struct tree_node *node)
 		struct tree_branch *branch = &tree->branches.items[path->branch];
 
 		amount_add(&branch->total, path->amount);
+		branch->stack_count++;
 		branch->path_count++;
 	}
 }
@@ -167,8 +164,7 @@ static struct error *add_children(struct tree *tree, uint32_t parent, uint64_t m
 	size_t first = tree->nodes.count;
 
 	vector_for_each(branch, &tree->branches) {
-		struct tree_node child = { branch->frame, parent, branch->total,
-					   .path_count = branch->path_count };
+		struct tree_node child = { branch->frame, parent, branch->total, branch->stack_count, .path_count = branch->path_count };
 
 		branch->next_path = PROFILE_NONE;
 		if (branch->total.weight >= min_weight)
@@ -218,17 +214,23 @@ static struct error *hand_down_paths(struct tree *tree, const struct tree_node *
 	return NULL;
 }
 
-static struct error *expand(struct tree *tree, uint32_t index, uint64_t min_weight,
-			    double min_share)
+/* `through` is a branch whose paths have gone ahead already, or NULL. */
+static struct error *expand(struct tree *tree, uint32_t index, uint64_t min_weight, double min_share,
+			    const struct spine_node *through)
 {
 	struct tree_node *node = &tree->nodes.items[index];
 	double least;
 
-	if (node->expanded || !node->path_count)
+	if (node->expanded || !node->stack_count)
 		return NULL;
 	tree->branches.count = 0;
-	TRY_ALLOC(
-		vector_reserve(&tree->branches, MIN(node->path_count, tree->options.group_count)));
+	TRY_ALLOC(vector_reserve(&tree->branches, MIN(node->path_count, tree->options.group_count) + 1UL));
+	if (through) {
+		struct tree_branch *branch = &tree->branches.items[branch_for(tree, through->group, through->frame)];
+
+		branch->total = through->total;
+		branch->stack_count = through->stack_count;
+	}
 	take_step(tree, node);
 	node->expanded = true;
 	least = ceil((double)(node->total.weight - node->ending.weight) * min_share);
@@ -239,9 +241,39 @@ static struct error *expand(struct tree *tree, uint32_t index, uint64_t min_weig
 	return node->child_count ? hand_down_paths(tree, node) : NULL;
 }
 
+static uint32_t child_of_group(const struct tree *tree, uint32_t parent, uint32_t group)
+{
+	const struct tree_node *node = &tree->nodes.items[parent];
+
+	for (uint32_t child = node->first_child; child < node->first_child + node->child_count; child++)
+		if (tree->options.frame_groups[tree->nodes.items[child].frame] == group)
+			return child;
+	return PROFILE_NONE;
+}
+
+/* Expands the node, and with it those along its spine but the last. */
+static struct error *expand_spine(struct tree *tree, uint32_t index, uint64_t min_weight)
+{
+	struct spine spine;
+
+	TRY(spine_follow(&spine, tree, &tree->nodes.items[index], min_weight));
+	for (size_t level = 0; level <= spine.length && index != PROFILE_NONE; level++) {
+		struct tree_node *node = &tree->nodes.items[index];
+
+		node->first_path = spine.nodes[level].first_path;
+		node->path_count = spine.nodes[level].path_count;
+		node->ending = spine.nodes[level].ending;
+		if (level == spine.length)
+			break;
+		TRY(expand(tree, index, min_weight, 0, &spine.nodes[level + 1]));
+		index = child_of_group(tree, index, spine.nodes[level + 1].group);
+	}
+	return NULL;
+}
+
 struct error *tree_expand(struct tree *tree, uint32_t node, uint64_t min_weight)
 {
-	return expand(tree, node, min_weight, 0);
+	return expand(tree, node, min_weight, 0, NULL);
 }
 
 uint32_t tree_next(const struct tree *tree, uint32_t node, bool skip_children, int *depth)
@@ -260,10 +292,15 @@ uint32_t tree_next(const struct tree *tree, uint32_t node, bool skip_children, i
 
 struct error *tree_expand_all(struct tree *tree, uint64_t min_weight, double min_share)
 {
+	bool has_spines = min_weight && min_share == 0 && !tree->options.fold_recursion;
 	int depth = 0;
 
-	for (uint32_t node = TREE_ROOT; node != PROFILE_NONE;
-	     node = tree_next(tree, node, false, &depth))
-		TRY(expand(tree, node, min_weight, min_share));
+	for (uint32_t index = TREE_ROOT; index != PROFILE_NONE; index = tree_next(tree, index, false, &depth)) {
+		const struct tree_node *node = &tree->nodes.items[index];
+
+		if (has_spines && !node->expanded && node->path_count >= SPINE_PATHS_MIN)
+			TRY(expand_spine(tree, index, min_weight));
+		TRY(expand(tree, index, min_weight, min_share, NULL));
+	}
 	return NULL;
 }

@@ -30,12 +30,13 @@ struct tree_node {
 	uint32_t frame; /* one of those it stands for; PROFILE_NONE in the root */
 	uint32_t parent; /* PROFILE_NONE in the root */
 	struct amount total;
+	uint32_t stack_count; /* how many of the added stacks make up `total` */
 	/* These hold once it is expanded. The children lie side by side, heaviest first. */
 	bool expanded;
 	struct amount ending; /* of the stacks that go no further */
 	uint32_t first_child;
 	uint32_t child_count;
-	/* Its stacks, among the tree's paths. */
+	/* The paths that expanding it reads. */
 	uint32_t first_path;
 	uint32_t path_count;
 };

@@ -143,7 +143,7 @@ static bool continues_parent(const struct tree *tree, uint32_t index)
 	const struct tree_node *node = &tree->nodes.items[index];
 
 	return node->parent > TREE_ROOT + 1 &&
-	       node->path_count == tree->nodes.items[node->parent].path_count;
+	       node->stack_count == tree->nodes.items[node->parent].stack_count;
 }
 
 static struct error *print_tree(const struct tree *tree, uint64_t whole, struct output *output)
@@ -214,7 +214,7 @@ static struct error *print_event(struct inquiry *inquiry, uint32_t id, struct js
 	struct amount whole = report_event_whole(report, id, total);
 
 	TRY(gather_stacks(inquiry, id));
-	if (!inquiry->tree.nodes.items[TREE_ROOT].path_count)
+	if (!inquiry->tree.nodes.items[TREE_ROOT].stack_count)
 		return NULL;
 	TRY(grow_tree(inquiry, whole.weight));
 	if (!report->options->json)

@@ -69,7 +69,7 @@ static uint32_t sole_child(const struct drawing *drawing, uint32_t index)
 	const struct tree_node *node = &drawing->nodes[index];
 
 	if (node->child_count == 1 &&
-	    drawing->nodes[node->first_child].path_count == node->path_count)
+	    drawing->nodes[node->first_child].stack_count == node->stack_count)
 		return node->first_child;
 	return PROFILE_NONE;
 }

@@ -145,7 +145,8 @@ static struct error *list_entrances(struct graphs *graphs)
 		next_row[i] = first_row[table->label_groups[row->label]];
 		first_row[table->label_groups[row->label]] = i + 1;
 	}
-	TRY_ALLOC(graphs->entrances = memory_large_zeroed(total + 1, sizeof(struct entrance)));
+	TRY_ALLOC(total < SIZE_MAX / sizeof(struct entrance));
+	TRY_ALLOC(graphs->entrances = memory_large(total * sizeof(struct entrance)));
 	total = 0;
 	for (size_t i = 0; i < graphs->row_count; i++) {
 		graphs->lists[i].items = graphs->entrances + total;

@@ -119,7 +119,7 @@ static struct error *make_table(struct listing *listing, uint32_t event)
 	for (size_t i = 0; i < order->count; i++)
 		if (!column_is_measure(order->items[i]))
 			sort_keys_add(&wanted.keys, column_kinds[order->items[i]].key);
-	wanted.own_skips_inlined = options->inlines != REPORT_YES &&
+	wanted.own_skips_inlined = options->inlines == REPORT_DEFAULT &&
 				   report_has_perf_flags(options) &&
 				   !sort_keys_have(&wanted.keys, SORT_SRCLINE) &&
 				   !sort_keys_have(&wanted.keys, SORT_SRCFILE);

@@ -88,21 +88,36 @@ TEST(a_tree_grows_only_where_asked_and_drops_light_branches)
 	assert_tree(&fixture, "walk=84 .visit=50 ");
 }
 
-/* The weight of the stacks that start, from the leaf, with the frames on the way to the node. */
-static uint64_t plain_weight(const struct tree *tree, uint32_t node, int depth)
+static bool leads_to(const struct tree *tree, const struct profile_row *stack, uint32_t node, int depth)
 {
-	uint64_t weight = 0;
+	if (depth > stack->depth)
+		return false;
+	for (; depth; depth--, node = tree->nodes.items[node].parent)
+		if (stack->frames[depth - 1] != tree->nodes.items[node].frame)
+			return false;
+	return true;
+}
+
+/* The profile has three frames, each of its own function. */
+static void check_node(const struct tree *tree, uint32_t index, int depth, uint64_t min_weight)
+{
+	const struct tree_node *node = &tree->nodes.items[index];
+	uint64_t total = 0, ending = 0, onward[3] = { 0 };
+	uint32_t stacks = 0, children = 0;
 
 	vector_for_each(stack, &tree->profile->rows) {
-		int position = depth <= stack->depth ? depth : -1;
-
-		for (uint32_t at = node;
-		     position > 0 && stack->frames[position - 1] == tree->nodes.items[at].frame;
-		     at = tree->nodes.items[at].parent)
-			position--;
-		weight += position == 0 ? stack->weight : 0;
+		if (!leads_to(tree, stack, index, depth))
+			continue;
+		stacks++;
+		total += stack->weight;
+		*(depth == stack->depth ? &ending : &onward[stack->frames[depth]]) += stack->weight;
 	}
-	return weight;
+	for (size_t i = 0; i < ARRAY_SIZE(onward); i++)
+		children += onward[i] >= min_weight;
+	assert_int_equal(node->total.weight, total);
+	assert_int_equal(node->ending.weight, ending);
+	assert_int_equal(node->stack_count, stacks);
+	assert_int_equal(node->child_count, children);
 }
 
 TEST(random_trees_equal_a_search_of_the_stacks)
@@ -110,25 +125,24 @@ TEST(random_trees_equal_a_search_of_the_stacks)
 	CLEANUP(fixture_deinit) struct fixture fixture = { named_stacks_create() };
 	struct tree *tree = &fixture.tree;
 	uint64_t seed = 2;
-	int depth = 0;
 
-	for (int i = 0; i < 300; i++) {
-		char stack[16] = "";
+	for (int i = 0; i < 3000; i++) {
+		char stack[24] = "";
 
-		for (size_t at = 2 * (size_t)test_random_below(&seed, 6) + 2; at; at -= 2)
-			memcpy(stack + at - 2, &"a a b c "[2 * (size_t)test_random_below(&seed, 4)],
+		for (size_t at = 2 * (size_t)test_random_below(&seed, 10) + 2; at; at -= 2)
+			memcpy(stack + at - 2, &"a a a b c "[2 * (size_t)test_random_below(&seed, 5)],
 			       2);
 		named_stacks_add(fixture.profile, "x", stack, 1 + test_random_below(&seed, 9));
 	}
 	assert_ok(tree_init(tree, fixture.profile, &(struct tree_options){ TREE_CALLERS }));
-	vector_for_each(stack, &fixture.profile->rows)
-		assert_ok(tree_add_stack(tree, stack, 0));
-	assert_ok(tree_expand_all(tree, 8, 0));
-	assert_true(tree->nodes.count > 40);
-	for (uint32_t node = TREE_ROOT;
-	     (node = tree_next(tree, node, false, &depth)) != PROFILE_NONE;) {
-		assert_true(tree->nodes.items[node].total.weight >= 8);
-		assert_int_equal(tree->nodes.items[node].total.weight,
-				 plain_weight(tree, node, depth));
+	for (uint64_t min_weight = 20; min_weight < 5000; min_weight *= 4) {
+		int depth = 0;
+
+		tree_clear(tree);
+		vector_for_each(stack, &fixture.profile->rows)
+			assert_ok(tree_add_stack(tree, stack, 0));
+		assert_ok(tree_expand_all(tree, min_weight, 0));
+		for (uint32_t node = TREE_ROOT; node != PROFILE_NONE; node = tree_next(tree, node, false, &depth))
+			check_node(tree, node, depth, min_weight);
 	}
 }
