@@ -164,7 +164,8 @@ static struct error *add_children(struct tree *tree, uint32_t parent, uint64_t m
 	size_t first = tree->nodes.count;
 
 	vector_for_each(branch, &tree->branches) {
-		struct tree_node child = { branch->frame, parent, branch->total, branch->stack_count, .path_count = branch->path_count };
+		struct tree_node child = { branch->frame, parent, branch->total,
+					   branch->stack_count, .path_count = branch->path_count };
 
 		branch->next_path = PROFILE_NONE;
 		if (branch->total.weight >= min_weight)
@@ -215,8 +216,8 @@ static struct error *hand_down_paths(struct tree *tree, const struct tree_node *
 }
 
 /* `through` is a branch whose paths have gone ahead already, or NULL. */
-static struct error *expand(struct tree *tree, uint32_t index, uint64_t min_weight, double min_share,
-			    const struct spine_node *through)
+static struct error *expand(struct tree *tree, uint32_t index, uint64_t min_weight,
+			    double min_share, const struct spine_node *through)
 {
 	struct tree_node *node = &tree->nodes.items[index];
 	double least;
@@ -224,9 +225,11 @@ static struct error *expand(struct tree *tree, uint32_t index, uint64_t min_weig
 	if (node->expanded || !node->stack_count)
 		return NULL;
 	tree->branches.count = 0;
-	TRY_ALLOC(vector_reserve(&tree->branches, MIN(node->path_count, tree->options.group_count) + 1UL));
+	TRY_ALLOC(vector_reserve(&tree->branches,
+				 MIN(node->path_count, tree->options.group_count) + 1UL));
 	if (through) {
-		struct tree_branch *branch = &tree->branches.items[branch_for(tree, through->group, through->frame)];
+		struct tree_branch *branch =
+			&tree->branches.items[branch_for(tree, through->group, through->frame)];
 
 		branch->total = through->total;
 		branch->stack_count = through->stack_count;
@@ -245,7 +248,8 @@ static uint32_t child_of_group(const struct tree *tree, uint32_t parent, uint32_
 {
 	const struct tree_node *node = &tree->nodes.items[parent];
 
-	for (uint32_t child = node->first_child; child < node->first_child + node->child_count; child++)
+	for (uint32_t child = node->first_child; child < node->first_child + node->child_count;
+	     child++)
 		if (tree->options.frame_groups[tree->nodes.items[child].frame] == group)
 			return child;
 	return PROFILE_NONE;
@@ -295,7 +299,8 @@ struct error *tree_expand_all(struct tree *tree, uint64_t min_weight, double min
 	bool has_spines = min_weight && min_share == 0 && !tree->options.fold_recursion;
 	int depth = 0;
 
-	for (uint32_t index = TREE_ROOT; index != PROFILE_NONE; index = tree_next(tree, index, false, &depth)) {
+	for (uint32_t index = TREE_ROOT; index != PROFILE_NONE;
+	     index = tree_next(tree, index, false, &depth)) {
 		const struct tree_node *node = &tree->nodes.items[index];
 
 		if (has_spines && !node->expanded && node->path_count >= SPINE_PATHS_MIN)

@@ -11,7 +11,8 @@ static int32_t stride_of(const struct tree *tree)
 	return tree->options.direction == TREE_CALLERS ? 1 : -1;
 }
 
-/* The next frame of most voters, if there is such a frame; else any. PROFILE_NONE if all have ended. */
+/* The next frame of most voters, if there is such a frame; else any. PROFILE_NONE if all have
+ * ended. */
 static uint32_t vote(const struct tree *tree, const struct tree_path *voters, size_t count)
 {
 	const uint32_t *groups = tree->options.frame_groups;
@@ -23,7 +24,8 @@ static uint32_t vote(const struct tree *tree, const struct tree_path *voters, si
 			continue;
 		if (!lead)
 			leader = voter->frames[voter->position];
-		lead = groups[voter->frames[voter->position]] == groups[leader] ? lead + 1 : lead - 1;
+		lead = groups[voter->frames[voter->position]] == groups[leader] ? lead + 1
+										: lead - 1;
 	}
 	return leader;
 }
@@ -37,7 +39,8 @@ static void guess(struct spine *spine, const struct tree *tree, const struct tre
 
 	for (size_t i = 0; i < VOTERS; i++)
 		voters[i] = tree->paths.items[node->first_path + i * (node->path_count / VOTERS)];
-	while (spine->length < SPINE_LENGTH_MAX && node->total.weight / VOTERS * count >= min_weight / 2) {
+	while (spine->length < SPINE_LENGTH_MAX &&
+	       node->total.weight / VOTERS * count >= min_weight / 2) {
 		uint32_t frame = vote(tree, voters, count);
 		size_t kept = 0;
 
@@ -58,7 +61,8 @@ static void guess(struct spine *spine, const struct tree *tree, const struct tre
 }
 
 /* Sums up, in each node of the spine, the paths that go no further along it. */
-static void walk(struct spine *spine, const struct tree *tree, struct tree_path *paths, size_t count)
+static void walk(struct spine *spine, const struct tree *tree, struct tree_path *paths,
+		 size_t count)
 {
 	const uint32_t *groups = tree->options.frame_groups;
 	int32_t stride = stride_of(tree);
@@ -69,8 +73,11 @@ static void walk(struct spine *spine, const struct tree *tree, struct tree_path 
 		int32_t position = path->position;
 
 		if (i + PREFETCH_DISTANCE < count)
-			__builtin_prefetch(path[PREFETCH_DISTANCE].frames + MAX(path[PREFETCH_DISTANCE].position, 0));
-		for (; steps < most && groups[path->frames[position]] == spine->nodes[steps + 1].group; steps++)
+			__builtin_prefetch(path[PREFETCH_DISTANCE].frames +
+					   MAX(path[PREFETCH_DISTANCE].position, 0));
+		for (; steps < most &&
+		       groups[path->frames[position]] == spine->nodes[steps + 1].group;
+		     steps++)
 			position += stride;
 		path->position = position;
 		path->left = (uint16_t)(path->left - steps);
@@ -92,7 +99,8 @@ struct error *spine_follow(struct spine *spine, struct tree *tree, const struct 
 	uint32_t next[SPINE_LENGTH_MAX + 1], kept = 0;
 
 	spine->length = 0;
-	spine->nodes[0] = (struct spine_node){ .first_path = node->first_path, .path_count = node->path_count };
+	spine->nodes[0] = (struct spine_node){ .first_path = node->first_path,
+					       .path_count = node->path_count };
 	guess(spine, tree, node, min_weight);
 	if (!spine->length)
 		return NULL;

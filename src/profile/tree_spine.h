@@ -32,9 +32,10 @@ struct spine_node {
 
 struct spine {
 	size_t length; /* may be 0 */
-	struct spine_node nodes[SPINE_LENGTH_MAX + 1]; /* the first is the node that it starts from */
+	struct spine_node
+		nodes[SPINE_LENGTH_MAX + 1]; /* the first is the node that it starts from */
 };
 
 /* Moves each path of the node as far along the spine as it goes, and sorts them by how far. */
-MUST_USE struct error *spine_follow(struct spine *spine, struct tree *tree, const struct tree_node *node,
-				    uint64_t min_weight);
+MUST_USE struct error *spine_follow(struct spine *spine, struct tree *tree,
+				    const struct tree_node *node, uint64_t min_weight);

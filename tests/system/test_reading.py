@@ -91,7 +91,9 @@ def test_script_expands_plain_callchains_only_on_request(stacks):
     text = perfline("script", "-i", stacks, "--inline", "-F", "ip,sym,srcline").stdout
     source = (WORKLOADS / "reading.c").read_text().splitlines()
     call = source.index("\t\tinlined_sum();") + 1
-    frames = rf" inlined_sum\n  reading.c:\d+ \(inlined\)\n\t +\w+ holds_inlined\n  reading.c:{call}\n"
+    frames = (
+        rf" inlined_sum\n  reading.c:\d+ \(inlined\)\n\t +\w+ holds_inlined\n  reading.c:{call}\n"
+    )
     assert re.search(frames, text)
     call = source.index("\theavy_caller();") + 1
     assert re.search(rf" heavy_caller\n.*\n\t +\w+ main\n  reading.c:{call}\n", text)
@@ -113,6 +115,8 @@ def own_rows(report):
     """
     start_up = r"\b(0x[0-9a-f]+|__libc_start_call_main|start_thread)\b"
     body = re.sub(start_up, "START", report.rpartition("\n\n\n")[0])
+    # perf never sets whether the remainder of a fractal graph is inlined.
+    body = body.replace("[...] (inlined)", "[...]")
     parts = re.split(r"\n(?=#|.*\[[.k]\] |.* \S+:\d+$)", body, flags=re.MULTILINE)
     own = r"#|.*(\] (spin_|holds_|heavy_|recurse|work\b|main)| (burn.h|reading.c):)"
     return sorted(re.sub(r"(?m)[ .]+$", "", p.rstrip("\n")) for p in parts if re.match(own, p))
@@ -184,8 +188,12 @@ def test_bare_report_fits_a_screen_with_the_hottest_first(stacks):
 
 
 def test_callers_agree_with_the_stacks_that_perf_prints(stacks):
-    frames = re.findall(r"spin_shared\n\t +\w+ (\S+)", perf("script", "-i", stacks, "-F", "ip,sym").stdout)
-    (event,) = perfline_json("report", "-i", stacks, "--callers", "spin_shared", "--percent-limit", 0)["events"]
+    frames = re.findall(
+        r"spin_shared\n\t +\w+ (\S+)", perf("script", "-i", stacks, "-F", "ip,sym").stdout
+    )
+    (event,) = perfline_json(
+        "report", "-i", stacks, "--callers", "spin_shared", "--percent-limit", 0
+    )["events"]
     callers = {node["symbol"]: node for node in event["graph"][0]["children"]}
     for name in ("heavy_caller", "recurse"):
         assert callers[name]["total"]["samples"] == frames.count(name) > 0

@@ -218,8 +218,14 @@ static int compare_rows(const void *left, const void *right, void *context)
 	int order =
 		a->event != b->event ? COMPARE(a->event, b->event) : COMPARE(b->count, a->count);
 
-	for (size_t i = 0; i < counts->keys.count && !order; i++)
+	for (size_t i = 0; i < counts->keys.count && !order; i++) {
+		enum column key = counts->keys.items[i];
+
 		order = compare_values(&a->values[i], &b->values[i]);
+		/* perf lists the files of branches backwards. */
+		if (key == COLUMN_DSO_FROM || key == COLUMN_DSO_TO)
+			order = -order;
+	}
 	return order;
 }
 

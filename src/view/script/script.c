@@ -47,7 +47,8 @@ static struct error *lay_out_events(struct script *script)
 static const char *name_kernel_function(void *context, uint64_t address, uint64_t *start)
 {
 	const struct script *script = context;
-	const struct mapping *mapping = space_find(timeline_kernel_space(script->analysis->model.timeline), address);
+	const struct mapping *mapping =
+		space_find(timeline_kernel_space(script->analysis->model.timeline), address);
 	struct location location;
 	struct symbol symbol;
 

@@ -88,7 +88,8 @@ TEST(a_tree_grows_only_where_asked_and_drops_light_branches)
 	assert_tree(&fixture, "walk=84 .visit=50 ");
 }
 
-static bool leads_to(const struct tree *tree, const struct profile_row *stack, uint32_t node, int depth)
+static bool leads_to(const struct tree *tree, const struct profile_row *stack, uint32_t node,
+		     int depth)
 {
 	if (depth > stack->depth)
 		return false;
@@ -130,8 +131,8 @@ TEST(random_trees_equal_a_search_of_the_stacks)
 		char stack[24] = "";
 
 		for (size_t at = 2 * (size_t)test_random_below(&seed, 10) + 2; at; at -= 2)
-			memcpy(stack + at - 2, &"a a a b c "[2 * (size_t)test_random_below(&seed, 5)],
-			       2);
+			memcpy(stack + at - 2,
+			       &"a a a b c "[2 * (size_t)test_random_below(&seed, 5)], 2);
 		named_stacks_add(fixture.profile, "x", stack, 1 + test_random_below(&seed, 9));
 	}
 	assert_ok(tree_init(tree, fixture.profile, &(struct tree_options){ TREE_CALLERS }));
@@ -142,7 +143,8 @@ TEST(random_trees_equal_a_search_of_the_stacks)
 		vector_for_each(stack, &fixture.profile->rows)
 			assert_ok(tree_add_stack(tree, stack, 0));
 		assert_ok(tree_expand_all(tree, min_weight, 0));
-		for (uint32_t node = TREE_ROOT; node != PROFILE_NONE; node = tree_next(tree, node, false, &depth))
+		for (uint32_t node = TREE_ROOT; node != PROFILE_NONE;
+		     node = tree_next(tree, node, false, &depth))
 			check_node(tree, node, depth, min_weight);
 	}
 }
