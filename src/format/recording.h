@@ -51,7 +51,6 @@ struct recorded_build_id {
 enum part_kind {
 	PART_NAMES = 1, /* symbols, lines and inline frames of the sampled addresses */
 	PART_TASKS = 2, /* images' arguments, and which tasks are kernel threads */
-	PART_CALLS = 3, /* what each probe event stands for */
 	PART_RECORDER = 4, /* how it was recorded, and what the recorder could not do */
 };
 

@@ -254,6 +254,24 @@ static struct error *note_other(struct opening *opening, uint32_t id)
 	return NULL;
 }
 
+/* A cut or killed file does not name its machine. Its stacks can still be unwound, since the set of
+ * registers that perf asks for is different on each. */
+static enum architecture architecture_from_registers(const struct schema *schema)
+{
+	const uint64_t x86_64 = 0xff0fff, aarch64 = (UINT64_C(1) << 33) - 1;
+	const uint64_t aarch64_vector_granule = UINT64_C(1) << 46;
+
+	vector_for_each(event, &schema->events) {
+		uint64_t registers = (*event)->attr.sample_regs_user;
+
+		if (registers == x86_64)
+			return ARCHITECTURE_X86_64;
+		if ((registers & ~aarch64_vector_granule) == aarch64)
+			return ARCHITECTURE_AARCH64;
+	}
+	return ARCHITECTURE_UNKNOWN;
+}
+
 struct error *features_apply(struct opening *opening)
 {
 	struct recording_header *header = &opening->recording->header;
@@ -263,6 +281,8 @@ struct error *features_apply(struct opening *opening)
 	for (uint32_t id = 0; id < FEATURE_COUNT; id++)
 		if (opening->sections[id].present)
 			TRY(note_other(opening, id));
-	header->architecture = architecture_from_name(header->machine);
+	header->architecture = header->machine
+				       ? architecture_from_name(header->machine)
+				       : architecture_from_registers(&opening->recording->schema);
 	return NULL;
 }

@@ -13,11 +13,16 @@ static bool any_defers(const struct schema *schema)
 	return false;
 }
 
+/* The dummy event never samples, whatever its attr asks for. */
 static bool any_reads(const struct schema *schema)
 {
-	vector_for_each(event, &schema->events)
-		if ((*event)->attr.sample_type & WIRE_SAMPLE_READ)
+	vector_for_each(event, &schema->events) {
+		const struct event_attr *attr = &(*event)->attr;
+
+		if (attr->sample_type & WIRE_SAMPLE_READ &&
+		    (attr->type != WIRE_TYPE_SOFTWARE || attr->config != WIRE_SOFTWARE_DUMMY))
 			return true;
+	}
 	return false;
 }
 
@@ -162,13 +167,15 @@ struct error *normaliser_finish(struct normaliser *normaliser)
 {
 	struct schema *schema = &normaliser->opening->recording->schema;
 	bool stamped = stamping_is_needed(schema);
+	bool expanded = any_reads(schema);
 
 	TRY(run_stages(normaliser, true));
 	normaliser->opening->unjoined_samples = normaliser->deferred.unjoined;
 	vector_for_each(event, &schema->events) {
 		struct event_attr *attr = &(*event)->attr;
 
-		*attr = group_reads_attr(attr);
+		if (expanded)
+			*attr = group_reads_attr(attr);
 		attr_set(attr, ATTR_DEFER_CALLCHAIN, false);
 		attr_set(attr, ATTR_DEFER_OUTPUT, false);
 		if (stamped)

@@ -61,6 +61,28 @@ TEST(a_killed_perf_leaves_whole_records)
 	assert_contains(recording->notices.list.items[0].message, "unfinished");
 }
 
+TEST(a_file_without_features_is_known_by_its_registers)
+{
+	static const struct {
+		uint64_t registers;
+		enum architecture architecture;
+	} cases[] = {
+		{ 0xff0fff, ARCHITECTURE_X86_64 },
+		{ 0x1ffffffff, ARCHITECTURE_AARCH64 },
+		{ 0x180, ARCHITECTURE_UNKNOWN },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct hand_file form = { { { USUAL_FIELDS | WIRE_SAMPLE_REGS_USER,
+					      .regs = cases[i].registers } },
+					  .killed = true };
+		HAND(nothing, false);
+		AUTO(recording) struct recording *recording = hand_open(&form, &nothing);
+
+		assert_int_equal(recording->header.architecture, cases[i].architecture);
+	}
+}
+
 TEST(reading_goes_on_after_damage_and_gives_its_offset)
 {
 	uint64_t seed = 1;

@@ -114,7 +114,7 @@ TEST(the_header_and_the_parts_are_read_as_written)
 		assert_int_equal(recording_part(recording, PART_NAMES)->version, 9);
 		assert_int_equal(recording_part(recording, PART_NAMES)->size, size);
 		assert_memory_equal(recording_part(recording, PART_NAMES)->bytes, names, size);
-		assert_null(recording_part(recording, PART_CALLS));
+		assert_null(recording_part(recording, PART_RECORDER));
 		assert_int_equal(recording->notices.list.count, 0);
 		read_back(test_path("perf.data"), &bytes);
 	}
