@@ -240,8 +240,7 @@ struct error *analysis_profile(const struct analysis *analysis,
 		.options = options,
 		.schema = &analysis->recording->schema,
 		.host = analysis->recording->header.hostname,
-		.prepares_objects = analysis->threads > 1,
-		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.loading.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 	struct error *error = read_profile(reading, &result);
 
@@ -251,7 +250,7 @@ struct error *analysis_profile(const struct analysis *analysis,
 		chunk_buffer_deinit(&reading->readers[i].buffer);
 	}
 	selection_deinit(&reading->selection);
-	map_deinit(&reading->plan.prepared);
+	map_deinit(&reading->plan.loading.states);
 	if (!error)
 		*profile = TAKE(result);
 	return error;
@@ -265,7 +264,9 @@ struct error *aggregator_create(const struct schema *schema,
 
 	TRY_ALLOC(created);
 	created->options = *options;
-	created->plan = (struct tally_plan){ .options = &created->options, .schema = schema };
+	created->plan = (struct tally_plan){ .options = &created->options,
+					     .schema = schema,
+					     .loading.lock = PTHREAD_MUTEX_INITIALIZER };
 	TRY(tally_init(&created->tally, &created->plan));
 	*aggregator = TAKE(created);
 	return NULL;
@@ -273,8 +274,10 @@ struct error *aggregator_create(const struct schema *schema,
 
 void aggregator_destroy(struct aggregator *aggregator)
 {
-	if (aggregator)
-		tally_deinit(&aggregator->tally);
+	if (!aggregator)
+		return;
+	tally_deinit(&aggregator->tally);
+	map_deinit(&aggregator->plan.loading.states);
 	free(aggregator);
 }
 

@@ -12,6 +12,9 @@ struct aggregate_options {
 	bool stacks; /* else the leaf alone */
 	bool inlines;
 	bool lines;
+	/* Offsets within named functions do not matter, unless `inlines` or `lines` is set: each
+	 * such frame is at its function's start. Far fewer rows then differ. */
+	bool by_function;
 	bool by_cpu;
 	bool no_names; /* only labels matter: every row gets the same nameless frame */
 	bool by_address; /* as perf: unnamed addresses stay apart, not grouped by function bounds */

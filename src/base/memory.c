@@ -1,8 +1,10 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #define HUGE_PAGE (2 * MIB)
 
@@ -27,4 +29,16 @@ void *memory_large_zeroed(size_t count, size_t size)
 	void *memory = memory_large(total);
 
 	return memory ? memset(memory, 0, total) : NULL;
+}
+
+void *memory_resize(void *memory, size_t size)
+{
+	char *resized = realloc(memory, size);
+	size_t page = (size_t)getpagesize();
+	size_t lead = (uintptr_t)resized % page;
+
+	/* All of its pages, or the mapping is split and the next realloc() must copy. */
+	if (resized && size >= 2 * HUGE_PAGE)
+		madvise(resized - lead, lead + malloc_usable_size(resized), MADV_HUGEPAGE);
+	return resized;
 }

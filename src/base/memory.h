@@ -6,3 +6,5 @@
 
 MUST_USE void *memory_large(size_t size);
 MUST_USE void *memory_large_zeroed(size_t count, size_t size);
+/* As realloc(). */
+MUST_USE void *memory_resize(void *memory, size_t size);

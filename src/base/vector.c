@@ -1,5 +1,7 @@
 #include "base/vector.h"
 
+#include "base/memory.h"
+
 bool vector_grow(void *items, size_t *capacity, size_t item_size, size_t count, size_t more)
 {
 	size_t needed;
@@ -11,7 +13,7 @@ bool vector_grow(void *items, size_t *capacity, size_t item_size, size_t count, 
 
 	/* `items` is the address of a pointer of some other type. */
 	memcpy(&memory, items, sizeof(memory));
-	memory = realloc(memory, wanted * item_size);
+	memory = memory_resize(memory, wanted * item_size);
 	if (!memory)
 		return false;
 	memcpy(items, &memory, sizeof(memory));

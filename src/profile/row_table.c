@@ -67,6 +67,35 @@ struct profile_row *row_index_add(struct row_index *index, struct profile_rows *
 	return vector_last(rows);
 }
 
+void row_index_prefetch(const struct row_index *index, const struct profile_rows *rows,
+			const uint32_t *hashes, size_t count)
+{
+	const struct profile_row *likely[ROW_BATCH];
+	size_t mask = index->capacity - 1;
+	size_t found = 0;
+
+	/* A small table is in the cache already. */
+	if (index->count < 4096)
+		return;
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(&index->slots[hashes[i] & mask]);
+	for (size_t i = 0; i < count; i++) {
+		size_t at = hashes[i] & mask;
+
+		while (index->slots[at] && index->slots[at] >> 32 != hashes[i])
+			at = (at + 1) & mask;
+		if (index->slots[at]) {
+			likely[found] = &rows->items[(uint32_t)index->slots[at] - 1];
+			__builtin_prefetch(likely[found++]);
+		}
+	}
+	for (size_t i = 0; i < found; i++) {
+		__builtin_prefetch(likely[i]->frames);
+		__builtin_prefetch(likely[i]->frames + likely[i]->depth / 2);
+		__builtin_prefetch(likely[i]->frames + likely[i]->depth - 1);
+	}
+}
+
 bool row_index_rebuild(struct row_index *index, struct profile_rows *rows)
 {
 	size_t count = rows->count;

@@ -4,6 +4,10 @@
 #include "base/hash.h"
 #include "profile/profile.h"
 
+enum {
+	ROW_BATCH = 32
+};
+
 /* All zeros is the index of an empty vector. */
 struct row_index {
 	uint64_t *slots; /* the hash in the high half, and the row's number + 1 in the low */
@@ -26,12 +30,10 @@ MUST_USE bool row_index_reserve(struct row_index *index, size_t rows);
 MUST_USE struct profile_row *row_index_add(struct row_index *index, struct profile_rows *rows,
 					   const struct profile_row *row, uint32_t hash,
 					   struct arena *arena);
+/* Has all that adding up to ROW_BATCH rows with these hashes will read fetched at once. One by one,
+ * each row would wait for memory three times. */
+void row_index_prefetch(const struct row_index *index, const struct profile_rows *rows,
+			const uint32_t *hashes, size_t count);
 /* Indexes the rows as they are, and adds up equal ones. */
 MUST_USE bool row_index_rebuild(struct row_index *index, struct profile_rows *rows);
 void row_index_deinit(struct row_index *index);
-
-static inline void row_index_prefetch(const struct row_index *index, uint32_t hash)
-{
-	if (index->slots)
-		__builtin_prefetch(&index->slots[hash & (index->capacity - 1)]);
-}

@@ -2,10 +2,6 @@
 
 #include "analysis/aggregate/naming.h"
 
-enum {
-	PREFETCH_DISTANCE = 16
-};
-
 /* A tally on its way into the profile. */
 struct share {
 	struct tally *tally;
@@ -42,15 +38,16 @@ static struct error *sort_places(void *context, size_t job, UNUSED unsigned work
 {
 	struct share *share = &((struct joiner *)context)->shares[job];
 	const struct tally *tally = share->tally;
-	size_t count = interner_count(&tally->places);
 
-	tally_close(share->tally);
+	TRY(tally_close(share->tally));
+	size_t count = interner_count(&tally->places.keys);
+
 	share->places = calloc(count + 1, sizeof(uint32_t));
 	share->labels = calloc(interner_count(&tally->labels) + 1, sizeof(uint32_t));
 	share->rows = calloc(tally->rows.count + 1, sizeof(uint32_t));
 	TRY_ALLOC(share->places && share->labels && share->rows);
 	for (uint32_t id = 0; id < count; id++) {
-		const struct place *place = interner_key(&tally->places, id);
+		const struct place *place = interner_key(&tally->places.keys, id);
 
 		TRY_ALLOC(
 			vector_push(&share->sorted_places, (struct numbered_place){ *place, id }));
@@ -179,7 +176,7 @@ static struct error *translate_rows(void *context, size_t job, UNUSED unsigned w
 	struct joiner *joiner = context;
 	const struct naming *naming = &joiner->naming;
 	struct share *share = &joiner->shares[job];
-	size_t place_count = interner_count(&share->tally->places);
+	size_t place_count = interner_count(&share->tally->places.keys);
 	/* By place: its frame, or PROFILE_NONE if it has several. */
 	AUTO_FREE uint32_t *only_frames = calloc(place_count + 1, sizeof(*only_frames));
 	AUTO_VECTOR VECTOR(uint32_t) frames = { 0 };
@@ -242,17 +239,29 @@ static struct error *merge_rows(struct joiner *joiner)
 		total += joiner->shares[i].tally->rows.count;
 	TRY_ALLOC(row_index_reserve(&index, total) && vector_reserve(rows, total));
 	rewind_shares(joiner);
-	for (struct share *share; (share = earliest_share(joiner, false)); share->next++) {
-		uint32_t *hash = &share->rows[share->next];
+	for (size_t done = 0, count; done < total; done += count) {
+		const struct profile_row *batch[ROW_BATCH];
+		uint32_t hashes[ROW_BATCH], *numbers[ROW_BATCH];
+		struct share *share;
 
-		if (share->next + PREFETCH_DISTANCE < share->tally->rows.count)
-			row_index_prefetch(&index, hash[PREFETCH_DISTANCE]);
-		const struct profile_row *row = row_index_add(
-			&index, rows, &share->tally->rows.items[share->next], *hash, NULL);
+		for (count = 0; count < ROW_BATCH && (share = earliest_share(joiner, false));
+		     count++) {
+			batch[count] = &share->tally->rows.items[share->next];
+			numbers[count] = &share->rows[share->next++];
+			hashes[count] = *numbers[count];
+			__builtin_prefetch(batch[count]->frames);
+		}
+		row_index_prefetch(&index, rows, hashes, count);
+		for (size_t i = 0; i < count; i++) {
+			const struct profile_row *row =
+				row_index_add(&index, rows, batch[i], hashes[i], NULL);
 
-		TRY_ALLOC(row);
-		*hash = (uint32_t)(row - rows->items);
+			TRY_ALLOC(row);
+			*numbers[i] = (uint32_t)(row - rows->items);
+		}
 	}
+	for (unsigned i = 0; i < joiner->count; i++)
+		vector_deinit(&joiner->shares[i].tally->rows);
 	return NULL;
 }
 

@@ -38,31 +38,19 @@ int compare_places(const struct place *a, const struct place *b)
 			       : COMPARE(object_id(a->object), object_id(b->object));
 	if (a->generation != b->generation)
 		return COMPARE(a->generation, b->generation);
-	if (a->offset != b->offset)
-		return COMPARE(a->offset, b->offset);
+	if (place_code_offset(a) != place_code_offset(b))
+		return COMPARE(place_code_offset(a), place_code_offset(b));
 	return COMPARE(a->is_return, b->is_return);
-}
-
-/* A caller is at its call, which ends just before the return address. */
-static uint64_t offset_of_code(const struct place *place)
-{
-	return place->offset - (place->object && place->is_return && place->offset);
 }
 
 static struct error *look_up(struct namer *namer, const struct place *place, struct arena *arena,
 			     struct finding *finding)
 {
 	const struct aggregate_options *options = namer->options;
-	struct location location = { place->object, place->offset, place->generation };
-	struct location call = { place->object, offset_of_code(place), place->generation };
+	struct location call = { place->object, place_code_offset(place), place->generation };
 	struct source_frame sources[SOURCE_FRAMES_MAX];
 
-	/* A call that never returns can be a function's last instruction. The kernel's symbols have
-	 * no sizes to tell that from a return address that was made up to start a thread. */
-	if (place->is_return && object_kind(place->object) == OBJECT_FILE)
-		finding->has_symbol = location_symbol(call, &finding->symbol);
-	if (!finding->has_symbol)
-		finding->has_symbol = location_symbol(location, &finding->symbol);
+	finding->has_symbol = place_symbol(place, &finding->symbol);
 	if (!finding->has_symbol && !options->by_address)
 		finding->has_symbol = location_function(call, &finding->symbol);
 
@@ -158,9 +146,11 @@ static struct error *add_real_function(struct namer *namer, const struct place *
 static struct error *add_frame(struct namer *namer, uint32_t function, const struct place *place,
 			       const struct source_frame *source)
 {
-	struct profile_frame frame = { .function = function, .offset = offset_of_code(place) };
+	struct profile_frame frame = { .function = function, .offset = place_code_offset(place) };
 	uint32_t id;
 
+	if (places_are_functions(namer->options) && namer->profile->functions.items[function].named)
+		frame.offset = namer->profile->functions.items[function].start;
 	if (source && namer->options->lines) {
 		frame.file = source->file;
 		frame.line = source->line;

@@ -1,29 +1,10 @@
 /* One thread's share of a profile: stacks of locations, numbered as that thread met them. */
 #pragma once
 
-#include "analysis/aggregate.h"
-#include "base/workers.h"
+#include "analysis/aggregate/places.h"
 #include "profile/row_table.h"
 
 /* Used as a key: has no padding. */
-struct place {
-	union {
-		struct object *object; /* NULL where nothing is mapped */
-		uint64_t object_bits;
-	};
-	uint64_t offset;
-	uint32_t generation;
-	uint16_t is_return;
-	uint16_t kind; /* enum place_kind */
-};
-
-enum place_kind {
-	PLACE_CODE,
-	PLACE_UNMAPPED_KERNEL,
-	PLACE_NO_STACK, /* stands for the stack of a span of time that has none */
-};
-
-/* Likewise. */
 struct tally_label {
 	union {
 		const struct task *task;
@@ -52,9 +33,7 @@ struct tally_plan {
 	const char *host;
 	uint64_t start_time;
 	uint64_t slice_duration; /* 0 for no slices */
-	bool prepares_objects; /* load an object's names on first meeting it */
-	pthread_mutex_t lock; /* guards `prepared` */
-	struct map prepared;
+	struct object_loading loading;
 };
 
 /* What to add for a sample. */
@@ -74,7 +53,7 @@ struct tally_total {
 
 struct tally {
 	struct tally_plan *plan;
-	struct interner places;
+	struct places places;
 	struct interner labels;
 	VECTOR(bool) wanted; /* by label: whether the filter lets it through */
 	struct profile_rows rows; /* their frames are places */
@@ -88,9 +67,8 @@ struct tally {
 	struct arena stacks;
 
 	struct row_index index;
-	struct map space_numbers;
 	struct tally_caches *caches;
-	VECTOR(uint32_t) scratch;
+	VECTOR(uint32_t) scratch; /* the stacks of the rows that wait to be added */
 };
 
 MUST_USE struct error *tally_init(struct tally *tally, struct tally_plan *plan);
@@ -98,8 +76,8 @@ void tally_deinit(struct tally *tally);
 
 MUST_USE struct error *tally_add(struct tally *tally, const struct resolved_sample *resolved,
 				 const struct tally_weight *weight);
-/* Frees what only adding needs. */
-void tally_close(struct tally *tally);
+/* Call it after the last sample. Frees what only adding needs. */
+MUST_USE struct error *tally_close(struct tally *tally);
 
 /* With texts that belong to the timeline. */
 struct profile_label tally_label_for_profile(const struct tally_plan *plan,

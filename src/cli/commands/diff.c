@@ -97,6 +97,7 @@ static struct error *read_side(const struct settings *settings, const char *path
 		.stacks = settings->output || settings->diff.children,
 		.inlines = settings->inlines,
 		.lines = settings->output,
+		.by_function = true,
 	};
 
 	source.path = path;

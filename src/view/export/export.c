@@ -24,7 +24,10 @@ static const struct format {
 	const char *endings[2];
 	bool has_one_number;
 } formats[] = {
-	[EXPORT_FOLDED] = { export_folded, { .stacks = true }, { ".folded", ".collapsed" }, true },
+	[EXPORT_FOLDED] = { export_folded,
+			    { .stacks = true, .by_function = true },
+			    { ".folded", ".collapsed" },
+			    true },
 	[EXPORT_PPROF] = { export_pprof,
 			   { .stacks = true, .inlines = true, .lines = true },
 			   { ".pprof", ".pb" } },

@@ -1,0 +1,263 @@
+#include "analysis/aggregate/places.h"
+
+#include "base/memory.h"
+
+enum {
+	SMALLEST_SITE_CACHE = 1 << 10,
+	LARGEST_SITE_CACHE = 1 << 18,
+	/* Each 64 bytes of code have two entries, since a function may end among them. */
+	RANGE_SHIFT = 6,
+	RANGE_SETS = 1 << 14,
+};
+
+enum loading_state {
+	OBJECT_UNMET,
+	OBJECT_LOADING,
+	OBJECT_LOADED,
+};
+
+/* `tag` is that of the address space, plus `is_return`. */
+struct cached_site {
+	uint64_t address;
+	uint32_t tag;
+	uint32_t place;
+};
+
+/* A leaf can be any instruction of a function, where a caller is one of few. */
+struct cached_range {
+	uint64_t start;
+	uint32_t tag;
+	uint32_t place : 32 - RANGE_SHIFT;
+	uint32_t last : RANGE_SHIFT; /* counted from `start` */
+};
+
+struct error *places_init(struct places *places, const struct aggregate_options *options,
+			  struct object_loading *loading)
+{
+	*places = (struct places){ .options = options,
+				   .loading = loading,
+				   .site_count = SMALLEST_SITE_CACHE };
+	TRY_ALLOC(places->sites = calloc(places->site_count, sizeof(*places->sites)));
+	if (places_are_functions(options))
+		TRY_ALLOC(places->ranges = calloc(2 * RANGE_SETS, sizeof(*places->ranges)));
+	return NULL;
+}
+
+void places_drop_caches(struct places *places)
+{
+	free(TAKE(places->sites));
+	free(TAKE(places->ranges));
+	map_deinit(&places->loaded);
+	map_deinit(&places->space_numbers);
+}
+
+void places_deinit(struct places *places)
+{
+	places_drop_caches(places);
+	interner_deinit(&places->keys);
+}
+
+bool place_symbol(const struct place *place, struct symbol *symbol)
+{
+	struct location location = { place->object, place->offset, place->generation };
+	struct location call = { place->object, place_code_offset(place), place->generation };
+
+	/* A call that never returns can be a function's last instruction. The kernel's symbols have
+	 * no sizes to tell that from a return address that was made up to start a thread. */
+	if (place->is_return && object_kind(place->object) == OBJECT_FILE &&
+	    location_symbol(call, symbol))
+		return true;
+	return location_symbol(location, symbol);
+}
+
+/* Gives the state before. Short of memory an object counts as loaded, and lookups wait for it. */
+static enum loading_state advance(struct object_loading *loading, const struct object *object,
+				  enum loading_state least)
+{
+	LOCKED(&loading->lock);
+	struct map_entry *entry = map_insert(&loading->states, object_id(object));
+	enum loading_state before = entry ? (enum loading_state)entry->value : OBJECT_LOADED;
+
+	if (entry)
+		entry->value = MAX(before, least);
+	return before;
+}
+
+/* Loads the object, unless another thread is at it. */
+static bool is_loaded(struct places *places, struct object *object)
+{
+	const struct aggregate_options *options = places->options;
+
+	if (map_find(&places->loaded, (uintptr_t)object))
+		return true;
+	enum loading_state state = advance(places->loading, object, OBJECT_LOADING);
+
+	if (state == OBJECT_UNMET) {
+		object_prepare(object,
+			       OBJECT_NAMES |
+				       (options->lines || options->inlines ? OBJECT_LINES : 0));
+		advance(places->loading, object, OBJECT_LOADED);
+	}
+	return state != OBJECT_LOADING && map_insert(&places->loaded, (uintptr_t)object);
+}
+
+struct error *places_add(struct places *places, const struct place *place, uint32_t *id)
+{
+	TRY_ALLOC(interner_add(&places->keys, place, sizeof(*place), id));
+	return NULL;
+}
+
+static inline struct cached_site *site_entry(const struct places *places, uint64_t address,
+					     uint32_t tag)
+{
+	uint64_t hash = (address + ((uint64_t)tag << 24)) * UINT64_C(0x9e3779b97f4a7c15);
+
+	return &places->sites[(size_t)(hash >> 44) & (places->site_count - 1)];
+}
+
+static inline struct cached_range *range_set(const struct places *places, uint64_t address,
+					     uint32_t tag)
+{
+	return &places->ranges[2 *
+			       (((address >> RANGE_SHIFT) + tag * UINT64_C(2477)) % RANGE_SETS)];
+}
+
+static void remember_site(struct places *places, uint64_t address, uint32_t tag, uint32_t id)
+{
+	/* A short recording never pays for a large cache. Short of memory, the small one serves. */
+	if (++places->misses > places->site_count / 2 && places->site_count < LARGEST_SITE_CACHE) {
+		struct cached_site *smaller = places->sites;
+		struct cached_site *larger =
+			memory_large_zeroed(4 * places->site_count, sizeof(*larger));
+		size_t count = places->site_count;
+
+		places->misses = 0;
+		if (larger) {
+			places->sites = larger;
+			places->site_count *= 4;
+			for (const struct cached_site *old = smaller; old < smaller + count; old++)
+				if (old->tag)
+					*site_entry(places, old->address, old->tag) = *old;
+			free(smaller);
+		}
+	}
+	*site_entry(places, address, tag) = (struct cached_site){ address, tag, id };
+}
+
+static bool is_in_function(const struct place *leaf, uint64_t offset, const struct symbol *function)
+{
+	struct symbol found;
+
+	return location_symbol((struct location){ leaf->object, offset }, &found) &&
+	       found.start == function->start && found.name == function->name;
+}
+
+/* Remembers as much of the 64 bytes around a leaf as lies in its function and its mapping. */
+static bool remember_range(struct places *places, const struct mapping *mapping, uint64_t address,
+			   const struct place *leaf, const struct symbol *function, uint32_t tag,
+			   uint32_t id)
+{
+	uint64_t within = address % (1U << RANGE_SHIFT);
+	uint64_t into = leaf->offset - function->start;
+
+	if (!mapping || into >= function->size || id >> (32 - RANGE_SHIFT))
+		return false;
+	uint64_t before = MIN(MIN(within, into), address - mapping->start);
+	uint64_t after = MIN(MIN((1U << RANGE_SHIFT) - within, function->size - into),
+			     mapping->end - address) -
+			 1;
+	struct cached_range *set = range_set(places, address, tag);
+
+	if (!is_in_function(leaf, leaf->offset - before, function) ||
+	    !is_in_function(leaf, leaf->offset + after, function))
+		return false;
+	set[1] = set[0];
+	set[0] = (struct cached_range){ address - before, tag, id, (uint32_t)(before + after) };
+	return true;
+}
+
+static struct error *look_up(struct places *places, const struct resolved_sample *resolved,
+			     const struct site *site, uint32_t tag, uint32_t *id)
+{
+	struct location location = site_location(resolved, site);
+	struct place place = {
+		.object_bits = 0,
+		.offset = location.offset,
+		.generation = location.generation,
+		.is_return = site->is_return,
+		.kind = !location.object && site->in_kernel ? PLACE_UNMAPPED_KERNEL : PLACE_CODE,
+	};
+	struct symbol symbol;
+
+	place.object = location.object;
+	/* The address does not tell what JIT code stood there, nor whose code a foreign one is. */
+	if (site->foreign || (place.object && object_kind(place.object) == OBJECT_JIT))
+		return places_add(places, &place, id);
+
+	/* The naming takes a place for its function too, so this only saves work. */
+	bool stands_for_function = place.object && is_loaded(places, place.object) &&
+				   places->ranges && place_symbol(&place, &symbol) && symbol.name;
+	struct place function = { .object_bits = place.object_bits };
+
+	if (stands_for_function) {
+		function.offset = symbol.start;
+		stands_for_function = is_in_function(&place, symbol.start, &symbol);
+	}
+	TRY(places_add(places, stands_for_function ? &function : &place, id));
+	if (!stands_for_function || site->is_return ||
+	    !remember_range(places, space_find(site_space(resolved, site), site->address),
+			    site->address, &place, &symbol, tag, *id))
+		remember_site(places, site->address, tag, *id);
+	return NULL;
+}
+
+static inline bool number_space(struct places *places, const struct space *space, bool in_kernel)
+{
+	struct cached_space *cached = &places->spaces[in_kernel];
+
+	if (LIKELY(cached->tag && cached->space == space))
+		return true;
+	/* The low bit keeps the kernel's empty space apart from a process's. */
+	struct map_entry *entry = map_insert(&places->space_numbers, (uintptr_t)space | in_kernel);
+
+	if (!entry)
+		return false;
+	if (!entry->value)
+		entry->value = 2 * places->space_numbers.count;
+	*cached = (struct cached_space){ space, (uint32_t)entry->value };
+	return true;
+}
+
+static inline bool find_range(const struct places *places, uint64_t address, uint32_t tag,
+			      uint32_t *id)
+{
+	const struct cached_range *set = range_set(places, address, tag);
+	const struct cached_range *range =
+		&set[set[0].tag != tag || address - set[0].start > set[0].last];
+
+	*id = range->place;
+	return range->tag == tag && address - range->start <= range->last;
+}
+
+struct error *places_find(struct places *places, const struct resolved_sample *resolved,
+			  const struct site *sites, size_t count, uint32_t *ids)
+{
+	TRY_ALLOC(number_space(places, resolved->user_space, false) &&
+		  number_space(places, resolved->moment.kernel, true));
+	const uint32_t tags[2] = { places->spaces[0].tag, places->spaces[1].tag };
+	size_t i = 0;
+
+	if (count && places->ranges && !sites->is_return && !sites->foreign)
+		i += find_range(places, sites->address, tags[sites->in_kernel], ids);
+	for (; i < count; i++) {
+		uint32_t tag = tags[sites[i].in_kernel] + sites[i].is_return;
+		const struct cached_site *cached = site_entry(places, sites[i].address, tag);
+
+		if (LIKELY(cached->address == sites[i].address && cached->tag == tag &&
+			   !sites[i].foreign))
+			ids[i] = cached->place;
+		else
+			TRY(look_up(places, resolved, &sites[i], tag, &ids[i]));
+	}
+	return NULL;
+}
