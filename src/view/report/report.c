@@ -73,6 +73,7 @@ struct aggregate_options report_needs(const struct report_options *options)
 			 has_column(options, COLUMN_SRCFILE) ||
 			 (draws && options->graph.key != GRAPH_BY_FUNCTION),
 		.by_cpu = has_column(options, COLUMN_CPU),
+		.by_function = true,
 		.max_depth = options->max_stack,
 	};
 }

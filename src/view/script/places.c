@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 
 enum {
@@ -51,7 +52,7 @@ struct places {
 
 struct error *places_create(const struct script_options *options, struct places **places)
 {
-	TRY_ALLOC(*places = calloc(1, sizeof(**places)));
+	TRY_ALLOC(*places = memory_large_zeroed(1, sizeof(**places)));
 	(*places)->options = options;
 	(*places)->draft = OUTPUT_TO_MEMORY;
 	return NULL;
@@ -244,21 +245,34 @@ static struct error *print_unfamiliar(struct places *places, const struct resolv
 	return NULL;
 }
 
+static inline uint32_t style_of(const struct site *site, uint32_t shared_style)
+{
+	return shared_style | (site->in_kernel ? STYLE_IN_KERNEL : 0) |
+	       (site->is_return ? STYLE_IS_RETURN : 0) | (site->unwound ? STYLE_UNWOUND : 0);
+}
+
+static inline struct recent_place *slot_of(struct places *places, uint64_t address,
+					   const struct space *space, uint32_t style)
+{
+	uint64_t key = address + ((uint64_t)(uintptr_t)space << 12) + ((uint64_t)style << 40);
+
+	return &places->recent[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_BITS)];
+}
+
 struct error *places_print(struct places *places, const struct resolved_sample *resolved,
 			   const struct site *sites, size_t count, enum place_form form,
 			   uint32_t fields, struct output *text)
 {
 	uint32_t shared_style = (fields & FIELDS_OF_PLACE) | form | STYLE_IN_USE;
 
+	/* So that the misses of the processor's cache overlap. */
+	for (const struct site *site = sites; site < sites + count; site++)
+		__builtin_prefetch(slot_of(places, site->address, site_space(resolved, site),
+					   style_of(site, shared_style)));
 	for (const struct site *site = sites; site < sites + count; site++) {
 		const struct space *space = site_space(resolved, site);
-		uint32_t style = shared_style | (site->in_kernel ? STYLE_IN_KERNEL : 0) |
-				 (site->is_return ? STYLE_IS_RETURN : 0) |
-				 (site->unwound ? STYLE_UNWOUND : 0);
-		uint64_t hash = (site->address + ((uint64_t)(uintptr_t)space << 12) +
-				 ((uint64_t)style << 40)) *
-				UINT64_C(0x9e3779b97f4a7c15);
-		struct recent_place *recent = &places->recent[hash >> (64 - RECENT_BITS)];
+		uint32_t style = style_of(site, shared_style);
+		struct recent_place *recent = slot_of(places, site->address, space, style);
 
 		if (LIKELY(recent->address == site->address && recent->space == space &&
 			   recent->style == style))

@@ -87,25 +87,6 @@ static const struct side_record {
 	[WIRE_RECORD_LOST] = { "LOST", OPTION(lost_events), describe_lost },
 };
 
-/* The thread that the record is about, which need not be the one that wrote it. */
-static struct when subject_of(const struct record *record)
-{
-	uint64_t time = record->origin.time;
-
-	switch (record->type) {
-	case WIRE_RECORD_COMM:
-		return (struct when){ time, record->comm.pid, record->comm.tid };
-	case WIRE_RECORD_FORK:
-	case WIRE_RECORD_EXIT:
-		return (struct when){ time, record->task.pid, record->task.tid };
-	case WIRE_RECORD_MMAP:
-	case WIRE_RECORD_MMAP2:
-		return (struct when){ time, record->mmap.pid, record->mmap.tid };
-	default:
-		return (struct when){ time, record->origin.pid, record->origin.tid };
-	}
-}
-
 /* Kernels before 2.6.38 end no record with its origin. */
 static struct origin shown_origin(const struct record *record, struct when subject)
 {
@@ -141,7 +122,7 @@ void print_side_record(struct printer *printer, const struct raw_record *raw)
 	if (!is_wanted(options, raw->type) ||
 	    !record_decode(&analysis->recording->schema, raw, &record))
 		return;
-	subject = subject_of(&record);
+	subject = record_subject(&record);
 	origin = shown_origin(&record, subject);
 	if (options->filter.cpus && origin.cpu != CPU_UNKNOWN &&
 	    !filter_lists_number(options->filter.cpus, origin.cpu))
