@@ -97,11 +97,9 @@ static struct error *map_kernel_beneath(struct timeline *timeline, uint64_t time
 	return NULL;
 }
 
-static struct error *object_for(struct model *model, const struct record *record,
-				struct object **object)
+struct object_key model_object_key(const struct model *model, const struct record *record)
 {
-	struct when when = record_subject(record);
-	struct object_key key = {
+	return (struct object_key){
 		.path = record->mmap.path,
 		.in_kernel = is_of_kernel(record),
 		.executable = record->mmap.executable,
@@ -113,8 +111,15 @@ static struct error *object_for(struct model *model, const struct record *record
 		.start = record->mmap.start,
 		.length = record->mmap.length,
 		.offset = record->mmap.offset,
-		.pid = when.pid,
+		.pid = record->mmap.pid,
 	};
+}
+
+static struct error *object_for(struct model *model, const struct record *record,
+				struct object **object)
+{
+	struct when when = record_subject(record);
+	struct object_key key = model_object_key(model, record);
 	struct moment moment;
 
 	if (!key.in_kernel) {

@@ -30,5 +30,8 @@ struct when record_subject(const struct record *record);
 /* Whether the record maps code into a process. */
 bool record_maps_user_code(const struct record *record);
 
+/* What an MMAP record tells of its object. It points into the record. */
+struct object_key model_object_key(const struct model *model, const struct record *record);
+
 /* Forgets what no sample from `time` on can reach. Every resolver must be reset after. */
 MUST_USE struct error *model_retire(struct model *model, uint64_t time);

@@ -8,7 +8,7 @@ struct analysis *story_analysis(struct recipe *recipe, unsigned threads)
 {
 	struct analysis_options options = {
 		.recording = { .path = recipe_write(recipe), .threads = threads },
-		.symbols = { .symfs = test_path("nothing"), .kallsyms = "/dev/null" },
+		.symbols = { .symfs = test_path("."), .kallsyms = "/dev/null" },
 	};
 	struct analysis *analysis;
 

@@ -83,19 +83,7 @@ static void capture(struct object *object, const struct record *record)
 /* A file is known by its record alone. Anonymous code belongs to an image, and waits its turn. */
 static struct error *capture_file(struct refiner *refiner, const struct record *record)
 {
-	const struct object_key key = {
-		.path = record->mmap.path,
-		.executable = true,
-		.build_id = record->mmap.build_id,
-		.major = record->mmap.major,
-		.minor = record->mmap.minor,
-		.inode = record->mmap.inode,
-		.generation = record->mmap.generation,
-		.start = record->mmap.start,
-		.length = record->mmap.length,
-		.offset = record->mmap.offset,
-		.pid = record->mmap.pid,
-	};
+	const struct object_key key = model_object_key(&refiner->model, record);
 	bool has_identity = key.build_id.size || key.inode || record->type == WIRE_RECORD_MMAP;
 	struct object *object;
 
