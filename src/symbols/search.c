@@ -302,15 +302,14 @@ static struct elf_file *find_debug_file(struct object *object)
 	const struct elf_file *main = object_elf(object);
 	const char *root = object->named_by_user ? "" : object->symbols->root;
 
-	if (!main)
-		return NULL;
 	return search_debug_file(main, root, object->key.path)
 		       ?: search_cache(object->symbols, &main->build_id, "debug");
 }
 
 struct elf_file *object_debug_elf(struct object *object)
 {
-	return load_once(object, &object->debug, find_debug_file);
+	/* The main file comes first, as in object_capture(), or each could wait for the other. */
+	return object_elf(object) ? load_once(object, &object->debug, find_debug_file) : NULL;
 }
 
 static struct elf_file *fetch_debug_file(struct object *object)

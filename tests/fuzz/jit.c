@@ -20,6 +20,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		perf_map_read(&map, fd, (struct perf_map_dates){ i, i + 1 }, &history);
 		jitdump_read(&dump, fd, &history);
 	}
+	perf_map_finish(&map, fd, &history);
 	vector_for_each(code, &history.codes)
 		if (!*code->name || !jit_history_find(&history, code->start + code->size - 1, 0))
 			abort();

@@ -12,7 +12,7 @@ from harness import needs_root, needs_tool, perfline, run
 pytestmark = pytest.mark.usefixtures("can_record")
 
 CONTAINER = ("unshare", "--mount", "--pid", "--fork", "--mount-proc", "sh", "-c")
-PYTHON = os.environ.get("PYTHON_WITH_PERF_MAP") or shutil.which("python3.12")
+PYTHON = os.environ.get("PYTHON_WITH_PERF_MAP") or shutil.which("python3.12", path="/usr/bin")
 
 
 def record_jit_frames(*command):
@@ -40,7 +40,7 @@ def test_an_address_that_is_used_again(workloads, way):
 
 
 @needs_root
-@pytest.mark.parametrize("way", ["map", "dump"])
+@pytest.mark.parametrize("way", ["map", pytest.param("dump", marks=pytest.mark.slow)])
 def test_a_container_with_its_own_pids_and_tmp(workloads, way):
     if run(*CONTAINER, "true", check=False).returncode:
         pytest.skip("needs namespaces")
@@ -75,7 +75,7 @@ def test_java():
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not PYTHON, reason="needs python3.12")
+@pytest.mark.skipif(not PYTHON, reason="needs Python 3.12 or later in $PYTHON_WITH_PERF_MAP")
 def test_python():
     Path("work.py").write_text(
         "def ascend(n):\n    return n if n < 2 else ascend(n - 1) + ascend(n - 2)\nascend(29)\n"

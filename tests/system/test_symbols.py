@@ -168,6 +168,7 @@ def test_a_program_replaced_or_overwritten(program, way):
     assert_sampled("before", "after")
 
 
+@pytest.mark.slow
 def test_a_program_with_no_build_id_is_told_by_its_inode(program):
     for name in ("before", "after"):
         shutil.copy(program(name, "-Wl,--build-id=none"), name)
@@ -184,6 +185,7 @@ def test_a_program_in_a_memfd(program):
     assert_sampled("before")
 
 
+@pytest.mark.slow
 @needs_root
 def test_a_chroot_does_not_get_the_names_of_the_host(program):
     outside = Path(shutil.copy(program("outside"), "app")).resolve()

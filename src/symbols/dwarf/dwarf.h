@@ -2,9 +2,9 @@
  * tables. Threads load different units at once, and look up without a lock. What is damaged gives
  * no answer.
  *
- * libdw allows one thread for each file and expands every section, and for libpython and libc that
- * takes as long as a whole report may. It also cannot read zstd sections or .dwp files before
- * version 0.191, and opens the files that a unit names without the checks of search.h. */
+ * libdw allows one thread for each file and expands every section: the lines of libpython and libc
+ * take it 0.16 s, most of a whole report. Debian 12's also reads neither zstd sections nor .dwp
+ * files, and it opens the files that a unit names without the checks of search.h. */
 #pragma once
 
 #include "symbols/code.h"
