@@ -1,0 +1,133 @@
+"""What a release keeps for good: stored files open whole, and flags and JSON keys stay.
+
+The lists in tests/promises only grow. A failure here names the lines to add, or what has gone.
+"""
+
+import re
+from collections import Counter
+
+import pytest
+from harness import ROOT, perfline, perfline_json
+from test_calls import ENDINGS, endings
+
+RECORDINGS = ROOT / "tests/recordings"
+PROMISES = ROOT / "tests/promises"
+# As stock perf counted them.
+SAMPLES = {
+    name: int(count)
+    for name, count in map(str.split, (RECORDINGS / "samples.txt").read_text().splitlines())
+}
+# By construction: see tests/workloads/lives.c.
+STEPS = {
+    ("lives", "burn_first"),
+    ("renamed", "burn_renamed"),
+    ("renamed", "burn_inherited"),
+    ("by other", "burn_renamed_by_other"),
+    ("renamed", "burn_forked"),
+    ("orphan", "burn_orphan"),
+    ("second", "burn_after_exec"),
+}
+
+
+def rows(name, *flags):
+    report = perfline_json("report", "-i", RECORDINGS / name, "--no-inline", *flags)
+    return report["events"][0]["rows"]
+
+
+def steps(name):
+    found = rows(name, "--sort", "comm,sym", "--no-children")
+    return {(row["comm"], row["symbol"]) for row in found if row["symbol"].startswith("burn_")}
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_stored_recording_opens_whole(name):
+    done = perfline("script", "-i", RECORDINGS / name, "-G", "-F", "tid")
+    assert (len(done.stdout.splitlines()), done.stderr) == (SAMPLES[name], "")
+
+
+@pytest.mark.parametrize("form", ["file", "compressed", "pipe", "compressed-pipe", "raw-stacks"])
+def test_it_has_its_names_and_its_arguments_without_the_programs(form):
+    assert steps(f"{form}.data") == STEPS
+    images = perfline_json("tasks", "-i", RECORDINGS / f"{form}.data")["processes"][0]["images"]
+    assert [image["arguments"] for image in images[-2:]] == [
+        ["./lives", "fully", "./second"],
+        ["./second", "last"],
+    ]
+
+
+def test_it_has_its_stacks_lines_and_inline_frames():
+    text = perfline("export", "--format", "folded", "--inline", "-i", RECORDINGS / "kitchen.data")
+    assert re.search(r";sorter;sort_numbers;.*;compare_numbers \d+$", text.stdout, re.MULTILINE)
+    assert ";sort_numbers;scramble" in text.stdout
+    (hottest, *_) = rows("kitchen.data", "--sort", "srcline", "--no-children", "-S", "is_prime")
+    assert re.fullmatch(r"kitchen\.c:\d+", hottest["srcline"])
+
+
+def test_a_stored_merge_keeps_the_samples_of_both_inputs():
+    assert {step[1] for step in steps("merged.pb.gz")} == {step[1] for step in STEPS}
+    merged = perfline_json("report", "-i", RECORDINGS / "merged.pb.gz")
+    assert merged["events"][0]["samples"] == SAMPLES["file.data"] + SAMPLES["compressed.data"]
+
+
+def test_stored_waits_keep_their_lengths():
+    total = Counter()
+    for row in rows("off-cpu.data", "--time-spent", "waiting", "--children", "--sort", "sym"):
+        total[row["symbol"]] += row["total"]["weight"]
+    assert total["nap_in_sleep"] == pytest.approx(90e6, rel=0.1)
+    assert total["nap_in_poll"] == pytest.approx(30e6, rel=0.1)
+
+
+def test_stored_calls_keep_their_counts():
+    assert endings(perfline_json("calls", "-i", RECORDINGS / "calls.data")) == ENDINGS
+
+
+def assert_kept(name, present):
+    promised = set((PROMISES / name).read_text().splitlines())
+    assert not sorted(promised - present), "promised, and gone"
+    assert not sorted(present - promised), f"new: add these to tests/promises/{name}"
+
+
+def present_flags():
+    overview = perfline("--help").stdout.partition("Commands:")[2]
+    for command in re.findall(r"^  (\w+)", overview, re.MULTILINE):
+        yield command
+        text = perfline(command, "--help").stdout
+        for letter, name, value in re.findall(
+            r"^  (?=-)(-\w)?(?:, )?(--\S+)?( \[?[A-Z])?", text, re.MULTILINE
+        ):
+            takes = "" if not value else " [VALUE]" if "[" in value else " VALUE"
+            yield from (f"{command} {flag}{takes}" for flag in (letter, name) if flag)
+
+
+def key_paths(value, path):
+    if isinstance(value, list):
+        for item in value:
+            yield from key_paths(item, path)
+    elif isinstance(value, dict) and not path.endswith(".records"):
+        for key, member in value.items():
+            inner = path if key == "children" and path.endswith(".graph") else f"{path}.{key}"
+            yield f"{path}.{key}"
+            yield from key_paths(member, inner)
+
+
+def present_keys():
+    kitchen, file = RECORDINGS / "kitchen.data", RECORDINGS / "file.data"
+    every_key = "comm,tid,dso,sym,srcline,srcfile,process,image,host,activity"
+    for command, *flags in [
+        ("report", "-i", kitchen),
+        ("report", "-i", kitchen, "--max-stack", 2, "--sort", every_key, "-g", "graph,5,srcline"),
+        ("report", "-i", kitchen, "--callers", "is_prime"),
+        ("tasks", "-i", kitchen),
+        ("info", "-i", kitchen),
+        ("diff", file, kitchen),
+        ("calls", "-i", RECORDINGS / "calls.data", "--histogram", "--tree", "--slowest"),
+    ]:
+        yield from key_paths(perfline_json(command, *flags), command)
+
+
+def test_no_flag_goes_away():
+    assert_kept("flags.txt", set(present_flags()))
+
+
+def test_no_json_key_goes_away():
+    assert_kept("json_keys.txt", set(present_keys()))
