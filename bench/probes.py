@@ -75,7 +75,7 @@ def main() -> None:
             recorded = nanoseconds([perfline, "record", "-q", "-o", data, *flags.split(), *work])
             info = json.loads(subprocess.check_output([perfline, "info", "--json", "-i", data]))
             alone = f"{nanoseconds(work) / 1000:.2f} µs"
-            print_row(title, f"`{flags}`", alone, f"{recorded / 1000:.2f} µs", info["lost"])
+            print_row(title, f"`{flags}`", alone, f"{recorded / 1000:.2f} µs", info["lost_samples"])
 
 
 if __name__ == "__main__":

@@ -211,6 +211,15 @@ static struct error *parse_name(struct parser *parser, const char *word)
 	return flag ? apply(parser, flag, spelled, value, false) : unknown_name(command, name);
 }
 
+static struct error *unexpected_word(const struct command *command, const char *word)
+{
+	struct error *error = error_new(ERROR_ARGUMENT, "unexpected word \"%s\"", word);
+
+	if (!flag_by_name(command, "input") || access(word, F_OK))
+		return error;
+	return error_with_remedy(error, "To read that file, write: -i %s", word);
+}
+
 static struct error *parse_words(struct parser *parser, struct invocation *invocation,
 				 bool *wants_help)
 {
@@ -222,7 +231,7 @@ static struct error *parse_words(struct parser *parser, struct invocation *invoc
 
 		if (flags_ended || word[0] != '-' || !word[1]) {
 			if (command->operands == OPERANDS_NONE)
-				return error_new(ERROR_ARGUMENT, "unexpected word \"%s\"", word);
+				return unexpected_word(command, word);
 			invocation->operands[invocation->operand_count++] = word;
 			flags_ended |= command->operands == OPERANDS_COMMAND;
 		} else if (!strcmp(word, "--")) {

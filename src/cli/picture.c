@@ -3,18 +3,45 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "analysis/load.h"
 #include "cli/console.h"
 
-struct error *picture_check_path(const char *path, const char *input)
+static bool has_ending(const char *path, const char *ending)
+{
+	return !strcasecmp(strrchr(path, '.') ?: "", ending);
+}
+
+/* A page under such a name would open in nothing. */
+static struct error *check_ending(const char *path)
+{
+	static const char *const others[] = { ".png", ".jpg",	 ".jpeg",  ".gif", ".pdf", ".json",
+					      ".csv", ".folded", ".pprof", ".pb",  ".gz" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		if (has_ending(path, others[i]))
+			return error_with_remedy(
+				error_new(ERROR_ARGUMENT, "a flame graph cannot be written as %s",
+					  others[i]),
+				"End the name in .html or .svg. `perfline export` writes for other tools.");
+	return NULL;
+}
+
+static bool is_same_file(const char *path, const char *other)
 {
 	struct stat a, b;
 
-	if (!input || stat(path, &a) || stat(input, &b) || !S_ISREG(a.st_mode))
-		return NULL;
-	if (a.st_dev != b.st_dev || a.st_ino != b.st_ino)
-		return NULL;
-	return error_with_remedy(error_new(ERROR_ARGUMENT, "%s is the file to be read", path),
-				 "Give -o another name, such as flamegraph.html.");
+	return !stat(path, &a) && !stat(other, &b) && S_ISREG(a.st_mode) && a.st_dev == b.st_dev &&
+	       a.st_ino == b.st_ino;
+}
+
+struct error *picture_check_path(const char *path, const char *input)
+{
+	if (input && is_same_file(path, input))
+		return error_with_remedy(
+			error_new(ERROR_ARGUMENT, "%s is the file to be read", path),
+			"Give -o another name, such as flamegraph.html.");
+	TRY(load_refuse_overwriting(path));
+	return check_ending(path);
 }
 
 static struct error *write_html(void *options, struct output *output)
@@ -29,9 +56,7 @@ static struct error *write_svg(void *options, struct output *output)
 
 struct error *picture_write(const char *path, struct page_options *options)
 {
-	bool still = !strcasecmp(strrchr(path, '.') ?: "", ".svg");
-
-	TRY(console_write_file(path, still ? write_svg : write_html, options));
+	TRY(console_write_file(path, has_ending(path, ".svg") ? write_svg : write_html, options));
 	if (strcmp(path, "-") != 0)
 		console_notice(NULL, "wrote %s; open it in a browser", path);
 	return NULL;

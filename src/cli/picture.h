@@ -3,7 +3,8 @@
 
 #include "view/page/page.h"
 
-/* Refuses a `path` that is the file `input`, which may be NULL. */
+/* Refuses a `path` that is the file `input` (which may be NULL) or any recording, or whose ending
+ * promises another format. */
 MUST_USE struct error *picture_check_path(const char *path, const char *input);
 /* A picture if `path` ends in .svg, and else a page. "-" is standard output. */
 MUST_USE struct error *picture_write(const char *path, struct page_options *options);

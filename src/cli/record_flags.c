@@ -155,6 +155,10 @@ const struct flag off_cpu_flags[] = {
 	{ 0 },
 };
 
+const char record_no_samples_remedy[] =
+	"Nothing ran for long enough: record for longer, or with a higher -F. For a program that "
+	"mostly waits, use --off-cpu.";
+
 bool record_has_target(const struct record_settings *settings)
 {
 	const struct recorder_targets *targets = &settings->targets;

@@ -51,6 +51,9 @@ MUST_USE struct error *record_options(const struct record_settings *settings,
 void record_catch_signals(struct recorder *recorder);
 void record_release_signals(void);
 
+/* What to do about a recording that came out empty. */
+extern const char record_no_samples_remedy[];
+
 struct record_outcome {
 	struct recorder_totals totals;
 	int exit_status; /* as recorder_exit_status(); set after a failure too */

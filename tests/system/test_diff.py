@@ -15,7 +15,7 @@ def two_runs(own_folder):
 
 def changes(*arguments):
     rows = perfline_json("diff", *arguments)["functions"]
-    return [(row["function"], row["change"], row["within_noise"]) for row in rows]
+    return [(row["symbol"], row["change"], row["within_noise"]) for row in rows]
 
 
 def test_real_changes_come_first_by_size():
@@ -70,9 +70,9 @@ def test_a_rebuilt_program_shows_its_change_in_time(workloads, can_record):
     perfline("record", "-e", "cpu-clock", "-o", "old", "--", old, 100)
     perfline("record", "-e", "cpu-clock", "-F", 2000, "-o", "new", "--", new, 300)
     diff = perfline_json("diff", "old", "new")
-    rows = {row["function"]: row for row in diff["functions"]}
+    rows = {row["symbol"]: row for row in diff["functions"]}
     assert diff["unit"] == "nanoseconds"
-    assert diff["functions"][0]["function"] == "changing"
+    assert diff["functions"][0]["symbol"] == "changing"
     assert rows["changing"]["change"] == pytest.approx(200e6, rel=0.3)
     assert not rows["changing"]["within_noise"]
     assert rows["steady"]["after"] == pytest.approx(100e6, rel=0.4)

@@ -40,7 +40,7 @@ def test_sqlite_agrees_with_report(recording):
     database.executemany(f"insert into samples values ({','.join('?' * len(header))})", rows)
     counts = database.execute("select symbol, count(*) from samples group by symbol")
     assert_agrees(Counter(dict(counts)), recording)
-    files = database.execute("select distinct file from samples where symbol = 'heavy'")
+    files = database.execute("select distinct srcfile from samples where symbol = 'heavy'")
     assert "two_programs.c" in {Path(file).name for (file,) in files}
     times = [int(row[0]) for row in rows]
     assert times == sorted(times)
@@ -122,10 +122,9 @@ def test_the_name_of_the_output_gives_format_and_packing(recording):
         (PERFLINE, [], "not a perf.data recording"),
         (b"a;b 1\r\n\r\na;c\r\n", [], "input: line 3"),
         (b"a;b 1\n", ["--time", "0%-10%"], "cannot filter by --time"),
-        (b"a;b 1\n", ["--format", "csv"], "needs single samples"),
         (gzip.compress(b"PERFILE2" + bytes(96), mtime=0), [], "gunzip"),
     ],
-    ids=["prose", "program", "bad line", "filter", "no samples", "gzipped recording"],
+    ids=["prose", "program", "bad line", "filter", "gzipped recording"],
 )
 def test_a_refusal_names_the_cause_and_keeps_the_old_output(content, flags, words):
     Path("input").write_bytes(content.read_bytes() if isinstance(content, Path) else content)
@@ -141,3 +140,16 @@ def test_an_export_never_replaces_a_recording(recording):
     done = perfline("export", "--format", "csv", "-o", "perf.data", check=False)
     assert "is a recording" in done.stderr
     assert Path("perf.data").read_bytes() == recording.read_bytes()
+
+
+def test_sums_are_exported_with_their_counts():
+    Path("stacks").write_text("main;a 7\nmain;b 2\n")
+    rows = csv.DictReader(io.StringIO(export("stacks", "csv").decode()))
+    found = {(row["stack"], row["samples"], row["time_ns"]) for row in rows}
+    assert found == {("main;a", "7", ""), ("main;b", "2", "")}
+    (thread,) = json.loads(export("stacks", "firefox"))["threads"]
+    assert sorted(thread["samples"]["weight"]) == [2, 7]
+
+
+def test_a_recording_as_an_operand_is_pointed_to_its_flag(recording):
+    assert f"-i {recording}" in perfline("export", recording, check=False).stderr

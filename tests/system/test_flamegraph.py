@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -45,6 +46,9 @@ def test_page_needs_no_other_file():
         (("-i", "stacks", "-F", "99"), "no command"),
         (("-i", "stacks", "--", "true"), "--save"),
         (("stacks",), "-i FILE"),
+        (("-i", "stacks", "-p", "1"), "--pid or --tid filters"),
+        (("-i", "stacks", "-o", "out.png"), ".html or .svg"),
+        (("-o", "out.png", "--", "touch", "ran"), ".html or .svg"),
     ],
 )
 def test_a_mistake_is_named_and_writes_nothing(arguments, words):
@@ -83,3 +87,22 @@ def test_a_merged_profile_groups_by_host(workloads, can_record):
     assert os.uname().nodename in boxes("out.svg")
     diff = perfline_json("diff", "fleet", "fleet", "--group-by", "host")
     assert [group["group"] for group in diff["groups"]] == [os.uname().nodename]
+
+
+@pytest.mark.parametrize("command", [("flamegraph", "-i", "stacks"), ("diff", "stacks", "stacks")])
+def test_a_picture_never_replaces_a_recording(command):
+    Path("stacks").write_text("main 1\n")
+    Path("other.data").write_text("PERFILE2")
+    assert "is a recording" in perfline(*command, "-o", "other.data", check=False).stderr
+    assert Path("other.data").read_text() == "PERFILE2"
+
+
+@pytest.mark.parametrize("flag", ["-p", "--pid"])
+def test_a_running_process_is_drawn(workloads, can_record, flag):
+    with subprocess.Popen([workloads.build("regress"), "20000"]) as busy:
+        try:
+            perfline("flamegraph", flag, busy.pid, "--off-cpu", "--duration", "100ms")
+        finally:
+            busy.kill()
+    assert description()["title"] == f"process {busy.pid}"
+    assert [process["pid"] for process in description()["processes"]] == [busy.pid]

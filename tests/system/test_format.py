@@ -95,7 +95,8 @@ def test_info_counts_what_the_file_holds(plain):
     samples = len(sample_offsets(data))
     assert set(info) == {
         *("form", "format_version", "byte_order", "compressed", "size", "hardware_trace"),
-        *("header", "events", "samples", "first_sample_time", "last_sample_time", "lost"),
+        *("header", "events", "samples", "first_sample_time", "last_sample_time"),
+        "lost_samples",
         *("throttles", "unknown_records", "records", "unknown_features", "execs", "damage"),
     }
     assert (info["form"], info["size"], info["samples"]) == ("file", len(data), samples)

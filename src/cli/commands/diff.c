@@ -1,3 +1,5 @@
+#include <errno.h>
+
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/input.h"
@@ -100,6 +102,11 @@ static struct error *read_side(const struct settings *settings, const char *path
 		.by_function = true,
 	};
 
+	if (strcmp(path, "-") != 0 && access(path, F_OK) && errno == ENOENT)
+		return error_with_remedy(
+			error_from_errno(ENOENT, "%s: cannot open it", path),
+			"Name two files: perfline diff BEFORE AFTER. Without names, it "
+			"compares the last two runs of `perfline record`.");
 	source.path = path;
 	return input_init(input, &source, &wanted);
 }

@@ -108,7 +108,7 @@ const struct command export_command = {
 		"pprof, "
 		"for the Firefox Profiler, or as CSV with a row for each sample. Every file is "
 		"symbolicated, so it can be read on another machine.\n\n"
-		"A pprof or folded file can be the input too, for folded and pprof output.",
+		"A pprof or folded file can be the input too.",
 	.examples =
 		(const char *const[]){
 			"perfline export --format pprof -o profile.pb.gz",

@@ -30,7 +30,7 @@ static const struct flag flags[] = {
 	{ "inline", 0, FLAG_SWITCH, offsetof(struct settings, inlines), NULL,
 	  "give inlined functions frames of their own (the default; --no-inline does not)" },
 	{ "save", 0, FLAG_PATH, offsetof(struct settings, save), "FILE",
-	  "keep the recording of COMMAND in FILE" },
+	  "keep what is recorded in FILE" },
 	{ 0 },
 };
 
@@ -85,7 +85,26 @@ static struct error *draw(const struct settings *settings)
 	return picture_write(settings->output, &options);
 }
 
-static struct error *record_command(struct settings *settings, struct invocation *invocation)
+/* With a target, a command only says for how long to record. NULL without a target. */
+static const char *title_of_targets(const struct recorder_targets *targets, struct arena *arena)
+{
+	const struct {
+		const char *kind;
+		const char *value;
+	} kinds[] = {
+		{ "process", targets->pids }, { "thread", targets->tids },
+		{ "user", targets->user },    { "cgroup", targets->cgroups },
+		{ "CPU", targets->cpus },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (kinds[i].value)
+			return arena_printf(arena, "%s %s", kinds[i].kind, kinds[i].value);
+	return targets->all_cpus ? "the whole machine" : NULL;
+}
+
+static struct error *record_command(struct settings *settings, struct invocation *invocation,
+				    uint64_t *samples)
 {
 	struct recorder_options options;
 	struct record_outcome outcome = { 0 };
@@ -98,6 +117,7 @@ static struct error *record_command(struct settings *settings, struct invocation
 	struct error *error = record_run(&options, false, &outcome);
 
 	invocation->exit_status = outcome.exit_status;
+	*samples = outcome.totals.samples;
 	return error;
 }
 
@@ -109,15 +129,21 @@ static struct error *record_and_draw(struct settings *settings, struct invocatio
 		arena_printf(&arena, "%s/perfline-XXXXXX", scratch && *scratch ? scratch : "/tmp");
 
 	TRY_ALLOC(folder);
+	TRY(picture_check_path(settings->output, settings->save));
+	settings->title = settings->title ?: title_of_targets(&settings->record.targets, &arena);
 	if (!settings->save && !mkdtemp(folder))
 		return error_with_remedy(
 			error_from_errno(errno, "cannot create %s", folder),
 			"Set TMPDIR, or name a file for the recording with --save.");
 	TRY_ALLOC(settings->input.path =
 			  settings->save ?: arena_printf(&arena, "%s/perf.data", folder));
-	struct error *error = record_command(settings, invocation);
+	uint64_t samples = 0;
+	struct error *error = record_command(settings, invocation, &samples);
 	bool recorded = !error;
 
+	if (recorded && !samples && !settings->record.off_cpu)
+		error = error_with_remedy(error_new(ERROR_NOT_FOUND, "no samples were recorded"),
+					  "%s", record_no_samples_remedy);
 	error = error ?: picture_check_path(settings->output, settings->save);
 	error = error ?: draw(settings);
 	/* A long run is not thrown away because its picture could not be written. */
@@ -141,6 +167,17 @@ static bool has_recording_flags(const struct settings *settings)
 	       record->off_cpu;
 }
 
+/* --pid, --tid and --cpu filter a file. Where there is nothing else to record, they are record's.
+ */
+static void take_filters_as_targets(struct settings *settings)
+{
+	struct recorder_targets *targets = &settings->record.targets;
+
+	targets->pids = TAKE(settings->filter.pids);
+	targets->tids = TAKE(settings->filter.tids);
+	targets->cpus = TAKE(settings->filter.cpus);
+}
+
 static struct error *run(struct invocation *invocation)
 {
 	struct settings *settings = invocation->settings;
@@ -152,16 +189,21 @@ static struct error *run(struct invocation *invocation)
 			error_new(ERROR_ARGUMENT, "unexpected argument \"%s\"",
 				  invocation->operands[0]),
 			"Name a recording with -i FILE, or put -- before a command to record.");
-	if (invocation->operand_count && settings->input.path)
+	if (!invocation->operand_count && !settings->input.path && has_recording_flags(settings) &&
+	    !record_has_target(&settings->record))
+		take_filters_as_targets(settings);
+	bool records = invocation->operand_count || record_has_target(&settings->record);
+
+	if (records && settings->input.path)
 		return error_with_remedy(
-			error_new(ERROR_ARGUMENT, "both -i and a command were given"),
-			"Leave one out. To keep the command's recording, use --save.");
-	if (invocation->operand_count)
+			error_new(ERROR_ARGUMENT, "both -i and something to record were given"),
+			"Leave one out. --save keeps a new recording, and --pid or --tid filters a file.");
+	if (records)
 		return record_and_draw(settings, invocation);
 	if (has_recording_flags(settings))
 		return error_with_remedy(
 			error_new(ERROR_ARGUMENT, "flags for recording were given, but no command"),
-			"Put it after --, as in: perfline flamegraph -F 4000 -- make");
+			"Put it after --, as in: perfline flamegraph -F 4000 -- make. Or attach with -p PID.");
 	TRY(picture_check_path(settings->output, path));
 	return draw(settings);
 }
@@ -174,18 +216,20 @@ const struct command flamegraph_command = {
 		"Writes one page that works offline and can be mailed: a flame graph, a lane for "
 		"each process and thread, and a table of functions with their callers and "
 		"callees. It reads a recording, a pprof profile or folded stacks.\n\n"
-		"With a command, it records that first, and exits as the command did.",
+		"With a command, it records that first, and exits as the command did. With a "
+		"target, it records that until Ctrl-C or for --duration.",
 	.examples =
 		(const char *const[]){ "perfline flamegraph -- make -j8",
 				       "perfline flamegraph --off-cpu -- ./server --once",
+				       "perfline flamegraph -p 812 --duration 10",
 				       "perfline flamegraph -i perf.data -o profile.svg", NULL },
 	.groups =
 		(const struct flag_group[]){
 			{ NULL, flags, 0 },
 			{ "Input", input_flags, offsetof(struct settings, input) },
 			{ "Filters", filter_flags, offsetof(struct settings, filter) },
-			{ "Recording a command", sampling_flags,
-			  offsetof(struct settings, record) },
+			{ "Recording", sampling_flags, offsetof(struct settings, record) },
+			{ "Targets", target_flags, offsetof(struct settings, record) },
 			{ "Waiting", off_cpu_flags, offsetof(struct settings, record) },
 			{ 0 },
 		},

@@ -168,8 +168,7 @@ static void show_summary(const char *path, const struct recorder_totals *totals)
 	const char *next = "Look at it with `perfline report` or `perfline flamegraph`.";
 
 	if (!totals->samples)
-		next = "Nothing ran for long enough: record for longer, or with a higher -F. For a "
-		       "program that mostly waits, use --off-cpu.";
+		next = record_no_samples_remedy;
 	else if (strcmp(path, DEFAULT_PATH) != 0)
 		next = NULL;
 	console_notice(next, "wrote %" PRIu64 " sample%s to %s (%.1f %s)", totals->samples,

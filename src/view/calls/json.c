@@ -1,5 +1,6 @@
 #include "base/json.h"
 
+#include "base/text.h"
 #include "view/calls/layout.h"
 
 static void write_time(struct json *json, const struct calls_view *view, const char *key,
@@ -14,7 +15,7 @@ static void write_time(struct json *json, const struct calls_view *view, const c
 static void write_name(struct json *json, const struct called_function *function)
 {
 	json_string(json, "symbol", function->name);
-	json_string(json, "dso", function->path);
+	json_string(json, "dso", function->path ? text_base_name(function->path) : NULL);
 }
 
 static void write_totals(struct json *json, const struct calls_view *view,
@@ -118,7 +119,7 @@ struct error *calls_print_json(const struct calls_view *view, struct output *out
 	json_unsigned(&json, "inherited_calls", summary->inherited);
 	json_unsigned(&json, "unpaired_returns", summary->unpaired_returns);
 	json_unsigned(&json, "undecoded_samples", summary->undecoded);
-	json_unsigned(&json, "lost_records", summary->lost_records);
+	json_unsigned(&json, "lost_samples", summary->lost_records);
 	json_end_object(&json);
 	output_char(output, '\n');
 	return NULL;

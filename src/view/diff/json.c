@@ -28,8 +28,8 @@ static void write_rows(struct json *json, const char *key, const struct diff_vie
 		if (rows[i].group)
 			json_string(json, "group", rows[i].group);
 		if (rows[i].name) {
-			json_string(json, "function", rows[i].name);
-			json_string(json, "object", rows[i].object);
+			json_string(json, "symbol", rows[i].name);
+			json_string(json, "dso", rows[i].object);
 		}
 		write_amounts(json, amounts);
 		json_real(json, "before_percent", diff_share(view->diff, amounts, DIFF_BEFORE));

@@ -4,8 +4,8 @@
 #include "view/export/formats.h"
 
 #define HEADER                                                                                  \
-	"time_ns,period,cpu,event,activity,host,pid,tid,process,image,comm,object,symbol,file," \
-	"line,stack\n"
+	"time_ns,period,samples,cpu,event,activity,host,pid,tid,process,image,comm,dso,symbol," \
+	"srcfile,line,stack\n"
 
 struct cells {
 	const char *text;
@@ -181,8 +181,9 @@ struct error *export_csv(const struct export_job *job)
 	TRY(prepare_code(&table));
 	output_string(output, HEADER);
 	vector_for_each(sample, &profile->samples) {
-		put_number(output, sample->time, job->analysis->recording->has_timestamps);
+		put_number(output, sample->time, export_has_times(job));
 		put_number(output, sample->weight, true);
+		put_number(output, export_sample_count(job, sample), true);
 		put_number(output, sample->cpu, sample->cpu != PROFILE_NONE);
 		put_row(&table, &profile->rows.items[sample->row], output);
 		if (output->errno_value)

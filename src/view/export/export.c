@@ -132,6 +132,21 @@ static struct error *write_gzipped(const struct format *format, struct export_jo
 	return NULL;
 }
 
+static struct error *take_rows_as_samples(struct profile *profile, struct notices *notices)
+{
+	for (uint32_t row = 0; row < profile->rows.count; row++)
+		TRY_ALLOC(vector_push(
+			&profile->samples,
+			(struct profile_sample){ .weight = profile->rows.items[row].weight,
+						 .row = row,
+						 .cpu = PROFILE_NONE }));
+	TRY_ALLOC(notices_add(
+		notices,
+		"For single samples and their times, export the recording that it came from.",
+		"the input holds only sums, so each stack is written once, with its count"));
+	return NULL;
+}
+
 struct error *export_write(struct profile *profile, const struct analysis *analysis,
 			   const struct export_options *options, struct output *output,
 			   struct notices *notices)
@@ -140,17 +155,13 @@ struct error *export_write(struct profile *profile, const struct analysis *analy
 	const char *name = export_format_names[options->format];
 	struct export_job job = { profile, analysis, options->weight, output, notices };
 
-	if (format->needs.keep_samples && !analysis)
-		return error_with_remedy(
-			error_new(ERROR_UNSUPPORTED,
-				  "%s needs single samples, and the input holds only their sums",
-				  name),
-			"Export the recording that it came from, or choose folded or pprof.");
 	if (options->weight != EXPORT_WEIGHT_AUTO && !format->has_one_number)
 		return error_with_remedy(
 			error_new(ERROR_ARGUMENT, "%s holds both samples and periods", name),
 			"Leave out --weight.");
-	if (analysis && analysis->recording->has_timestamps)
+	if (format->needs.keep_samples && !analysis)
+		TRY(take_rows_as_samples(profile, notices));
+	if (export_has_times(&job))
 		vector_sort(&profile->samples, compare_samples);
 	if (!profile->rows.count)
 		TRY_ALLOC(notices_add(notices, "See what it holds with `perfline report`.",

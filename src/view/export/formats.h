@@ -5,7 +5,7 @@
 
 struct export_job {
 	const struct profile *profile; /* its samples are in time order */
-	const struct analysis *analysis;
+	const struct analysis *analysis; /* NULL for an imported profile */
 	enum export_weight weight;
 	struct output *output;
 	struct notices *notices;
@@ -14,6 +14,18 @@ struct export_job {
 MUST_USE struct error *export_folded(const struct export_job *job);
 MUST_USE struct error *export_firefox(const struct export_job *job);
 MUST_USE struct error *export_csv(const struct export_job *job);
+
+static inline bool export_has_times(const struct export_job *job)
+{
+	return job->analysis && job->analysis->recording->has_timestamps;
+}
+
+/* How many samples this one stands for: those of an imported profile are its rows. */
+static inline uint64_t export_sample_count(const struct export_job *job,
+					   const struct profile_sample *sample)
+{
+	return job->analysis ? 1 : job->profile->rows.items[sample->row].samples;
+}
 
 /* Whether the event's samples are to count by their periods, or else as one each. */
 bool export_weighs_periods(const struct export_job *job, uint32_t event);

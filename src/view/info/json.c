@@ -77,7 +77,7 @@ static void write_totals(struct json *json, const struct recording *recording)
 	json_unsigned(json, "samples", totals->samples);
 	write_if_known(json, "first_sample_time", totals->first_sample_time, timed);
 	write_if_known(json, "last_sample_time", totals->last_sample_time, timed);
-	json_unsigned(json, "lost", totals->lost);
+	json_unsigned(json, "lost_samples", totals->lost);
 	json_unsigned(json, "throttles", totals->throttles);
 	json_unsigned(json, "unknown_records", totals->unknown);
 	json_begin_object(json, "records");

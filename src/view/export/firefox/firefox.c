@@ -50,7 +50,9 @@ static void write_categories(struct json *json)
 
 static void write_meta(const struct export_job *job, struct json *json)
 {
-	const struct recording_header *header = &job->analysis->recording->header;
+	static const struct recording_header unknown;
+	const struct recording_header *header =
+		job->analysis ? &job->analysis->recording->header : &unknown;
 
 	json_begin_object(json, "meta");
 	json_unsigned(json, "version", FIREFOX_GECKO_VERSION);

@@ -301,7 +301,9 @@ struct error *firefox_write_shared(const struct export_job *job, struct json *js
 	TRY(add_stacks(&shared));
 	json_begin_array(json, "libs");
 	vector_for_each(object, &job->profile->objects)
-		write_library(object, job->analysis->recording->header.machine, json);
+		write_library(object,
+			      job->analysis ? job->analysis->recording->header.machine : NULL,
+			      json);
 	json_end_array(json);
 
 	json_begin_object(json, "shared");

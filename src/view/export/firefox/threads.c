@@ -5,18 +5,26 @@
 
 #include "view/export/firefox/firefox.h"
 
-struct track_key {
+/* An imported profile has no ids of images and tasks, so there the names tell them apart. */
+struct process_key {
+	const char *host;
+	const char *name;
 	uint32_t image;
-	uint32_t task;
 	int32_t pid;
+};
+
+struct track_key {
+	const char *name;
+	uint32_t process;
+	uint32_t task;
 	int32_t tid;
-	uint32_t event;
-	uint32_t waits;
+	uint32_t event_and_waits;
 };
 
 struct track {
 	const struct profile_label
 		*label; /* of its last sample, which has the thread's last name */
+	uint32_t process;
 	size_t first; /* in `by_track` */
 	size_t count;
 };
@@ -26,6 +34,7 @@ struct threads {
 	const struct profile *profile;
 	const uint32_t *row_stacks;
 	struct json *json;
+	struct interner processes;
 	struct interner keys;
 	VECTOR(struct track) tracks;
 	VECTOR(uint32_t) label_tracks; /* plus one; 0 until a sample has the label */
@@ -36,13 +45,14 @@ struct threads {
 	/* The viewer wants ids to be unique, so a pid or tid that comes again gets a suffix. */
 	struct map pid_uses;
 	struct map tid_uses;
-	struct map process_turns; /* by image and pid: which use of the pid it is, plus one */
+	struct map process_turns; /* by process: which use of its pid it is, plus one */
 	struct map main_threads; /* by the same: the processes that have one */
 	struct output name;
 };
 
 static void threads_deinit(struct threads *threads)
 {
+	interner_deinit(&threads->processes);
 	interner_deinit(&threads->keys);
 	vector_deinit(&threads->tracks);
 	vector_deinit(&threads->label_tracks);
@@ -58,13 +68,21 @@ static void threads_deinit(struct threads *threads)
 static struct error *add_track(struct threads *threads, const struct profile_label *label,
 			       uint32_t *known)
 {
-	struct track_key key = { label->image, label->task,  label->pid,
-				 label->tid,   label->event, label->activity != ACTIVITY_RUNNING };
+	bool by_name = !threads->job->analysis;
+	struct process_key process = { label->host, by_name ? label->image_name : NULL,
+				       label->image, label->pid };
+	struct track_key key = {
+		.name = by_name ? label->comm : NULL,
+		.task = label->task,
+		.tid = label->tid,
+		.event_and_waits = 2 * label->event + (label->activity != ACTIVITY_RUNNING),
+	};
 	uint32_t id;
 
+	TRY_ALLOC(interner_add(&threads->processes, &process, sizeof(process), &key.process));
 	TRY_ALLOC(interner_add(&threads->keys, &key, sizeof(key), &id));
 	if (id == threads->tracks.count)
-		TRY_ALLOC(vector_push(&threads->tracks, (struct track){ label }));
+		TRY_ALLOC(vector_push(&threads->tracks, (struct track){ label, key.process }));
 	threads->several_events |= label->event != threads->tracks.items[0].label->event;
 	*known = id + 1;
 	return NULL;
@@ -124,9 +142,9 @@ static void write_time(const struct threads *threads, const char *key, uint64_t 
 
 static void write_lifetimes(const struct threads *threads, const struct profile_label *label)
 {
-	const struct timeline *timeline = threads->job->analysis->model.timeline;
+	bool has_times = export_has_times(threads->job);
+	const struct timeline *timeline = has_times ? threads->job->analysis->model.timeline : NULL;
 	uint64_t start = 0, end = TIME_NEVER;
-	bool has_times = threads->job->analysis->recording->has_timestamps;
 
 	if (has_times && label->image != PROFILE_NONE) {
 		start = timeline_image(timeline, label->image)->start;
@@ -150,9 +168,10 @@ static void write_id(struct json *json, const char *key, int32_t id, uint64_t tu
 	json_string(json, key, text);
 }
 
-static struct error *write_ids(struct threads *threads, const struct profile_label *label)
+static struct error *write_ids(struct threads *threads, const struct track *track)
 {
-	uint64_t process = map_pair(label->image, (uint32_t)label->pid);
+	const struct profile_label *label = track->label;
+	uint32_t process = track->process;
 	struct map_entry *turn = map_insert(&threads->process_turns, process);
 	struct map_entry *pid = map_insert(&threads->pid_uses, (uint32_t)label->pid);
 	struct map_entry *tid = map_insert(&threads->tid_uses, (uint32_t)label->tid);
@@ -178,6 +197,8 @@ static struct error *write_names(struct threads *threads, const struct profile_l
 	else if (threads->several_events)
 		output_printf(&threads->name, " (%s)",
 			      threads->profile->events.items[label->event].name);
+	if (!threads->job->analysis && label->host)
+		output_printf(&threads->name, " on %s", label->host);
 	TRY_ALLOC(output_text(&threads->name));
 	json_string(threads->json, "name", output_text(&threads->name));
 	json_string(threads->json, "processName", label->image_name ? label->image_name : comm);
@@ -190,10 +211,12 @@ static void write_weights(const struct threads *threads, const struct track *tra
 	static const char *const types[] = {
 		[UNIT_COUNT] = "samples", [UNIT_NANOSECONDS] = "tracing-ms", [UNIT_BYTES] = "bytes"
 	};
-	enum weight_unit unit = threads->profile->events.items[track->label->event].unit;
+	bool periods = threads->weighs_periods.items[track->label->event];
+	enum weight_unit unit =
+		periods ? threads->profile->events.items[track->label->event].unit : UNIT_COUNT;
 	struct json *json = threads->json;
 
-	if (!threads->weighs_periods.items[track->label->event]) {
+	if (!periods && threads->job->analysis) {
 		json_string(json, "weightType", "samples");
 		json_null(json, "weight");
 		return;
@@ -201,7 +224,10 @@ static void write_weights(const struct threads *threads, const struct track *tra
 	json_string(json, "weightType", types[unit]);
 	json_begin_array(json, "weight");
 	for (size_t i = track->first; i < track->first + track->count; i++) {
-		uint64_t weight = threads->profile->samples.items[threads->by_track[i]].weight;
+		const struct profile_sample *sample =
+			&threads->profile->samples.items[threads->by_track[i]];
+		uint64_t weight =
+			periods ? sample->weight : export_sample_count(threads->job, sample);
 
 		if (unit == UNIT_NANOSECONDS)
 			write_milliseconds(json, NULL, weight);
@@ -224,7 +250,7 @@ static void write_samples(const struct threads *threads, const struct track *tra
 	json_end_array(json);
 	json_begin_array(json, "time");
 	for (size_t i = 0; i < track->count; i++) {
-		if (threads->job->analysis->recording->has_timestamps)
+		if (export_has_times(threads->job))
 			write_time(threads, NULL, samples[indexes[i]].time);
 		else
 			write_milliseconds(json, NULL, indexes[i] * threads->interval);
@@ -243,7 +269,7 @@ static struct error *write_track(struct threads *threads, const struct track *tr
 
 	json_begin_object(json, NULL);
 	TRY(write_names(threads, track->label));
-	TRY(write_ids(threads, track->label));
+	TRY(write_ids(threads, track));
 	write_lifetimes(threads, track->label);
 	firefox_constant_column(json, "pausedRanges", "", 0);
 	write_samples(threads, track);
@@ -269,7 +295,7 @@ struct error *firefox_write_threads(const struct export_job *job, struct json *j
 		.name = OUTPUT_TO_MEMORY,
 	};
 
-	if (!job->analysis->recording->has_timestamps)
+	if (job->analysis && !export_has_times(job))
 		TRY_ALLOC(notices_add(
 			job->notices, "Record with timestamps for a true timeline.",
 			"the recording has no times, so its samples are spaced evenly"));
