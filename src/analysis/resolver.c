@@ -20,6 +20,7 @@ struct resolver {
 	uint64_t epoch;
 	struct remembered threads[REMEMBERED_THREADS];
 	VECTOR(struct site) sites;
+	char apart[CACHE_LINE]; /* from the next thread's resolver */
 };
 
 struct error *resolver_create(const struct model *model, enum architecture architecture,

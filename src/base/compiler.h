@@ -22,6 +22,9 @@
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define ALIGN_UP(value, alignment) (((value) + (alignment)-1) / (alignment) * (alignment))
 
+/* Two threads that write within this many bytes of each other take the memory from each other. */
+#define CACHE_LINE ((size_t)128)
+
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 #define NS_PER_US UINT64_C(1000)

@@ -1,6 +1,8 @@
 #include "base/output.h"
 
 #include <errno.h>
+#include <float.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -171,6 +173,29 @@ void output_hex(struct output *output, uint64_t number, int width)
 		number >>= 4;
 	} while (number);
 	padded(output, start, end, width, ' ');
+}
+
+size_t output_hundredths(struct output *output, double number, int width)
+{
+	char digits[DBL_MAX_10_EXP + 8];
+	char *end = digits + sizeof(digits);
+	char *start = end;
+	double scaled = number * 100 + 0.5;
+	uint32_t rounded = scaled >= 0.5 && scaled < 1e8 ? (uint32_t)scaled : 0;
+
+	/* Close to a half, only exact arithmetic can tell which way it rounds. */
+	if (scaled - rounded > 1e-6 && scaled - rounded < 1 - 1e-6 && !signbit(number)) {
+		for (int place = 0; rounded || place < 3; place++, rounded /= 10) {
+			if (place == 2)
+				*--start = '.';
+			*--start = (char)('0' + rounded % 10);
+		}
+	} else {
+		start = digits;
+		end = digits + snprintf(digits, sizeof(digits), "%.2f", number);
+	}
+	padded(output, start, end, width, ' ');
+	return (size_t)MAX(end - start, abs(width));
 }
 
 void output_uleb128(struct output *output, uint64_t number)

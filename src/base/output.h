@@ -62,6 +62,8 @@ void output_unsigned(struct output *output, uint64_t number, int width);
 void output_signed(struct output *output, int64_t number, int width);
 void output_hex(struct output *output, uint64_t number, int width);
 void output_zero_padded(struct output *output, uint64_t number, int width);
+/* As printf's %*.2f, and many times faster. Gives the length. */
+size_t output_hundredths(struct output *output, double number, int width);
 void output_uleb128(struct output *output, uint64_t number);
 
 /* What an output to memory holds, ended by a NUL, until the next write. NULL after a failure. */

@@ -59,9 +59,15 @@ struct profile_row *row_index_add(struct row_index *index, struct profile_rows *
 
 	struct profile_row copy = *row;
 
-	if (arena)
-		copy.frames = arena_copy(arena, row->frames, row->depth * sizeof(*row->frames));
-	if (!copy.frames || !vector_push(rows, copy))
+	if (arena) {
+		uint32_t *room = arena_alloc(arena, (index->headroom + row->depth) * sizeof(*room));
+
+		if (!room)
+			return NULL;
+		copy.frames =
+			memcpy(room + index->headroom, row->frames, row->depth * sizeof(*room));
+	}
+	if (!vector_push(rows, copy))
 		return NULL;
 	index->slots[at] = (uint64_t)hash << 32 | ++index->count;
 	return vector_last(rows);

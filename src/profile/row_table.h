@@ -13,6 +13,7 @@ struct row_index {
 	uint64_t *slots; /* the hash in the high half, and the row's number + 1 in the low */
 	size_t capacity;
 	size_t count;
+	size_t headroom; /* frames to leave free before each stack that is copied */
 };
 
 static inline uint32_t row_hash(const struct profile_row *row)

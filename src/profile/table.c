@@ -210,21 +210,6 @@ static struct error *add_up(struct table *table, const struct counting *counting
 	return NULL;
 }
 
-static int compare_rows(const void *left, const void *right, void *context)
-{
-	const struct table_row *a = left, *b = right;
-	const struct table *table = context;
-	int order = 0;
-
-	if (table->options.order_by_inclusive)
-		order = COMPARE(b->inclusive.weight, a->inclusive.weight);
-	if (!order)
-		order = COMPARE(b->own.weight, a->own.weight);
-	for (size_t i = 0; i < table->options.keys.count && !order; i++)
-		order = table_compare_values(table, a, b, table->options.keys.items[i]);
-	return order;
-}
-
 struct error *table_init(struct table *table, const struct profile *profile,
 			 const struct table_options *options)
 {
@@ -238,8 +223,5 @@ struct error *table_init(struct table *table, const struct profile *profile,
 	TRY(workers_for_each(workers_count(options->threads), counting.job_count, count_job,
 			     &counting));
 	TRY(add_up(table, &counting));
-	if (table->rows.count > 1)
-		qsort_r(table->rows.items, table->rows.count, sizeof(*table->rows.items),
-			compare_rows, table);
-	return NULL;
+	return table_sort(table);
 }

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 
 /* A label's or a frame's value for one key. Two are equal if all their fields are. */
@@ -43,7 +44,7 @@ static bool is_of_frame(enum sort_key key)
 	return key >= SORT_DSO;
 }
 
-static struct value label_value(const struct profile_label *label, enum sort_key key)
+static inline struct value label_value(const struct profile_label *label, enum sort_key key)
 {
 	switch (key) {
 	case SORT_COMM:
@@ -83,7 +84,7 @@ static struct value source_line_value(const struct table *table, uint32_t id)
 			       frame->function + UINT64_C(1) };
 }
 
-static struct value frame_value(const struct table *table, uint32_t id, enum sort_key key)
+static inline struct value frame_value(const struct table *table, uint32_t id, enum sort_key key)
 {
 	const struct profile_frame *frame = &table->profile->frames.items[id];
 	const struct profile_function *function = profile_function_of(table->profile, id);
@@ -102,7 +103,7 @@ static struct value frame_value(const struct table *table, uint32_t id, enum sor
 	}
 }
 
-static struct value value_of(const struct table *table, uint32_t id, enum sort_key key)
+static inline struct value value_of(const struct table *table, uint32_t id, enum sort_key key)
 {
 	return is_of_frame(key) ? frame_value(table, id, key)
 				: label_value(&table->profile->labels.items[id], key);
@@ -114,18 +115,65 @@ static struct value row_value(const struct table *table, const struct table_row 
 	return value_of(table, is_of_frame(key) ? row->frame : row->label, key);
 }
 
+static inline int compare_values(const struct value *left, const struct value *right)
+{
+	int order = COMPARE(left->number, right->number);
+
+	if (!order && left->text != right->text)
+		order = left->text && right->text ? strcmp(left->text, right->text)
+						  : COMPARE(!left->text, !right->text);
+	if (!order)
+		order = COMPARE(left->detail, right->detail);
+	return order ? order : COMPARE(left->identity, right->identity);
+}
+
 int table_compare_values(const struct table *table, const struct table_row *a,
 			 const struct table_row *b, enum sort_key key)
 {
 	struct value left = row_value(table, a, key), right = row_value(table, b, key);
-	int order = COMPARE(left.number, right.number);
 
-	if (!order && left.text != right.text)
-		order = left.text && right.text ? strcmp(left.text, right.text)
-						: COMPARE(!left.text, !right.text);
+	return compare_values(&left, &right);
+}
+
+/* Most rows of a large table weigh the same, so their values are found once, before the sort. */
+struct sorted_row {
+	struct table_row row;
+	struct value values[];
+};
+
+static int compare_rows(const void *left, const void *right, void *context)
+{
+	const struct sorted_row *a = left, *b = right;
+	const struct table_options *options = context;
+	int order = 0;
+
+	if (options->order_by_inclusive)
+		order = COMPARE(b->row.inclusive.weight, a->row.inclusive.weight);
 	if (!order)
-		order = COMPARE(left.detail, right.detail);
-	return order ? order : COMPARE(left.identity, right.identity);
+		order = COMPARE(b->row.own.weight, a->row.own.weight);
+	for (size_t i = 0; i < options->keys.count && !order; i++)
+		order = compare_values(&a->values[i], &b->values[i]);
+	return order;
+}
+
+struct error *table_sort(struct table *table)
+{
+	const struct sort_keys *keys = &table->options.keys;
+	size_t size = sizeof(struct sorted_row) + keys->count * sizeof(struct value);
+	AUTO_FREE char *sorted = memory_large_zeroed(table->rows.count, size);
+
+	TRY_ALLOC(sorted);
+	for (size_t i = 0; i < table->rows.count; i++) {
+		struct sorted_row *item = (void *)(sorted + i * size);
+
+		item->row = table->rows.items[i];
+		for (size_t k = 0; k < keys->count; k++)
+			item->values[k] = row_value(table, &item->row, keys->items[k]);
+	}
+	qsort_r(sorted, table->rows.count, size, compare_rows, &table->options);
+	for (size_t i = 0; i < table->rows.count; i++)
+		memcpy(&table->rows.items[i], sorted + i * size, sizeof(struct table_row));
+	return NULL;
 }
 
 static void write_task(struct output *text, int32_t id, const char *name)

@@ -140,48 +140,32 @@ static struct error *merge_labels(struct joiner *joiner)
 	return NULL;
 }
 
-/* Gives a row the frames of its places, in new memory if inlined functions make it longer. */
-static struct error *expand_row(const struct naming *naming, struct share *share,
-				struct profile_row *row)
+/* Puts a place's frames after the first `*depth`. False if a row cannot hold them. */
+static bool expand_place(const struct naming *naming, uint32_t place, uint32_t *frames,
+			 size_t *depth)
 {
-	const uint32_t *places = row->frames;
-	uint32_t *frames = (uint32_t *)row->frames;
-	size_t depth = 0;
-	size_t taken = 0;
+	const struct named_place *named = &naming->places.items[place];
 
-	for (; taken < row->depth; taken++) {
-		uint32_t count = naming->places.items[share->places[places[taken]]].count;
-
-		if (depth + count > PROFILE_DEPTH_MAX) {
-			row->end = STACK_END_DEPTH_LIMIT;
-			break;
-		}
-		depth += count;
-	}
-	if (depth > taken)
-		TRY_ALLOC(frames = arena_alloc(&share->tally->stacks, depth * sizeof(*frames)));
-	row->frames = frames;
-	row->depth = (uint16_t)depth;
-	for (size_t i = 0; i < taken; i++) {
-		const struct named_place *named = &naming->places.items[share->places[places[i]]];
-
-		for (uint32_t k = 0; k < named->count; k++)
-			*frames++ = naming->frames.items[named->first + k];
-	}
-	return NULL;
+	if (*depth + named->count > PROFILE_DEPTH_MAX)
+		return false;
+	for (uint32_t i = 0; i < named->count; i++)
+		frames[(*depth)++] = naming->frames.items[named->first + i];
+	return true;
 }
 
+/* Gives each row the frames of its places. */
 static struct error *translate_rows(void *context, size_t job, UNUSED unsigned worker)
 {
 	struct joiner *joiner = context;
 	const struct naming *naming = &joiner->naming;
 	struct share *share = &joiner->shares[job];
 	size_t place_count = interner_count(&share->tally->places.keys);
+	size_t headroom = tally_headroom(share->tally->plan->options);
 	/* By place: its frame, or PROFILE_NONE if it has several. */
 	AUTO_FREE uint32_t *only_frames = calloc(place_count + 1, sizeof(*only_frames));
-	AUTO_VECTOR VECTOR(uint32_t) frames = { 0 };
+	AUTO_FREE uint32_t *frames = malloc(2 * (size_t)PROFILE_DEPTH_MAX * sizeof(*frames));
 
-	TRY_ALLOC(only_frames);
+	TRY_ALLOC(only_frames && frames);
 	for (size_t id = 0; id < place_count; id++) {
 		const struct named_place *named = &naming->places.items[share->places[id]];
 
@@ -189,18 +173,28 @@ static struct error *translate_rows(void *context, size_t job, UNUSED unsigned w
 			named->count == 1 ? naming->frames.items[named->first] : PROFILE_NONE;
 	}
 	vector_for_each(row, &share->tally->rows) {
-		bool expands = false;
+		const uint32_t *end = row->frames + row->depth;
+		size_t depth = 0;
 
-		TRY_ALLOC(vector_reserve(&frames, (size_t)row->depth + 1) && frames.items);
-		for (size_t i = 0; i < row->depth; i++) {
-			frames.items[i] = only_frames[row->frames[i]];
-			expands |= frames.items[i] == PROFILE_NONE;
+		for (const uint32_t *place = row->frames; place < end; place++) {
+			if (LIKELY(only_frames[*place] != PROFILE_NONE)) {
+				frames[depth++] = only_frames[*place];
+			} else if (!expand_place(naming, share->places[*place], frames, &depth)) {
+				row->end = STACK_END_DEPTH_LIMIT;
+				break;
+			}
 		}
-		if (expands)
-			TRY(expand_row(naming, share, row));
-		else
-			memcpy((uint32_t *)row->frames, frames.items,
-			       row->depth * sizeof(uint32_t));
+		if (depth > PROFILE_DEPTH_MAX) {
+			depth = PROFILE_DEPTH_MAX;
+			row->end = STACK_END_DEPTH_LIMIT;
+		}
+		size_t size = depth * sizeof(*frames);
+
+		row->frames = depth <= row->depth + headroom
+				      ? memcpy((uint32_t *)end - depth, frames, size)
+				      : arena_copy(&share->tally->stacks, frames, size);
+		TRY_ALLOC(row->frames);
+		row->depth = (uint16_t)depth;
 		row->label = share->labels[row->label];
 		share->rows[row - share->tally->rows.items] = row_hash(row);
 	}

@@ -22,7 +22,10 @@ struct namer {
 	struct profile *profile;
 	struct finding *findings;
 	size_t jobs;
-	struct arena arenas[WORKERS_MAX];
+	struct {
+		struct arena arena;
+		char apart[CACHE_LINE];
+	} workers[WORKERS_MAX];
 	/* Of the place before, since neighbours share them. */
 	uint32_t object;
 	uint32_t function;
@@ -76,7 +79,8 @@ static struct error *look_up_some(void *context, size_t job, unsigned worker)
 		const struct place *place = &namer->naming->places.items[i].place;
 
 		if (place->object)
-			TRY(look_up(namer, place, &namer->arenas[worker], &namer->findings[i]));
+			TRY(look_up(namer, place, &namer->workers[worker].arena,
+				    &namer->findings[i]));
 	}
 	return NULL;
 }
@@ -222,6 +226,6 @@ struct error *naming_run(struct naming *naming, const struct aggregate_options *
 	if (!error)
 		error = add_all(&namer);
 	for (size_t i = 0; i < WORKERS_MAX; i++)
-		arena_deinit(&namer.arenas[i]);
+		arena_deinit(&namer.workers[i].arena);
 	return error;
 }

@@ -31,9 +31,12 @@ struct tally_caches {
 struct error *tally_init(struct tally *tally, struct tally_plan *plan)
 {
 	*tally = (struct tally){ .plan = plan, .first_time = TIME_NEVER };
+	tally->index.headroom = tally_headroom(plan->options);
 	TRY_ALLOC(tally->caches = calloc(1, sizeof(*tally->caches)));
-	TRY_ALLOC(vector_extend(&tally->unfiltered, plan->schema->events.count + 1));
-	return places_init(&tally->places, plan->options, &plan->loading);
+	TRY_ALLOC(
+		vector_extend(&tally->unfiltered, plan->schema->events.count +
+							  CACHE_LINE / sizeof(struct tally_total)));
+	return place_table_init(&tally->places, plan->options, &plan->loading);
 }
 
 static void drop_caches(struct tally *tally)
@@ -41,13 +44,13 @@ static void drop_caches(struct tally *tally)
 	free(TAKE(tally->caches));
 	row_index_deinit(&tally->index);
 	vector_deinit(&tally->scratch);
-	places_drop_caches(&tally->places);
+	place_table_drop_caches(&tally->places);
 }
 
 void tally_deinit(struct tally *tally)
 {
 	drop_caches(tally);
-	places_deinit(&tally->places);
+	place_table_deinit(&tally->places);
 	interner_deinit(&tally->labels);
 	vector_deinit(&tally->wanted);
 	vector_deinit(&tally->rows);
@@ -159,14 +162,14 @@ static struct error *find_stack(struct tally *tally, const struct resolved_sampl
 	bool has_ip = resolved->sample->origin.event->attr.sample_type & WIRE_SAMPLE_IP;
 
 	if (!count)
-		return places_find(&tally->places, resolved, &resolved->leaf, 1, ids);
+		return place_table_find(&tally->places, resolved, &resolved->leaf, 1, ids);
 	tally->saw_stacks = true;
 	row->depth = 0;
 	row->end = (uint8_t)resolved->stack_end;
 	/* A stack may begin elsewhere than the sample: a little later than an exact ip, or in user
 	 * space if the kernel's frames were left out. */
 	if (has_ip && sites[0].address != resolved->leaf.address) {
-		TRY(places_find(&tally->places, resolved, &resolved->leaf, 1, ids++));
+		TRY(place_table_find(&tally->places, resolved, &resolved->leaf, 1, ids++));
 		row->depth++;
 		if (resolved->sample->misc & WIRE_MISC_EXACT_IP &&
 		    sites[0].in_kernel == resolved->leaf.in_kernel) {
@@ -175,7 +178,7 @@ static struct error *find_stack(struct tally *tally, const struct resolved_sampl
 		}
 	}
 	row->depth += (uint16_t)count;
-	return places_find(&tally->places, resolved, sites, count, ids);
+	return place_table_find(&tally->places, resolved, sites, count, ids);
 }
 
 static struct error *add_pending(struct tally *tally)
@@ -237,8 +240,9 @@ struct error *tally_add(struct tally *tally, const struct resolved_sample *resol
 	uint32_t *ids = tally->scratch.items + tally->scratch.count;
 
 	if (options->no_names || weight->no_stack)
-		TRY(places_add(&tally->places,
-			       &(struct place){ .object_bits = 0, .kind = PLACE_NO_STACK }, ids));
+		TRY(place_table_add(&tally->places,
+				    &(struct place){ .object_bits = 0, .kind = PLACE_NO_STACK },
+				    ids));
 	else
 		TRY(find_stack(tally, resolved, ids, &pending->row));
 	pending->row.frames = ids;

@@ -1,7 +1,7 @@
 /* One thread's share of a profile: stacks of locations, numbered as that thread met them. */
 #pragma once
 
-#include "analysis/aggregate/places.h"
+#include "analysis/aggregate/place_table.h"
 #include "profile/row_table.h"
 
 /* Used as a key: has no padding. */
@@ -25,6 +25,12 @@ struct tally_label {
 	uint32_t cpu;
 	uint32_t slice;
 };
+
+/* Room before each stack for inlined frames, so that most can be added where the stack lies. */
+static inline size_t tally_headroom(const struct aggregate_options *options)
+{
+	return options->inlines ? 2 : 0;
+}
 
 /* What all tallies of one profile share. */
 struct tally_plan {
@@ -53,7 +59,7 @@ struct tally_total {
 
 struct tally {
 	struct tally_plan *plan;
-	struct places places;
+	struct place_table places;
 	struct interner labels;
 	VECTOR(bool) wanted; /* by label: whether the filter lets it through */
 	struct profile_rows rows; /* their frames are places */
@@ -69,6 +75,7 @@ struct tally {
 	struct row_index index;
 	struct tally_caches *caches;
 	VECTOR(uint32_t) scratch; /* the stacks of the rows that wait to be added */
+	char apart[CACHE_LINE]; /* from the next thread's tally */
 };
 
 MUST_USE struct error *tally_init(struct tally *tally, struct tally_plan *plan);

@@ -194,11 +194,15 @@ static size_t print_measure(const struct sheet *sheet, const struct sheet_line *
 	uint64_t value = sheet_measure(column, line->own, line->inclusive);
 	char text[48];
 
-	if (column == COLUMN_OVERHEAD || column == COLUMN_CHILDREN)
-		snprintf(text, sizeof(text), " %*.2f%%", width ? width - 1 : 0,
-			 percent_of(value, sheet->whole.weight));
-	else
-		snprintf(text, sizeof(text), " %*" PRIu64, width, value);
+	if (column == COLUMN_OVERHEAD || column == COLUMN_CHILDREN) {
+		output_char(output, ' ');
+		size_t length = output_hundredths(output, percent_of(value, sheet->whole.weight),
+						  width ? width - 1 : 0);
+
+		output_char(output, '%');
+		return length + 2;
+	}
+	snprintf(text, sizeof(text), " %*" PRIu64, width, value);
 	output_string(output, text);
 	return strlen(text);
 }
@@ -259,7 +263,7 @@ bool sheet_is_above_limit(const struct sheet *sheet, struct amount own, struct a
 
 void sheet_write_symbol(struct output *text, char level, const char *name, uint64_t offset)
 {
-	output_printf(text, "[%c] ", level);
+	output_bytes(text, (char[]){ '[', level, ']', ' ' }, 4);
 	if (name)
 		output_string(text, name);
 	else

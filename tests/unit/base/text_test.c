@@ -53,6 +53,19 @@ TEST(numbers_are_written_as_printf_writes_them)
 	}
 }
 
+TEST(hundredths_round_as_printf_rounds_them)
+{
+	for (int step = -10; step < 30000; step++) {
+		double number = step < 29990 ? step / 400.0 : step * 1e40;
+		char expected[200];
+		TEXT(text);
+
+		assert_int_equal(output_hundredths(&text, number, 6),
+				 sprintf(expected, "%6.2f", number));
+		assert_string_equal(output_text(&text), expected);
+	}
+}
+
 TEST(json_is_safe_inside_a_script_element)
 {
 	TEXT(text);

@@ -33,12 +33,13 @@ struct cached_space {
 	uint32_t tag; /* its number, doubled; 0 if there is none yet */
 };
 
-struct places {
+struct place_table {
 	struct interner keys; /* of struct place */
 	const struct aggregate_options *options;
 	struct object_loading *loading;
 
 	struct map loaded; /* the objects that this thread knows to be so */
+	struct map functions; /* the place that a location stands for, in whatever process */
 	struct map space_numbers;
 	struct cached_space spaces[2]; /* the last user's and the last kernel's */
 	struct cached_site *sites;
@@ -61,13 +62,16 @@ static inline uint64_t place_code_offset(const struct place *place)
 /* The function at a place that has an object. */
 MUST_USE bool place_symbol(const struct place *place, struct symbol *symbol);
 
-MUST_USE struct error *places_init(struct places *places, const struct aggregate_options *options,
-				   struct object_loading *loading);
+MUST_USE struct error *place_table_init(struct place_table *places,
+					const struct aggregate_options *options,
+					struct object_loading *loading);
 /* Keeps only the keys. */
-void places_drop_caches(struct places *places);
-void places_deinit(struct places *places);
+void place_table_drop_caches(struct place_table *places);
+void place_table_deinit(struct place_table *places);
 
-MUST_USE struct error *places_add(struct places *places, const struct place *place, uint32_t *id);
+MUST_USE struct error *place_table_add(struct place_table *places, const struct place *place,
+				       uint32_t *id);
 /* Sets an id for each of some of the sample's sites. */
-MUST_USE struct error *places_find(struct places *places, const struct resolved_sample *resolved,
-				   const struct site *sites, size_t count, uint32_t *ids);
+MUST_USE struct error *place_table_find(struct place_table *places,
+					const struct resolved_sample *resolved,
+					const struct site *sites, size_t count, uint32_t *ids);

@@ -1,4 +1,4 @@
-#include "analysis/aggregate/places.h"
+#include "analysis/aggregate/place_table.h"
 
 #include "base/memory.h"
 
@@ -8,6 +8,7 @@ enum {
 	/* Each 64 bytes of code have two entries, since a function may end among them. */
 	RANGE_SHIFT = 6,
 	RANGE_SETS = 1 << 14,
+	PACKED_OFFSET_BITS = 40,
 };
 
 enum loading_state {
@@ -31,29 +32,30 @@ struct cached_range {
 	uint32_t last : RANGE_SHIFT; /* counted from `start` */
 };
 
-struct error *places_init(struct places *places, const struct aggregate_options *options,
-			  struct object_loading *loading)
+struct error *place_table_init(struct place_table *places, const struct aggregate_options *options,
+			       struct object_loading *loading)
 {
-	*places = (struct places){ .options = options,
-				   .loading = loading,
-				   .site_count = SMALLEST_SITE_CACHE };
+	*places = (struct place_table){ .options = options,
+					.loading = loading,
+					.site_count = SMALLEST_SITE_CACHE };
 	TRY_ALLOC(places->sites = calloc(places->site_count, sizeof(*places->sites)));
 	if (places_are_functions(options))
 		TRY_ALLOC(places->ranges = calloc(2 * RANGE_SETS, sizeof(*places->ranges)));
 	return NULL;
 }
 
-void places_drop_caches(struct places *places)
+void place_table_drop_caches(struct place_table *places)
 {
 	free(TAKE(places->sites));
 	free(TAKE(places->ranges));
 	map_deinit(&places->loaded);
+	map_deinit(&places->functions);
 	map_deinit(&places->space_numbers);
 }
 
-void places_deinit(struct places *places)
+void place_table_deinit(struct place_table *places)
 {
-	places_drop_caches(places);
+	place_table_drop_caches(places);
 	interner_deinit(&places->keys);
 }
 
@@ -84,7 +86,7 @@ static enum loading_state advance(struct object_loading *loading, const struct o
 }
 
 /* Loads the object, unless another thread is at it. */
-static bool is_loaded(struct places *places, struct object *object)
+static bool is_loaded(struct place_table *places, struct object *object)
 {
 	const struct aggregate_options *options = places->options;
 
@@ -101,13 +103,13 @@ static bool is_loaded(struct places *places, struct object *object)
 	return state != OBJECT_LOADING && map_insert(&places->loaded, (uintptr_t)object);
 }
 
-struct error *places_add(struct places *places, const struct place *place, uint32_t *id)
+struct error *place_table_add(struct place_table *places, const struct place *place, uint32_t *id)
 {
 	TRY_ALLOC(interner_add(&places->keys, place, sizeof(*place), id));
 	return NULL;
 }
 
-static inline struct cached_site *site_entry(const struct places *places, uint64_t address,
+static inline struct cached_site *site_entry(const struct place_table *places, uint64_t address,
 					     uint32_t tag)
 {
 	uint64_t hash = (address + ((uint64_t)tag << 24)) * UINT64_C(0x9e3779b97f4a7c15);
@@ -115,14 +117,14 @@ static inline struct cached_site *site_entry(const struct places *places, uint64
 	return &places->sites[(size_t)(hash >> 44) & (places->site_count - 1)];
 }
 
-static inline struct cached_range *range_set(const struct places *places, uint64_t address,
+static inline struct cached_range *range_set(const struct place_table *places, uint64_t address,
 					     uint32_t tag)
 {
 	return &places->ranges[2 *
 			       (((address >> RANGE_SHIFT) + tag * UINT64_C(2477)) % RANGE_SETS)];
 }
 
-static void remember_site(struct places *places, uint64_t address, uint32_t tag, uint32_t id)
+static void remember_site(struct place_table *places, uint64_t address, uint32_t tag, uint32_t id)
 {
 	/* A short recording never pays for a large cache. Short of memory, the small one serves. */
 	if (++places->misses > places->site_count / 2 && places->site_count < LARGEST_SITE_CACHE) {
@@ -153,9 +155,9 @@ static bool is_in_function(const struct place *leaf, uint64_t offset, const stru
 }
 
 /* Remembers as much of the 64 bytes around a leaf as lies in its function and its mapping. */
-static bool remember_range(struct places *places, const struct mapping *mapping, uint64_t address,
-			   const struct place *leaf, const struct symbol *function, uint32_t tag,
-			   uint32_t id)
+static bool remember_range(struct place_table *places, const struct mapping *mapping,
+			   uint64_t address, const struct place *leaf,
+			   const struct symbol *function, uint32_t tag, uint32_t id)
 {
 	uint64_t within = address % (1U << RANGE_SHIFT);
 	uint64_t into = leaf->offset - function->start;
@@ -176,7 +178,49 @@ static bool remember_range(struct places *places, const struct mapping *mapping,
 	return true;
 }
 
-static struct error *look_up(struct places *places, const struct resolved_sample *resolved,
+/* 0 for a place that does not fit in 64 bits. */
+static uint64_t packed(const struct place *place)
+{
+	uint64_t offset = place->offset & (UINT64_MAX >> (64 - PACKED_OFFSET_BITS));
+	uint64_t object = object_id(place->object) + UINT64_C(1);
+	/* The kernel lies at the very top. */
+	bool is_high = (place->offset ^ offset) == UINT64_MAX << PACKED_OFFSET_BITS;
+
+	if ((offset != place->offset && !is_high) || object >> (62 - PACKED_OFFSET_BITS))
+		return 0;
+	return (object << PACKED_OFFSET_BITS | offset) << 2 | is_high * 2U | place->is_return;
+}
+
+/* The naming takes a place for its function too, so this only saves work. */
+static struct error *look_up_function(struct place_table *places,
+				      const struct resolved_sample *resolved,
+				      const struct site *site, const struct place *place,
+				      uint32_t tag, uint32_t *id)
+{
+	uint64_t key = packed(place);
+	const struct map_entry *known = key ? map_find(&places->functions, key) : NULL;
+	struct symbol symbol;
+
+	if (known) {
+		*id = (uint32_t)known->value;
+		remember_site(places, site->address, tag, *id);
+		return NULL;
+	}
+	bool is_named = place_symbol(place, &symbol) && symbol.name &&
+			is_in_function(place, symbol.start, &symbol);
+	struct place function = { .object_bits = place->object_bits, is_named ? symbol.start : 0 };
+
+	TRY(place_table_add(places, is_named ? &function : place, id));
+	if (key)
+		TRY_ALLOC(map_set(&places->functions, key, *id));
+	if (!is_named || site->is_return ||
+	    !remember_range(places, space_find(site_space(resolved, site), site->address),
+			    site->address, place, &symbol, tag, *id))
+		remember_site(places, site->address, tag, *id);
+	return NULL;
+}
+
+static struct error *look_up(struct place_table *places, const struct resolved_sample *resolved,
 			     const struct site *site, uint32_t tag, uint32_t *id)
 {
 	struct location location = site_location(resolved, site);
@@ -187,31 +231,20 @@ static struct error *look_up(struct places *places, const struct resolved_sample
 		.is_return = site->is_return,
 		.kind = !location.object && site->in_kernel ? PLACE_UNMAPPED_KERNEL : PLACE_CODE,
 	};
-	struct symbol symbol;
 
 	place.object = location.object;
 	/* The address does not tell what JIT code stood there, nor whose code a foreign one is. */
 	if (site->foreign || (place.object && object_kind(place.object) == OBJECT_JIT))
-		return places_add(places, &place, id);
-
-	/* The naming takes a place for its function too, so this only saves work. */
-	bool stands_for_function = place.object && is_loaded(places, place.object) &&
-				   places->ranges && place_symbol(&place, &symbol) && symbol.name;
-	struct place function = { .object_bits = place.object_bits };
-
-	if (stands_for_function) {
-		function.offset = symbol.start;
-		stands_for_function = is_in_function(&place, symbol.start, &symbol);
-	}
-	TRY(places_add(places, stands_for_function ? &function : &place, id));
-	if (!stands_for_function || site->is_return ||
-	    !remember_range(places, space_find(site_space(resolved, site), site->address),
-			    site->address, &place, &symbol, tag, *id))
-		remember_site(places, site->address, tag, *id);
+		return place_table_add(places, &place, id);
+	if (place.object && is_loaded(places, place.object) && places->ranges)
+		return look_up_function(places, resolved, site, &place, tag, id);
+	TRY(place_table_add(places, &place, id));
+	remember_site(places, site->address, tag, *id);
 	return NULL;
 }
 
-static inline bool number_space(struct places *places, const struct space *space, bool in_kernel)
+static inline bool number_space(struct place_table *places, const struct space *space,
+				bool in_kernel)
 {
 	struct cached_space *cached = &places->spaces[in_kernel];
 
@@ -228,7 +261,7 @@ static inline bool number_space(struct places *places, const struct space *space
 	return true;
 }
 
-static inline bool find_range(const struct places *places, uint64_t address, uint32_t tag,
+static inline bool find_range(const struct place_table *places, uint64_t address, uint32_t tag,
 			      uint32_t *id)
 {
 	const struct cached_range *set = range_set(places, address, tag);
@@ -239,8 +272,8 @@ static inline bool find_range(const struct places *places, uint64_t address, uin
 	return range->tag == tag && address - range->start <= range->last;
 }
 
-struct error *places_find(struct places *places, const struct resolved_sample *resolved,
-			  const struct site *sites, size_t count, uint32_t *ids)
+struct error *place_table_find(struct place_table *places, const struct resolved_sample *resolved,
+			       const struct site *sites, size_t count, uint32_t *ids)
 {
 	TRY_ALLOC(number_space(places, resolved->user_space, false) &&
 		  number_space(places, resolved->moment.kernel, true));
