@@ -47,20 +47,29 @@ void help_overview(struct output *output)
 	output_string(output, "\n`perfline COMMAND --help` shows a command's flags.\n");
 }
 
+static bool owns_name(const struct command *command, const struct flag *flag)
+{
+	return flag->name && flag_by_name(command, flag->name) == flag;
+}
+
+static bool owns_letter(const struct command *command, const struct flag *flag)
+{
+	return flag->letter && flag_by_letter(command, flag->letter) == flag;
+}
+
 bool help_shows_flag(const struct command *command, const struct flag *flag)
 {
 	if (!flag->help || flag->type == FLAG_REFUSED || flag->type == FLAG_HARMLESS)
 		return false;
-	return flag == (flag->name ? flag_by_name(command, flag->name)
-				   : flag_by_letter(command, flag->letter));
+	return owns_name(command, flag) || owns_letter(command, flag);
 }
 
 void help_flag_synopsis(struct output *output, const struct command *command,
 			const struct flag *flag)
 {
-	if (flag->letter && flag_by_letter(command, flag->letter) == flag)
-		output_printf(output, "-%c%s", flag->letter, flag->name ? ", " : "");
-	if (flag->name)
+	if (owns_letter(command, flag))
+		output_printf(output, "-%c%s", flag->letter, owns_name(command, flag) ? ", " : "");
+	if (owns_name(command, flag))
 		output_printf(output, "--%s%s", flag->type == FLAG_TRISTATE ? "[no-]" : "",
 			      flag->name);
 	if (flag->value)

@@ -157,12 +157,13 @@ static struct error *add_row(struct tally *tally, enum diff_side side,
 	struct diff *diff = tally->diff;
 	const struct profile *profile = diff->profiles[side];
 	const struct profile_label *label = profile_label_of(profile, row);
+	size_t first = diff->options.children ? 0 : profile_own_position(profile, row);
 	uint32_t group;
 
 	TRY(find_group(tally, label, &group));
 	diff_amounts_add(&diff->total, side, row, label->activity);
 	diff_amounts_add(&diff->groups.items[group].amounts, side, row, label->activity);
-	for (size_t i = 0; i < (diff->options.children ? row->depth : 1); i++) {
+	for (size_t i = first; i < (diff->options.children ? row->depth : first + 1); i++) {
 		uint32_t frame = row->frames[i];
 		uint32_t *key = &keys[profile->frames.items[frame].function];
 		size_t at = 0;

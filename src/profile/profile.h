@@ -182,3 +182,16 @@ static inline const struct profile_label *profile_label_of(const struct profile 
 {
 	return &profile->labels.items[row->label];
 }
+
+/* The position of the frame whose own time the row is: its leaf, but for a wait the user function
+ * that entered the kernel, since every wait ends in the scheduler. */
+static inline uint32_t profile_own_position(const struct profile *profile,
+					    const struct profile_row *row)
+{
+	if (profile_label_of(profile, row)->activity == ACTIVITY_RUNNING)
+		return 0;
+	for (uint32_t position = 0; position < row->depth; position++)
+		if (profile_object_of(profile, row->frames[position])->kind != CODE_KERNEL)
+			return position;
+	return 0;
+}

@@ -78,17 +78,9 @@ static struct error *list_members(struct table *table)
 
 uint32_t table_own_position(const struct table *table, const struct profile_row *stack)
 {
-	uint32_t position = 0;
+	uint32_t position =
+		table->options.waits_skip_kernel ? profile_own_position(table->profile, stack) : 0;
 
-	if (table->options.waits_skip_kernel &&
-	    profile_label_of(table->profile, stack)->activity != ACTIVITY_RUNNING) {
-		while (position < stack->depth &&
-		       profile_object_of(table->profile, stack->frames[position])->kind ==
-			       CODE_KERNEL)
-			position++;
-		if (position == stack->depth)
-			position = 0;
-	}
 	while (table->options.own_skips_inlined && position + 1 < stack->depth &&
 	       profile_function_of(table->profile, stack->frames[position])->inlined)
 		position++;

@@ -1,6 +1,7 @@
 /* The rows of a profile, grouped by sort keys, each group with its own and its inclusive weight. */
 #pragma once
 
+#include "base/map.h"
 #include "base/output.h"
 #include "profile/profile.h"
 
@@ -10,6 +11,7 @@ enum sort_key {
 	SORT_THREAD,
 	SORT_PROCESS,
 	SORT_IMAGE,
+	SORT_PROGRAM, /* all images of one name */
 	SORT_CPU,
 	SORT_HOST,
 	SORT_ACTIVITY,
@@ -54,6 +56,8 @@ struct table_options {
 	bool own_skips_inlined; /* as perf: a sample is the real function's own */
 	bool waits_skip_kernel; /* a wait is not the scheduler's own, but that of who asked for it
 				 */
+	bool joins_addresses; /* see table_joins(); also, code without a line is not split by offset
+			       */
 	bool full_source_path;
 	/* By task id, the name to show for a thread. If NULL, one of its names is taken. */
 	const char *const *task_names;
@@ -92,9 +96,19 @@ MUST_USE struct error *table_init(struct table *table, const struct profile *pro
 				  const struct table_options *options);
 void table_deinit(struct table *table);
 
+/* Equal for all labels and frames that one row stands for. */
+static inline uint64_t table_row_key(const struct table *table, uint32_t label, uint32_t frame)
+{
+	return map_pair(table->label_groups[label], table->frame_groups[frame]);
+}
+
 /* The position, in the stack of one of the profile's rows, of the frame that gets its own weight.
  */
 uint32_t table_own_position(const struct table *table, const struct profile_row *stack);
+
+/* Whether the frame is in one row with all its object's unnamed code. Outside of files nothing
+ * tells where a function ends, so each address would have a row. */
+bool table_joins(const struct table *table, uint32_t frame);
 
 /* A row's value for a key, raw: escape it on the way to a terminal. A symbol is its bare name. */
 void table_write_value(const struct table *table, const struct table_row *row, enum sort_key key,

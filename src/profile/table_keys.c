@@ -56,6 +56,8 @@ static inline struct value label_value(const struct profile_label *label, enum s
 				       .identity = label->process };
 	case SORT_IMAGE:
 		return (struct value){ label->pid, label->image_name, .identity = label->image };
+	case SORT_PROGRAM:
+		return (struct value){ .text = label->image_name };
 	case SORT_CPU:
 		return (struct value){ (int32_t)label->cpu };
 	case SORT_HOST:
@@ -80,8 +82,19 @@ static struct value source_line_value(const struct table *table, uint32_t id)
 
 	if (frame->file)
 		return (struct value){ 0, source_file(table, frame), frame->line };
+	if (table->options.joins_addresses)
+		return (struct value){ 0 };
 	return (struct value){ 0, function->named ? function->name : NULL, frame->offset,
 			       frame->function + UINT64_C(1) };
+}
+
+bool table_joins(const struct table *table, uint32_t frame)
+{
+	const struct profile_function *function = profile_function_of(table->profile, frame);
+
+	return table->options.joins_addresses && !function->named &&
+	       profile_object_of(table->profile, frame)->kind != CODE_USER &&
+	       text_starts_with(function->name, "0x");
 }
 
 static inline struct value frame_value(const struct table *table, uint32_t id, enum sort_key key)
@@ -94,6 +107,8 @@ static inline struct value frame_value(const struct table *table, uint32_t id, e
 	case SORT_DSO:
 		return (struct value){ object->kind == CODE_UNMAPPED, object->name };
 	case SORT_SYMBOL:
+		if (table_joins(table, id))
+			return (struct value){ .identity = UINT64_MAX };
 		return (struct value){ 0, function->named ? function->name : NULL, function->start,
 				       frame->function };
 	case SORT_SRCFILE:

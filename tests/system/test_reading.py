@@ -183,7 +183,7 @@ def test_bare_report_fits_a_screen_with_the_hottest_first(stacks):
     lines = perfline("report", "-i", stacks).stdout.splitlines()
     assert len(lines) <= 30
     assert lines[3].endswith("[.] spin_shared")
-    assert lines[4].endswith("[.] inlined_sum (inlined)") and "side worker" in lines[4]
+    assert lines[4].count("[.] inlined_sum (inlined) in ") == 1 and "side worker" in lines[4]
     assert "inlined_sum" not in perfline("report", "-i", stacks, "--no-inline").stdout
 
 
@@ -249,3 +249,8 @@ def test_tasks_shows_the_arguments_that_our_recorder_kept(record, program):
 def test_what_cannot_be_done_is_refused_by_name(stacks, arguments, words):
     done = perfline(*arguments.split(), "-i", stacks, check=False)
     assert done.returncode != 0 and words in done.stderr and not done.stdout
+
+
+def test_the_summary_goes_by_line_and_by_thread(stacks):
+    text = perfline("report", "-i", stacks, "--lines", "--group-by", "thread").stdout
+    assert re.search(r" \d+:side worker .* \w+\.[ch]:\d+ +\[\.\] inlined_sum", text)

@@ -57,3 +57,11 @@ def test_an_ordinary_user_is_told_why_waits_have_no_stacks(naps):
 
 def test_perf_reads_it(naps):
     assert "burn_between_naps" in perf("script", "-i", naps[0]).stdout
+
+
+@needs_root
+def test_a_wait_is_not_the_schedulers_own(naps):
+    only = ("--time-spent", "waiting")
+    (event,) = perfline_json("report", "-i", naps[0], *only)["events"]
+    assert not event["rows"][0]["kernel"]
+    assert "kernel" not in perfline_json("diff", naps[0], naps[0], *only)["functions"][0]["dso"]

@@ -90,23 +90,27 @@ static struct error *check_arguments(const struct settings *settings, const char
 	return picture_check_path(settings->output, paths[DIFF_AFTER]);
 }
 
+static struct error *check_exists(const char *path)
+{
+	if (!strcmp(path, "-") || !access(path, F_OK) || errno != ENOENT)
+		return NULL;
+	return error_with_remedy(error_from_errno(ENOENT, "%s: cannot open it", path),
+				 "Name two files: perfline diff BEFORE AFTER. Without names, it "
+				 "compares the last two runs of `perfline record`.");
+}
+
 static struct error *read_side(const struct settings *settings, const char *path,
 			       struct input *input)
 {
 	struct input_settings source = settings->input;
 	struct aggregate_options wanted = {
 		.filter = settings->filter,
-		.stacks = settings->output || settings->diff.children,
+		.stacks = true, /* a wait belongs to a frame above its leaf */
 		.inlines = settings->inlines,
 		.lines = settings->output,
 		.by_function = true,
 	};
 
-	if (strcmp(path, "-") != 0 && access(path, F_OK) && errno == ENOENT)
-		return error_with_remedy(
-			error_from_errno(ENOENT, "%s: cannot open it", path),
-			"Name two files: perfline diff BEFORE AFTER. Without names, it "
-			"compares the last two runs of `perfline record`.");
 	source.path = path;
 	return input_init(input, &source, &wanted);
 }
@@ -178,6 +182,8 @@ static struct error *run(struct invocation *invocation)
 	else if (!settings->json)
 		view.limit = TEXT_ROWS;
 	TRY(check_arguments(settings, view.names));
+	TRY(check_exists(view.names[DIFF_BEFORE]));
+	TRY(check_exists(view.names[DIFF_AFTER]));
 	TRY(read_side(settings, view.names[DIFF_BEFORE], &before));
 	TRY(read_side(settings, view.names[DIFF_AFTER], &after));
 	if (before.profile->has_waits != after.profile->has_waits && !settings->filter.time_spent)

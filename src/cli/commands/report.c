@@ -52,6 +52,12 @@ static struct error *parse_percent_limit(void *field, const char *value)
 
 static const struct flag report_flags[] = {
 	{ "callers", 0, FLAG_TEXT, AT(options.callers), "SYMBOL", "show who calls this function" },
+	{ "lines", 0, FLAG_SWITCH, AT(options.by_line), NULL, "show the hottest source lines" },
+	{ "group-by", 0, FLAG_CHOICE, AT(options.group_by), "WHAT",
+	  "show the share of each process, thread, image or host, and its functions",
+	  .choices = grouping_names },
+	{ "limit", 0, FLAG_NUMBER, AT(options.limit), "ROWS",
+	  "show this many rows (15); 0 for all" },
 	{ "stdio", 0, FLAG_SWITCH, AT(stdio), NULL, "print text, even on a terminal" },
 	{ "json", 0, FLAG_SWITCH, AT(options.json), NULL, "print every row as JSON" },
 	{ "inline", 0, FLAG_TRISTATE, AT(inlines), NULL,
@@ -249,6 +255,7 @@ const struct command report_command = {
 	.examples =
 		(const char *const[]){
 			"perfline report", "perfline report --callers malloc",
+			"perfline report --group-by thread --lines",
 			"perfline report --stdio --no-children -g none --sort process,sym",
 			"perfline report --json --max-doubt 5", NULL },
 	.groups = (const struct flag_group[]){ { NULL, report_flags },

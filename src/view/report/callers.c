@@ -1,4 +1,6 @@
 /* Who calls one function: the tree of its callers, and theirs. */
+#include <ctype.h>
+
 #include "base/spelling.h"
 #include "base/text.h"
 #include "view/report/drawing.h"
@@ -46,33 +48,63 @@ static struct error *not_one_function(const char *wanted, const char *const *can
 		"Name one: %s%s", names.bytes, count > CANDIDATES_SHOWN ? ", ..." : ".");
 }
 
-/* By its whole name or, failing that, by a part that no other name has. */
+static bool is_whole_name(const struct profile_function *function, const char *wanted)
+{
+	return !strcmp(function->name, wanted) ||
+	       (function->linkage_name && !strcmp(function->linkage_name, wanted));
+}
+
+static bool is_of_word(char character)
+{
+	return isalnum((unsigned char)character) || character == '_';
+}
+
+/* As "count" is of "app::count", and "read" of "read@GLIBC_2.2.5". */
+static bool is_whole_word(const struct profile_function *function, const char *wanted)
+{
+	const char *name = function->name;
+
+	for (const char *at = name; *at && (at = strstr(at, wanted)); at++)
+		if ((at == name || !is_of_word(at[-1])) && !is_of_word(at[strlen(wanted)]))
+			return true;
+	return false;
+}
+
+static bool is_part(const struct profile_function *function, const char *wanted)
+{
+	return strstr(function->name, wanted);
+}
+
+/* By the strictest way to match that finds any, if it finds only one name. */
 static struct error *find_name(const struct profile *profile, const char *wanted, const char **name)
 {
+	static bool (*const ways[])(const struct profile_function *,
+				    const char *) = { is_whole_name, is_whole_word, is_part };
 	const char *candidates[CANDIDATES_SHOWN + 1];
 	struct spelling spelling = { .typed = wanted };
 	size_t count = 0;
 
-	vector_for_each(function, &profile->functions) {
-		size_t known = 0;
+	for (size_t way = 0; way < ARRAY_SIZE(ways) && !count; way++) {
+		size_t most = ways[way] == is_whole_name ? 1 : ARRAY_SIZE(candidates);
 
-		if (strcmp(function->name, wanted) == 0 ||
-		    (function->linkage_name && strcmp(function->linkage_name, wanted) == 0)) {
-			*name = function->name;
-			return NULL;
+		vector_for_each(function, &profile->functions) {
+			size_t known = 0;
+
+			if (count == most || !ways[way](function, wanted))
+				continue;
+			while (known < count && candidates[known] != function->name)
+				known++;
+			if (known == count)
+				candidates[count++] = function->name;
 		}
-		spelling_offer(&spelling, function->name);
-		if (count == ARRAY_SIZE(candidates) || !strstr(function->name, wanted))
-			continue;
-		while (known < count && candidates[known] != function->name)
-			known++;
-		if (known == count)
-			candidates[count++] = function->name;
 	}
-	if (count != 1)
-		return not_one_function(wanted, candidates, count, spelling.best);
-	*name = candidates[0];
-	return NULL;
+	if (count == 1) {
+		*name = candidates[0];
+		return NULL;
+	}
+	vector_for_each(function, &profile->functions)
+		spelling_offer(&spelling, function->name);
+	return not_one_function(wanted, candidates, count, spelling.best);
 }
 
 static struct error *prepare(struct inquiry *inquiry)

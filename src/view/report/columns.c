@@ -58,6 +58,9 @@ static struct error *add_by_name(struct columns *columns, const char *name)
 	struct spelling spelling = { .typed = name };
 	struct error *error;
 
+	/* As --group-by calls it. */
+	if (!strcasecmp(name, "thread"))
+		name = column_kinds[COLUMN_TID].name;
 	for (enum column column = 0; column < COLUMN_COUNT; column++) {
 		if (strncasecmp(name, column_kinds[column].name, strlen(name)) == 0) {
 			columns_add(columns, column);

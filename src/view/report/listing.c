@@ -112,6 +112,7 @@ static struct error *make_table(struct listing *listing, uint32_t event)
 		.inclusive = listing->sheet.inclusive,
 		.order_by_inclusive = order->items[0] == COLUMN_CHILDREN,
 		.full_source_path = options->full_source_path,
+		.waits_skip_kernel = !report_has_perf_flags(options),
 		.task_names = listing->task_names,
 		.threads = options->threads,
 	};

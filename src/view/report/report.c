@@ -22,8 +22,19 @@ bool report_is_summary(const struct report_options *options)
 	return !options->callers && !options->json && !report_has_perf_flags(options);
 }
 
+bool report_shapes_summary(const struct report_options *options)
+{
+	return options->group_by || options->by_line || options->limit != REPORT_ONE_SCREEN;
+}
+
 struct error *report_check(const struct report_options *options)
 {
+	if (report_shapes_summary(options) && !report_is_summary(options))
+		return error_with_remedy(
+			error_new(ERROR_ARGUMENT,
+				  "--group-by, --lines and --limit are for the summary alone"),
+			"For JSON or perf's tables, use --sort with tid, process, image, host or "
+			"srcline, and --percent-limit.");
 	if (options->separator && (!*options->separator || strcmp(options->separator, ".") == 0))
 		return error_with_remedy(error_new(ERROR_ARGUMENT, "\"%s\" cannot separate fields",
 						   options->separator),
@@ -69,7 +80,7 @@ struct aggregate_options report_needs(const struct report_options *options)
 		.inlines = options->inlines == REPORT_YES ||
 			   (options->inlines == REPORT_DEFAULT && stacks &&
 			    (draws || shows_code(options))),
-		.lines = has_column(options, COLUMN_SRCLINE) ||
+		.lines = options->by_line || has_column(options, COLUMN_SRCLINE) ||
 			 has_column(options, COLUMN_SRCFILE) ||
 			 (draws && options->graph.key != GRAPH_BY_FUNCTION),
 		.by_cpu = has_column(options, COLUMN_CPU),

@@ -3,6 +3,7 @@
 
 #include "analysis/aggregate.h"
 #include "profile/doubt.h"
+#include "profile/grouping.h"
 #include "view/report/columns.h"
 #include "view/report/graph_options.h"
 
@@ -24,6 +25,11 @@ struct report_options {
 	unsigned threads;
 	bool counts_cut_stacks; /* read stacks for the notes on doubt, even if none is shown */
 
+	/* For the summary alone. */
+	enum grouping group_by;
+	bool by_line;
+	uint64_t limit; /* of rows; 0 for all */
+
 	/* Any of the rest asks for perf's text in place of the summary. */
 	struct columns sort;
 	struct columns fields;
@@ -40,7 +46,9 @@ struct report_options {
 	bool branches;
 };
 
-#define REPORT_DEFAULTS ((struct report_options){ .graph = GRAPH_DEFAULTS })
+#define REPORT_ONE_SCREEN UINT64_MAX
+#define REPORT_DEFAULTS \
+	((struct report_options){ .limit = REPORT_ONE_SCREEN, .graph = GRAPH_DEFAULTS })
 
 struct report {
 	const struct report_options *options;
@@ -52,6 +60,8 @@ struct report {
 /* Refuses options that do not go together. */
 MUST_USE struct error *report_check(const struct report_options *options);
 bool report_is_summary(const struct report_options *options);
+/* Whether any option for the summary alone was given. */
+bool report_shapes_summary(const struct report_options *options);
 /* The least that the profile must hold. */
 struct aggregate_options report_needs(const struct report_options *options);
 

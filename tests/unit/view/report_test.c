@@ -179,3 +179,61 @@ TEST(a_flat_report_reads_no_stack)
 	assert_false(report_needs(&flat).stacks || report_needs(&flat).inlines);
 	assert_true(report_needs(&inclusive).stacks);
 }
+
+TEST(summary_keeps_to_its_limit_and_names_the_groups)
+{
+	AUTO(profile) struct profile *profile = small_profile();
+	struct report_options options = REPORT_DEFAULTS;
+
+	options.limit = 1;
+	options.group_by = GROUPING_HOST;
+	vector_for_each(label, &profile->labels)
+		label->host = label->comm;
+	AUTO_FREE char *text = report_of(profile, &options);
+
+	assert_contains(text, "  Share  Host\n"
+			      " 95.00%  app\n"
+			      "  5.00%  in 1 more\n\n"
+			      "   Self    Total  Host  Shared Object  Symbol\n"
+			      " 70.00%   70.00%  app   app            [.] lex\n"
+			      " 30.00%  in 2 more functions\n");
+}
+
+TEST(summary_says_where_inlined_code_is)
+{
+	AUTO(profile) struct profile *profile = small_profile();
+
+	vector_for_each(function, &profile->functions)
+		function->inlined = !strcmp(function->name, "lex");
+	AUTO_FREE char *text = report_of(profile, &REPORT_DEFAULTS);
+
+	assert_contains(text, "[.] lex (inlined) in parse +1\n");
+}
+
+TEST(summary_joins_unnamed_jit_addresses)
+{
+	AUTO(profile) struct profile *profile = named_stacks_create();
+
+	named_stacks_add(profile, "app", "main 0x10", 30);
+	named_stacks_add(profile, "app", "main 0x14", 30);
+	named_stacks_add(profile, "app", "main", 40);
+	vector_for_each(object, &profile->objects)
+		object->kind = CODE_JIT;
+	vector_for_each(function, &profile->functions)
+		function->named = function->name[0] != '0';
+	AUTO_FREE char *text = report_of(profile, &REPORT_DEFAULTS);
+
+	assert_contains(text, " 60.00%   60.00%  app      app            [.] [unnamed]\n");
+}
+
+TEST(callers_prefer_a_whole_word_to_a_part)
+{
+	AUTO(profile) struct profile *profile = named_stacks_create();
+	struct report_options options = REPORT_DEFAULTS;
+
+	named_stacks_add(profile, "app", "main recount app::count counter", 1);
+	options.callers = "count";
+	AUTO_FREE char *text = report_of(profile, &options);
+
+	assert_contains(text, "app::count is on the stack");
+}
