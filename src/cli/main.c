@@ -2,6 +2,7 @@
 #include <fcntl.h>
 
 #include "cli/console.h"
+#include "cli/edition.h"
 #include "cli/flags.h"
 #include "cli/help.h"
 
@@ -39,6 +40,7 @@ static struct error *run(int argc, char **argv, int *exit_status)
 	}
 	if (!strcmp(name, "--version") || !strcmp(name, "-v") || !strcmp(name, "version")) {
 		output_string(console_output(), "perfline " PERFLINE_VERSION_TEXT "\n");
+		output_string(console_output(), edition_note);
 		return NULL;
 	}
 	const struct command *command = command_by_name(name);

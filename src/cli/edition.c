@@ -1,0 +1,3 @@
+#include "cli/edition.h"
+
+const char edition_note[] = "";
