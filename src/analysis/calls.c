@@ -92,7 +92,8 @@ struct error *analysis_calls(const struct analysis *analysis, const struct calls
 	struct reading reading = {
 		.analysis = analysis,
 		.source = { summary, NULL, &options->filter, recording->header.architecture,
-			    recording->form.big_endian != HOST_IS_BIG_ENDIAN },
+			    recording->form.big_endian != HOST_IS_BIG_ENDIAN,
+			    recording_part(recording, PART_ASKED_NAMES) },
 	};
 	AUTO(stream) struct stream *stream = NULL;
 	struct filter of_tasks = options->filter;

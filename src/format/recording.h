@@ -51,6 +51,7 @@ struct recorded_build_id {
 enum part_kind {
 	PART_NAMES = 1, /* symbols, lines and inline frames of the sampled addresses */
 	PART_TASKS = 2, /* images' arguments, and which tasks are kernel threads */
+	PART_ASKED_NAMES = 3, /* of the functions that were probed */
 	PART_RECORDER = 4, /* how it was recorded, and what the recorder could not do */
 };
 

@@ -107,11 +107,23 @@ def test_exceptions_pass_through_probed_functions(can_probe, workloads):
     }
 
 
+@pytest.mark.parametrize("language", ["-DPLAIN", "-DMANGLED"])
+def test_calls_that_end_in_jumps_at_any_depth(can_probe, workloads, language):
+    perfline("record", "--calls", "j_*", workloads.build("jumpers", "-O2", language))
+    calls = perfline_json("calls")
+    counts = {"descends": 200, "even": 100, "odd": 100, "switches": 6, "dispatches": 6, "wraps": 1}
+    assert endings(calls, "j_") == {f"j_{name}": {"return": n} for name, n in counts.items()}
+    assert calls["unpaired_returns"] == 0
+    if language == "-DPLAIN":
+        (wraps,) = (f for f in calls["functions"] if f["symbol"] == "j_wraps")
+        assert wraps["total_ns"] >= 5 * 10**6
+
+
 def test_a_library_and_a_program_that_starts_later(can_probe, workloads):
     program = workloads.build("callers", "-O2")
     wanted = f"t_leaf@{program},prctl@libc.so.6"
     perfline("record", "--calls", wanted, "--", "sh", "-c", f"true; {program} 0; true")
-    counts = {f["symbol"].strip("_"): f["count"] for f in perfline_json("calls")["functions"]}
+    counts = {f["symbol"]: f["count"] for f in perfline_json("calls")["functions"]}
     assert counts == {"t_leaf": 39, "prctl": 1}
 
 
@@ -185,7 +197,7 @@ def test_a_recording_without_calls_says_how_to_get_them(can_record):
 @pytest.mark.slow
 @needs_x86_64
 def test_a_trace_of_branches_counts_exactly_with_and_without_exec_flags(workloads, tmp_path):
-    program = workloads.build("callers", "-O2", "-static")
+    program = workloads.build("callers", "-O2", "-Wl,-z,lazy")
     run(workloads.build("stepper"), "stream.data", program, 0, timeout=120)
     perfline("repair", "-i", "stream.data", "-o", "perf.data")
     for data in ("stream.data", without_exec_flags(tmp_path / "perf.data", tmp_path / "old.data")):

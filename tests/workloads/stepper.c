@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/user.h>
@@ -147,6 +148,8 @@ static void note_step(struct task *task)
 	}
 	if (now.orig_rax == SYS_prctl)
 		put_name(task, 0);
+	if (now.orig_rax == SYS_mmap && now.rdx & PROT_EXEC)
+		put_mappings(task);
 	task->regs = now;
 	task->from_kernel = 0;
 }

@@ -68,7 +68,8 @@ struct error *take_branch(struct call_source *source, const struct resolved_samp
 		source->summary->undecoded += !from.size;
 	}
 	TRY(call_source_point(source, resolved, sample->address, &to));
-	if (!to)
+	/* Where the code is unknown, as after a lost mapping, a return still ends its call. */
+	if (!to && from.flow != FLOW_RETURN)
 		return NULL;
 
 	struct map_entry *resume = map_insert(&source->resume_addresses, step.moment->task->id);
@@ -77,7 +78,7 @@ struct error *take_branch(struct call_source *source, const struct resolved_samp
 	bool resumes = resume->value == sample->address;
 
 	resume->value = sample->address;
-	step.function = to->function;
+	step.function = to ? to->function : from.function;
 	switch (from.flow) {
 	case FLOW_CALL:
 		step.return_address = sample->ip + from.size;

@@ -36,12 +36,16 @@ struct error *take_probe(struct call_source *source, const struct resolved_sampl
 	if (is_hook) {
 		/* On x86 the return has taken its address off the stack. */
 		step.stack = words[2] - (source->architecture == ARCHITECTURE_X86_64 ? 8 : 0);
+		step.may_repeat = true;
 		return pairing_return(source->pairing, &step);
 	}
 	step.stack = words[1];
 	step.outlasts_tail_calls = words[2] & PROBE_HOOKED;
+	step.shows_its_jumps = words[2] & PROBE_WATCHED;
 	step.may_be_loop = words[2] & PROBE_LOOPS;
 	if (words[2] & PROBE_ENTERS)
 		TRY(pairing_call(source->pairing, &step));
+	if (words[2] & PROBE_JUMPS)
+		return pairing_jump_away(source->pairing, &step);
 	return words[2] & PROBE_LEAVES ? pairing_return(source->pairing, &step) : NULL;
 }

@@ -1,5 +1,10 @@
 #include "analysis/calls/pairing.h"
 
+enum {
+	/* The kernel hooks no more returns of one thread at a time. */
+	HOOKS_MAX = 64
+};
+
 struct open_call {
 	uint64_t start;
 	uint64_t stack;
@@ -8,8 +13,11 @@ struct open_call {
 	const char *comm;
 	uint32_t function;
 	uint32_t node;
+	uint8_t hooks; /* in use, by this call and all that it lies in */
 	bool selected;
 	bool outlasts_tail_calls;
+	bool shows_its_jumps;
+	bool has_jumped;
 	bool by_tail_call; /* it returns together with the call beneath it */
 	bool inherited;
 	bool outermost; /* of its function on this stack */
@@ -192,27 +200,58 @@ static struct error *push(struct shadow *shadow, struct open_call call)
 	return NULL;
 }
 
+/* Functions that jump round in a circle would pile up without end. */
+static struct error *close_circle(struct pairing *pairing, struct shadow *shadow,
+				  const struct step *step)
+{
+	for (size_t depth = shadow->calls.count; depth && is_open(shadow, step->function);
+	     depth--) {
+		const struct open_call *call = &shadow->calls.items[depth - 1];
+
+		if (!call->by_tail_call)
+			break;
+		if (call->function == step->function)
+			return close_down_to(pairing, shadow, depth - 1, step->time, ENDING_RETURN);
+	}
+	return NULL;
+}
+
 static struct error *open_call(struct pairing *pairing, struct shadow *shadow,
 			       const struct step *step, bool by_tail_call)
 {
+	uint8_t hooks = shadow->calls.count ? vector_last(&shadow->calls)->hooks : 0;
+	bool is_hooked = step->outlasts_tail_calls && hooks < HOOKS_MAX;
+
+	if (by_tail_call)
+		TRY(close_circle(pairing, shadow, step));
+
 	const struct open_call *caller = shadow->calls.count ? vector_last(&shadow->calls) : NULL;
+	const struct open_call *jumper = by_tail_call ? caller : NULL;
 	struct open_call call = {
 		.start = step->time,
 		.stack = step->stack,
-		.return_address =
-			by_tail_call && caller ? caller->return_address : step->return_address,
+		.return_address = jumper ? jumper->return_address : step->return_address,
 		.comm = step->moment->name,
 		.function = step->function,
 		.node = CALL_ROOT,
+		.hooks = (uint8_t)(hooks + is_hooked),
 		.selected = step->selected,
-		.outlasts_tail_calls = step->outlasts_tail_calls,
-		.by_tail_call = by_tail_call && caller,
+		.outlasts_tail_calls = is_hooked || (jumper && jumper->outlasts_tail_calls),
+		.shows_its_jumps = step->shows_its_jumps || !step->outlasts_tail_calls,
+		.by_tail_call = jumper,
 	};
 
 	if (pairing->summary->wants_tree)
 		TRY(summary_node(pairing->summary, caller ? caller->node : CALL_ROOT, call.function,
 				 &call.node));
 	return push(shadow, call);
+}
+
+/* Whether a new call is one that `call` has jumped to, directly or through untraced code. */
+static bool is_reached_by_jump(const struct open_call *call, const struct step *step)
+{
+	return call->stack == step->stack && call->outlasts_tail_calls &&
+	       (call->has_jumped || (!call->shows_its_jumps && call->function != step->function));
 }
 
 /* The stack grows down, so calls at or below a new one's place cannot be its callers. */
@@ -224,15 +263,8 @@ static struct error *make_way(struct pairing *pairing, struct shadow *shadow,
 
 	while (depth && calls->items[depth - 1].stack <= step->stack)
 		depth--;
-	if (depth < calls->count && calls->items[depth].stack == step->stack) {
-		bool jumped_here = vector_last(calls)->stack == step->stack &&
-				   vector_last(calls)->outlasts_tail_calls &&
-				   vector_last(calls)->function != step->function;
-
-		return jumped_here
-			       ? NULL
-			       : close_down_to(pairing, shadow, depth, step->time, ENDING_SKIPPED);
-	}
+	if (depth < calls->count && calls->items[depth].stack == step->stack)
+		return close_down_to(pairing, shadow, depth, step->time, ENDING_SKIPPED);
 	if (depth == calls->count)
 		return NULL;
 	TRY(close_aside(pairing, shadow));
@@ -252,6 +284,8 @@ struct error *pairing_call(struct pairing *pairing, const struct step *step)
 	if (step->stack && shadow->calls.count) {
 		const struct open_call *last = vector_last(&shadow->calls);
 
+		if (is_reached_by_jump(last, step))
+			return open_call(pairing, shadow, step, true);
 		if (step->may_be_loop && last->function == step->function &&
 		    last->stack == step->stack)
 			return NULL;
@@ -275,18 +309,6 @@ struct error *pairing_tail_call(struct pairing *pairing, const struct step *step
 	struct shadow *shadow;
 
 	TRY(find_shadow(pairing, step->moment->task, step->moment->image, &shadow));
-	/* Functions that jump round in a circle would pile up without end. */
-	for (size_t depth = shadow->calls.count; depth && is_open(shadow, step->function);
-	     depth--) {
-		const struct open_call *call = &shadow->calls.items[depth - 1];
-
-		if (!call->by_tail_call)
-			break;
-		if (call->function == step->function) {
-			TRY(close_down_to(pairing, shadow, depth - 1, step->time, ENDING_RETURN));
-			break;
-		}
-	}
 	return open_call(pairing, shadow, step, true);
 }
 
@@ -332,15 +354,36 @@ struct error *pairing_return(struct pairing *pairing, const struct step *step)
 		depth = find_call(&shadow->calls, step);
 	}
 	if (!depth) {
-		pairing->summary->unpaired_returns += step->selected;
-		pairing->summary->functions.items[step->function].unpaired_returns +=
-			step->selected;
+		bool counts = step->selected && !step->may_repeat;
+
+		pairing->summary->unpaired_returns += counts;
+		pairing->summary->functions.items[step->function].unpaired_returns += counts;
 		return NULL;
 	}
+	/* The hook of a call also ends those that it has jumped to. */
+	while (step->may_repeat && depth < shadow->calls.count &&
+	       shadow->calls.items[depth].by_tail_call)
+		depth++;
 	TRY(close_down_to(pairing, shadow, depth, step->time, ENDING_SKIPPED));
 	while (depth > 1 && shadow->calls.items[depth - 1].by_tail_call)
 		depth--;
 	return close_down_to(pairing, shadow, depth - 1, step->time, ENDING_RETURN);
+}
+
+struct error *pairing_jump_away(struct pairing *pairing, const struct step *step)
+{
+	struct shadow *shadow;
+
+	TRY(find_shadow(pairing, step->moment->task, step->moment->image, &shadow));
+	size_t depth = find_call(&shadow->calls, step);
+
+	/* With its frame still on the stack, it jumps to another part of itself. */
+	if (!depth && is_open(shadow, step->function) && !find_call(&shadow->aside, step))
+		return NULL;
+	if (!depth || !shadow->calls.items[depth - 1].outlasts_tail_calls)
+		return pairing_return(pairing, step);
+	shadow->calls.items[depth - 1].has_jumped = true;
+	return close_down_to(pairing, shadow, depth, step->time, ENDING_SKIPPED);
 }
 
 struct error *pairing_land(struct pairing *pairing, const struct step *step)

@@ -20,6 +20,8 @@ struct step {
 	uint64_t return_address;
 	bool selected; /* the filter wants a call that starts here */
 	bool outlasts_tail_calls; /* its end shows only once what it jumps to has returned */
+	bool shows_its_jumps; /* it makes no tail call without pairing_jump_away() */
+	bool may_repeat; /* a return that may have been told of already */
 	bool may_be_loop; /* the function jumps back to its own start */
 };
 
@@ -33,6 +35,8 @@ DEFINE_AUTO(pairing);
 MUST_USE struct error *pairing_call(struct pairing *pairing, const struct step *step);
 /* A jump to the start of `function`, which will return in place of the innermost call. */
 MUST_USE struct error *pairing_tail_call(struct pairing *pairing, const struct step *step);
+/* `function` jumps to code that may not be traced. That ends it, unless it outlasts tail calls. */
+MUST_USE struct error *pairing_jump_away(struct pairing *pairing, const struct step *step);
 /* `function` returns. */
 MUST_USE struct error *pairing_return(struct pairing *pairing, const struct step *step);
 /* The task is found in the middle of `function`, so the calls that it had made are over. */

@@ -17,4 +17,7 @@ enum probe_trait {
 	PROBE_LEAVES = 1 << 1, /* a return, or a jump to another function */
 	PROBE_HOOKED = 1 << 2, /* with ENTERS: the function's end shows as a `return` event */
 	PROBE_LOOPS = 1 << 3, /* with ENTERS: the function also jumps to this instruction */
+	PROBE_JUMPS =
+		1 << 4, /* with LEAVES: by a jump, if the stack stands as it did at the entry */
+	PROBE_WATCHED = 1 << 5, /* with HOOKED: each of the function's ways out has a probe too */
 };

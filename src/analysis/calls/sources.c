@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/calls/asked_names.h"
 #include "base/output.h"
 
 void call_source_deinit(struct call_source *source)
@@ -23,6 +24,10 @@ static struct error *name_point(struct call_source *source, struct code_point *p
 	const char *cold = NULL;
 
 	if (is_known && symbol.name) {
+		struct build_id file = object_build_id(object);
+
+		symbol.name =
+			asked_name_find(source->asked_names, &file, symbol.start) ?: symbol.name;
 		cold = strstr(symbol.name, " [clone .cold") ?: strstr(symbol.name, ".cold");
 		output_bytes(&name, symbol.name,
 			     cold ? (size_t)(cold - symbol.name) : strlen(symbol.name));

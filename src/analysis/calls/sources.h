@@ -23,6 +23,7 @@ struct call_source {
 	const struct filter *filter;
 	enum architecture architecture;
 	bool swaps_raw_data;
+	const struct part *asked_names; /* may be NULL */
 	struct interner point_keys;
 	VECTOR(struct code_point) points;
 	struct disassembler *disassembler;

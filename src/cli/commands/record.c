@@ -161,13 +161,16 @@ static uint64_t sample_fields(const struct settings *settings)
 	       (settings->sample_identifier ? WIRE_SAMPLE_IDENTIFIER : 0);
 }
 
-static void show_summary(const char *path, const struct recorder_totals *totals)
+static void show_summary(const char *path, bool has_calls, const struct recorder_totals *totals)
 {
 	bool is_small = totals->written_bytes < MIB;
 	double size = (double)totals->written_bytes / (double)(is_small ? KIB : MIB);
 	const char *next = "Look at it with `perfline report` or `perfline flamegraph`.";
 
-	if (!totals->samples)
+	if (has_calls)
+		next = totals->samples ? "Look at it with `perfline calls`."
+				       : "None of the functions was called.";
+	else if (!totals->samples)
 		next = record_no_samples_remedy;
 	else if (strcmp(path, DEFAULT_PATH) != 0)
 		next = NULL;
@@ -201,7 +204,7 @@ static struct error *run_record(struct invocation *invocation)
 
 	invocation->exit_status = outcome.exit_status;
 	if (!error && !settings->quiet)
-		show_summary(options.path, &outcome.totals);
+		show_summary(options.path, probes, &outcome.totals);
 	return error;
 }
 

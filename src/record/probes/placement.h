@@ -1,8 +1,8 @@
 /* Chooses the instructions of a function to put probes on.
  *
  * Probes on its return instructions are best: they leave the stack alone, and nest without limit.
- * Where those are not its only ways out, the kernel can hook its return instead, by rewriting the
- * return address. That breaks whatever reads the stack, as exceptions do. */
+ * Where those are not its only ways out, the kernel can hook its return as well, by rewriting the
+ * return address. That breaks whatever reads the stack, as exceptions do, and nests 64 deep. */
 #pragma once
 
 #include "symbols/code.h"

@@ -2,11 +2,13 @@
 
 #include <fnmatch.h>
 
+#include "analysis/calls/asked_names.h"
 #include "base/interner.h"
 #include "base/spelling.h"
 #include "base/text.h"
 #include "record/probes/definitions.h"
 #include "record/probes/files.h"
+#include "symbols/capture.h"
 
 enum {
 	FUNCTIONS_MAX = 2000
@@ -18,6 +20,8 @@ struct probes {
 	struct disassembler *disassembler;
 	struct interner probed; /* each function by its file and its start */
 	struct extra_event events[3];
+	struct output names;
+	struct part names_part;
 	struct arena arena;
 };
 
@@ -98,6 +102,16 @@ static bool is_free_of_exceptions(const struct probes *probes, const struct prob
 	return knows_a_program;
 }
 
+static struct error *keep_name(struct probes *probes, const struct probed_function *function)
+{
+	const char *name = object_demangle(function->object, function->body.linkage_name);
+	struct build_id file = object_captured_build_id(function->object);
+
+	TRY_ALLOC(name = arena_substring(&probes->arena, name, strcspn(name, "@")));
+	asked_name_write(&probes->names, &file, function->body.start, name);
+	return output_flush(&probes->names);
+}
+
 static struct error *probe_function(struct probes *probes, const struct probed_file *file,
 				    const struct probed_function *function)
 {
@@ -116,7 +130,7 @@ static struct error *probe_function(struct probes *probes, const struct probed_f
 			"Narrow the pattern. `perfline report` shows which functions matter.");
 	vector_for_each(site, &sites)
 		TRY(definitions_add(&probes->definitions, file->path, *site));
-	return NULL;
+	return keep_name(probes, function);
 }
 
 /* What a request has come to, over all the files that were searched for it. */
@@ -141,6 +155,16 @@ static struct error *probe_in_file(struct probes *probes, const struct probed_fi
 						   "threads and stacks",
 						   file->name),
 					 "Sample it instead, or use Go's own execution tracer.");
+	/* Beside an IFUNC there may be an old version of the same name, which nothing calls. */
+	vector_for_each(match, &search.matches)
+		if (match->indirect && !is_glob(search.pattern))
+			return error_with_remedy(
+				error_new(
+					ERROR_UNSUPPORTED,
+					"cannot probe: %s only chooses among variants, which have "
+					"names of their own",
+					search.pattern),
+				"`perfline report` shows which one runs. Or probe its caller.");
 	vector_for_each(match, &search.matches) {
 		struct probed_function function = { file->object, *match,
 						    cold_part_of(&search, match->linkage_name),
@@ -270,6 +294,7 @@ struct error *probes_create(const char *const *requests, size_t count,
 	AUTO(probes) struct probes *created = calloc(1, sizeof(*created));
 
 	TRY_ALLOC(created);
+	created->names = OUTPUT_TO_MEMORY;
 	TRY(definitions_init(&created->definitions));
 	TRY(disassembler_create(architecture_of_host(), &created->disassembler));
 	TRY(probed_files_init(&created->files, options));
@@ -279,6 +304,11 @@ struct error *probes_create(const char *const *requests, size_t count,
 			       &options->extra_event_count));
 	TRY(stop_swapping(options, &created->events[options->extra_event_count], notices));
 	options->extra_events = created->events;
+	created->names_part =
+		(struct part){ PART_ASKED_NAMES, ASKED_NAMES_VERSION,
+			       (const uint8_t *)created->names.bytes, created->names.size };
+	options->extra_parts = &created->names_part;
+	options->extra_part_count = 1;
 	*probes = TAKE(created);
 	return NULL;
 }
@@ -291,6 +321,7 @@ void probes_destroy(struct probes *probes)
 	disassembler_destroy(probes->disassembler);
 	probed_files_deinit(&probes->files);
 	interner_deinit(&probes->probed);
+	output_deinit(&probes->names);
 	arena_deinit(&probes->arena);
 	free(probes);
 }
