@@ -28,6 +28,14 @@ struct pid_list {
 	size_t capacity;
 };
 
+static inline bool pid_list_has(const struct pid_list *list, pid_t id)
+{
+	vector_for_each(item, list)
+		if (*item == id)
+			return true;
+	return false;
+}
+
 struct proc_skipped {
 	size_t vanished;
 	size_t denied;

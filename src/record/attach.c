@@ -23,14 +23,6 @@ static const struct plan *plan_of(const struct attach *attach)
 	return attach->sampler->plan;
 }
 
-static bool list_has(const struct pid_list *list, pid_t id)
-{
-	vector_for_each(item, list)
-		if (*item == id)
-			return true;
-	return false;
-}
-
 static struct error *add_pending(struct attach *attach, pid_t pid, pid_t tid)
 {
 	if (map_find(&attach->covered, (uint64_t)tid))
@@ -42,7 +34,7 @@ static struct error *add_pending(struct attach *attach, pid_t pid, pid_t tid)
 
 static struct error *want_whole(struct attach *attach, pid_t pid)
 {
-	if (!list_has(&attach->whole, pid))
+	if (!pid_list_has(&attach->whole, pid))
 		TRY_ALLOC(vector_push(&attach->whole, pid));
 	return NULL;
 }
@@ -113,6 +105,8 @@ struct error *attach_prepare(struct attach *attach)
 	vector_for_each(tid, &scope->tids) {
 		TRY(find_process(scope, *tid, "thread", &pid));
 		TRY(add_pending(attach, pid, *tid));
+		if (!pid_list_has(&attach->partial, pid))
+			TRY_ALLOC(vector_push(&attach->partial, pid));
 	}
 	TRY(find_threads(attach));
 	return sampler_reserve(attach->sampler, attach->pending.count);
@@ -209,7 +203,7 @@ static struct error *leave_out(struct attach *attach, const struct pid_list *tid
 	size_t kept = 0;
 
 	vector_for_each(thread, &attach->pending)
-		if (!list_has(tids, thread->tid))
+		if (!pid_list_has(tids, thread->tid))
 			attach->pending.items[kept++] = *thread;
 	attach->pending.count = kept;
 	vector_for_each(tid, tids)
@@ -258,6 +252,7 @@ struct error *attach_cover(struct attach *attach, struct news *news,
 void attach_deinit(struct attach *attach)
 {
 	vector_deinit(&attach->whole);
+	vector_deinit(&attach->partial);
 	vector_deinit(&attach->pending);
 	map_deinit(&attach->covered);
 }

@@ -20,6 +20,7 @@ struct attach {
 	struct sampler *sampler;
 	struct running *running; /* gets the processes, and the threads that were covered */
 	struct pid_list whole; /* the processes whose every thread is wanted */
+	struct pid_list partial; /* those of the threads that were named */
 	VECTOR(struct pending_thread) pending;
 	struct map covered; /* from each tid that was dealt with to the time of that */
 	unsigned pass;

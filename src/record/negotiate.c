@@ -149,8 +149,7 @@ static struct error *give_way(struct plan *plan, const struct refusal *refusal)
 	struct event_choice *choice = refused_choice(plan, refusal);
 	int cause = refusal->errno_value;
 	bool is_invalid = cause == EINVAL || cause == E2BIG || cause == EOPNOTSUPP;
-	bool lacks_dummy =
-		cause == ENOENT && plan->events.items[refusal->event].role == ROLE_TRACKER;
+	bool lacks_dummy = cause == ENOENT && !planned_samples(&plan->events.items[refusal->event]);
 
 	bool may_be_too_precise =
 		is_invalid && choice && choice->most_precise && choice->attr.precise_ip;

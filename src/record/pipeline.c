@@ -1,5 +1,6 @@
 #include "record/pipeline.h"
 
+#include "record/bystanders.h"
 #include "record/refine/clock.h"
 #include "record/wakeup.h"
 
@@ -72,6 +73,8 @@ static struct error *take_batch(struct pipeline *pipeline, struct batch *taken)
 	AUTO_FREE struct batch *batch = taken;
 	bool ends_round = batch->ends_round;
 
+	if (batch->size && pipeline->watched.count)
+		bystanders_sift(pipeline->plan, pipeline->schema, &pipeline->watched, batch);
 	if (batch->size && pipeline->doubles.schema)
 		TRY(doubles_remove(&pipeline->doubles, batch));
 	take_census(pipeline, batch->bytes, batch->size);
@@ -131,6 +134,9 @@ struct error *pipeline_open(struct pipeline *pipeline, const struct pipeline_opt
 	};
 
 	pipeline->schema = options->kernel_schema;
+	pipeline->plan = options->plan;
+	TRY_ALLOC(vector_append(&pipeline->watched, options->watched->items,
+				options->watched->count));
 	if (options->may_double)
 		pipeline->doubles.schema = pipeline->schema;
 	if (options->plan->scope->kind == SCOPE_CGROUPS)
@@ -178,6 +184,7 @@ void pipeline_deinit(struct pipeline *pipeline)
 		refiner_destroy(TAKE(pipeline->refiner));
 	if (pipeline->writer)
 		writer_destroy(TAKE(pipeline->writer));
+	vector_deinit(&pipeline->watched);
 	doubles_deinit(&pipeline->doubles);
 	latecomers_deinit(&pipeline->latecomers);
 }

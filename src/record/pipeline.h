@@ -14,6 +14,7 @@ struct pipeline_options {
 	const struct schema *file_schema;
 	const struct destination *destination; /* with no descriptor, nothing is written */
 	const struct recording_header *header;
+	const struct pid_list *watched; /* the processes that may have bystanders; it is copied */
 	bool may_double;
 };
 
@@ -26,6 +27,8 @@ struct pipeline {
 	struct writer *writer;
 	struct doubles doubles; /* unused without a schema */
 	struct latecomers latecomers; /* likewise */
+	const struct plan *plan;
+	struct pid_list watched;
 	uint64_t last_flush;
 	const struct schema *schema;
 	struct error *error;

@@ -183,6 +183,16 @@ static bool sees_everything(const struct plan *plan, const struct planned_event 
 	       (plan->options->no_inherit || attr_has(&event->attr, ATTR_INHERIT));
 }
 
+static void set_tracking(const struct plan *plan, struct event_attr *attr)
+{
+	attr->flags |= FLAG(ATTR_MMAP) | FLAG(ATTR_MMAP2) | FLAG(ATTR_BUILD_ID) | FLAG(ATTR_COMM) |
+		       FLAG(ATTR_COMM_EXEC) | FLAG(ATTR_TASK);
+	/* perf finds unwind tables, and names data addresses, through the mappings of data. */
+	attr_set(attr, ATTR_MMAP_DATA,
+		 plan->options->call_graph == CALL_GRAPH_RAW ||
+			 plan->options->sample_fields & WIRE_SAMPLE_ADDR);
+}
+
 static struct error *add_tracking(struct plan *plan)
 {
 	const struct recorder_options *options = plan->options;
@@ -199,13 +209,17 @@ static struct error *add_tracking(struct plan *plan)
 		TRY_ALLOC(event = add_event(plan, ROLE_TRACKER, "dummy:u", &attr));
 		event->cpus = &plan->scope->online;
 	}
-	event->attr.flags |= FLAG(ATTR_MMAP) | FLAG(ATTR_MMAP2) | FLAG(ATTR_BUILD_ID) |
-			     FLAG(ATTR_COMM) | FLAG(ATTR_COMM_EXEC) | FLAG(ATTR_TASK) |
-			     FLAG(ATTR_KSYMBOL);
-	/* perf finds unwind tables, and names data addresses, through the mappings of data. */
-	attr_set(&event->attr, ATTR_MMAP_DATA,
-		 options->call_graph == CALL_GRAPH_RAW ||
-			 options->sample_fields & WIRE_SAMPLE_ADDR);
+	set_tracking(plan, &event->attr);
+	attr_set(&event->attr, ATTR_KSYMBOL, true);
+	if (!plan->scope->tids.count)
+		return NULL;
+
+	struct event_attr attr = idle_attr(plan);
+
+	set_tracking(plan, &attr);
+	TRY_ALLOC(event = add_event(plan, ROLE_BYSTANDER, "dummy:u", &attr));
+	event->cpus = &plan->scope->online;
+	attr_set(&event->attr, ATTR_INHERIT, true);
 	return NULL;
 }
 
@@ -236,7 +250,7 @@ static uint64_t common_fields(const struct plan *plan)
 
 static void set_start(const struct plan *plan, struct planned_event *event)
 {
-	bool is_delayed = plan->options->delay && event->role != ROLE_TRACKER;
+	bool is_delayed = plan->options->delay && planned_samples(event);
 	bool awaits_exec = plan->scope->kind == SCOPE_COMMAND;
 
 	/* A member of a group starts with its leader. */

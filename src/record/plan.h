@@ -28,6 +28,7 @@ enum event_role {
 	ROLE_WAITS, /* samples the context switches */
 	ROLE_EXTRA,
 	ROLE_TRACKER, /* never samples, and tells of tasks and mappings where no other event can */
+	ROLE_BYSTANDER, /* likewise, on the threads beside those of -t: see bystanders.h */
 };
 
 struct planned_event {
@@ -62,6 +63,11 @@ MUST_USE struct error *plan_update(struct plan *plan);
 static inline bool plan_has(const struct plan *plan, enum capability capability)
 {
 	return !(plan->lacking >> capability & 1);
+}
+
+static inline bool planned_samples(const struct planned_event *event)
+{
+	return event->role != ROLE_TRACKER && event->role != ROLE_BYSTANDER;
 }
 
 static inline bool planned_on_cpu(const struct planned_event *event, int cpu)

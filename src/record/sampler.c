@@ -61,9 +61,9 @@ static uint64_t descriptors_for(const struct sampler *sampler, size_t targets)
 {
 	const struct plan *plan = sampler->plan;
 	uint64_t cpus = plan->scope->online.count;
+	uint64_t events = plan->events.count - (vector_last(&plan->events)->role == ROLE_BYSTANDER);
 
-	return sampler->taps.count + (uint64_t)targets * plan->events.count * cpus + cpus +
-	       SPARE_DESCRIPTORS;
+	return sampler->taps.count + (uint64_t)targets * events * cpus + cpus + SPARE_DESCRIPTORS;
 }
 
 struct error *sampler_reserve(struct sampler *sampler, size_t targets)
@@ -135,7 +135,7 @@ static bool open_tap(const struct plan *plan, const struct ring *ring, uint32_t 
 }
 
 static bool open_taps(const struct sampler *sampler, pid_t tid, const struct scope_cgroup *cgroup,
-		      struct tap_list *taps, struct refused_open *refused)
+		      bool is_bystander, struct tap_list *taps, struct refused_open *refused)
 {
 	const struct plan *plan = sampler->plan;
 	struct event_place place = { .task = cgroup ? cgroup->fd : tid,
@@ -145,7 +145,8 @@ static bool open_taps(const struct sampler *sampler, pid_t tid, const struct sco
 		for (uint32_t index = 0; index < plan->events.count; index++) {
 			const struct planned_event *event = &plan->events.items[index];
 
-			if (!planned_on_cpu(event, ring->cpu) ||
+			if ((event->role == ROLE_BYSTANDER) != is_bystander ||
+			    !planned_on_cpu(event, ring->cpu) ||
 			    !planned_on_cpu(&plan->events.items[event->leader], ring->cpu) ||
 			    (event->cgroup && event->cgroup != cgroup) ||
 			    open_tap(plan, ring, index, place, taps))
@@ -179,13 +180,13 @@ static bool keep_taps(struct sampler *sampler, const struct tap_list *taps,
 	return false;
 }
 
-bool sampler_cover(struct sampler *sampler, pid_t tid, const struct scope_cgroup *cgroup,
-		   struct refused_open *refused)
+static bool open_on(struct sampler *sampler, pid_t tid, const struct scope_cgroup *cgroup,
+		    bool is_bystander, struct refused_open *refused)
 {
 	AUTO_VECTOR struct tap_list taps = { 0 };
 
 	for (unsigned attempt = 0; attempt < COVER_ATTEMPTS; attempt++) {
-		if (open_taps(sampler, tid, cgroup, &taps, refused) &&
+		if (open_taps(sampler, tid, cgroup, is_bystander, &taps, refused) &&
 		    keep_taps(sampler, &taps, refused))
 			return true;
 		while (taps.count)
@@ -198,12 +199,23 @@ bool sampler_cover(struct sampler *sampler, pid_t tid, const struct scope_cgroup
 	return false;
 }
 
+bool sampler_cover(struct sampler *sampler, pid_t tid, const struct scope_cgroup *cgroup,
+		   struct refused_open *refused)
+{
+	return open_on(sampler, tid, cgroup, false, refused);
+}
+
+bool sampler_watch(struct sampler *sampler, pid_t tid, struct refused_open *refused)
+{
+	return open_on(sampler, tid, NULL, true, refused);
+}
+
 void sampler_enable(const struct sampler *sampler)
 {
 	vector_for_each(tap, &sampler->taps) {
 		const struct planned_event *event = &sampler->plan->events.items[tap->event];
 
-		if (event->role != ROLE_TRACKER && event->leader == tap->event)
+		if (planned_samples(event) && event->leader == tap->event)
 			ioctl(tap->fd, PERF_EVENT_IOC_ENABLE, 0);
 	}
 }
@@ -211,8 +223,11 @@ void sampler_enable(const struct sampler *sampler)
 bool sampler_targets_ended(struct sampler *sampler)
 {
 	for (; sampler->ended_taps < sampler->taps.count; sampler->ended_taps++) {
-		struct pollfd wait = { .fd = sampler->taps.items[sampler->ended_taps].fd };
+		const struct tap *tap = &sampler->taps.items[sampler->ended_taps];
+		struct pollfd wait = { .fd = tap->fd };
 
+		if (sampler->plan->events.items[tap->event].role == ROLE_BYSTANDER)
+			continue;
 		if (poll(&wait, 1, 0) <= 0 || !(wait.revents & POLLHUP))
 			return false;
 	}

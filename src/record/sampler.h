@@ -31,6 +31,8 @@ MUST_USE struct error *sampler_reserve(struct sampler *sampler, size_t targets);
  * False leaves none open, and fills `refused`. Several threads may call at once. */
 MUST_USE bool sampler_cover(struct sampler *sampler, pid_t tid, const struct scope_cgroup *cgroup,
 			    struct refused_open *refused);
+/* Likewise, but only the event for bystanders. */
+MUST_USE bool sampler_watch(struct sampler *sampler, pid_t tid, struct refused_open *refused);
 
 /* Starts the events that were held back for the delay. */
 void sampler_enable(const struct sampler *sampler);

@@ -2,7 +2,7 @@
  * falls in between. The previous file is touched last, when nothing can fail any more. */
 #include <signal.h>
 
-#include "record/attach.h"
+#include "record/bystanders.h"
 #include "record/machine.h"
 #include "record/negotiate.h"
 #include "record/refine/clock.h"
@@ -64,7 +64,8 @@ static struct error *cover_tasks(struct start *start)
 	TRY_ALLOC(drain_list_threads(recorder->drain, &ours));
 	TRY_ALLOC(vector_push(&ours, helper_thread_tid(&recorder->pipeline.helper)));
 	TRY_ALLOC(vector_push(&ours, recorder->workload.pid));
-	return attach_cover(&start->attach, &start->news, &ours, &recorder->notices);
+	TRY(attach_cover(&start->attach, &start->news, &ours, &recorder->notices));
+	return bystanders_watch(&start->attach, &recorder->notices);
 }
 
 static struct error *cover_one(struct recorder *recorder, pid_t tid,
@@ -165,6 +166,7 @@ static struct error *open_pipeline(struct start *start)
 		.file_schema = &recorder->file_schema,
 		.destination = &recorder->destination,
 		.header = &recorder->header,
+		.watched = &start->attach.partial,
 		.may_double = start->attach.may_double || scope->cgroups.count > 1,
 	};
 

@@ -74,6 +74,17 @@ def test_a_thread_alone(herd):
     assert burners(samples()) == {"busy-1"}
 
 
+def test_a_thread_alone_gets_the_name_and_the_code_that_another_gives_it(herd):
+    with (
+        started(herd, "hosted", 0) as child,
+        recording(*QUICK, "-t", threads(child.pid)["guest"]) as recorder,
+    ):
+        child.send_signal(signal.SIGUSR1)
+        recorder.wait(30)
+    found = [sample for sample in samples() if any("cbrt" in name for name in sample.symbols)]
+    assert {sample.comm for sample in found} == {"renamed"}
+
+
 def test_a_process_whose_leader_has_exited(herd):
     with started(herd, "orphan", 0) as child:
         wait_until(lambda: ") Z " in Path(f"/proc/{child.pid}/stat").read_text(), "the leader")

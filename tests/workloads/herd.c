@@ -6,8 +6,11 @@
  *   herd orphan 0          the leader exits, and another thread burns
  *   herd breed THREADS     two threads and their offspring start as many more, a millisecond apart.
  *                          On SIGUSR1 each of those faults FAULTS times, and then the process ends.
+ *   herd hosted 0          on SIGUSR1 the leader renames its one thread and maps the code that it
+ *                          then runs, after which that thread ends
  *   herd churn THREADS     as many sleep, while short threads come and go
  */
+#include <dlfcn.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -119,6 +122,37 @@ static void *live_briefly(void *unused)
 	return unused;
 }
 
+static void *be_guest(void *code)
+{
+	prctl(PR_SET_NAME, "guest");
+	say_ready();
+	while (sem_wait(&may_fault))
+		continue;
+	for (long long end = thread_cpu_ns() + 30000000; thread_cpu_ns() < end;)
+		for (int turn = 0; turn < 10000; turn++)
+			(*(double (**)(double))code)(turn);
+	return NULL;
+}
+
+static void run_host(void)
+{
+	pthread_t guest;
+	sigset_t signals;
+	void *code;
+	int received;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGUSR1);
+	pthread_sigmask(SIG_BLOCK, &signals, NULL);
+	sem_init(&may_fault, 0, 0);
+	MUST(!pthread_create(&guest, NULL, be_guest, &code));
+	sigwait(&signals, &received);
+	MUST(!pthread_setname_np(guest, "renamed"));
+	MUST(code = dlsym(dlopen("libm.so.6", RTLD_NOW), "cbrt"));
+	sem_post(&may_fault);
+	rest(NULL);
+}
+
 static void map_many(long count)
 {
 	/* Neighbours differ in their protection, or the kernel would merge them. */
@@ -137,6 +171,8 @@ int main(int argc, char **argv)
 
 	if (!strcmp(mode, "breed"))
 		run_breeders(count);
+	if (!strcmp(mode, "hosted"))
+		run_host();
 	if (!strcmp(mode, "orphan")) {
 		spawn(work, 0);
 		pthread_exit(NULL);
