@@ -225,6 +225,7 @@ static struct error *read_profile(struct reading *reading, struct profile **prof
 	if (reading->selection.by_spans)
 		TRY(describe_waits(reading, *profile));
 	describe_recording(reading, *profile);
+	TRY_ALLOC(symbols_add_notices(analysis->model.symbols, &(*profile)->notices));
 	return profile_filter(*profile, &options->filter);
 }
 

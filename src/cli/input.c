@@ -92,6 +92,16 @@ struct error *input_analysis(const struct input_settings *settings, struct analy
 	return NULL;
 }
 
+struct error *input_finish(const struct analysis *analysis)
+{
+	CLEANUP(notices_deinit) struct notices notices = { 0 };
+
+	TRY(console_finish());
+	TRY_ALLOC(symbols_add_notices(analysis->model.symbols, &notices));
+	console_notices(&notices);
+	return NULL;
+}
+
 struct error *input_init(struct input *input, const struct input_settings *settings,
 			 const struct aggregate_options *options)
 {

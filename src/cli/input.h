@@ -25,6 +25,9 @@ struct analysis_options input_options(const struct input_settings *settings);
 MUST_USE struct error *input_analysis(const struct input_settings *settings,
 				      struct analysis **analysis);
 
+/* Ends the output, and shows what had to be guessed while naming the samples of `analysis`. */
+MUST_USE struct error *input_finish(const struct analysis *analysis);
+
 /* The profile of a recording, or of a pprof or folded file. `analysis` is NULL for the last two. */
 struct input {
 	struct analysis *analysis;

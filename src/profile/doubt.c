@@ -23,6 +23,9 @@ static const struct {
 				  "check the CFI of hand-written assembly" },
 	[STACK_END_NO_COPY] = { "the kernel could not copy the stack",
 				"this is usual inside exec, exit and page faults on the stack" },
+	[STACK_END_OTHER_STACK] = { "they go on in another stack, as below a signal handler on "
+				    "sigaltstack",
+				    "with frame pointers, --call-graph fp follows them there" },
 };
 
 static const char *const kind_names[DOUBT_KIND_COUNT] = {

@@ -2,6 +2,8 @@
  * storing their names in the recording. All of it is safe on any thread. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "base/output.h"
 #include "symbols/symbols.h"
 
@@ -26,6 +28,11 @@ void symbols_follow(struct symbols *symbols, uint64_t now);
 
 /* The process has ended: its JIT files are read one last time, and closed. */
 void symbols_process_ended(struct symbols *symbols, int32_t pid, uint64_t now);
+
+/* Tells apart the contents that one inode has had. An object whose key has a stamp in the upper
+ * half of its generation takes only a file with that stamp. Recordings store it. It is odd. */
+uint32_t file_stamp(const struct stat *status);
+#define FILE_STAMP_OF_NO_FILE UINT32_C(2)
 
 /* That of the file that was captured, which the kernel may not have told. Size 0 if none. */
 struct build_id object_captured_build_id(struct object *object);

@@ -12,6 +12,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "symbols/capture.h"
 #include "symbols/debuginfod.h"
 #include "symbols/elf/expand.h"
 #include "symbols/elf/symtab.h"
@@ -83,6 +84,15 @@ struct elf_file *search_cache(const struct symbols *symbols, const struct build_
 	return file;
 }
 
+uint32_t file_stamp(const struct stat *status)
+{
+	const uint64_t mixer = UINT64_C(0x9e3779b97f4a7c15);
+	uint64_t written = (uint64_t)status->st_mtim.tv_sec * NS_PER_SECOND +
+			   (uint64_t)status->st_mtim.tv_nsec;
+
+	return (uint32_t)((written * mixer + (uint64_t)status->st_size) * mixer >> 32) | 1;
+}
+
 /* The device is not compared: overlayfs and btrfs give stat() another than they give a mapping.
  * overlayfs may also set the high bits of the inode. */
 static bool has_recorded_inode(const struct object_key *key, const struct elf_file *file)
@@ -95,8 +105,11 @@ static bool has_recorded_inode(const struct object_key *key, const struct elf_fi
 
 	if ((uint32_t)file->storage.status.st_ino != (uint32_t)key->inode)
 		return false;
-	return !key->generation || ioctl(file->storage.fd, FS_IOC_GETVERSION, &generation) ||
-	       !generation.value || generation.value == (uint32_t)key->generation;
+	if (key->generation >> 32 && key->generation >> 32 != file_stamp(&file->storage.status))
+		return false;
+	return !(uint32_t)key->generation ||
+	       ioctl(file->storage.fd, FS_IOC_GETVERSION, &generation) || !generation.value ||
+	       generation.value == (uint32_t)key->generation;
 }
 
 static bool is_mapped_file(const struct object *object, const struct elf_file *file)

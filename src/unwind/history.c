@@ -110,7 +110,8 @@ bool stack_history_advance(struct stack_history *history, struct frame_list *fra
 {
 	if (*end == STACK_END_ROOT)
 		return remember(history, frames);
-	if (*end != STACK_END_COPY_EXHAUSTED && *end != STACK_END_NO_COPY)
+	if (*end != STACK_END_COPY_EXHAUSTED && *end != STACK_END_NO_COPY &&
+	    *end != STACK_END_OTHER_STACK)
 		return true;
 	return become_deep(history) && complete(history, frames, max_depth, end);
 }

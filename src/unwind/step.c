@@ -14,8 +14,7 @@ static enum stack_end why_unreadable(const struct stack_copy *stack, uint64_t sp
 {
 	if (is_just_past(stack, address))
 		return STACK_END_COPY_EXHAUSTED;
-	/* As below a signal handler that has a stack of its own. */
-	return is_just_past(stack, sp) ? STACK_END_BAD_FRAME : STACK_END_NO_COPY;
+	return is_just_past(stack, sp) ? STACK_END_BAD_FRAME : STACK_END_OTHER_STACK;
 }
 
 void step_to(const struct machine *machine, struct frame_state *state, uint64_t ip, uint64_t sp)

@@ -39,6 +39,18 @@ def test_an_address_that_is_used_again(workloads, way):
     assert_both_lives(record_jit_frames(workloads.build("compiler"), way))
 
 
+@needs_tool("perf")
+def test_every_reader_points_out_a_map_without_times(workloads):
+    program = workloads.build("compiler")
+    run("perf", "record", "-q", "-e", "cpu-clock", "-o", "perf.data", "--", program, "map")
+    pid = perfline("script", "-G", "-F", "pid").stdout.split()[0]
+    try:
+        for reader in (["script"], ["report"], ["export", "--format", "folded", "-o", "-"]):
+            assert perfline(*reader).stderr.count(f"perf-{pid}.map gives an address several") == 1
+    finally:
+        Path(f"/tmp/perf-{pid}.map").unlink()
+
+
 @needs_root
 @pytest.mark.parametrize("way", ["map", pytest.param("dump", marks=pytest.mark.slow)])
 def test_a_container_with_its_own_pids_and_tmp(workloads, way):

@@ -176,6 +176,14 @@ def test_a_program_with_no_build_id_is_told_by_its_inode(program):
     assert_sampled("before", "after")
 
 
+def test_a_program_with_no_build_id_that_is_overwritten(program):
+    for name in ("before", "after"):
+        shutil.copy(program(name, "-Wl,--build-id=none"), name)
+    run("strip", "before", "-o", "app")
+    record("sh", "-c", "./app 50; cp before app; ./app 50; cp after app; ./app 50")
+    assert_sampled("[unknown]", "before", "after")
+
+
 def test_a_program_in_a_memfd(program):
     code = (
         "import os, sys; fd = os.memfd_create('app'); os.write(fd, open(sys.argv[1], 'rb').read());"

@@ -123,7 +123,7 @@ static struct error *run_script(struct invocation *invocation)
 	if (settings->header_only)
 		return NULL;
 	TRY(script_print(analysis, options, output, &cut_stacks));
-	TRY(console_finish());
+	TRY(input_finish(analysis));
 	if (cut_stacks && !chose_depth)
 		console_notice("Use --max-stack to print more.",
 			       "%" PRIu64 " stacks were printed only to a depth of %d", cut_stacks,

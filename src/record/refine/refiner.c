@@ -7,6 +7,7 @@
 #include "record/refine/clock.h"
 #include "record/refine/names.h"
 #include "record/refine/queue.h"
+#include "record/refine/stamps.h"
 #include "symbols/capture.h"
 
 /* A recording that is over by then is spared a thread. */
@@ -27,6 +28,7 @@ struct refiner {
 	struct record_queue queue;
 	struct argument_reader arguments;
 	struct chain_maker chains;
+	struct stamper stamper;
 	struct name_gatherer *names; /* NULL without a sink */
 	struct output batch; /* on its way to the sink */
 	struct output task_part;
@@ -65,6 +67,7 @@ void refiner_destroy(struct refiner *refiner)
 	if (refiner->resolver)
 		resolver_destroy(refiner->resolver);
 	chain_maker_deinit(&refiner->chains);
+	stamper_deinit(&refiner->stamper);
 	argument_reader_deinit(&refiner->arguments);
 	record_queue_deinit(&refiner->queue);
 	model_deinit(&refiner->model);
@@ -81,15 +84,17 @@ static void capture(struct object *object, const struct record *record)
 }
 
 /* A file is known by its record alone. Anonymous code belongs to an image, and waits its turn. */
-static struct error *capture_file(struct refiner *refiner, const struct record *record)
+static struct error *capture_file(struct refiner *refiner, struct record *record)
 {
-	const struct object_key key = model_object_key(&refiner->model, record);
+	struct object_key key = model_object_key(&refiner->model, record);
 	bool has_identity = key.build_id.size || key.inode || record->type == WIRE_RECORD_MMAP;
 	struct object *object;
 
 	if (!record_maps_user_code(record) || !has_identity || key.path[0] != '/' ||
 	    key.path[1] == '/')
 		return NULL;
+	TRY(stamper_note(&refiner->stamper, record));
+	key.generation = record->mmap.generation;
 	TRY(symbols_object(refiner->model.symbols, &key, &object));
 	if (object_kind(object) == OBJECT_FILE)
 		capture(object, record);
@@ -177,6 +182,11 @@ static struct error *take_record(struct refiner *refiner, const struct raw_recor
 		refiner->totals.malformed++;
 		return NULL;
 	}
+	/* The batch is empty without a sink, and else ends with this record. */
+	TRY(output_flush(&refiner->batch));
+	stamper_apply(&refiner->stamper, &record,
+		      refiner->batch.size ? refiner->batch.bytes + refiner->batch.size - raw->size
+					  : NULL);
 	if (changes_model(record.type))
 		TRY(change_model(refiner, &record));
 	return observer->record ? observer->record(observer->context, &refiner->model, &record)

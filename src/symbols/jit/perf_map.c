@@ -12,7 +12,14 @@
 
 static bool is_blank(char character)
 {
-	return character == ' ' || character == '\t' || character == '\r';
+	return character == ' ' || character == '\t';
+}
+
+/* A line ends at LF, at CR or at both. This leaves LF alone, and blank lines. */
+static void unify_line_ends(char *text, size_t size)
+{
+	for (char *at = text; (at = memchr(at, '\r', (size_t)(text + size - at)));)
+		*at = '\n';
 }
 
 static bool read_field(const char **at, uint64_t *number)
@@ -68,11 +75,14 @@ void perf_map_read(struct perf_map_reader *reader, int fd, struct perf_map_dates
 		reader->offset = 0;
 	while (block && size == BLOCK &&
 	       (size = pread(fd, block, BLOCK, (off_t)reader->offset)) > 0) {
-		const char *line = block;
+		const char *line = block, *text_end = block + size;
 
+		unify_line_ends(block, (size_t)size);
+		while (text_end > block && text_end[-1] == '\n')
+			text_end--;
 		for (const char *end; (end = memchr(line, '\n', (size_t)(block + size - line)));
 		     line = end + 1) {
-			bool is_last = size < (ssize_t)BLOCK && end + 1 == block + size;
+			bool is_last = size < (ssize_t)BLOCK && end == text_end;
 
 			if (!inside_long_line &&
 			    !add_line(line, end, is_last ? dates.last : dates.earliest, history))
@@ -91,7 +101,7 @@ void perf_map_finish(const struct perf_map_reader *reader, int fd, struct jit_hi
 	ssize_t size = pread(fd, line, sizeof(line) - 1, (off_t)reader->offset);
 	struct jit_code code = { 0 };
 
-	if (size <= 0 || memchr(line, '\n', (size_t)size))
+	if (size <= 0 || memchr(line, '\n', (size_t)size) || memchr(line, '\r', (size_t)size))
 		return;
 	line[size] = '\n';
 	size_t length = parse_line(line, line + size, &code);

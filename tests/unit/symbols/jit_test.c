@@ -20,6 +20,7 @@ TEST(untidy_maps_read_as_a_clean_one)
 	static const char *const maps[] = {
 		"1000 20 JS:*add a.js:1\n1040 10 sub\n",
 		"1000 20 JS:*add a.js:1\r\n1040 10 sub\r\n",
+		"1000 20 JS:*add a.js:1\r1040 10 sub\r",
 		"0x0000000000001000 0X20 JS:*add a.js:1\n0x1040 0x10 sub\n",
 		"\n\n  1000\t20   JS:*add a.js:1 \n \r\nnonsense\n1040 10\n1040 10 sub\n\n",
 		"1000 20 JS:*add a.js:1\n1040 10 sub\n1010 60 half_writ",

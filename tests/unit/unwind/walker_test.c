@@ -94,6 +94,18 @@ static void expect(const struct scene *scene, enum stack_end expected, const uin
 	assert_int_equal(end, expected);
 }
 
+TEST(a_signal_frame_that_leads_to_another_stack_says_so)
+{
+	struct scene scene;
+
+	set_up(&scene, &machine_x86_64, FRAMED, 1, WORDS(64 * MIB, PLAIN + 2));
+	frame_rule_begin(&scene.framed, RSP, 16, RIP);
+	frame_rule_save(&scene.framed, RSP, -16);
+	frame_rule_save(&scene.framed, RIP, -8);
+	scene.framed.is_signal_frame = true;
+	expect(&scene, STACK_END_OTHER_STACK, WORDS(FRAMED, PLAIN + 2));
+}
+
 TEST(every_stack_says_why_it_ended)
 {
 	struct scene scene;
@@ -206,7 +218,7 @@ TEST(random_stacks_end)
 		set_up(&scene, round % 2 ? &machine_x86_64 : &machine_aarch64, words[0], words[1],
 		       words, ARRAY_SIZE(words));
 		assert_true(walker_run(&scene.walker, &scene.registers, &frames, &end));
-		assert_in_range(end, STACK_END_ROOT, STACK_END_NO_COPY);
+		assert_in_range(end, STACK_END_ROOT, STACK_END_COUNT - 1);
 		assert_int_not_equal(end, STACK_END_DEPTH_LIMIT);
 		for (size_t i = 1; i < frames.count; i++)
 			assert_true(frames.items[i].sp >= frames.items[i - 1].sp);

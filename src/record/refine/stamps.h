@@ -1,0 +1,18 @@
+/* A file with no build id is known by its inode, which `cp` keeps when it writes another program
+ * into it. So the recorder puts the file's stamp into the upper half of the record's inode
+ * generation, where the kernel leaves zeros. All zeros is a ready stamper. */
+#pragma once
+
+#include "base/map.h"
+#include "format/record.h"
+
+struct stamper {
+	struct map latest; /* by inode: the stamp, for when the file is out of reach */
+	struct map waiting; /* by the position of a record: its stamp */
+};
+
+/* For a mapping that has just arrived. Changes `record` if it needs a stamp. */
+MUST_USE struct error *stamper_note(struct stamper *stamper, struct record *record);
+/* For the same record in its turn. `bytes` is a copy of it to change too, or NULL. */
+void stamper_apply(struct stamper *stamper, struct record *record, void *bytes);
+void stamper_deinit(struct stamper *stamper);
