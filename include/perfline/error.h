@@ -3,7 +3,7 @@
 #ifndef PERFLINE_ERROR_H
 #define PERFLINE_ERROR_H
 
-#include <perfline/export.h>
+#include <perfline/linkage.h>
 
 PERFLINE_BEGIN_DECLARATIONS
 
@@ -36,6 +36,15 @@ PERFLINE_API const char *perfline_error_remedy(const struct perfline_error *erro
 
 /* Accepts NULL. */
 PERFLINE_API void perfline_error_destroy(struct perfline_error *error);
+
+/* What the user should hear of, though the work went on: damage that was skipped, samples that were
+ * lost, code without names. A notice belongs to the object that gave it, and never changes. Its
+ * texts are worded as an error's, and live as long as it does. */
+struct perfline_notice;
+
+PERFLINE_API const char *perfline_notice_message(const struct perfline_notice *notice);
+/* May be NULL. */
+PERFLINE_API const char *perfline_notice_remedy(const struct perfline_notice *notice);
 
 PERFLINE_END_DECLARATIONS
 

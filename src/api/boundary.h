@@ -1,7 +1,10 @@
 /* What crosses between the public API and the library behind it. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "base/error.h"
+#include "base/notices.h"
 #include "perfline/error.h"
 
 /* Hands an error, or NULL, to the caller. */
@@ -14,3 +17,16 @@ static inline struct perfline_error *public_error(struct error *error)
  * or a newer one. What `given` lacks is zero, and so is all of it if `given` is NULL. A field that
  * is set and that this version does not know is an error, since it cannot be honoured. */
 MUST_USE struct error *options_copy(void *own, size_t own_size, const void *given);
+
+/* An error unless all of `flags` are `known`. */
+MUST_USE struct error *options_check_flags(uint64_t flags, uint64_t known);
+
+/* The pids with commas between, as the command takes them, or NULL for none. */
+MUST_USE struct error *options_join_pids(const pid_t *pids, size_t count, struct arena *arena,
+					 const char **text);
+
+static inline const struct perfline_notice *public_notice_at(const struct notices *notices,
+							     size_t index)
+{
+	return index < notices->list.count ? (const void *)&notices->list.items[index] : NULL;
+}

@@ -41,3 +41,13 @@ void perfline_error_destroy(struct perfline_error *error)
 {
 	error_destroy((struct error *)error);
 }
+
+const char *perfline_notice_message(const struct perfline_notice *notice)
+{
+	return ((const struct notice *)notice)->message;
+}
+
+const char *perfline_notice_remedy(const struct perfline_notice *notice)
+{
+	return ((const struct notice *)notice)->remedy;
+}

@@ -1,6 +1,8 @@
+#include <inttypes.h>
 #include <string.h>
 
 #include "api/boundary.h"
+#include "base/output.h"
 
 enum {
 	LARGEST_OPTIONS = 4096
@@ -28,5 +30,31 @@ struct error *options_copy(void *own, size_t own_size, const void *given)
 				"built with.");
 	}
 	memcpy(own, given, MIN(size, own_size));
+	return NULL;
+}
+
+struct error *options_check_flags(uint64_t flags, uint64_t known)
+{
+	if (!(flags & ~known))
+		return NULL;
+	return error_new(ERROR_UNSUPPORTED,
+			 "flag 0x%" PRIx64 " is unknown to libperfline " PERFLINE_VERSION_TEXT,
+			 flags & ~known);
+}
+
+struct error *options_join_pids(const pid_t *pids, size_t count, struct arena *arena,
+				const char **text)
+{
+	CLEANUP(output_deinit) struct output list = OUTPUT_TO_MEMORY;
+
+	*text = NULL;
+	if (!count)
+		return NULL;
+	if (!pids)
+		return error_new(ERROR_ARGUMENT, "pid_count is set, but pids is NULL");
+	for (size_t i = 0; i < count; i++)
+		output_printf(&list, "%s%d", i ? "," : "", (int)pids[i]);
+	TRY(output_flush(&list));
+	TRY_ALLOC(*text = arena_substring(arena, list.bytes, list.size));
 	return NULL;
 }

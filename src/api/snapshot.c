@@ -49,8 +49,7 @@ static struct error *take(struct snapshot *snapshot, const struct perfline_snaps
 	struct perfline_snapshot_options options;
 
 	TRY(options_copy(&options, sizeof(options), given));
-	if (options.flags & ~(uint64_t)KNOWN_FLAGS)
-		return error_new(ERROR_UNSUPPORTED, "a flag of the snapshot's options is unknown");
+	TRY(options_check_flags(options.flags, KNOWN_FLAGS));
 	if (options.pid_count && !options.pids)
 		return error_new(ERROR_ARGUMENT, "pid_count is set, but pids is NULL");
 	unsigned flags = (options.flags & PERFLINE_SNAPSHOT_DATA_MAPPINGS ? PROC_MAPS_DATA : 0) |

@@ -1,3 +1,4 @@
+#include "record/refine/clock.h"
 #include "record/state.h"
 #include "record/wakeup.h"
 
@@ -15,10 +16,10 @@ static struct error *check_options(const struct recorder_options *options)
 		return error_with_remedy(error_new(ERROR_ARGUMENT, "nothing is left to sample"),
 					 "Give either --all-user or --all-kernel.");
 	if (options->off_cpu && options->targets.cpus)
-		return error_with_remedy(
-			error_new(ERROR_ARGUMENT, "waits cannot be measured on some CPUs only: a "
-						  "thread may wake on another"),
-			"Leave out -C.");
+		return error_with_remedy(error_new(ERROR_ARGUMENT,
+						   "waits cannot be measured on some CPUs only: a "
+						   "thread may wake on another"),
+					 "Leave out -C.");
 	if (options->stack_copy > RECORDER_MAX_STACK_COPY)
 		return error_new(ERROR_LIMIT, "the kernel copies at most %d bytes of a stack",
 				 RECORDER_MAX_STACK_COPY);
@@ -95,6 +96,14 @@ struct error *recorder_set_parts(struct recorder *recorder)
 	TRY_ALLOC(vector_append(&recorder->header.parts, recorder->options.extra_parts,
 				recorder->options.extra_part_count));
 	return NULL;
+}
+
+void recorder_skip_delay(struct recorder *recorder)
+{
+	recorder->start_time = record_clock_now();
+	recorder->part.start_time = recorder_record_time(recorder, recorder->start_time);
+	recorder->options.delay = 0;
+	sampler_enable(&recorder->sampler);
 }
 
 void recorder_stop(struct recorder *recorder, int signal)

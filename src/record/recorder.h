@@ -111,6 +111,9 @@ DEFINE_AUTO(recorder);
 /* Returns once the sampling has begun. After a failure, an earlier recording is as it was. */
 MUST_USE struct error *recorder_start(struct recorder *recorder);
 
+/* Begins the sampling now, where otherwise only the wait would once the delay is over. */
+void recorder_skip_delay(struct recorder *recorder);
+
 /* Waits for the end of the command, the targets or the duration, or for recorder_stop(), and then
  * finishes the file. Call it once, after a successful start, on any thread. */
 MUST_USE struct error *recorder_wait(struct recorder *recorder);

@@ -1,6 +1,6 @@
 /* What every header of libperfline shares. They are C99, and also C++. */
-#ifndef PERFLINE_EXPORT_H
-#define PERFLINE_EXPORT_H
+#ifndef PERFLINE_LINKAGE_H
+#define PERFLINE_LINKAGE_H
 
 /* Marks a function of the public API. The library hides all its other symbols. */
 #if defined(__GNUC__)

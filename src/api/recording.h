@@ -1,0 +1,10 @@
+/* A public recording is an analysis. */
+#pragma once
+
+#include "analysis/analysis.h"
+#include "perfline/recording.h"
+
+static inline const struct analysis *analysis_of(const struct perfline_recording *recording)
+{
+	return (const struct analysis *)recording;
+}

@@ -1,0 +1,223 @@
+#include "perfline/samples.h"
+
+#include "analysis/aggregate/places.h"
+#include "analysis/stream.h"
+#include "api/boundary.h"
+#include "api/frame.h"
+#include "api/recording.h"
+
+struct perfline_sample {
+	struct sample decoded;
+	struct resolved_sample resolved;
+	VECTOR(struct perfline_frame) frames;
+};
+
+struct perfline_samples {
+	const struct schema *schema;
+	struct aggregate_options wanted;
+	struct stream *stream;
+	struct resolver *resolver;
+	struct perfline_sample current;
+};
+
+static struct error *samples_init(struct perfline_samples *samples, const struct analysis *analysis,
+				  const struct perfline_samples_options *given)
+{
+	struct perfline_samples_options options;
+
+	TRY(options_copy(&options, sizeof(options), given));
+	TRY(frame_flags_apply(options.frame_flags, &samples->wanted));
+	samples->schema = &analysis->recording->schema;
+	TRY(stream_create(analysis, &samples->stream));
+	return resolver_create(&analysis->model, analysis->recording->header.architecture,
+			       &samples->resolver);
+}
+
+struct perfline_error *perfline_samples_create(const struct perfline_recording *recording,
+					       const struct perfline_samples_options *options,
+					       struct perfline_samples **samples)
+{
+	*samples = calloc(1, sizeof(**samples));
+	struct error *error = *samples ? samples_init(*samples, analysis_of(recording), options)
+				       : error_no_memory();
+
+	if (error)
+		perfline_samples_destroy(TAKE(*samples));
+	return public_error(error);
+}
+
+void perfline_samples_destroy(struct perfline_samples *samples)
+{
+	if (!samples)
+		return;
+	if (samples->stream)
+		stream_destroy(samples->stream);
+	if (samples->resolver)
+		resolver_destroy(samples->resolver);
+	vector_deinit(&samples->current.frames);
+	free(samples);
+}
+
+static struct error *add_frame(struct perfline_samples *samples, struct perfline_frame frame,
+			       const struct source_frame *source)
+{
+	if (source && samples->wanted.lines) {
+		frame.file = source->file;
+		frame.line = source->line;
+	}
+	TRY_ALLOC(vector_push(&samples->current.frames, frame));
+	return NULL;
+}
+
+/* Adds the functions that are inlined at `code`, and then the real one. */
+static struct error *add_source_frames(struct perfline_samples *samples, struct location code,
+				       struct perfline_frame real)
+{
+	struct source_frame sources[SOURCE_FRAMES_MAX];
+	struct perfline_frame inlined = real;
+	size_t count = 0;
+
+	if (samples->wanted.inlines)
+		count = location_source(code, sources);
+	else if (samples->wanted.lines)
+		count = location_line(code, sources);
+	inlined.inlined = true;
+	inlined.linkage_name = NULL;
+	for (size_t i = 0; i + 1 < count; i++) {
+		inlined.function = sources[i].function;
+		if (inlined.function)
+			TRY(add_frame(samples, inlined, &sources[i]));
+	}
+	if (!real.function && count && samples->wanted.inlines)
+		real.function = sources[count - 1].function;
+	return add_frame(samples, real, count ? &sources[count - 1] : NULL);
+}
+
+static struct error *add_site(struct perfline_samples *samples, const struct site *site)
+{
+	struct location location = site_location(&samples->current.resolved, site);
+	struct place place = { .object = location.object,
+			       .offset = location.offset,
+			       .generation = location.generation,
+			       .is_return = site->is_return };
+	struct perfline_frame frame = { .object = "[unknown]",
+					.offset = place_code_offset(&place),
+					.in_kernel = site->in_kernel };
+	struct symbol symbol;
+
+	if (!location.object)
+		return add_frame(samples, frame, NULL);
+	frame.object = object_path(location.object);
+	frame.build_id = object_build_id(location.object);
+	if (place_symbol(&place, &symbol)) {
+		frame.function = symbol.name;
+		frame.linkage_name = symbol.linkage_name;
+	}
+	location.offset = frame.offset;
+	return add_source_frames(samples, location, frame);
+}
+
+static struct error *resolve(struct perfline_samples *samples)
+{
+	struct resolved_sample *resolved = &samples->current.resolved;
+
+	samples->current.frames.count = 0;
+	resolver_sample(samples->resolver, &samples->current.decoded, resolved);
+	if (samples->wanted.stacks)
+		TRY(resolver_stack(samples->resolver, resolved, 0));
+	else
+		resolved->stack_end = STACK_END_UNKNOWN;
+	for (size_t i = 0; i < resolved->site_count; i++)
+		TRY(add_site(samples, &resolved->sites[i]));
+	return resolved->site_count ? NULL : add_site(samples, &resolved->leaf);
+}
+
+static struct error *advance(struct perfline_samples *samples,
+			     const struct perfline_sample **sample)
+{
+	const struct raw_record *raw;
+
+	/* The recording has a notice of the samples that cannot be decoded. */
+	do {
+		TRY(stream_next(samples->stream, &raw));
+		if (!raw)
+			return NULL;
+	} while (raw->type != WIRE_RECORD_SAMPLE ||
+		 !sample_decode(samples->schema, raw, &samples->current.decoded));
+	TRY(resolve(samples));
+	*sample = &samples->current;
+	return NULL;
+}
+
+struct perfline_error *perfline_samples_next(struct perfline_samples *samples,
+					     const struct perfline_sample **sample)
+{
+	*sample = NULL;
+	return public_error(advance(samples, sample));
+}
+
+uint64_t perfline_sample_time(const struct perfline_sample *sample)
+{
+	return sample->decoded.origin.time;
+}
+
+size_t perfline_sample_event(const struct perfline_sample *sample)
+{
+	return sample->decoded.origin.event->index;
+}
+
+uint64_t perfline_sample_period(const struct perfline_sample *sample)
+{
+	return sample->decoded.period;
+}
+
+uint64_t perfline_sample_ip(const struct perfline_sample *sample)
+{
+	return sample->decoded.ip;
+}
+
+int perfline_sample_cpu(const struct perfline_sample *sample)
+{
+	return sample->decoded.origin.cpu <= INT32_MAX ? (int)sample->decoded.origin.cpu : -1;
+}
+
+pid_t perfline_sample_pid(const struct perfline_sample *sample)
+{
+	return sample->decoded.origin.pid;
+}
+
+pid_t perfline_sample_tid(const struct perfline_sample *sample)
+{
+	return sample->decoded.origin.tid;
+}
+
+const char *perfline_sample_task_name(const struct perfline_sample *sample)
+{
+	return sample->resolved.moment.name;
+}
+
+const struct perfline_task *perfline_sample_task(const struct perfline_sample *sample)
+{
+	return (const void *)sample->resolved.moment.task;
+}
+
+const struct perfline_image *perfline_sample_image(const struct perfline_sample *sample)
+{
+	return (const void *)sample->resolved.moment.image;
+}
+
+size_t perfline_sample_frame_count(const struct perfline_sample *sample)
+{
+	return sample->frames.count;
+}
+
+const struct perfline_frame *perfline_sample_frame_at(const struct perfline_sample *sample,
+						      size_t index)
+{
+	return index < sample->frames.count ? &sample->frames.items[index] : NULL;
+}
+
+bool perfline_sample_is_cut(const struct perfline_sample *sample)
+{
+	return stack_end_is_cut(sample->resolved.stack_end);
+}
