@@ -1,6 +1,6 @@
 #include "perfline/samples.h"
 
-#include "analysis/aggregate/places.h"
+#include "analysis/aggregate/place_table.h"
 #include "analysis/stream.h"
 #include "api/boundary.h"
 #include "api/frame.h"
