@@ -6,6 +6,7 @@
 #include "analysis/task_part.h"
 #include "base/text.h"
 #include "base/workers.h"
+#include "format/container.h"
 
 static struct error *init_model(struct analysis *analysis, struct symbols_options options)
 {
@@ -19,6 +20,10 @@ static struct error *init_model(struct analysis *analysis, struct symbols_option
 		options.stored_names_size = names->size;
 		options.stored_names_version = names->version;
 	}
+	options.simpleperf = (struct simpleperf_section){ header->simpleperf_files.bytes,
+							  header->simpleperf_files.size,
+							  header->simpleperf_files.id ==
+								  FEATURE_SIMPLEPERF_PROTO_FILES };
 	TRY(model_init(&analysis->model, &options));
 
 	const char *problem = symbols_stored_names_problem(analysis->model.symbols);

@@ -103,6 +103,7 @@ struct object_key model_object_key(const struct model *model, const struct recor
 		.path = record->mmap.path,
 		.in_kernel = is_of_kernel(record),
 		.executable = record->mmap.executable,
+		.has_absolute_symbols = record->mmap.prot & WIRE_PROT_SIMPLEPERF_JIT,
 		.build_id = build_id_for(model, record),
 		.major = record->mmap.major,
 		.minor = record->mmap.minor,

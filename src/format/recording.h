@@ -83,6 +83,7 @@ struct recording_header {
 	VECTOR(struct recorded_build_id) build_ids;
 	VECTOR(struct part) parts;
 	bool from_simpleperf;
+	struct feature simpleperf_files; /* the symbols of its sampled files */
 	/* The formats of tracepoints, as perf stores them. The writer makes it if it is NULL. */
 	const uint8_t *tracing_data;
 	size_t tracing_data_size;

@@ -147,3 +147,6 @@ enum {
 #define WIRE_CONTEXT_GUEST ((uint64_t)-2048)
 #define WIRE_CONTEXT_GUEST_KERNEL ((uint64_t)-2176)
 #define WIRE_CONTEXT_GUEST_USER ((uint64_t)-2560)
+
+/* In the protection of a mapping: its file stands for JIT code, and lists it by address. */
+#define WIRE_PROT_SIMPLEPERF_JIT 0x4000

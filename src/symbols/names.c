@@ -122,7 +122,8 @@ bool location_symbol(struct location location, struct symbol *symbol)
 	if (object->stored && stored_object_function(object->stored, location.offset, symbol) &&
 	    symbol->name)
 		return true;
-	return object_find_symbol(object, location.offset, symbol);
+	return simpleperf_table_find(&object->from_simpleperf, location.offset, symbol) ||
+	       object_find_symbol(object, location.offset, symbol);
 }
 
 bool location_function(struct location location, struct symbol *symbol)

@@ -62,7 +62,7 @@ struct object_key key_essentials(enum object_kind kind, const struct object_key 
 		essentials.inode = key->inode;
 		essentials.generation = key->generation;
 	}
-	if (key->in_kernel) {
+	if (key->in_kernel || key->has_absolute_symbols) {
 		essentials.start = key->start;
 		essentials.length = key->length;
 		essentials.offset = key->offset;

@@ -5,6 +5,7 @@
 #include "base/output.h"
 #include "symbols/object_files.h"
 #include "symbols/once.h"
+#include "symbols/stored/simpleperf.h"
 #include "symbols/table.h"
 
 struct symbols {
@@ -16,6 +17,7 @@ struct symbols {
 	struct kernel_sources *kernel;
 	struct jit_images *jit;
 	struct stored_names *stored; /* may be NULL */
+	struct simpleperf_names *simpleperf; /* may be NULL */
 	const char *stored_problem;
 	struct debuginfod *debuginfod; /* NULL unless it is configured */
 
@@ -52,6 +54,8 @@ struct object {
 	atomic_bool build_id_in_doubt;
 	struct jit_image *jit; /* of anonymous code, and of the mapping of a jitdump */
 	struct stored_object *stored; /* may be NULL */
+	struct simpleperf_table from_simpleperf;
+	bool has_mapped_code; /* kept only for that */
 
 	struct lazy_file main;
 	enum file_problem problem;

@@ -49,6 +49,16 @@ static struct error *load_stored_names(struct symbols *symbols,
 	return NULL;
 }
 
+static bool load_simpleperf_names(struct symbols *symbols, const struct simpleperf_section *section)
+{
+	bool damaged;
+
+	symbols->simpleperf = simpleperf_names_create(section, &symbols->texts, &damaged);
+	if (damaged)
+		symbols->stored_problem = "some of the names stored in the recording are damaged";
+	return symbols->simpleperf;
+}
+
 static struct error *check_paths(const struct symbols_options *options)
 {
 	if (options->kallsyms && access(options->kallsyms, R_OK))
@@ -84,6 +94,8 @@ struct error *symbols_create(const struct symbols_options *options, struct symbo
 		TRY_ALLOC(symbols->debuginfod = debuginfod_create());
 	if (options->stored_names)
 		TRY(load_stored_names(symbols, options));
+	if (options->simpleperf.size)
+		TRY_ALLOC(load_simpleperf_names(symbols, &options->simpleperf));
 	*created = TAKE(symbols);
 	return NULL;
 }
@@ -110,6 +122,7 @@ void symbols_destroy(struct symbols *symbols)
 	kernel_sources_destroy(symbols->kernel);
 	jit_images_destroy(symbols->jit);
 	stored_names_destroy(symbols->stored);
+	simpleperf_names_destroy(symbols->simpleperf);
 	debuginfod_destroy(symbols->debuginfod);
 	vector_deinit(&symbols->objects);
 	interner_deinit(&symbols->identities);
@@ -221,6 +234,18 @@ static struct error *find_object(struct symbols *symbols, enum object_kind kind,
 	return NULL;
 }
 
+/* They may depend on the first mapping of code, which is no part of a file's identity. */
+static void place_simpleperf_names(struct object *object, const struct object_key *mapping)
+{
+	LOCKED(&object->symbols->lock);
+
+	if (object->has_mapped_code)
+		return;
+	object->has_mapped_code = mapping->executable;
+	object->from_simpleperf =
+		simpleperf_names_find(object->symbols->simpleperf, object->kind, mapping);
+}
+
 struct error *symbols_object(struct symbols *symbols, const struct object_key *key,
 			     struct object **object)
 {
@@ -230,7 +255,10 @@ struct error *symbols_object(struct symbols *symbols, const struct object_key *k
 	enum object_kind kind = kind_of_key(&whole);
 	struct object_key essentials = key_essentials(kind, &whole);
 
-	return find_object(symbols, kind, &essentials, FROM_MAPPING, object);
+	TRY(find_object(symbols, kind, &essentials, FROM_MAPPING, object));
+	if (symbols->simpleperf)
+		place_simpleperf_names(*object, &whole);
+	return NULL;
 }
 
 struct error *symbols_open_file(struct symbols *symbols, const char *path, struct object **object)

@@ -8,6 +8,13 @@
 #include "base/error.h"
 #include "base/notices.h"
 
+/* The feature in which simpleperf stores symbols, in the older or the newer of its two forms. */
+struct simpleperf_section {
+	const void *bytes;
+	size_t size;
+	bool is_protobuf;
+};
+
 /* Texts are copied, and may be NULL. */
 struct symbols_options {
 	const char *symfs; /* look for files below this directory, and nowhere else */
@@ -19,6 +26,7 @@ struct symbols_options {
 	const void *stored_names;
 	size_t stored_names_size;
 	uint32_t stored_names_version;
+	struct simpleperf_section simpleperf; /* likewise */
 };
 
 enum object_kind {
@@ -35,6 +43,7 @@ struct object_key {
 	const char *path; /* as recorded */
 	bool in_kernel;
 	bool executable;
+	bool has_absolute_symbols; /* simpleperf's stand-in file for JIT code */
 	struct build_id build_id;
 	uint32_t major, minor;
 	uint64_t inode, generation;

@@ -1,4 +1,4 @@
-/* Any bytes as the names in a recording, before or after their compression. */
+/* Any bytes as the names in a recording, before or after their compression, and as simpleperf's. */
 #include <zstd.h>
 
 #include "symbols/capture.h"
@@ -7,9 +7,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 /* The objects that the seeds store. */
 static const struct object_key keys[] = {
-	{ "/app", .inode = 5 },
-	{ "//anon", .executable = true, .pid = 7 },
-	{ "/missing" },
+	{ "/app", .inode = 5 },		 { "//anon", .executable = true, .pid = 7 }, { "/missing" },
+	{ "/a.so", .executable = true }, { "[module]", .in_kernel = true },
 };
 
 static size_t look_up(struct object *object, uint64_t offset)
@@ -24,13 +23,14 @@ static size_t look_up(struct object *object, uint64_t offset)
 	return length;
 }
 
-static void read_part(const void *bytes, size_t size)
+static void read_part(const void *bytes, size_t size, bool is_protobuf)
 {
 	struct symbols_options options = {
 		.symfs = "/dev/null",
 		.stored_names = bytes,
 		.stored_names_size = size,
 		.stored_names_version = STORED_NAMES_VERSION,
+		.simpleperf = { bytes, size, is_protobuf },
 	};
 	AUTO(symbols) struct symbols *symbols = NULL;
 	volatile size_t length = 0;
@@ -52,11 +52,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	CLEANUP(output_deinit) struct output part = OUTPUT_TO_MEMORY;
 	size_t bound = ZSTD_compressBound(size);
 
-	read_part(bytes, size);
+	read_part(bytes, size, false);
+	read_part(bytes, size, true);
 	output_uleb128(&part, size);
 	char *room = output_room(&part, bound);
 
 	part.size += ZSTD_compress(room, bound, bytes, size, 1);
-	read_part(part.bytes, part.size);
+	read_part(part.bytes, part.size, false);
 	return 0;
 }

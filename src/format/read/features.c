@@ -242,6 +242,9 @@ static struct error *note_other(struct opening *opening, uint32_t id)
 
 	if (id >= FEATURE_SIMPLEPERF_FIRST && id <= FEATURE_SIMPLEPERF_LAST)
 		recording->header.from_simpleperf = true;
+	if (id == FEATURE_SIMPLEPERF_FILES || id == FEATURE_SIMPLEPERF_PROTO_FILES)
+		recording->header.simpleperf_files =
+			(struct feature){ id, stored->bytes, stored->size };
 	for (size_t i = 0; i < ARRAY_SIZE(known_features); i++)
 		if (known_features[i].id == id)
 			return NULL;

@@ -173,7 +173,8 @@ static struct error *store_section(struct head *head, size_t id, struct range ra
 	struct cursor bytes;
 
 	section->present = true;
-	if (id > FEATURE_LAST_OF_PERF && id != FEATURE_SIMPLEPERF_META && id != FEATURE_PARTS)
+	if (id > FEATURE_LAST_OF_PERF && id != FEATURE_SIMPLEPERF_META && id != FEATURE_PARTS &&
+	    id != FEATURE_SIMPLEPERF_FILES && id != FEATURE_SIMPLEPERF_PROTO_FILES)
 		return NULL;
 	TRY(limit_check("the size of a header section", range.size, LIMIT_SECTION_SIZE));
 	TRY(read_range(head, range, opening_arena(head->opening), &bytes));

@@ -2,8 +2,8 @@
  * Fields from 1000 up are our own. Other readers skip them, and files store them: only add. */
 #pragma once
 
-#include "base/cursor.h"
 #include "base/output.h"
+#include "base/proto.h"
 
 enum {
 	PPROF_SAMPLE_TYPE = 1,
@@ -93,16 +93,6 @@ enum {
 /* By enum weight_unit and enum activity. */
 extern const char *const pprof_unit_names[3];
 extern const char *const pprof_activity_names[3];
-
-struct proto_field {
-	uint32_t number;
-	bool has_bytes;
-	uint64_t value; /* if it has no bytes */
-	struct cursor bytes;
-};
-
-/* False at the end of `message`, and also at damage, which leaves it failed. */
-bool proto_next(struct cursor *message, struct proto_field *field);
 
 /* The numbers in a small message, by field. One that is absent is zero. */
 struct proto_numbers {
