@@ -107,7 +107,7 @@ static bool count_pass(struct drainer *drainer, uint64_t round, uint64_t now)
 	if (drain->drained_in_round < drain->drainer_count ||
 	    now < drain->round_start + ROUND_MS * NS_PER_MS)
 		return false;
-	queue_end_round(drain->queue);
+	queue_end_round(drain->queue, drain->round_start);
 	drain->drained_in_round = 0;
 	drain->round_start = now;
 	drain->round++;

@@ -74,6 +74,7 @@ static void await_end(struct recorder *recorder)
 		uint64_t now = record_clock_now();
 
 		if (is_held_back && now >= begin) {
+			recorder->part.start_time = recorder_record_time(recorder, now);
 			sampler_enable(&recorder->sampler);
 			is_held_back = false;
 		}
@@ -158,13 +159,8 @@ static struct error *add_last_records(struct recorder *recorder, uint64_t lost)
 		record.lost.count = lost - recorder->pipeline.lost;
 		TRY_ALLOC(record_encode(&records, &record));
 	}
-	/* A wait that is still open lasts until this record, which says nothing else. */
-	if (recorder->options.off_cpu || recorder->options.switch_events) {
-		record.type = WIRE_RECORD_LOST_SAMPLES;
-		record.lost.count = 0;
-		TRY_ALLOC(record_encode(&records, &record));
-	}
-	return pipeline_add(&recorder->pipeline, &records);
+	TRY(pipeline_add(&recorder->pipeline, &records));
+	return pipeline_mark_time(&recorder->pipeline, recorder->part.end_time);
 }
 
 static const char *remedy_for_losses(struct recorder *recorder)

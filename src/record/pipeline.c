@@ -1,5 +1,6 @@
 #include "record/pipeline.h"
 
+#include "format/encode.h"
 #include "record/bystanders.h"
 #include "record/refine/clock.h"
 #include "record/wakeup.h"
@@ -43,6 +44,23 @@ struct error *pipeline_add(struct pipeline *pipeline, struct output *records)
 			    &(struct refiner_block){ records->bytes, records->size });
 }
 
+struct error *pipeline_mark_time(struct pipeline *pipeline, uint64_t time)
+{
+	CLEANUP(output_deinit) struct output records = OUTPUT_TO_MEMORY;
+	const struct recorder_options *options = pipeline->plan->options;
+	const struct event *event = pipeline->schema->events.items[0];
+	struct record record = {
+		.type = WIRE_RECORD_LOST_SAMPLES,
+		.origin = { .event = event, .time = time, .pid = -1, .tid = -1 },
+		.lost.id = event->ids.count ? event->ids.items[0] : 0,
+	};
+
+	if (!time || !(options->off_cpu || options->switch_events))
+		return NULL;
+	TRY_ALLOC(record_encode(&records, &record));
+	return pipeline_add(pipeline, &records);
+}
+
 static struct error *introduce_latecomers(struct pipeline *pipeline, const struct batch *batches)
 {
 	CLEANUP(output_deinit) struct output records = OUTPUT_TO_MEMORY;
@@ -55,13 +73,15 @@ static struct error *introduce_latecomers(struct pipeline *pipeline, const struc
 	return pipeline_add(pipeline, &records);
 }
 
-static struct error *flush_if_due(struct pipeline *pipeline)
+static struct error *flush_if_due(struct pipeline *pipeline, uint64_t round_start)
 {
 	uint64_t now = record_clock_now();
 
 	if (!pipeline->writer || now < pipeline->last_flush + FLUSH_INTERVAL)
 		return NULL;
 	pipeline->last_flush = now;
+	if (plan_has(pipeline->plan, CAPABILITY_CLOCK_ID))
+		TRY(pipeline_mark_time(pipeline, round_start));
 	TRY(writer_end_round(pipeline->writer));
 	TRY(writer_flush(pipeline->writer));
 	pipeline->written_bytes = writer_totals(pipeline->writer).written_bytes;
@@ -72,6 +92,7 @@ static struct error *take_batch(struct pipeline *pipeline, struct batch *taken)
 {
 	AUTO_FREE struct batch *batch = taken;
 	bool ends_round = batch->ends_round;
+	uint64_t round_start = batch->round_start;
 
 	if (batch->size && pipeline->watched.count)
 		bystanders_sift(pipeline->plan, pipeline->schema, &pipeline->watched, batch);
@@ -87,7 +108,7 @@ static struct error *take_batch(struct pipeline *pipeline, struct batch *taken)
 	if (!ends_round)
 		return NULL;
 	TRY(refiner_end_round(pipeline->refiner));
-	return flush_if_due(pipeline);
+	return flush_if_due(pipeline, round_start);
 }
 
 static void run_pipeline(void *context)

@@ -48,6 +48,9 @@ MUST_USE struct error *pipeline_open(struct pipeline *pipeline,
 				     const struct pipeline_options *options);
 /* Takes records that we made, before the flow starts or after the stop. */
 MUST_USE struct error *pipeline_add(struct pipeline *pipeline, struct output *records);
+/* Likewise. With switches recorded, says that the recording went on until `time`, so that a wait
+ * which is still open has an end in any form of the file, also after SIGKILL. */
+MUST_USE struct error *pipeline_mark_time(struct pipeline *pipeline, uint64_t time);
 /* Closes the queue, and waits until all in it has been taken. */
 MUST_USE struct error *pipeline_stop(struct pipeline *pipeline);
 /* After the stop: completes the file, with `header` and what the refiner adds to it. */

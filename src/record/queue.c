@@ -54,7 +54,7 @@ void queue_push(struct queue *queue, struct batch *batch)
 	append(queue, batch);
 }
 
-void queue_end_round(struct queue *queue)
+void queue_end_round(struct queue *queue, uint64_t round_start)
 {
 	LOCKED(&queue->mutex);
 
@@ -62,8 +62,10 @@ void queue_end_round(struct queue *queue)
 
 	if (empty)
 		append(queue, empty);
-	if (queue->last)
-		queue->last->ends_round = true;
+	if (!queue->last)
+		return;
+	queue->last->ends_round = true;
+	queue->last->round_start = round_start;
 }
 
 void queue_announce(struct queue *queue)

@@ -11,6 +11,7 @@ struct batch {
 	int cpu;
 	bool has_exec;
 	bool ends_round; /* with it, every ring has been drained once more */
+	uint64_t round_start; /* if so: when that round began */
 	size_t size;
 	_Alignas(uint64_t) uint8_t bytes[];
 };
@@ -36,7 +37,7 @@ void queue_deinit(struct queue *queue);
 bool queue_has_room(struct queue *queue);
 /* Takes over `batch`. Neither wakes the reader: call queue_announce() after a few. */
 void queue_push(struct queue *queue, struct batch *batch);
-void queue_end_round(struct queue *queue);
+void queue_end_round(struct queue *queue, uint64_t round_start);
 void queue_announce(struct queue *queue);
 
 /* Before the flow starts: the batch after `batch`, or the first after NULL, without taking it. */

@@ -213,8 +213,11 @@ struct error *recorder_start(struct recorder *recorder)
 	TRY(describe_the_past(&start));
 	TRY(open_pipeline(&start));
 	TRY(release_command(recorder));
-	TRY(destination_commit(&recorder->destination));
+	if (recorder->scope.kind == SCOPE_COMMAND)
+		recorder->start_time = record_clock_now();
+	/* Removing a large old file takes long, and a program can be read only while it lives. */
 	queue_start_flow(&recorder->queue);
+	TRY(destination_commit(&recorder->destination));
 	recorder->has_started = true;
 	return NULL;
 }

@@ -107,6 +107,11 @@ def test_exceptions_pass_through_probed_functions(can_probe, workloads):
     }
 
 
+def test_a_name_without_its_scope_gets_the_whole_one_offered(can_probe, workloads):
+    done = perfline("record", "--calls", "catches", workloads.build("throwers", "-O2"), check=False)
+    assert "Did you mean zoo::catches?" in done.stderr
+
+
 @pytest.mark.parametrize("language", ["-DPLAIN", "-DMANGLED"])
 def test_calls_that_end_in_jumps_at_any_depth(can_probe, workloads, language):
     perfline("record", "--calls", "j_*", workloads.build("jumpers", "-O2", language))

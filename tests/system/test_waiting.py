@@ -4,7 +4,8 @@ import os
 from collections import Counter
 
 import pytest
-from harness import needs_root, perf, perfline, perfline_json
+from harness import PERFLINE, needs_root, perf, perfline, perfline_json
+from recorder_harness import running, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +54,15 @@ def test_cpu_and_waiting_add_up_to_the_wall_time_of_each_life(naps):
 def test_an_ordinary_user_is_told_why_waits_have_no_stacks(naps):
     done = perfline("report", "--stdio", "-i", naps[0])
     assert "[no stack]" not in done.stdout or "no stacks" in done.stderr
+
+
+def test_an_open_wait_grows_in_a_file_that_is_not_finished(can_record):
+    def has_waited():
+        lines = perfline("export", "--format", "folded", check=False).stdout.splitlines()
+        return sum(int(line.rpartition(" ")[2]) for line in lines) > 10**8
+
+    with running(PERFLINE, "record", "--off-cpu", "--call-graph", "none", "sleep", 60):
+        wait_until(has_waited, "the wait to show")
 
 
 def test_perf_reads_it(naps):

@@ -69,7 +69,9 @@ struct error *take_branch(struct call_source *source, const struct resolved_samp
 	}
 	TRY(call_source_point(source, resolved, sample->address, &to));
 	/* Where the code is unknown, as after a lost mapping, a return still ends its call. */
-	if (!to && from.flow != FLOW_RETURN)
+	if (from.flow == FLOW_RETURN && !to)
+		to = &from;
+	if (!to)
 		return NULL;
 
 	struct map_entry *resume = map_insert(&source->resume_addresses, step.moment->task->id);
@@ -78,7 +80,7 @@ struct error *take_branch(struct call_source *source, const struct resolved_samp
 	bool resumes = resume->value == sample->address;
 
 	resume->value = sample->address;
-	step.function = to ? to->function : from.function;
+	step.function = to->function;
 	switch (from.flow) {
 	case FLOW_CALL:
 		step.return_address = sample->ip + from.size;

@@ -161,16 +161,18 @@ static uint64_t sample_fields(const struct settings *settings)
 	       (settings->sample_identifier ? WIRE_SAMPLE_IDENTIFIER : 0);
 }
 
-static void show_summary(const char *path, bool has_calls, const struct recorder_totals *totals)
+static void show_summary(const struct recorder_options *options,
+			 const struct recorder_totals *totals)
 {
+	const char *path = options->path;
 	bool is_small = totals->written_bytes < MIB;
 	double size = (double)totals->written_bytes / (double)(is_small ? KIB : MIB);
 	const char *next = "Look at it with `perfline report` or `perfline flamegraph`.";
 
-	if (has_calls)
+	if (options->extra_event_count)
 		next = totals->samples ? "Look at it with `perfline calls`."
 				       : "None of the functions was called.";
-	else if (!totals->samples)
+	else if (!totals->samples && !options->off_cpu)
 		next = record_no_samples_remedy;
 	else if (strcmp(path, DEFAULT_PATH) != 0)
 		next = NULL;
@@ -204,7 +206,7 @@ static struct error *run_record(struct invocation *invocation)
 
 	invocation->exit_status = outcome.exit_status;
 	if (!error && !settings->quiet)
-		show_summary(options.path, probes, &outcome.totals);
+		show_summary(&options, &outcome.totals);
 	return error;
 }
 

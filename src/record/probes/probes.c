@@ -58,6 +58,15 @@ static bool name_matches(const char *pattern, const char *name)
 	return is_glob(pattern) && !fnmatch(pattern, name, 0);
 }
 
+/* As `app::Parser::run` is of `run`. */
+static bool is_scoped_form(const char *name, const char *bare)
+{
+	size_t length = strlen(name), tail = strlen(bare) + 2;
+
+	return length > tail && text_ends_with(name, bare) &&
+	       text_starts_with(name + length - tail, "::");
+}
+
 static struct error *visit_function(void *context, const struct object_function *function)
 {
 	struct search *search = context;
@@ -69,6 +78,8 @@ static struct error *visit_function(void *context, const struct object_function 
 		TRY_ALLOC(vector_push(&search->cold_parts, *function));
 	else if (name_matches(search->pattern, name) || name_matches(search->pattern, shown))
 		TRY_ALLOC(vector_push(&search->matches, *function));
+	else if (is_scoped_form(shown, search->pattern))
+		search->spelling = (struct spelling){ search->pattern, shown };
 	else
 		spelling_offer(&search->spelling, shown);
 	return NULL;

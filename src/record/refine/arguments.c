@@ -54,6 +54,12 @@ struct error *argument_reader_note(struct argument_reader *reader, const struct 
 	return NULL;
 }
 
+void argument_reader_note_mapping(struct argument_reader *reader, const struct record *record)
+{
+	if (reader->requests.count && vector_last(&reader->requests)->pid == record->mmap.pid)
+		vector_last(&reader->requests)->has_mappings = true;
+}
+
 static struct error *keep_arguments(struct argument_reader *reader, struct argument_reading reading)
 {
 	TRY_ALLOC(vector_reserve(&reader->readings, 1));
@@ -72,7 +78,7 @@ static struct error *read_process(struct argument_reader *reader,
 	struct proc_facts facts = { 0 };
 
 	TRY(proc_process_open(&reader->proc, request->pid, &process));
-	if (!request->time)
+	if (!request->time && !request->has_mappings)
 		TRY(proc_process_facts(&process, &facts));
 	if (facts.is_kernel_thread)
 		TRY_ALLOC(vector_push(&reader->readings, reading));

@@ -13,6 +13,7 @@ struct argument_request {
 	uint64_t time; /* of the record that told of the image */
 	uint64_t deadline;
 	bool on_our_clock;
+	bool has_mappings; /* so it is no kernel thread */
 };
 
 struct argument_reading {
@@ -38,6 +39,8 @@ void argument_reader_deinit(struct argument_reader *reader);
 /* Takes a COMM record as it arrives. */
 MUST_USE struct error *argument_reader_note(struct argument_reader *reader,
 					    const struct record *record);
+/* Likewise a mapping's record, which saves a look at /proc. */
+void argument_reader_note_mapping(struct argument_reader *reader, const struct record *record);
 /* Reads what has been noted. An exec that has yet to lay out its arguments is left for later. */
 MUST_USE struct error *argument_reader_read(struct argument_reader *reader);
 /* Gives what was read before `time` to a timeline that is whole up to then. */

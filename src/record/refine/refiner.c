@@ -111,8 +111,10 @@ static struct error *on_arrival(void *context, const struct raw_record *raw)
 		return NULL;
 	if (!record_decode(refiner->options.schema, raw, &record))
 		return NULL;
-	return is_mapping ? capture_file(refiner, &record)
-			  : argument_reader_note(&refiner->arguments, &record);
+	if (!is_mapping)
+		return argument_reader_note(&refiner->arguments, &record);
+	argument_reader_note_mapping(&refiner->arguments, &record);
+	return capture_file(refiner, &record);
 }
 
 struct error *refiner_push(struct refiner *refiner, const struct refiner_block *block)

@@ -95,7 +95,7 @@ TEST(the_queue_gives_one_round_at_a_time_and_has_a_bound)
 	queue_push(&queue, batch_create(600));
 	assert_true(queue_has_room(&queue));
 	queue_push(&queue, batch_create(500));
-	queue_end_round(&queue);
+	queue_end_round(&queue, 0);
 	assert_false(queue_has_room(&queue));
 	queue_push(&queue, batch_create(8));
 	queue_start_flow(&queue);
