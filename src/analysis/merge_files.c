@@ -125,16 +125,16 @@ static struct error *list_files(struct job *job)
 /* A part of a recording would pass for the whole, once it is one of thousands. */
 static struct error *refuse_damage(const struct recording *recording)
 {
-	const struct notices *notices = &recording->notices;
 	const struct recording_form *form = &recording->form;
 
 	if (!form->unfinished && !form->cut && !form->damaged_places &&
 	    !form->damaged_features.count && !recording->totals.malformed)
 		return NULL;
-	return error_with_remedy(
-		error_new(ERROR_FORMAT, "%s",
-			  notices->list.count ? notices->list.items[0].message : "it is damaged"),
-		"To merge what is left of it, run `perfline repair` on it first.");
+	return error_with_remedy(error_new(ERROR_FORMAT, "it is %s",
+					   form->unfinished ? "unfinished"
+					   : form->cut	    ? "cut short"
+							    : "damaged"),
+				 "To merge what is left of it, run `perfline repair` on it first.");
 }
 
 static struct error *load_file(const struct job *job, const char *path, struct profile **profile)

@@ -56,6 +56,12 @@ struct profile_event {
 	enum weight_unit unit;
 };
 
+/* As that of folded stacks: its samples are of nothing that it tells. */
+static inline bool profile_event_is_nameless(const struct profile_event *event)
+{
+	return !strcmp(event->name, "samples");
+}
+
 enum activity {
 	ACTIVITY_RUNNING,
 	ACTIVITY_BLOCKED,

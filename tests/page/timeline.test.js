@@ -109,4 +109,6 @@ test("waiting is told apart, and can be left out", async () => {
   assert.ok((await share()) > 0);
   await page.selectOption("#spent", "cpu");
   assert.ok((await share()) < 10);
+  const hottest = (await names(await open("wall.html"))).slice(0, 3);
+  assert.doesNotMatch(hottest.join("\n"), /^_*schedule\b/m);
 });

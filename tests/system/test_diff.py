@@ -80,3 +80,11 @@ def test_a_rebuilt_program_shows_its_change_in_time(workloads, can_record):
     groups = perfline_json("diff", "old", "new", "--group-by", "image")["groups"]
     assert [group["group"] for group in groups[:2]] == ["rebuilt", "regress"]
     assert "cannot compare" in perfline("diff", "old", "b", check=False).stderr
+
+
+def test_an_empty_run_does_not_pass_for_a_fast_one():
+    Path("before").write_text("main 100\n")
+    Path("after").write_text("main 0\n")
+    done = perfline("diff", "before", "after", "--fail-above", 5, check=False)
+    assert done.returncode == 1
+    assert "cannot be judged" in done.stderr

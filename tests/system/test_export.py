@@ -123,8 +123,9 @@ def test_the_name_of_the_output_gives_format_and_packing(recording):
         (b"a;b 1\r\n\r\na;c\r\n", [], "input: line 3"),
         (b"a;b 1\n", ["--time", "0%-10%"], "cannot filter by --time"),
         (gzip.compress(b"PERFILE2" + bytes(96), mtime=0), [], "gunzip"),
+        ("a;b 1\n".encode("utf-16"), [], "iconv"),
     ],
-    ids=["prose", "program", "bad line", "filter", "gzipped recording"],
+    ids=["prose", "program", "bad line", "filter", "gzipped recording", "UTF-16"],
 )
 def test_a_refusal_names_the_cause_and_keeps_the_old_output(content, flags, words):
     Path("input").write_bytes(content.read_bytes() if isinstance(content, Path) else content)

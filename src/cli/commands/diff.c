@@ -116,15 +116,27 @@ static struct error *read_side(const struct settings *settings, const char *path
 }
 
 /* A comparison with nothing must not pass for good news. */
-static struct error *check_sides(const struct diff_view *view)
+static struct error *check_sides(const struct diff_view *view, bool judged)
 {
 	const struct profile *before = view->diff->profiles[DIFF_BEFORE];
 	const struct profile *after = view->diff->profiles[DIFF_AFTER];
+	const char *event_before = before->events.items[view->diff->events[DIFF_BEFORE]].name;
+	const char *event_after = after->events.items[view->diff->events[DIFF_AFTER]].name;
 
 	if (!before->rows.count && !after->rows.count)
 		return error_with_remedy(
 			error_new(ERROR_NOT_FOUND, "there are no samples to compare"),
 			"Loosen the filters, or record for longer or with a higher -F.");
+	if (judged && !after->rows.count && !after->recorded_samples)
+		return error_with_remedy(
+			error_new(ERROR_NOT_FOUND,
+				  "%s has no samples at all, so it cannot be judged",
+				  view->names[DIFF_AFTER]),
+			"Check that the program ran, and record it again.");
+	if (strcmp(event_before, event_after) != 0)
+		console_notice(
+			"If they count different things, record both runs as one user and with one -e.",
+			"comparing %s with %s", event_before, event_after);
 	if (!before->rows.count || !after->rows.count)
 		console_notice(NULL, "%s has no samples to compare",
 			       view->names[before->rows.count ? DIFF_AFTER : DIFF_BEFORE]);
@@ -192,7 +204,7 @@ static struct error *run(struct invocation *invocation)
 				  "only one of the two was recorded with --off-cpu"),
 			"Compare their time on the CPU, with --time-spent cpu.");
 	TRY(diff_init(&diff, before.profile, after.profile, &settings->diff));
-	TRY(check_sides(&view));
+	TRY(check_sides(&view, settings->fail_above >= 0));
 	if (settings->json)
 		TRY(diff_write_json(&view, console_output()));
 	else if (!settings->output || strcmp(settings->output, "-") != 0)

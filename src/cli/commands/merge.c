@@ -26,15 +26,17 @@ static const struct flag flags[] = {
 static void show_skipped(UNUSED void *context, const char *path, const struct error *cause)
 {
 	const char *rest = cause->message;
+	/* The readers' advice on -i is for the commands that have it. */
+	const char *remedy = cause->remedy && !strstr(cause->remedy, " -i") ? cause->remedy : NULL;
 
 	if (text_starts_with(rest, path))
 		rest += strlen(path);
 	if (text_starts_with(rest, ": "))
-		console_notice(cause->remedy, "skipped %s%s", path, rest);
+		console_notice(remedy, "skipped %s%s", path, rest);
 	else if (text_starts_with(rest, " "))
-		console_notice(cause->remedy, "skipped %s: it%s", path, rest);
+		console_notice(remedy, "skipped %s: it%s", path, rest);
 	else
-		console_notice(cause->remedy, "skipped %s: %s", path, cause->message);
+		console_notice(remedy, "skipped %s: %s", path, cause->message);
 }
 
 static struct error *write_merge(void *context, struct output *output)

@@ -50,6 +50,10 @@ static struct error *read_any(struct importer *importer)
 	if (pprof_recognise(head->bytes, MIN(head->size, HEAD_SIZE)))
 		return pprof_read(importer);
 
+	if (head->size >= 2 &&
+	    (!memcmp(head->bytes, "\xff\xfe", 2) || !memcmp(head->bytes, "\xfe\xff", 2)))
+		return error_with_remedy(error_new(ERROR_UNSUPPORTED, "it is UTF-16 text"),
+					 "Convert it with `iconv -f UTF-16 -t UTF-8`.");
 	if (memchr(head->bytes, 0, first_line_size(head)))
 		return foreign_file("it is binary data of another kind");
 

@@ -31,13 +31,17 @@ static void write_totals(const struct diff_view *view, struct output *output)
 	enum weight_unit unit = diff_event(diff)->unit;
 
 	for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
-		const struct profile *profile = diff->profiles[side];
+		const struct profile_event *event =
+			&diff->profiles[side]->events.items[diff->events[side]];
 
 		output_printf(output, "%-6s %10s  ", side == DIFF_BEFORE ? "Before" : "After",
 			      amount_text((double)diff->total.weight[side], unit).text);
 		output_escaped(output, view->names[side]);
-		output_printf(output, ": %" PRIu64 " samples of ", diff->total.samples[side]);
-		output_escaped(output, profile->events.items[diff->events[side]].name);
+		output_printf(output, ": %" PRIu64 " samples", diff->total.samples[side]);
+		if (!profile_event_is_nameless(event)) {
+			output_string(output, " of ");
+			output_escaped(output, event->name);
+		}
 		output_char(output, '\n');
 	}
 	output_string(output, "Change ");

@@ -144,14 +144,14 @@ static void put_cells(struct cells cells, struct output *output)
 static void put_row(const struct table *table, const struct profile_row *row, struct output *output)
 {
 	const struct profile_frame *frames = table->profile->frames.items;
-	size_t real = 0;
+	size_t own = profile_own_position(table->profile, row), real = own;
 
 	while (real + 1 < row->depth &&
 	       profile_function_of(table->profile, row->frames[real])->inlined)
 		real++;
 	put_cells(table->label_cells[row->label], output);
 	put_cells(table->symbol_cells[frames[row->frames[real]].function], output);
-	put_cells(table->line_cells[row->frames[0]], output);
+	put_cells(table->line_cells[row->frames[own]], output);
 	output_char(output, '"');
 	for (size_t left = row->depth; left--;) {
 		put_cells(table->stack_parts[frames[row->frames[left]].function], output);

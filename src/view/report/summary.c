@@ -71,9 +71,16 @@ static void summary_deinit(struct summary *summary)
 	arena_deinit(&summary->arena);
 }
 
-static bool shows_activity(const struct report *report)
+/* A merged profile may have waits and also events that count no time. */
+static bool counts_waits(const struct summary *summary)
 {
-	return report->profile->has_waits && report->options->filter.time_spent != TIME_SPENT_CPU;
+	return summary->report->profile->has_waits && summary->event->unit == UNIT_NANOSECONDS;
+}
+
+static bool shows_activity(const struct summary *summary)
+{
+	return counts_waits(summary) &&
+	       summary->report->options->filter.time_spent != TIME_SPENT_CPU;
 }
 
 static struct error *make_tables(struct summary *summary, uint32_t event)
@@ -89,7 +96,7 @@ static struct error *make_tables(struct summary *summary, uint32_t event)
 		.threads = report->options->threads,
 	};
 
-	if (shows_activity(report))
+	if (shows_activity(summary))
 		sort_keys_add(&options.keys, SORT_ACTIVITY);
 	if (report->options->by_line)
 		sort_keys_add(&options.keys, SORT_SRCLINE);
@@ -234,7 +241,7 @@ static bool shows_column(const struct summary *summary, enum summary_column colu
 		return summary->report->options->by_line;
 	if (column == SUMMARY_TIME)
 		return summary->event->unit == UNIT_NANOSECONDS;
-	return column != SUMMARY_ACTIVITY || shows_activity(summary->report);
+	return column != SUMMARY_ACTIVITY || shows_activity(summary);
 }
 
 /* Prints at most `width` characters of valid UTF-8, with "..." for the rest, and gives how many. */
@@ -308,11 +315,15 @@ static void print_activities(const struct summary *summary, struct output *outpu
 static void print_heading(const struct summary *summary, struct output *output)
 {
 	const struct profile *profile = summary->report->profile;
-	const char *counted = report_time_counted(summary->report);
+	const char *counted = counts_waits(summary) ? report_time_counted(summary->report) : NULL;
 	struct amount total = summary->functions.total;
 
-	output_printf(output, "%" PRIu64 " sample%s of ", total.samples,
-		      total.samples == 1 ? "" : "s");
+	output_printf(output, "%" PRIu64 " sample%s", total.samples, total.samples == 1 ? "" : "s");
+	if (profile_event_is_nameless(summary->event) && total.weight == summary->whole.weight) {
+		output_string(output, "\n\n");
+		return;
+	}
+	output_string(output, " of ");
 	output_escaped(output, summary->event->name);
 	if (profile->end_time > profile->start_time)
 		output_printf(output, " over %s",
@@ -320,7 +331,7 @@ static void print_heading(const struct summary *summary, struct output *output)
 	output_string(output, ": ");
 	report_write_weight(output, total.weight, summary->event->unit);
 	output_printf(output, counted ? " of %s" : " %s", counted ?: "in all");
-	if (shows_activity(summary->report))
+	if (shows_activity(summary))
 		print_activities(summary, output);
 	if (total.weight < summary->whole.weight)
 		output_printf(output, ", %.2f%% of the recording",
@@ -392,7 +403,7 @@ static struct error *print_event(const struct report *report, uint32_t event, si
 	print_cells(&summary, output);
 	print_rest(&summary, output);
 	output_char(output, '\n');
-	return NULL;
+	return python_print(report->profile, event, summary.whole.weight, output);
 }
 
 static size_t rows_an_event(const struct report_options *options, size_t events)

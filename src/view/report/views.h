@@ -33,3 +33,7 @@ void report_json_begin_event(struct json *json, const struct profile_event *even
 			     struct amount total, struct amount whole);
 void report_json_amount(struct json *json, const char *key, struct amount amount, uint64_t whole);
 void report_json_function(struct json *json, const struct profile *profile, uint32_t frame);
+
+/* The summary's part on Python's functions. Prints nothing for other programs. */
+MUST_USE struct error *python_print(const struct profile *profile, uint32_t event, uint64_t whole,
+				    struct output *output);

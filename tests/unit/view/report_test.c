@@ -237,3 +237,18 @@ TEST(callers_prefer_a_whole_word_to_a_part)
 
 	assert_contains(text, "app::count is on the stack");
 }
+
+TEST(summary_gives_native_time_to_the_python_function_above)
+{
+	AUTO(profile) struct profile *profile = named_stacks_create();
+
+	named_stacks_add(profile, "python", "_PyEval_EvalFrameDefault", 10);
+	AUTO_FREE char *unnamed = report_of(profile, &REPORT_DEFAULTS);
+
+	assert_contains(unnamed, "-X perf");
+	named_stacks_add(profile, "python", "py::main py::fib _PyEval_EvalFrameDefault malloc", 60);
+	named_stacks_add(profile, "python", "py::main _PyEval_EvalFrameDefault", 30);
+	AUTO_FREE char *named = report_of(profile, &REPORT_DEFAULTS);
+
+	assert_contains(named, " 60.00%  py::fib\n 30.00%  py::main\n");
+}

@@ -1,0 +1,100 @@
+/* The hottest functions of a Python program. Its interpreter does all their work, so among
+ * native functions they have next to no time of their own. */
+#include "base/text.h"
+#include "view/report/views.h"
+
+#define INTERPRETER "_PyEval_EvalFrameDefault"
+#define PREFIX "py::" /* of the names that python -X perf gives */
+
+enum {
+	FUNCTIONS_SHOWN = 5,
+	/* Below this share, Python is only a helper of what was profiled. */
+	PERCENT_AT_LEAST = 20,
+};
+
+enum role {
+	ROLE_NONE,
+	ROLE_INTERPRETER,
+	ROLE_PYTHON,
+};
+
+struct python {
+	const struct profile *profile;
+	uint8_t *roles; /* by function */
+	uint64_t *weights; /* by function: of the stacks in which it is the innermost of Python's */
+	uint64_t named;
+	uint64_t interpreted;
+};
+
+static bool find_roles(struct python *python)
+{
+	bool any = false;
+
+	for (size_t id = 0; id < python->profile->functions.count; id++) {
+		const char *name = python->profile->functions.items[id].name;
+
+		if (text_starts_with(name, PREFIX))
+			python->roles[id] = ROLE_PYTHON;
+		else if (!strcmp(name, INTERPRETER))
+			python->roles[id] = ROLE_INTERPRETER;
+		any |= python->roles[id] == ROLE_INTERPRETER;
+	}
+	return any;
+}
+
+static void add_stack(struct python *python, const struct profile_row *stack)
+{
+	bool interpreted = false;
+
+	for (size_t i = 0; i < stack->depth; i++) {
+		uint32_t function = python->profile->frames.items[stack->frames[i]].function;
+
+		interpreted |= python->roles[function] == ROLE_INTERPRETER;
+		if (python->roles[function] == ROLE_PYTHON) {
+			python->weights[function] += stack->weight;
+			python->named += stack->weight;
+			return;
+		}
+	}
+	python->interpreted += interpreted ? stack->weight : 0;
+}
+
+static void print_hottest(struct python *python, uint64_t whole, struct output *output)
+{
+	output_string(output, "   Self  Python function, with the native code that it runs\n");
+	for (size_t shown = 0; shown < FUNCTIONS_SHOWN; shown++) {
+		size_t best = 0;
+
+		for (size_t id = 0; id < python->profile->functions.count; id++)
+			if (python->weights[id] > python->weights[best])
+				best = id;
+		if (!python->weights[best])
+			break;
+		output_printf(output, "%6.2f%%  ", percent_of(python->weights[best], whole));
+		output_escaped(output, python->profile->functions.items[best].name);
+		output_char(output, '\n');
+		python->weights[best] = 0;
+	}
+	output_char(output, '\n');
+}
+
+struct error *python_print(const struct profile *profile, uint32_t event, uint64_t whole,
+			   struct output *output)
+{
+	AUTO_FREE uint8_t *roles = calloc(profile->functions.count + 1, sizeof(*roles));
+	AUTO_FREE uint64_t *weights = calloc(profile->functions.count + 1, sizeof(*weights));
+	struct python python = { profile, roles, weights };
+
+	TRY_ALLOC(roles && weights);
+	if (!find_roles(&python))
+		return NULL;
+	vector_for_each(stack, &profile->rows)
+		if (profile_label_of(profile, stack)->event == event)
+			add_stack(&python, stack);
+	if (percent_of(python.named, whole) >= PERCENT_AT_LEAST)
+		print_hottest(&python, whole, output);
+	else if (percent_of(python.interpreted, whole) >= PERCENT_AT_LEAST)
+		output_string(output, "To see Python's own functions, run Python 3.12 or later "
+				      "with -X perf.\n\n");
+	return NULL;
+}
