@@ -102,7 +102,7 @@ def test_exceptions_pass_through_probed_functions(can_probe, workloads):
     perfline("record", "--calls", "zoo::*", workloads.build("throwers", "-O2"))
     assert endings(perfline_json("calls"), "zoo::") == {
         "zoo::catches": {"return": 10},
-        "zoo::jumps": {"return": 10},
+        "zoo::jumps": {"return": 5, "skipped": 5},
         "zoo::throws": {"return": 5, "skipped": 5},
     }
 
@@ -117,11 +117,13 @@ def test_calls_that_end_in_jumps_at_any_depth(can_probe, workloads, language):
     perfline("record", "--calls", "j_*", workloads.build("jumpers", "-O2", language))
     calls = perfline_json("calls")
     counts = {"descends": 200, "even": 100, "odd": 100, "switches": 6, "dispatches": 6, "wraps": 1}
-    assert endings(calls, "j_") == {f"j_{name}": {"return": n} for name, n in counts.items()}
-    assert calls["unpaired_returns"] == 0
+    expected = {f"j_{name}": {"return": count} for name, count in counts.items()}
     if language == "-DPLAIN":
-        (wraps,) = (f for f in calls["functions"] if f["symbol"] == "j_wraps")
-        assert wraps["total_ns"] >= 5 * 10**6
+        expected["j_descends"] = {"return": 199, "jumped": 1}
+    assert endings(calls, "j_") == expected
+    assert calls["unpaired_returns"] == 0
+    (wraps,) = (f for f in calls["functions"] if f["symbol"] == "j_wraps")
+    assert wraps["total_ns"] >= 5 * 10**6
 
 
 def test_a_library_and_a_program_that_starts_later(can_probe, workloads):

@@ -70,5 +70,5 @@ int main()
 		j_switches(number);
 		j_dispatches(untraced, 0);
 	}
-	return j_wraps(5000);
+	sink = j_wraps(5000);
 }

@@ -15,6 +15,28 @@ bool event_is_probe(const struct event *event)
 		text_ends_with(event->name, ":" PROBE_RETURN_EVENT));
 }
 
+/* One instruction can be several things, in this order. */
+static struct error *take_step(struct pairing *pairing, struct step step, uint64_t stack,
+			       uint64_t traits, uint64_t pushed)
+{
+	struct step of_callee = step;
+
+	of_callee.stack = stack - pushed;
+	step.stack = stack;
+	step.outlasts_tail_calls = traits & PROBE_HOOKED;
+	step.shows_its_jumps = traits & PROBE_WATCHED;
+	step.may_be_loop = traits & PROBE_LOOPS;
+	if (traits & PROBE_RESUMES)
+		TRY(pairing_resume(pairing, &of_callee));
+	if (traits & PROBE_ENTERS)
+		TRY(pairing_call(pairing, &step));
+	if (traits & PROBE_CALLS)
+		TRY(pairing_announce(pairing, &of_callee));
+	if (traits & PROBE_JUMPS)
+		return pairing_jump_away(pairing, &step);
+	return traits & PROBE_LEAVES ? pairing_return(pairing, &step) : NULL;
+}
+
 struct error *take_probe(struct call_source *source, const struct resolved_sample *resolved,
 			 struct step step)
 {
@@ -32,20 +54,13 @@ struct error *take_probe(struct call_source *source, const struct resolved_sampl
 		source->summary->undecoded++;
 		return NULL;
 	}
+	/* On x86 a call puts its return address on the stack, and the return takes it off. */
+	uint64_t pushed = source->architecture == ARCHITECTURE_X86_64 ? 8 : 0;
+
 	step.function = point->function;
-	if (is_hook) {
-		/* On x86 the return has taken its address off the stack. */
-		step.stack = words[2] - (source->architecture == ARCHITECTURE_X86_64 ? 8 : 0);
-		step.may_repeat = true;
-		return pairing_return(source->pairing, &step);
-	}
-	step.stack = words[1];
-	step.outlasts_tail_calls = words[2] & PROBE_HOOKED;
-	step.shows_its_jumps = words[2] & PROBE_WATCHED;
-	step.may_be_loop = words[2] & PROBE_LOOPS;
-	if (words[2] & PROBE_ENTERS)
-		TRY(pairing_call(source->pairing, &step));
-	if (words[2] & PROBE_JUMPS)
-		return pairing_jump_away(source->pairing, &step);
-	return words[2] & PROBE_LEAVES ? pairing_return(source->pairing, &step) : NULL;
+	if (!is_hook)
+		return take_step(source->pairing, step, words[1], words[2], pushed);
+	step.stack = words[2] - pushed;
+	step.may_repeat = true;
+	return pairing_return(source->pairing, &step);
 }

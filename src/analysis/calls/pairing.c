@@ -38,6 +38,7 @@ struct shadow {
 	struct open_calls aside;
 	size_t aside_depth; /* where they stood */
 	uint64_t aside_time;
+	uint64_t announced; /* the stack of the next call, if its caller is watched */
 	struct map depths; /* by function: how many of its calls are open */
 };
 
@@ -221,7 +222,10 @@ static struct error *open_call(struct pairing *pairing, struct shadow *shadow,
 {
 	uint8_t hooks = shadow->calls.count ? vector_last(&shadow->calls)->hooks : 0;
 	bool is_hooked = step->outlasts_tail_calls && hooks < HOOKS_MAX;
+	bool is_announced = step->stack && step->stack == shadow->announced;
 
+	if (is_announced)
+		shadow->announced = 0;
 	if (by_tail_call)
 		TRY(close_circle(pairing, shadow, step));
 
@@ -236,8 +240,10 @@ static struct error *open_call(struct pairing *pairing, struct shadow *shadow,
 		.node = CALL_ROOT,
 		.hooks = (uint8_t)(hooks + is_hooked),
 		.selected = step->selected,
-		.outlasts_tail_calls = is_hooked || (jumper && jumper->outlasts_tail_calls),
-		.shows_its_jumps = step->shows_its_jumps || !step->outlasts_tail_calls,
+		.outlasts_tail_calls =
+			is_hooked || is_announced || (jumper && jumper->outlasts_tail_calls),
+		.shows_its_jumps =
+			step->shows_its_jumps || !(step->outlasts_tail_calls || is_announced),
 		.by_tail_call = jumper,
 	};
 
@@ -380,10 +386,44 @@ struct error *pairing_jump_away(struct pairing *pairing, const struct step *step
 	/* With its frame still on the stack, it jumps to another part of itself. */
 	if (!depth && is_open(shadow, step->function) && !find_call(&shadow->aside, step))
 		return NULL;
-	if (!depth || !shadow->calls.items[depth - 1].outlasts_tail_calls)
+	if (!depth)
 		return pairing_return(pairing, step);
-	shadow->calls.items[depth - 1].has_jumped = true;
-	return close_down_to(pairing, shadow, depth, step->time, ENDING_SKIPPED);
+	TRY(close_down_to(pairing, shadow, depth, step->time, ENDING_SKIPPED));
+	vector_last(&shadow->calls)->has_jumped = true;
+	if (vector_last(&shadow->calls)->outlasts_tail_calls)
+		return NULL;
+	return close_down_to(pairing, shadow, depth - 1, step->time, ENDING_JUMPED);
+}
+
+struct error *pairing_announce(struct pairing *pairing, const struct step *step)
+{
+	struct shadow *shadow;
+
+	TRY(find_shadow(pairing, step->moment->task, step->moment->image, &shadow));
+	shadow->announced = step->stack;
+	return NULL;
+}
+
+struct error *pairing_resume(struct pairing *pairing, const struct step *step)
+{
+	struct shadow *shadow;
+
+	TRY(find_shadow(pairing, step->moment->task, step->moment->image, &shadow));
+	const struct open_call *calls = shadow->calls.items;
+	size_t depth = shadow->calls.count;
+
+	while (depth && calls[depth - 1].stack < step->stack)
+		depth--;
+	if (!depth || calls[depth - 1].stack != step->stack)
+		return NULL;
+	/* One that has neither returned nor jumped was left by an exception, caught just before. */
+	bool has_left = calls[depth - 1].has_jumped || !calls[depth - 1].shows_its_jumps;
+
+	TRY(close_down_to(pairing, shadow, depth, step->time, ENDING_SKIPPED));
+	while (depth && calls[depth - 1].stack == step->stack)
+		depth--;
+	return close_down_to(pairing, shadow, depth, step->time,
+			     has_left ? ENDING_RETURN : ENDING_SKIPPED);
 }
 
 struct error *pairing_land(struct pairing *pairing, const struct step *step)

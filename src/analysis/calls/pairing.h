@@ -37,6 +37,10 @@ MUST_USE struct error *pairing_call(struct pairing *pairing, const struct step *
 MUST_USE struct error *pairing_tail_call(struct pairing *pairing, const struct step *step);
 /* `function` jumps to code that may not be traced. That ends it, unless it outlasts tail calls. */
 MUST_USE struct error *pairing_jump_away(struct pairing *pairing, const struct step *step);
+/* The call about to be made at `stack` outlasts tail calls: its end will show as a resumption. */
+MUST_USE struct error *pairing_announce(struct pairing *pairing, const struct step *step);
+/* The caller of whatever was called at `stack` goes on. */
+MUST_USE struct error *pairing_resume(struct pairing *pairing, const struct step *step);
 /* `function` returns. */
 MUST_USE struct error *pairing_return(struct pairing *pairing, const struct step *step);
 /* The task is found in the middle of `function`, so the calls that it had made are over. */

@@ -19,5 +19,7 @@ enum probe_trait {
 	PROBE_LOOPS = 1 << 3, /* with ENTERS: the function also jumps to this instruction */
 	PROBE_JUMPS =
 		1 << 4, /* with LEAVES: by a jump, if the stack stands as it did at the entry */
-	PROBE_WATCHED = 1 << 5, /* with HOOKED: each of the function's ways out has a probe too */
+	PROBE_WATCHED = 1 << 5, /* with ENTERS: it jumps away, and each such jump has a probe */
+	PROBE_CALLS = 1 << 6, /* a call of a probed function, with RESUMES after it */
+	PROBE_RESUMES = 1 << 7, /* where such a call returns to */
 };

@@ -10,6 +10,7 @@
 enum call_ending {
 	ENDING_RETURN,
 	ENDING_SKIPPED, /* by longjmp or an exception; it lasts until that showed */
+	ENDING_JUMPED, /* by a tail call whose end cannot be seen; it lasts until the jump */
 	ENDING_EXEC,
 	ENDING_EXIT,
 	ENDING_STILL_OPEN, /* when the recording ended */

@@ -20,8 +20,11 @@ void probed_files_deinit(struct probed_files *files)
 {
 	if (files->symbols)
 		symbols_destroy(files->symbols);
-	vector_for_each(file, &files->list)
+	vector_for_each(file, &files->list) {
 		close((*file)->fd);
+		map_deinit(&(*file)->sites);
+		map_deinit(&(*file)->unhooked);
+	}
 	vector_deinit(&files->list);
 	arena_deinit(&files->arena);
 }
@@ -168,7 +171,7 @@ static int add_library_folder(struct dl_phdr_info *library, UNUSED size_t size, 
 }
 
 struct error *probed_files_find(struct probed_files *files, const char *name,
-				const struct probed_file **file)
+				struct probed_file **file)
 {
 	CLEANUP(output_deinit) struct output folders = OUTPUT_TO_MEMORY;
 	struct probed_file *added = NULL;

@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include "base/map.h"
 #include "record/recorder.h"
 #include "symbols/symbols.h"
 
@@ -13,6 +14,8 @@ struct probed_file {
 	struct object *object;
 	bool is_program; /* of the command or of a target */
 	bool is_default; /* looked in where no file is named */
+	struct map sites; /* from the offset of each probe to its traits */
+	struct map unhooked; /* by offset: the functions whose callers need probes */
 	dev_t device;
 	ino_t inode;
 };
@@ -31,4 +34,4 @@ void probed_files_deinit(struct probed_files *files);
 
 /* A path, or a bare name among the targets' files, in $PATH or among the libraries. */
 MUST_USE struct error *probed_files_find(struct probed_files *files, const char *name,
-					 const struct probed_file **file);
+					 struct probed_file **file);

@@ -6,8 +6,6 @@
 #include "analysis/calls/probe_events.h"
 #include "base/text.h"
 
-#define FUNCTION_SIZE_MAX (4 * MIB)
-
 /* What reading a function has shown. */
 struct survey {
 	const struct probed_function *function;
@@ -110,7 +108,7 @@ static struct error *read_part(struct survey *survey, struct disassembler *disas
 {
 	struct object *object = survey->function->object;
 
-	survey->undecodable |= part->size > FUNCTION_SIZE_MAX;
+	survey->undecodable |= part->size > PROBED_FUNCTION_SIZE_MAX;
 	if (!part->size || survey->undecodable)
 		return NULL;
 	size_t size = (size_t)part->size;
@@ -131,7 +129,8 @@ static struct error *read_part(struct survey *survey, struct disassembler *disas
 }
 
 struct error *place_probes(struct disassembler *disassembler,
-			   const struct probed_function *function, struct probe_sites *sites)
+			   const struct probed_function *function, struct probe_sites *sites,
+			   bool *outlives_probes)
 {
 	bool may_hook = function->may_hook && !hook_would_break(function->body.linkage_name);
 	struct survey survey = { function, sites, may_hook, .undecodable = !function->body.size };
@@ -155,7 +154,10 @@ struct error *place_probes(struct disassembler *disassembler,
 		/* Each turn of a loop through the entry would be hooked anew. */
 		sites->items[0].traits |= PROBE_LOOPS;
 	} else if (may_hook && survey.jumps_away) {
-		sites->items[0].traits |= PROBE_HOOKED | (survey.jumps_unseen ? 0 : PROBE_WATCHED);
+		sites->items[0].traits |= PROBE_HOOKED;
 	}
+	if (survey.jumps_away && !survey.jumps_unseen && !survey.undecodable)
+		sites->items[0].traits |= PROBE_WATCHED;
+	*outlives_probes = survey.jumps_away && !(sites->items[0].traits & PROBE_HOOKED);
 	return NULL;
 }

@@ -10,6 +10,8 @@
 
 #include "base/vector.h"
 
+#define PROBED_FUNCTION_SIZE_MAX (4 * MIB)
+
 struct probe_site {
 	uint64_t offset;
 	unsigned traits; /* of enum probe_trait */
@@ -29,7 +31,8 @@ struct probed_function {
 };
 
 /* Replaces `sites`, of which the first is the entry. A function that cannot be probed safely is
- * ERROR_UNSUPPORTED, with a message that goes after its name. */
+ * ERROR_UNSUPPORTED, with a message that goes after its name. `*outlives_probes` is set if it
+ * can make a tail call that no hook covers. */
 MUST_USE struct error *place_probes(struct disassembler *disassembler,
 				    const struct probed_function *function,
-				    struct probe_sites *sites);
+				    struct probe_sites *sites, bool *outlives_probes);

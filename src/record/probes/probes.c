@@ -6,12 +6,14 @@
 #include "base/interner.h"
 #include "base/spelling.h"
 #include "base/text.h"
+#include "record/probes/call_sites.h"
 #include "record/probes/definitions.h"
 #include "record/probes/files.h"
 #include "symbols/capture.h"
 
 enum {
-	FUNCTIONS_MAX = 2000
+	FUNCTIONS_MAX = 2000,
+	CALL_SITE_PROBES_MAX = 1000, /* in each file */
 };
 
 struct probes {
@@ -123,24 +125,52 @@ static struct error *keep_name(struct probes *probes, const struct probed_functi
 	return output_flush(&probes->names);
 }
 
-static struct error *probe_function(struct probes *probes, const struct probed_file *file,
+/* Two probes on one instruction would fire in no known order, so they become one. */
+static struct error *add_sites(struct probed_file *file, const struct probe_sites *sites)
+{
+	vector_for_each(site, sites) {
+		struct map_entry *entry = map_insert(&file->sites, site->offset);
+
+		TRY_ALLOC(entry);
+		entry->value |= site->traits;
+	}
+	return NULL;
+}
+
+static struct error *define_sites(struct probes *probes, struct probed_file *file)
+{
+	AUTO_VECTOR struct probe_sites calls = { 0 };
+
+	if (file->unhooked.count)
+		TRY(find_call_sites(probes->disassembler, file->object, &file->unhooked,
+				    CALL_SITE_PROBES_MAX, &calls));
+	TRY(add_sites(file, &calls));
+	map_for_each(site, &file->sites)
+		TRY(definitions_add(&probes->definitions, file->path,
+				    (struct probe_site){ site->key, (unsigned)site->value }));
+	return NULL;
+}
+
+static struct error *probe_function(struct probes *probes, struct probed_file *file,
 				    const struct probed_function *function)
 {
 	AUTO_VECTOR struct probe_sites sites = { 0 };
 	const uint64_t key[] = { (uint64_t)file->fd, function->body.start };
+	bool outlives_probes = false;
 	uint32_t id;
 
 	if (interner_find(&probes->probed, key, sizeof(key), &id))
 		return NULL;
-	TRY(place_probes(probes->disassembler, function, &sites));
+	TRY(place_probes(probes->disassembler, function, &sites, &outlives_probes));
 	TRY_ALLOC(interner_add(&probes->probed, key, sizeof(key), &id));
 	if (id >= FUNCTIONS_MAX)
 		return error_with_remedy(
 			error_new(ERROR_LIMIT, "--calls matches more than %d functions",
 				  FUNCTIONS_MAX),
 			"Narrow the pattern. `perfline report` shows which functions matter.");
-	vector_for_each(site, &sites)
-		TRY(definitions_add(&probes->definitions, file->path, *site));
+	if (outlives_probes)
+		TRY_ALLOC(map_insert(&file->unhooked, function->body.start));
+	TRY(add_sites(file, &sites));
 	return keep_name(probes, function);
 }
 
@@ -152,7 +182,7 @@ struct outcome {
 	struct spelling spelling;
 };
 
-static struct error *probe_in_file(struct probes *probes, const struct probed_file *file,
+static struct error *probe_in_file(struct probes *probes, struct probed_file *file,
 				   struct outcome *outcome)
 {
 	CLEANUP(search_deinit)
@@ -223,7 +253,7 @@ static struct error *probe_request(struct probes *probes, char *request, struct 
 	char *at = strchr(request, '@');
 	struct outcome outcome = { .spelling.typed = request };
 	const char *where = "what is recorded";
-	const struct probed_file *file = NULL;
+	struct probed_file *file = NULL;
 
 	if (at) {
 		*at = '\0';
@@ -311,6 +341,8 @@ struct error *probes_create(const char *const *requests, size_t count,
 	TRY(probed_files_init(&created->files, options));
 	for (size_t i = 0; i < count; i++)
 		TRY(probe_list(created, requests[i], notices));
+	vector_for_each(file, &created->files.list)
+		TRY(define_sites(created, *file));
 	TRY(definitions_events(&created->definitions, &created->arena, created->events,
 			       &options->extra_event_count));
 	TRY(stop_swapping(options, &created->events[options->extra_event_count], notices));

@@ -3,6 +3,8 @@
 const struct ending_words ending_words[ENDING_COUNT] = {
 	[ENDING_RETURN] = { "return", "returned" },
 	[ENDING_SKIPPED] = { "skipped", "never returned, as after longjmp or an exception" },
+	[ENDING_JUMPED] = { "jumped",
+			    "timed only up to a tail call: probe the caller for all of it" },
 	[ENDING_EXEC] = { "exec", "ended by exec" },
 	[ENDING_EXIT] = { "exit", "ended by exit" },
 	[ENDING_STILL_OPEN] = { "open", "still open when the recording ended" },
