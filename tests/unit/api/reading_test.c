@@ -96,6 +96,24 @@ TEST(the_headers_have_the_version_of_the_build)
 	assert_true(PERFLINE_MAKE_VERSION(1, 0, 0) > PERFLINE_MAKE_VERSION(0, 999, 999));
 }
 
+/* No signature names these enums, so the baseline of the ABI does not hold them. */
+TEST(public_flags_keep_their_numbers)
+{
+	assert_int_equal(PERFLINE_FRAME_INLINES, 1);
+	assert_int_equal(PERFLINE_FRAME_LINES, 2);
+	assert_int_equal(PERFLINE_FRAME_LEAF_ONLY, 4);
+	assert_int_equal(PERFLINE_RECORDER_SELF, 1);
+	assert_int_equal(PERFLINE_RECORDER_NO_INHERIT, 2);
+	assert_int_equal(PERFLINE_RECORDER_USER_ONLY, 4);
+	assert_int_equal(PERFLINE_RECORDER_OFF_CPU, 8);
+	assert_int_equal(PERFLINE_RECORDER_NO_ARGUMENTS, 16);
+	assert_int_equal(PERFLINE_CALL_GRAPH_UNWOUND, 0);
+	assert_int_equal(PERFLINE_CALL_GRAPH_FRAME_POINTERS, 1);
+	assert_int_equal(PERFLINE_CALL_GRAPH_NONE, 2);
+	assert_int_equal(PERFLINE_SNAPSHOT_DATA_MAPPINGS, 1);
+	assert_int_equal(PERFLINE_SNAPSHOT_BUILD_IDS, 2);
+}
+
 TEST(a_public_recording_tells_its_totals_and_events)
 {
 	struct perfline_recording *recording = open_story();
