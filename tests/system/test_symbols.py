@@ -160,6 +160,20 @@ def test_forms_of_dwarf(compiler, flags, packager):
     assert_inline_chain()
 
 
+@needs_tool("ld.gold")
+def test_a_function_that_the_linker_dropped_lends_no_inline_frames():
+    Path("dropped.cpp").write_text(
+        f'#include "{SOURCE}"\n'
+        '[[gnu::always_inline]] inline void filler() { __asm__ volatile(".skip 16"); }\n'
+        f"void dropped() {{ {'filler();' * 400} }}\n"
+    )
+    flags = ("-O2", "-g", "-fPIE", "-pie", "-ffunction-sections", "-fuse-ld=gold")
+    run("g++", "-w", *flags, "-Wl,--gc-sections", "dropped.cpp", "-o", "app")
+    record("./app")
+    assert_inline_chain()
+    assert "filler" not in perfline("script", "--inline").stdout
+
+
 @pytest.mark.parametrize("way", ["mv", "cp"])
 def test_a_program_replaced_or_overwritten(program, way):
     shutil.copy(program("before"), "app")

@@ -14,10 +14,12 @@ struct level {
 	uint32_t depth;
 };
 
-static bool is_function_with_code(const struct abbreviation *abbreviation)
+/* A linker moves the functions that it drops to address 0. What was inlined far into one of them
+ * then seems to lie in live code, so it counts only inside a function that is live itself. */
+static bool is_function_with_code(const struct abbreviation *abbreviation, struct level around)
 {
 	return (abbreviation->tag == DW_TAG_subprogram ||
-		abbreviation->tag == DW_TAG_inlined_subroutine) &&
+		(abbreviation->tag == DW_TAG_inlined_subroutine && around.scope)) &&
 	       (abbreviation->fields & (1U << FIELD_HIGH_PC | 1U << FIELD_RANGES));
 }
 
@@ -34,9 +36,15 @@ static bool add_scope(struct scopes *scopes, struct range_reader *ranges, const 
 
 	if (!vector_push(&scopes->list, scope))
 		return false;
-	*level = (struct level){ (uint32_t)scopes->list.count, level->depth + 1 };
-	return ranges_add(ranges, scopes->unit, entry,
-			  (struct span){ .owner = level->scope, .depth = level->depth });
+	struct level inside = { (uint32_t)scopes->list.count, level->depth + 1 };
+	size_t spans_before = scopes->spans.added.count;
+
+	if (!ranges_add(ranges, scopes->unit, entry,
+			(struct span){ .owner = inside.scope, .depth = inside.depth }))
+		return false;
+	if (level->scope || scopes->spans.added.count > spans_before)
+		*level = inside;
+	return true;
 }
 
 static void walk_entries(struct scopes *scopes, struct unit *unit)
@@ -60,7 +68,7 @@ static void walk_entries(struct scopes *scopes, struct unit *unit)
 		}
 		if (abbreviation->tag == DW_TAG_subprogram)
 			level = (struct level){ 0 };
-		if (is_function_with_code(abbreviation)) {
+		if (is_function_with_code(abbreviation, level)) {
 			entry_read(table, abbreviation, &cursor, &entry);
 			if (!add_scope(scopes, &ranges, &entry, offset, &level))
 				return;
