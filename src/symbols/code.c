@@ -127,6 +127,19 @@ struct error *object_for_each_function(struct object *object, function_visitor *
 	return visit_symtab(elf_symtab_open(main, SHT_DYNSYM), main, visit, context);
 }
 
+bool object_imports(struct object *object, const char *name)
+{
+	struct elf_symtab symtab = elf_symtab_open(object_elf(object), SHT_DYNSYM);
+
+	for (size_t i = 0; i < symtab.count; i++) {
+		struct elf_symbol symbol = elf_symtab_symbol(&symtab, i);
+
+		if (symbol.section == SHN_UNDEF && !strcmp(symbol.name, name))
+			return true;
+	}
+	return false;
+}
+
 bool object_find_function(struct object *object, const char *name, struct symbol *symbol)
 {
 	if (!symbol_table_find_name(object_names(object), name, symbol))

@@ -35,6 +35,9 @@ typedef struct error *function_visitor(void *context, const struct object_functi
 MUST_USE struct error *object_for_each_function(struct object *object, function_visitor *visit,
 						void *context);
 
+/* Whether it takes a symbol of that name from a shared library. */
+bool object_imports(struct object *object, const char *name);
+
 /* The first function with that name, demangled or not, aliases included. */
 MUST_USE bool object_find_function(struct object *object, const char *name, struct symbol *symbol);
 

@@ -107,6 +107,11 @@ def test_exceptions_pass_through_probed_functions(can_probe, workloads):
     }
 
 
+def test_a_program_that_switches_stacks_runs_as_it_does_untraced(can_probe, workloads):
+    perfline("record", "--calls", "yield_*", workloads.build("yielders", "-O2"))
+    assert [f["count"] for f in perfline_json("calls")["functions"]] == [3, 3]
+
+
 def test_a_name_without_its_scope_gets_the_whole_one_offered(can_probe, workloads):
     done = perfline("record", "--calls", "catches", workloads.build("throwers", "-O2"), check=False)
     assert "Did you mean zoo::catches?" in done.stderr

@@ -115,6 +115,27 @@ static bool is_free_of_exceptions(const struct probes *probes, const struct prob
 	return knows_a_program;
 }
 
+/* The kernel keeps one list of hooked returns for a thread, so with two stacks it sends a function
+ * back to the wrong caller, or kills the program. */
+static bool switches_stacks(const struct probes *probes, const struct probed_file *probed)
+{
+	static const char *const names[] = { "makecontext", "swapcontext", "sigaltstack" };
+	struct symbol symbol;
+
+	vector_for_each(file, &probes->files.list) {
+		struct object *object = (*file)->object;
+
+		if (*file != probed && !(*file)->is_default)
+			continue;
+		for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+			if (object_imports(object, names[i]) ||
+			    ((*file)->is_program &&
+			     object_find_function(object, names[i], &symbol)))
+				return true;
+	}
+	return false;
+}
+
 static struct error *keep_name(struct probes *probes, const struct probed_function *function)
 {
 	const char *name = object_demangle(function->object, function->body.linkage_name);
@@ -206,10 +227,14 @@ static struct error *probe_in_file(struct probes *probes, struct probed_file *fi
 					"names of their own",
 					search.pattern),
 				"`perfline report` shows which one runs. Or probe its caller.");
+
+	bool may_hook = search.matches.count && is_free_of_exceptions(probes, file, &search) &&
+			!switches_stacks(probes, file);
+
 	vector_for_each(match, &search.matches) {
 		struct probed_function function = { file->object, *match,
 						    cold_part_of(&search, match->linkage_name),
-						    is_free_of_exceptions(probes, file, &search) };
+						    may_hook };
 		struct error *error = probe_function(probes, file, &function);
 
 		if (error && error->kind != ERROR_UNSUPPORTED)
