@@ -43,6 +43,21 @@ MUST_USE NEVER_NULL PRINTF(2, 3) struct error *error_with_remedy(struct error *e
 MUST_USE NEVER_NULL PRINTF(2, 3) struct error *error_with_context(struct error *error,
 								  const char *format, ...);
 
+/* The analyzer does not read NEVER_NULL, and would follow failures that it takes for success. */
+#if defined(__clang_analyzer__) && !defined(DEFINES_ERRORS)
+static inline struct error *error_assumed(struct error *error)
+{
+	if (!error)
+		__builtin_unreachable();
+	return error;
+}
+
+#define error_new(...) error_assumed(error_new(__VA_ARGS__))
+#define error_from_errno(...) error_assumed(error_from_errno(__VA_ARGS__))
+#define error_with_remedy(...) error_assumed(error_with_remedy(__VA_ARGS__))
+#define error_with_context(...) error_assumed(error_with_context(__VA_ARGS__))
+#endif
+
 /* Accepts NULL. */
 void error_destroy(struct error *error);
 

@@ -26,8 +26,11 @@ def program(workloads):
 def record(can_record, tmp_path_factory):
     def record(*flags, tool=perf):
         path = tmp_path_factory.mktemp("recording") / "perf.data"
-        fast = ("--no-bpf-event", "--no-buildid-cache") if tool is perf else ()
-        tool("record", "-q", *fast, "-o", path, *flags, timeout=300)
+        extra = ("--no-bpf-event", "--no-buildid-cache") if tool is perf else ()
+        if tool is perf and os.geteuid():
+            # Some kernels refuse an ordinary user the kernel's frames even of a user-only event.
+            extra += ("--user-callchains",)
+        tool("record", "-q", *extra, "-o", path, *flags, timeout=300)
         return path
 
     return record
