@@ -104,8 +104,9 @@ TEST(csv_rows_come_in_time_order)
 
 	const char *text = export_recipe(recipe, EXPORT_CSV, &exported);
 
-	assert_contains(text, "stack\n12,5,3,\"cpu-clock");
-	assert_true(strstr(text, "\n20,5,3,") && strstr(text, "\n20,5,3,") < strstr(text, "\n30,"));
+	assert_contains(text, "stack\n12,5,1,3,\"cpu-clock");
+	assert_true(strstr(text, "\n20,5,1,3,") &&
+		    strstr(text, "\n20,5,1,3,") < strstr(text, "\n30,"));
 }
 
 TEST(folded_counts_are_periods_only_where_those_differ)
