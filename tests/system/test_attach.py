@@ -166,6 +166,8 @@ def test_system_calls_for_each_thread(herd):
             others = set(os.listdir(f"/proc/{child.pid}/task")) - {str(child.pid)}
         text = Path("trace").read_text()
         assert not others & set(re.findall(r"/proc/(\d+)", text))
+        opened = re.findall(rf"</proc/{child.pid}/task/(\d+/\w+)>$", text, re.MULTILINE)
+        assert opened and len(opened) == len(set(opened)), "each file is read once"
         return len(re.findall(r"^\d+ +\w+\(", text, re.MULTILINE))
 
     assert (calls(400) - calls(100)) / 300 <= 3 * CPUS + 4
