@@ -1,7 +1,9 @@
 #include "proc/cpus.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sched.h>
 #include <stdio.h>
 
 #include "base/text.h"
@@ -43,6 +45,28 @@ struct error *cpu_list_parse(const char *text, struct cpu_list *cpus)
 	return NULL;
 }
 
+/* A child may widen its affinity, so ours is widened for a moment to see how far that goes. */
+static struct error *list_from_affinity(struct cpu_list *cpus)
+{
+	cpu_set_t own[CPUS_MAX / CPU_SETSIZE], widest[CPUS_MAX / CPU_SETSIZE];
+
+	if (sched_getaffinity(0, sizeof(own), own))
+		return error_with_remedy(error_from_errno(errno, "cannot list the CPUs"),
+					 "Mount /proc or /sys.");
+	memset(widest, 0xff, sizeof(widest));
+	if (sched_setaffinity(0, sizeof(widest), widest) ||
+	    sched_getaffinity(0, sizeof(widest), widest))
+		memcpy(widest, own, sizeof(widest));
+	if (!CPU_EQUAL_S(sizeof(own), own, widest) && sched_setaffinity(0, sizeof(own), own))
+		return error_from_errno(errno, "cannot restore the affinity to CPUs");
+	cpus->count = 0;
+	for (int cpu = 0; cpu < CPUS_MAX; cpu++) {
+		if (CPU_ISSET_S(cpu, sizeof(widest), widest))
+			TRY_ALLOC(vector_push(cpus, cpu));
+	}
+	return NULL;
+}
+
 static struct error *list_from_statistics(struct cpu_list *cpus)
 {
 	CLEANUP(output_deinit) struct output text = OUTPUT_TO_MEMORY;
@@ -73,7 +97,8 @@ struct error *cpu_list_online(const char *sysfs, struct cpu_list *cpus)
 		return error;
 	if (error) {
 		error_destroy(error);
-		TRY(list_from_statistics(cpus));
+		TRY(access("/proc/stat", R_OK) ? list_from_affinity(cpus)
+: list_from_statistics(cpus));
 	} else {
 		TRY(cpu_list_parse(text.bytes, cpus));
 	}

@@ -17,7 +17,8 @@ struct cpu_list {
 
 /* Both replace what `cpus` holds. An empty text is an empty list. */
 MUST_USE struct error *cpu_list_parse(const char *text, struct cpu_list *cpus);
-/* `sysfs` is NULL for "/sys". Without sysfs, it gives the CPUs that /proc/stat lists. */
+/* `sysfs` is NULL for "/sys". Without sysfs, it gives the CPUs that /proc/stat lists, and
+ * without that too, those on which this process may come to run. */
 MUST_USE struct error *cpu_list_online(const char *sysfs, struct cpu_list *cpus);
 
 bool cpu_list_has(const struct cpu_list *cpus, int cpu);

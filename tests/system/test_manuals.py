@@ -55,7 +55,7 @@ for line; do
     zpty -r editor seen '*DONE*'
 done
 zpty -d editor
-cat offered
+cat offered && rm offered
 """
 
 SHELLS = {

@@ -125,8 +125,10 @@ static struct error *record_and_draw(struct settings *settings, struct invocatio
 {
 	CLEANUP(arena_deinit) struct arena arena = { 0 };
 	const char *scratch = getenv("TMPDIR");
+	/* A bare container may have no /tmp. */
+	const char *usual = access("/tmp", W_OK) ? "." : "/tmp";
 	char *folder =
-		arena_printf(&arena, "%s/perfline-XXXXXX", scratch && *scratch ? scratch : "/tmp");
+		arena_printf(&arena, "%s/perfline-XXXXXX", scratch && *scratch ? scratch : usual);
 
 	TRY_ALLOC(folder);
 	TRY(picture_check_path(settings->output, settings->save));
