@@ -98,7 +98,7 @@ struct error *cpu_list_online(const char *sysfs, struct cpu_list *cpus)
 	if (error) {
 		error_destroy(error);
 		TRY(access("/proc/stat", R_OK) ? list_from_affinity(cpus)
-: list_from_statistics(cpus));
+					       : list_from_statistics(cpus));
 	} else {
 		TRY(cpu_list_parse(text.bytes, cpus));
 	}
