@@ -231,6 +231,18 @@ static bool copy_broke_off(const struct sample *sample, const struct stack_copy 
 	return !stack->size || (stack->size < asked && stack_copy_end(stack) % ANY_PAGE_SIZE == 0);
 }
 
+/* Whether the walk found no rule because the file that would have one could not be read. */
+static bool lacked_file(struct unwinding *unwinding, enum stack_end end)
+{
+	if (end != STACK_END_NO_RULE)
+		return false;
+	const struct frame *last = vector_last(&unwinding->frames);
+	const struct recent_mapping *mapping = find_mapping(unwinding, last->ip - last->is_return);
+
+	return mapping && mapping->key &&
+	       find_code(unwinding, last->ip, last->is_return).kind == CODE_GENERATED;
+}
+
 static bool is_probe(const struct event_attr *attr)
 {
 	return attr->type == WIRE_TYPE_TRACEPOINT ||
@@ -317,6 +329,8 @@ static struct error *unwind(struct unwinding *unwinding, const struct sample *sa
 
 	begin_walk(unwinding, machine, space);
 	TRY_ALLOC(walker_run(&walker, &registers, &unwinding->frames, &stack->end));
+	if (lacked_file(unwinding, stack->end))
+		stack->end = STACK_END_NO_FILE;
 	TRY_ALLOC(!unwinding->out_of_memory);
 	if (stack_end_is_cut(stack->end) && stack->end != STACK_END_DEPTH_LIMIT &&
 	    (stack->end == STACK_END_COPY_EXHAUSTED || !sample->stack_size) &&

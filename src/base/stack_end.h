@@ -13,6 +13,7 @@ enum stack_end {
 	STACK_END_BAD_FRAME, /* the rules gave a frame that cannot be right */
 	STACK_END_NO_COPY, /* the kernel could not copy the stack, as inside execve or exit */
 	STACK_END_OTHER_STACK, /* it goes on in another stack, as below a handler on sigaltstack */
+	STACK_END_NO_FILE, /* in code whose file, and so its tables, could not be had */
 	STACK_END_COUNT,
 };
 

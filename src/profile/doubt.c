@@ -26,6 +26,9 @@ static const struct {
 	[STACK_END_OTHER_STACK] = { "they go on in another stack, as below a signal handler on "
 				    "sigaltstack",
 				    "with frame pointers, --call-graph fp follows them there" },
+	[STACK_END_NO_FILE] = { "they end in code whose file is missing or is not the recorded one",
+				"give a directory with a copy as --symfs, or let perfline record "
+				"unwind" },
 };
 
 static const char *const kind_names[DOUBT_KIND_COUNT] = {

@@ -81,6 +81,13 @@ def test_raw_copies_give_a_reader_the_same_stacks(program):
     assert os.path.getsize("perf.data") > 10 * 4096
 
 
+def test_raw_copies_without_their_files_blame_the_files(tmp_path):
+    perfline("record", "--call-graph", "raw,512", "-e", "page-faults", "-c", 1, "--", "true")
+    text = perfline("report", "--symfs", tmp_path).stdout
+    assert "cut short: they end in code whose file is missing" in text
+    assert "neither unwind tables" not in text
+
+
 def test_perf_reads_the_callchains(recorded):
     assert below(read_stacks(recorded.path, perf), "bottom_of_signal") == {SIGNAL}
 
