@@ -7,19 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
+
 const struct error out_of_memory = {
 	.kind = ERROR_NO_MEMORY,
 	.errno_value = ENOMEM,
 	.message = (char *)"out of memory",
 	.remedy = (char *)"Free some memory, or raise the limit that `ulimit -v` shows.",
 };
-
-static PRINTF(1, 0) char *format_text(const char *format, va_list arguments)
-{
-	char *text;
-
-	return vasprintf(&text, format, arguments) < 0 ? NULL : text;
-}
 
 /* Takes over `first`. */
 static char *join(char *first, const char *second)
@@ -49,7 +44,7 @@ struct error *error_new(enum error_kind kind, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	char *message = format_text(format, arguments);
+	char *message = text_format(format, arguments);
 	va_end(arguments);
 	return create(kind, 0, message);
 }
@@ -76,7 +71,7 @@ struct error *error_from_errno(int errno_value, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	char *message = format_text(format, arguments);
+	char *message = text_format(format, arguments);
 	va_end(arguments);
 	message = join(message, strerror_r(errno_value, buffer, sizeof(buffer)));
 	return create(kind_of(errno_value), errno_value, message);
@@ -90,7 +85,7 @@ struct error *error_with_remedy(struct error *error, const char *format, ...)
 		return error;
 	free(error->remedy);
 	va_start(arguments, format);
-	error->remedy = format_text(format, arguments);
+	error->remedy = text_format(format, arguments);
 	va_end(arguments);
 	return error;
 }
@@ -102,7 +97,7 @@ struct error *error_with_context(struct error *error, const char *format, ...)
 	if (error == &out_of_memory)
 		return error;
 	va_start(arguments, format);
-	char *message = join(format_text(format, arguments), error->message);
+	char *message = join(text_format(format, arguments), error->message);
 	va_end(arguments);
 	if (message) {
 		free(error->message);

@@ -1,20 +1,18 @@
 #include "base/notices.h"
 
 #include <stdarg.h>
-#include <stdio.h>
+
+#include "base/text.h"
 
 bool notices_add(struct notices *notices, const char *remedy, const char *format, ...)
 {
 	va_list arguments;
-	char *formatted;
 
 	va_start(arguments, format);
-	int length = vasprintf(&formatted, format, arguments);
+	AUTO_FREE char *message = text_format(format, arguments);
 	va_end(arguments);
-	if (length < 0)
+	if (!message)
 		return false;
-	AUTO_FREE char *message = formatted;
-
 	vector_for_each(notice, &notices->list)
 		if (!strcmp(notice->message, message))
 			return true;

@@ -1,5 +1,7 @@
-/* Users' text is raw bytes. These make it safe to show. */
+/* Users' text is raw bytes. These make it safe to show, and read numbers from it. */
 #pragma once
+
+#include <stdarg.h>
 
 #include "base/output.h"
 
@@ -17,6 +19,17 @@ void output_escaped_padded(struct output *output, const char *text, int width);
 const char *text_base_name(const char *path);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
+/* For qsort(), over an array of strings. */
+int text_compare_items(const void *a, const void *b);
+
+/* The ending of a regular noun, of which there are `count`. */
+static inline const char *text_plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+/* As vsprintf(), to memory that the caller frees. NULL when short of it. */
+MUST_USE PRINTF(1, 0) char *text_format(const char *format, va_list arguments);
 
 /* A whole text as a number: decimal, or hexadecimal after 0x. No sign, spaces or overflow. */
 MUST_USE bool text_to_number(const char *text, uint64_t *number);

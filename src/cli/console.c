@@ -9,9 +9,10 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/file.h"
+#include "base/percent.h"
 #include "base/text.h"
 #include "base/workers.h"
 
@@ -53,10 +54,7 @@ static bool show_progress(UNUSED void *context, const char *stage, uint64_t done
 {
 	LOCKED(&meter.lock);
 	struct output text = OUTPUT_TO_FD(STDERR_FILENO);
-	struct timespec clock;
-
-	clock_gettime(CLOCK_MONOTONIC, &clock);
-	uint64_t now = (uint64_t)clock.tv_sec * NS_PER_SECOND + (uint64_t)clock.tv_nsec;
+	uint64_t now = clock_read(CLOCK_MONOTONIC);
 
 	if (!meter.due)
 		meter.due = now + PROGRESS_DELAY;
@@ -66,7 +64,7 @@ static bool show_progress(UNUSED void *context, const char *stage, uint64_t done
 	meter.shown = true;
 	output_printf(&text, "\r\033[Kperfline: %s", stage);
 	if (total)
-		output_printf(&text, " %.0f%%", 100.0 * (double)done / (double)total);
+		output_printf(&text, " %.0f%%", percent_of(done, total));
 	/* With the cursor at the start, whatever comes next writes over the line. */
 	output_string(&text, " ...\r");
 	write_to_stderr(&text);
@@ -186,15 +184,12 @@ static void tell(const char *message, const char *remedy)
 void console_notice(const char *remedy, const char *format, ...)
 {
 	va_list arguments;
-	char *message;
 
 	va_start(arguments, format);
-	int length = vasprintf(&message, format, arguments);
+	AUTO_FREE char *message = text_format(format, arguments);
 	va_end(arguments);
-	if (length < 0)
-		return;
-	tell(message, remedy);
-	free(message);
+	if (message)
+		tell(message, remedy);
 }
 
 void console_notices(const struct notices *notices)

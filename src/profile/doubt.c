@@ -2,6 +2,9 @@
 
 #include <inttypes.h>
 
+#include "base/percent.h"
+#include "base/text.h"
+
 /* How many objects without names get a note of their own. */
 enum {
 	OBJECT_NOTES_MAX = 3
@@ -59,7 +62,7 @@ static struct error *add(struct doubts *doubts, struct doubt doubt, uint64_t who
 	if (!doubt.count)
 		return NULL;
 	TRY_ALLOC(doubt.cause);
-	doubt.percent = whole ? 100.0 * (double)doubt.count / (double)whole : -1;
+	doubt.percent = whole ? percent_of(doubt.count, whole) : -1;
 	if (!whole)
 		amount = arena_printf(arena, "%" PRIu64, doubt.count);
 	else if (doubt.percent < 0.05)
@@ -131,7 +134,7 @@ static struct error *add_unnamed(struct doubts *doubts, const struct profile *pr
 		TRY(add(doubts, doubt, tally->frames, what));
 	}
 	others.cause = arena_printf(&doubts->arena, "they lie in %zu other file%s", other_objects,
-				    other_objects == 1 ? "" : "s");
+				    text_plural(other_objects));
 	return add(doubts, others, tally->frames, what);
 }
 

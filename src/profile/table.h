@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "base/output.h"
+#include "base/percent.h"
 #include "profile/profile.h"
 
 enum sort_key {
@@ -41,11 +42,6 @@ static inline void amount_add(struct amount *sum, struct amount more)
 {
 	sum->weight += more.weight;
 	sum->samples += more.samples;
-}
-
-static inline double percent_of(uint64_t part, uint64_t whole)
-{
-	return whole ? 100.0 * (double)part / (double)whole : 0;
 }
 
 struct table_options {

@@ -177,9 +177,8 @@ static void show_summary(const struct recorder_options *options,
 	else if (strcmp(path, DEFAULT_PATH) != 0)
 		next = NULL;
 	console_notice(next, "wrote %" PRIu64 " sample%s to %s (%.1f %s)", totals->samples,
-		       totals->samples == 1 ? "" : "s",
-		       strcmp(path, "-") ? path : "standard output", size,
-		       is_small ? "KiB" : "MiB");
+		       text_plural(totals->samples), strcmp(path, "-") ? path : "standard output",
+		       size, is_small ? "KiB" : "MiB");
 }
 
 static struct error *run_record(struct invocation *invocation)

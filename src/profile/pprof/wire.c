@@ -36,16 +36,11 @@ void proto_put_number(struct output *output, uint32_t field, uint64_t value)
 	output_uleb128(output, value);
 }
 
-void proto_put_bytes(struct output *output, uint32_t field, const void *bytes, size_t size)
-{
-	output_uleb128(output, field << 3 | PROTO_BYTES);
-	output_uleb128(output, size);
-	output_bytes(output, bytes, size);
-}
-
 void proto_put_message(struct output *output, uint32_t field, struct output *message)
 {
-	proto_put_bytes(output, field, message->bytes, message->size);
+	output_uleb128(output, field << 3 | PROTO_BYTES);
+	output_uleb128(output, message->size);
+	output_bytes(output, message->bytes, message->size);
 	message->size = 0;
 	if (message->errno_value)
 		output->errno_value = message->errno_value;

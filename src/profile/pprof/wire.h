@@ -109,6 +109,5 @@ static inline uint64_t proto_number(const struct proto_numbers *numbers, uint32_
 
 /* Leaves out zero, which is the default. */
 void proto_put_number(struct output *output, uint32_t field, uint64_t value);
-void proto_put_bytes(struct output *output, uint32_t field, const void *bytes, size_t size);
 /* Moves what was gathered in `message`, and any failure of it, into `output`. */
 void proto_put_message(struct output *output, uint32_t field, struct output *message);

@@ -118,7 +118,7 @@ static void print_note(uint64_t count, const char *noun, const char *phrase, boo
 	if (!count)
 		return;
 	output_printf(output, "%s%" PRIu64 " %s%s %s\n", *first ? "\n" : "", count, noun,
-		      count == 1 ? "" : "s", phrase);
+		      text_plural(count), phrase);
 	*first = false;
 }
 

@@ -1,6 +1,7 @@
 /* The still picture: no script, and a title on each frame that viewers show as a tooltip. */
 #include <math.h>
 
+#include "base/percent.h"
 #include "base/text.h"
 #include "view/diff/amount.h"
 #include "view/page/drawing.h"
@@ -173,7 +174,7 @@ static void write_figures(const struct drawing *drawing, const struct box *box, 
 			      amount_growth_text(amounts).text,
 			      diff_is_noise(amounts) ? ", within noise" : "");
 	else if (whole)
-		output_printf(output, ", %.2f%%", 100.0 * (double)width_of(box) / (double)whole);
+		output_printf(output, ", %.2f%%", percent_of(width_of(box), whole));
 }
 
 static void write_box(const struct drawing *drawing, const struct box *box, uint64_t whole,

@@ -1,0 +1,19 @@
+/* The system's clocks, in nanoseconds. */
+#pragma once
+
+#include <time.h>
+
+#include "base/compiler.h"
+
+static inline uint64_t clock_nanoseconds(struct timespec time)
+{
+	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
+}
+
+static inline uint64_t clock_read(clockid_t clock)
+{
+	struct timespec time = { 0 };
+
+	clock_gettime(clock, &time);
+	return clock_nanoseconds(time);
+}
