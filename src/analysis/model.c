@@ -205,6 +205,17 @@ struct error *model_apply(struct model *model, const struct record *record, stru
 	}
 }
 
+static void keep_objects(const struct image *image)
+{
+	for (size_t i = 0; i < image->version_count; i++) {
+		const struct space *space = image->versions[i].space;
+
+		for (const struct mapping *mapping = space_next(space, 0); mapping;
+		     mapping = space_next(space, mapping->end))
+			object_keep(mapping->object);
+	}
+}
+
 struct error *model_retire(struct model *model, uint64_t time)
 {
 	struct timeline *remainder;
@@ -212,5 +223,7 @@ struct error *model_retire(struct model *model, uint64_t time)
 	TRY(timeline_retire(model->timeline, time, &remainder));
 	timeline_destroy(model->timeline);
 	model->timeline = remainder;
-	return NULL;
+	for (size_t id = 0; id < timeline_image_count(remainder); id++)
+		keep_objects(timeline_image(remainder, id));
+	return symbols_retire(model->symbols);
 }

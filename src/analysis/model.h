@@ -33,5 +33,5 @@ bool record_maps_user_code(const struct record *record);
 /* What an MMAP record tells of its object. It points into the record. */
 struct object_key model_object_key(const struct model *model, const struct record *record);
 
-/* Forgets what no sample from `time` on can reach. Every resolver must be reset after. */
+/* Forgets what no sample from `time` on can reach. No resolver may outlive it. */
 MUST_USE struct error *model_retire(struct model *model, uint64_t time);

@@ -140,3 +140,35 @@ bool disassemble(struct disassembler *disassembler, const uint8_t *bytes, size_t
 		describe_x86(disassembler, instruction);
 	return instruction->mnemonic;
 }
+
+/* Vector instructions are the ones that keep being added, and all have one shape. 0 for another. */
+static size_t vector_instruction_size(const uint8_t bytes[INSTRUCTION_MAX])
+{
+	size_t prefix = bytes[0] == 0xc5 ? 2 : bytes[0] == 0xc4 ? 3 : bytes[0] == 0x62 ? 4 : 0;
+
+	if (!prefix)
+		return 0;
+	unsigned map = prefix == 2 ? 1 : bytes[1] & 7, opcode = bytes[prefix];
+	unsigned mode = bytes[prefix + 1] >> 6, base = bytes[prefix + 1] & 7;
+	size_t size = prefix + 2;
+
+	if (mode != 3 && base == 4)
+		base = bytes[size++] & 7;
+	size += mode == 1 ? 1 : mode == 2 || (mode == 0 && base == 5) ? 4 : 0;
+	bool takes_byte = (opcode >= 0x70 && opcode <= 0x73) || opcode == 0xc2 ||
+			  (opcode >= 0xc4 && opcode <= 0xc6);
+
+	return size + (map == 3 || (map == 1 && takes_byte));
+}
+
+size_t disassembler_unknown_size(const struct disassembler *disassembler, const uint8_t *bytes,
+				 size_t size)
+{
+	uint8_t padded[INSTRUCTION_MAX] = { 0 };
+	size_t step = disassembler->architecture == ARCHITECTURE_AARCH64 ? 4 : 1;
+
+	memcpy(padded, bytes, MIN(size, sizeof(padded)));
+	if (disassembler->architecture == ARCHITECTURE_X86_64)
+		step = vector_instruction_size(padded) ?: 1;
+	return MIN(step, size);
+}

@@ -41,3 +41,7 @@ DEFINE_AUTO(disassembler);
  * Capstone knows. */
 MUST_USE bool disassemble(struct disassembler *disassembler, const uint8_t *bytes, size_t size,
 			  uint64_t address, struct instruction *instruction);
+
+/* How many of `bytes` to step over where nothing could be decoded: at least 1, at most `size`. */
+size_t disassembler_unknown_size(const struct disassembler *disassembler, const uint8_t *bytes,
+				 size_t size);

@@ -22,8 +22,10 @@ struct symbols {
 	struct debuginfod *debuginfod; /* NULL unless it is configured */
 
 	pthread_mutex_t lock; /* of the members below */
-	struct interner identities; /* by object id */
+	struct interner identities; /* by index in `objects` */
 	VECTOR(struct object *) objects;
+	uint32_t next_id;
+	unsigned holders;
 	struct map by_build_id; /* the first file of each path and build id that has an inode */
 	struct arena arena;
 };
@@ -43,7 +45,9 @@ struct lazy_file {
 
 struct object {
 	struct symbols *symbols;
+	struct arena arena; /* of its texts */
 	uint32_t id;
+	atomic_uint idle_retirements;
 	enum object_kind kind;
 	const char *path;
 	const char *name;

@@ -100,7 +100,7 @@ struct error *symbols_create(const struct symbols_options *options, struct symbo
 	return NULL;
 }
 
-static void object_deinit(struct object *object)
+static void object_destroy(struct object *object)
 {
 	if (object->cfi)
 		object->destroy_cfi(object->cfi);
@@ -111,14 +111,17 @@ static void object_deinit(struct object *object)
 	elf_file_destroy(object->debug.file);
 	elf_file_destroy(object->fetched.file);
 	elf_file_destroy(object->embedded.file);
+	arena_deinit(&object->arena);
+	free(object);
 }
+DEFINE_AUTO(object);
 
 void symbols_destroy(struct symbols *symbols)
 {
 	if (!symbols)
 		return;
 	vector_for_each(object, &symbols->objects)
-		object_deinit(*object);
+		object_destroy(*object);
 	kernel_sources_destroy(symbols->kernel);
 	jit_images_destroy(symbols->jit);
 	stored_names_destroy(symbols->stored);
@@ -182,20 +185,19 @@ enum origin {
 static struct object *new_object(struct symbols *symbols, enum object_kind kind,
 				 const struct object_key *key, enum origin origin)
 {
-	struct object *object = arena_new(&symbols->arena, struct object);
+	AUTO(object) struct object *object = calloc(1, sizeof(*object));
 
 	if (!object)
 		return NULL;
 	object->symbols = symbols;
-	object->id = (uint32_t)symbols->objects.count;
+	object->id = symbols->next_id++;
 	object->kind = kind;
 	object->named_by_user = origin == FROM_USER;
 	object->is_own_symbol = origin == FROM_KSYMBOL;
 	object->key = *key;
-	object->key.path = arena_string(&symbols->arena, key->path);
+	object->key.path = arena_string(&object->arena, key->path);
 	if (!object->key.path ||
-	    !name_object(kind, &object->key, &symbols->arena, &object->path, &object->name) ||
-	    !note_shared_build_id(symbols, object))
+	    !name_object(kind, &object->key, &object->arena, &object->path, &object->name))
 		return NULL;
 	if (kind == OBJECT_JIT || (kind == OBJECT_OTHER && path_is_jitdump(key->path))) {
 		object->jit = jit_images_find(symbols->jit, key->pid, key->image_start,
@@ -207,7 +209,7 @@ static struct object *new_object(struct symbols *symbols, enum object_kind kind,
 		object->stored = stored_names_find(symbols->stored, kind, key);
 	if (kind == OBJECT_KERNEL)
 		kernel_sources_note(symbols->kernel, object);
-	return object;
+	return TAKE(object);
 }
 
 static struct error *find_object(struct symbols *symbols, enum object_kind kind,
@@ -225,12 +227,91 @@ static struct error *find_object(struct symbols *symbols, enum object_kind kind,
 
 	if (interner_find(&symbols->identities, identity.bytes, identity.size, &id)) {
 		*object = symbols->objects.items[id];
+		object_keep(*object);
 		return NULL;
 	}
 	TRY_ALLOC(vector_reserve(&symbols->objects, 1));
 	TRY_ALLOC(*object = new_object(symbols, kind, key, origin));
-	TRY_ALLOC(interner_add(&symbols->identities, identity.bytes, identity.size, &id));
+	if (!interner_add(&symbols->identities, identity.bytes, identity.size, &id)) {
+		object_destroy(TAKE(*object));
+		return error_no_memory();
+	}
 	symbols->objects.items[symbols->objects.count++] = *object;
+	TRY_ALLOC(note_shared_build_id(symbols, *object));
+	return NULL;
+}
+
+struct object *symbols_next_at_path(struct symbols *symbols, const char *path,
+				    const struct build_id *build_id, size_t *position)
+{
+	LOCKED(&symbols->lock);
+
+	while (*position < symbols->objects.count) {
+		struct object *object = symbols->objects.items[(*position)++];
+
+		if (!strcmp(object->path, path) && build_id_equal(&object->key.build_id, build_id))
+			return object;
+	}
+	return NULL;
+}
+
+void object_keep(struct object *object)
+{
+	atomic_store_explicit(&object->idle_retirements, 0, memory_order_relaxed);
+}
+
+void symbols_hold(struct symbols *symbols)
+{
+	LOCKED(&symbols->lock);
+
+	symbols->holders++;
+}
+
+void symbols_release(struct symbols *symbols)
+{
+	LOCKED(&symbols->lock);
+
+	symbols->holders--;
+}
+
+/* A compiler is mapped by no process now and then, and is costly to load again. */
+static bool is_due(const struct object *object)
+{
+	const unsigned patience = 3;
+
+	return object->kind == OBJECT_FILE && object->idle_retirements >= patience;
+}
+
+struct error *symbols_retire(struct symbols *symbols)
+{
+	CLEANUP(interner_deinit) struct interner identities = { 0 };
+	size_t kept = 0;
+	uint32_t id;
+	LOCKED(&symbols->lock);
+
+	if (symbols->holders)
+		return NULL;
+	for (size_t i = 0; i < symbols->objects.count; i++) {
+		const struct interned *key = &symbols->identities.keys.items[i];
+
+		if (!is_due(symbols->objects.items[i]))
+			TRY_ALLOC(interner_add(&identities, key->bytes, key->size, &id));
+	}
+	interner_deinit(&symbols->identities);
+	symbols->identities = identities;
+	identities = (struct interner){ 0 };
+	map_clear(&symbols->by_build_id);
+	vector_for_each(object, &symbols->objects) {
+		if (is_due(*object)) {
+			object_destroy(*object);
+			continue;
+		}
+		(*object)->idle_retirements++;
+		symbols->objects.items[kept++] = *object;
+	}
+	symbols->objects.count = kept;
+	vector_for_each(object, &symbols->objects)
+		TRY_ALLOC(note_shared_build_id(symbols, *object));
 	return NULL;
 }
 

@@ -77,6 +77,19 @@ MUST_USE struct error *symbols_kernel_code(struct symbols *symbols, const char *
 					   uint64_t address, uint64_t length,
 					   struct object **object);
 
+/* The next object after `*position`, which starts at 0, with that path and build id. NULL at the
+ * end. */
+struct object *symbols_next_at_path(struct symbols *symbols, const char *path,
+				    const struct build_id *build_id, size_t *position);
+
+/* For a run without end. Frees the files that have been neither asked for by their key nor kept
+ * since a few calls ago, with the texts that came from them. */
+MUST_USE struct error *symbols_retire(struct symbols *symbols);
+void object_keep(struct object *object);
+/* Between these two nothing is retired, so that another thread may use the objects. */
+void symbols_hold(struct symbols *symbols);
+void symbols_release(struct symbols *symbols);
+
 /* Why the stored names are not used, or NULL. */
 const char *symbols_stored_names_problem(const struct symbols *symbols);
 
@@ -91,7 +104,7 @@ enum object_tables {
 /* Loads now what the first lookup would. Different objects load in parallel. */
 void object_prepare(struct object *object, unsigned tables);
 
-uint32_t object_id(const struct object *object); /* dense, in order of creation */
+uint32_t object_id(const struct object *object); /* in order of creation, and never used again */
 enum object_kind object_kind(const struct object *object);
 const char *object_path(const struct object *object); /* as perf script shows it */
 const char *object_name(const struct object *object); /* as perf report shows it */

@@ -33,12 +33,13 @@ static bool copy_image(struct copier *copier, const struct image *from, struct p
 	if (!to)
 		return false;
 	to->end = from->end;
-	to->path = from->path;
 	to->vdso_time = from->vdso_time;
 	to->running_time = from->running_time;
 	to->code_mappings = from->code_mappings;
 	to->arguments_size = from->arguments_size;
 	if (from->name && !(to->name = interner_string(&copier->to->names, from->name)))
+		return false;
+	if (from->path && !(to->path = interner_string(&copier->to->names, from->path)))
 		return false;
 	if (from->arguments && !(to->arguments = arena_copy(&copier->to->arena, from->arguments,
 							    from->arguments_size)))

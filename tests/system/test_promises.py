@@ -118,6 +118,7 @@ def present_keys():
         ("report", "-i", kitchen, "--max-stack", 2, "--sort", every_key, "-g", "graph,5,srcline"),
         ("report", "-i", kitchen, "--callers", "is_prime"),
         ("tasks", "-i", kitchen),
+        ("annotate", "-i", kitchen),
         ("info", "-i", kitchen),
         ("diff", file, kitchen),
         ("calls", "-i", RECORDINGS / "calls.data", "--histogram", "--tree", "--slowest"),

@@ -2,6 +2,8 @@
 
 #include "cli/console.h"
 #include "cli/input.h"
+#include "tui/keys.h"
+#include "tui/tui.h"
 #include "view/script/script.h"
 
 enum percentage {
@@ -12,6 +14,7 @@ enum percentage {
 struct report_settings {
 	struct input_settings input;
 	struct report_options options;
+	struct words source_paths;
 	enum tristate children;
 	enum tristate inlines;
 	enum percentage percentage;
@@ -66,6 +69,8 @@ static const struct flag report_flags[] = {
 	  "use at most this many frames of a stack" },
 	{ "max-doubt", 0, FLAG_REAL, AT(max_doubt), "PERCENT",
 	  "fail if unnamed frames, cut stacks or lost samples are above this share" },
+	{ "source-path", 0, FLAG_LIST, AT(source_paths), "DIR",
+	  "where annotations find moved sources, as in `perfline annotate`" },
 	{ "header", 0, FLAG_SWITCH, AT(header), NULL, "start with what the file says of itself" },
 	{ "header-only", 0, FLAG_SWITCH, AT(header_only), NULL, "print that alone" },
 	{ 0 },
@@ -228,6 +233,39 @@ static struct error *print_report(const struct report_settings *settings)
 	return check_doubt(&doubts, settings->max_doubt);
 }
 
+/* The view has the keys of --sort and the order of --children. All else shapes text. */
+static bool wants_text(const struct report_settings *settings)
+{
+	struct report_options rest = settings->options;
+
+	for (size_t i = 0; i < rest.sort.count; i++)
+		if (column_is_measure(rest.sort.items[i]) ||
+		    column_is_of_branch(rest.sort.items[i]))
+			return true;
+	rest.sort.count = 0;
+	rest.children = REPORT_DEFAULT;
+	rest.show_samples = false;
+	return settings->stdio || settings->header || settings->max_doubt >= 0 ||
+	       rest.full_source_path || !report_is_summary(&rest);
+}
+
+static struct error *browse(const struct report_settings *settings)
+{
+	const struct report_options *options = &settings->options;
+	struct analysis_options input = input_options(&settings->input);
+	struct aggregate_options needs = report_needs(options);
+	struct tui_options view = { .order_by_inclusive = options->children == REPORT_YES };
+
+	if (!options->sort.count || options->sort.extends_defaults)
+		view.keys = DEFAULT_SORT_KEYS;
+	for (size_t i = 0; i < options->sort.count; i++)
+		sort_keys_add(&view.keys, column_kinds[options->sort.items[i]].key);
+	view.annotate.source_paths = settings->source_paths.items;
+	view.annotate.source_path_count = settings->source_paths.count;
+	needs.stacks = true;
+	return tui_report(&input, &needs, &view);
+}
+
 static struct error *run_report(struct invocation *invocation)
 {
 	struct report_settings *settings = invocation->settings;
@@ -236,6 +274,8 @@ static struct error *run_report(struct invocation *invocation)
 	TRY(report_check(&settings->options));
 	if (settings->header_only)
 		return print_header_alone(&settings->input);
+	if (!wants_text(settings) && tui_is_possible())
+		return browse(settings);
 	return print_report(settings);
 }
 
@@ -243,15 +283,17 @@ const struct command report_command = {
 	.name = "report",
 	.summary = "show where the time went",
 	.usage = "[FLAGS]",
-	.description = "Shows the functions with the most time of their own, on one screen, and "
-		       "ends with what "
-		       "is in doubt. Any flag of perf's tables gives the text of perf report "
-		       "instead, with "
-		       "every row.\n\n"
-		       "The keys of --sort are comm, pid, tid, cpu, dso, sym, srcline, srcfile, "
-		       "process, image, "
-		       "host and activity. With -b they are comm, pid, tid, cpu, dso_from, dso_to, "
-		       "symbol_from, symbol_to, mispredict, abort, in_tx and cycles.",
+	.description =
+		"On a terminal it opens an interactive view, where ? lists the keys.\n\n"
+		"With --stdio or into a pipe, it shows the functions with the most time of their own, on one screen, and "
+		"ends with what "
+		"is in doubt. Any flag of perf's tables gives the text of perf report "
+		"instead, with "
+		"every row.\n\n"
+		"The keys of --sort are comm, pid, tid, cpu, dso, sym, srcline, srcfile, "
+		"process, image, "
+		"host and activity. With -b they are comm, pid, tid, cpu, dso_from, dso_to, "
+		"symbol_from, symbol_to, mispredict, abort, in_tx and cycles.",
 	.examples =
 		(const char *const[]){
 			"perfline report", "perfline report --callers malloc",

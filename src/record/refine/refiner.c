@@ -286,8 +286,12 @@ static struct error *retire(struct refiner *refiner)
 	    CHANGES_BEFORE_RETIRING + timeline_task_count(refiner->model.timeline))
 		return NULL;
 	refiner->changes = 0;
+	if (observer->retiring)
+		TRY(observer->retiring(observer->context, &refiner->model));
+	/* What it has cached may be of objects that go. */
+	resolver_destroy(TAKE(refiner->resolver));
 	TRY(model_retire(&refiner->model, refiner->model_time));
-	resolver_reset(refiner->resolver);
+	TRY(resolver_create(&refiner->model, architecture_of_host(), &refiner->resolver));
 	return observer->retired ? observer->retired(observer->context, &refiner->model) : NULL;
 }
 

@@ -34,6 +34,9 @@ struct refiner_observer {
 				const struct record *record);
 	/* After each round, also an empty one. `time` is that of the latest record so far. */
 	struct error *(*round)(void *context, const struct model *model, uint64_t time);
+	/* The last call in which the dead tasks, and the objects that only they mapped, are there.
+	 */
+	struct error *(*retiring)(void *context, const struct model *model);
 	/* The timeline was replaced by its living part: tasks, images and spaces have new ids and
 	 * addresses. This happens only where there is no sink. */
 	struct error *(*retired)(void *context, const struct model *model);

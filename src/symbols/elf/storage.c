@@ -46,6 +46,8 @@ static void release_descriptor(struct storage *storage)
 void storage_deinit(struct storage *storage)
 {
 	release_descriptor(storage);
+	if (storage->copy_budget)
+		TAKE(storage->copy_budget)->copied_bytes += (long)storage->size;
 	free(TAKE(storage->memory));
 	free(TAKE(storage->path));
 }
@@ -107,6 +109,7 @@ void storage_copy(struct storage *storage, struct storage_budget *budget)
 	if (!copy || !storage_read(storage, 0, copy, (size_t)storage->size))
 		return;
 	budget->copied_bytes -= (long)storage->size;
+	storage->copy_budget = budget;
 	release_descriptor(storage);
 	storage->memory = TAKE(copy);
 }

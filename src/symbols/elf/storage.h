@@ -20,6 +20,7 @@ struct storage {
 	uint64_t size;
 	struct stat status; /* when it was opened */
 	struct storage_budget *budget; /* that `fd` counts against, or NULL */
+	struct storage_budget *copy_budget; /* the same for `memory` */
 	/* Bytes that tell whether a file with a new time is still the same. Size 0 if none do. */
 	struct {
 		uint64_t offset;

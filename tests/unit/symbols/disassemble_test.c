@@ -43,3 +43,16 @@ TEST(branches_are_told_apart_and_their_targets_found)
 		assert_int_equal(instruction.target, cases[i].target);
 	}
 }
+
+TEST(an_unknown_vector_instruction_is_stepped_over_whole)
+{
+	/* vpcmpeqb 0x20(%rdi),%ymm16,%k0 and kmovd %k0,%eax */
+	static const uint8_t code[] = { 0x62, 0xf3, 0x7d, 0x20, 0x3f, 0x47,
+					0x01, 0x00, 0xc5, 0xfb, 0x93, 0xc0 };
+	AUTO(disassembler) struct disassembler *disassembler = NULL;
+
+	assert_ok(disassembler_create(ARCHITECTURE_X86_64, &disassembler));
+	assert_int_equal(disassembler_unknown_size(disassembler, code, sizeof(code)), 8);
+	assert_int_equal(disassembler_unknown_size(disassembler, code + 8, 4), 4);
+	assert_int_equal(disassembler_unknown_size(disassembler, code, 3), 3);
+}

@@ -1,0 +1,94 @@
+/* Browses a live profile. When the recording ends, its last frame stays. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "record/refine/clock.h"
+#include "tui/session.h"
+
+#define FIRST_INTERVAL (300 * NS_PER_MS)
+
+enum {
+	WAIT_MILLISECONDS = 50
+};
+
+struct watcher {
+	struct live *live;
+	struct session session;
+	struct recent *latest;
+	struct recent *shown; /* the same, unless it is paused */
+	struct notices notices;
+	bool has_ended;
+	char title[96];
+};
+
+static void watcher_deinit(struct watcher *watcher)
+{
+	session_close(&watcher->session);
+	if (watcher->shown != watcher->latest)
+		recent_destroy(watcher->shown);
+	recent_destroy(watcher->latest);
+	notices_deinit(&watcher->notices);
+}
+
+static struct error *advance(struct watcher *watcher)
+{
+	struct browser *browser = &watcher->session.browser;
+	struct recent *next;
+
+	watcher->has_ended = live_ends_within(watcher->live, 0);
+	if (watcher->has_ended)
+		TRY(live_finish(watcher->live));
+	TRY(live_advance(watcher->live, browser->wants_zero ? NULL : watcher->latest, &next));
+	browser->wants_zero = false;
+	if (watcher->latest != watcher->shown)
+		recent_destroy(watcher->latest);
+	watcher->latest = next;
+	return NULL;
+}
+
+static struct error *show_latest(struct watcher *watcher)
+{
+	struct recorder *recorder = live_recorder(watcher->live);
+	struct recorder_totals totals = recorder_totals(recorder);
+	AUTO(recent) struct recent *before = watcher->shown;
+	struct subject subject = {
+		.title = watcher->title,
+		.profile = watcher->latest->profile,
+		.family = &watcher->latest->family,
+		.notices = &watcher->notices,
+		.symbols = live_symbols(watcher->live),
+		.is_live = true,
+	};
+
+	watcher->shown = watcher->latest;
+	if (watcher->has_ended)
+		TRY_ALLOC(recorder_take_notices(recorder, &watcher->notices));
+	snprintf(watcher->title, sizeof(watcher->title),
+		 "%s: %" PRIu64 " samples, %" PRIu64 " lost", watcher->has_ended ? "ended" : "live",
+		 totals.samples, totals.lost);
+	TRY(browser_show(&watcher->session.browser, &subject));
+	return session_draw(&watcher->session);
+}
+
+struct error *tui_top(struct live *live, uint64_t interval, const struct tui_options *options)
+{
+	CLEANUP(watcher_deinit) struct watcher watcher = { live };
+	const struct browser *browser = &watcher.session.browser;
+	uint64_t due = record_clock_now() + MIN(interval, FIRST_INTERVAL);
+
+	TRY_ALLOC(recorder_take_notices(live_recorder(live), &watcher.notices));
+	TRY(recent_create(&watcher.latest));
+	TRY(session_open(&watcher.session, options));
+	while (!browser->wants_quit) {
+		if (watcher.shown != watcher.latest && !browser->is_paused)
+			TRY(show_latest(&watcher));
+		TRY(session_step(&watcher.session, WAIT_MILLISECONDS));
+		if (watcher.has_ended || browser->wants_quit ||
+		    (record_clock_now() < due && !browser->wants_zero &&
+		     !live_ends_within(live, 0)))
+			continue;
+		TRY(advance(&watcher));
+		due = record_clock_now() + interval;
+	}
+	return NULL;
+}

@@ -1,0 +1,71 @@
+/* Which functions to annotate. */
+#include "base/spelling.h"
+#include "view/annotate/annotate.h"
+
+static bool has_name(const struct profile_function *function, const char *symbol)
+{
+	return !strcmp(function->name, symbol) ||
+	       (function->linkage_name && !strcmp(function->linkage_name, symbol));
+}
+
+static struct error *none_chosen(const struct profile *profile, const char *symbol)
+{
+	struct spelling spelling = { .typed = symbol };
+	const char *longer = NULL;
+
+	if (!symbol || !profile->rows.count)
+		return error_with_remedy(
+			error_new(ERROR_NOT_FOUND, "there are no samples to annotate"),
+			"Loosen the filters or --percent-limit, or record for longer.");
+	vector_for_each(function, &profile->functions) {
+		spelling_offer(&spelling, function->name);
+		if (!longer && strstr(function->name, symbol))
+			longer = function->name;
+	}
+	struct error *error = error_new(ERROR_NOT_FOUND, "no sample is in \"%s\" itself", symbol);
+	const char *meant = spelling.best ?: longer;
+
+	if (meant && strcmp(meant, symbol) != 0)
+		return error_with_remedy(error, "Did you mean \"%s\"?", meant);
+	return error_with_remedy(error, "`perfline report --no-inline` lists the functions. One "
+					"that was inlined is shown as part of its caller.");
+}
+
+struct error *annotate_choose(const struct profile *profile, struct symbols *symbols,
+			      const char *symbol, size_t limit, double min_percent,
+			      struct annotate_choices *choices)
+{
+	for (uint32_t event = 0; event < profile->events.count; event++) {
+		struct table_options options = { { { SORT_DSO, SORT_SYMBOL }, 2 }, event };
+		CLEANUP(table_deinit) struct table table = { 0 };
+		size_t first = choices->count;
+
+		TRY(table_init(&table, profile, &options));
+		vector_for_each(row, &table.rows) {
+			const struct profile_function *function =
+				profile_function_of(profile, row->frame);
+			struct annotate_request request = {
+				.profile = profile,
+				.event = event,
+				.symbols = symbols,
+				.object = profile_object_of(profile, row->frame),
+				.offset = profile->frames.items[row->frame].offset,
+				.name = function->name,
+			};
+
+			if ((limit && choices->count - first == limit) ||
+			    percent_of(row->own.weight, table.total.weight) < min_percent)
+				break;
+			if (!symbol || has_name(function, symbol))
+				TRY_ALLOC(vector_push(choices, request));
+		}
+	}
+	return choices->count ? NULL : none_chosen(profile, symbol);
+}
+
+struct error *annotate_lacks_recording(void)
+{
+	return error_with_remedy(
+		error_new(ERROR_UNSUPPORTED, "only a recording can be annotated, not a profile"),
+		"Name the perf.data that it was made from.");
+}

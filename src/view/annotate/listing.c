@@ -1,0 +1,169 @@
+#include "view/annotate/listing.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+
+enum {
+	HOTTEST_LINES = 5,
+	NUMBERS_WIDTH = 17,
+	BYTES_SHOWN = 8, /* a longer instruction pushes its text to the right */
+};
+
+struct error *listing_rows_fill(struct listing_rows *rows, const struct annotation *annotation,
+				bool with_source)
+{
+	const struct inlined_call *inlined = NULL;
+	uint32_t line = PROFILE_NONE;
+
+	rows->count = 0;
+	for (uint32_t i = 0; i < annotation->instructions.count; i++) {
+		const struct annotated_instruction *instruction =
+			&annotation->instructions.items[i];
+		bool other_call = instruction->inlined != inlined;
+
+		if (with_source && other_call && instruction->inlined)
+			TRY_ALLOC(vector_push(rows, (struct listing_row){ LISTING_INLINED, i }));
+		if (with_source && instruction->line != PROFILE_NONE &&
+		    (other_call || instruction->line != line))
+			TRY_ALLOC(vector_push(rows, (struct listing_row){ LISTING_SOURCE, i }));
+		TRY_ALLOC(vector_push(rows, (struct listing_row){ LISTING_INSTRUCTION, i }));
+		inlined = instruction->inlined;
+		line = instruction->line;
+	}
+	return NULL;
+}
+
+static void write_line(const struct annotated_line *line, struct output *text)
+{
+	output_printf(text, "%s:%" PRIu32, text_base_name(line->file), line->number);
+	if (!line->text)
+		return;
+	output_string(text, "  ");
+	for (const char *at = line->text + strspn(line->text, " \t"); *at; at++)
+		output_char(text, *at == '\t' ? ' ' : *at);
+}
+
+static void write_calls(const struct inlined_call *call, struct output *text)
+{
+	output_printf(text, "inlined %s", call->function);
+	for (; call; call = call->caller) {
+		if (call->caller)
+			output_printf(text, ", in %s", call->caller->function);
+		if (call->file)
+			output_printf(text, "%s at %s:%" PRIu32, call->caller ? "" : ", called",
+				      text_base_name(call->file), call->line);
+	}
+}
+
+static void write_bytes(const struct annotated_instruction *instruction, struct output *text)
+{
+	for (size_t i = 0; i < instruction->size; i++)
+		output_printf(text, "%02x ", instruction->bytes[i]);
+	output_repeat(text, ' ', 3 * (size_t)(BYTES_SHOWN - MIN(instruction->size, BYTES_SHOWN)));
+}
+
+static void write_instruction(const struct annotated_instruction *instruction, bool raw_bytes,
+			      struct output *text)
+{
+	output_printf(text, "%c %6" PRIx64 ":", instruction->is_target ? '>' : ' ',
+		      instruction->address);
+	if (!instruction->mnemonic)
+		return;
+	output_string(text, "  ");
+	if (raw_bytes)
+		write_bytes(instruction, text);
+	output_printf(text, *instruction->operands ? "%-7s %s" : "%s%s", instruction->mnemonic,
+		      instruction->operands);
+	if (instruction->has_target && !instruction->is_direct)
+		output_printf(text, "  # 0x%" PRIx64, instruction->target_address);
+	if (instruction->target_name)
+		output_printf(text, " <%s>", instruction->target_name);
+}
+
+void listing_write_row(const struct annotation *annotation, struct listing_row row, bool raw_bytes,
+		       struct output *text)
+{
+	const struct annotated_instruction *instruction =
+		&annotation->instructions.items[row.instruction];
+
+	output_string(text, instruction->inlined ? "| " : "  ");
+	if (row.kind == LISTING_INLINED)
+		write_calls(instruction->inlined, text);
+	else if (row.kind == LISTING_SOURCE)
+		write_line(&annotation->lines.items[instruction->line], text);
+	else
+		write_instruction(instruction, raw_bytes, text);
+}
+
+/* Empties `text`. */
+static struct error *print_row(const struct annotation *annotation, struct amount amount,
+			       struct output *text, struct output *output)
+{
+	TRY_ALLOC(output_text(text));
+	if (amount.samples)
+		output_printf(output, "%7.2f%% %7" PRIu64 " ",
+			      percent_of(amount.weight, annotation->amount.weight), amount.samples);
+	else
+		output_repeat(output, ' ', NUMBERS_WIDTH);
+	output_escaped(output, text->bytes);
+	output_char(output, '\n');
+	text->size = 0;
+	return NULL;
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+	const struct annotated_line *a = left, *b = right;
+
+	if (a->amount.weight != b->amount.weight)
+		return COMPARE(b->amount.weight, a->amount.weight);
+	return strcmp(a->file, b->file) ?: COMPARE(a->number, b->number);
+}
+
+static struct error *print_hottest_lines(const struct annotation *annotation, struct output *output)
+{
+	CLEANUP(output_deinit) struct output text = OUTPUT_TO_MEMORY;
+	AUTO_VECTOR VECTOR(struct annotated_line) lines = { 0 };
+
+	vector_for_each(line, &annotation->lines)
+		if (line->amount.samples)
+			TRY_ALLOC(vector_push(&lines, *line));
+	vector_sort(&lines, compare_lines);
+	if (lines.count)
+		output_string(output, "\n Percent Samples   Hottest lines\n");
+	for (size_t i = 0; i < lines.count && i < HOTTEST_LINES; i++) {
+		output_string(&text, "  ");
+		write_line(&lines.items[i], &text);
+		TRY(print_row(annotation, lines.items[i].amount, &text, output));
+	}
+	return NULL;
+}
+
+struct error *annotation_print(const struct annotation *annotation,
+			       const struct annotate_options *options, struct output *output)
+{
+	CLEANUP(output_deinit) struct output text = OUTPUT_TO_MEMORY;
+	AUTO_VECTOR struct listing_rows rows = { 0 };
+
+	output_escaped(output, annotation->name);
+	output_string(output, " in ");
+	output_escaped(output, annotation->object.path);
+	output_printf(output, ": %" PRIu64 " samples, %.2f%% of ", annotation->amount.samples,
+		      percent_of(annotation->amount.weight, annotation->whole.weight));
+	output_escaped(output, annotation->event);
+	output_char(output, '\n');
+	TRY(print_hottest_lines(annotation, output));
+	output_printf(output, "\n Percent Samples   %s\n",
+		      annotation->has_code ? "Code" : "Addresses (the code is missing)");
+	TRY(listing_rows_fill(&rows, annotation, true));
+	vector_for_each(row, &rows) {
+		struct amount amount = { 0 };
+
+		if (row->kind == LISTING_INSTRUCTION)
+			amount = annotation->instructions.items[row->instruction].amount;
+		listing_write_row(annotation, *row, options->raw_bytes, &text);
+		TRY(print_row(annotation, amount, &text, output));
+	}
+	return NULL;
+}
