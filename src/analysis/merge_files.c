@@ -1,10 +1,11 @@
 #include "analysis/merge_files.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <sys/stat.h>
 
 #include "analysis/load.h"
+#include "base/directory.h"
+#include "base/text.h"
 #include "base/workers.h"
 
 struct job {
@@ -71,15 +72,9 @@ static struct error *add_found(struct job *job, const char *path)
 	return NULL;
 }
 
-static void close_folder(DIR **folder)
-{
-	if (*folder)
-		closedir(*folder);
-}
-
 static struct error *search(struct job *job, const char *path)
 {
-	CLEANUP(close_folder) DIR *folder = opendir(path);
+	AUTO_CLOSE_DIRECTORY DIR *folder = opendir(path);
 	const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
 
 	while (folder) {
@@ -100,11 +95,6 @@ static struct error *search(struct job *job, const char *path)
 	return NULL;
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static struct error *list_files(struct job *job)
 {
 	for (size_t i = 0; i < job->options->path_count; i++) {
@@ -118,7 +108,7 @@ static struct error *list_files(struct job *job)
 	}
 	while (job->folders.count)
 		TRY(search(job, job->folders.items[--job->folders.count]));
-	vector_sort(&job->files, compare_paths);
+	vector_sort(&job->files, text_compare_items);
 	return NULL;
 }
 

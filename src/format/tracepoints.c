@@ -166,14 +166,6 @@ static bool read_number(const struct tracepoints *tracepoints, const struct tep_
 	return true;
 }
 
-bool tracepoints_number(const struct tracepoints *tracepoints, const struct sample *sample,
-			const char *field, uint64_t *value)
-{
-	struct tep_event *format = format_of(tracepoints, sample);
-
-	return format && read_number(tracepoints, tep_find_any_field(format, field), sample, value);
-}
-
 /* The printer picks its format by the type that the sample gives, not by the sample's event. */
 static bool fits(const struct tracepoints *tracepoints, struct tep_event *format,
 		 const struct sample *sample)

@@ -23,7 +23,3 @@ void tracepoints_name_functions(struct tracepoints *tracepoints, function_namer 
  * False, with nothing appended, if the sample has no fields or its event no usable format. */
 bool tracepoints_print(struct tracepoints *tracepoints, const struct sample *sample,
 		       struct output *output);
-
-/* The value of a field of 1, 2, 4 or 8 bytes, with its sign extended if it has one. */
-MUST_USE bool tracepoints_number(const struct tracepoints *tracepoints, const struct sample *sample,
-				 const char *field, uint64_t *value);

@@ -1,7 +1,7 @@
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 
+#include "base/directory.h"
 #include "base/text.h"
 #include "proc/mounts.h"
 #include "proc/reading.h"
@@ -96,12 +96,12 @@ static struct error *append_tree(const struct proc *proc, int parent, const char
 	if (depth > DEEPEST_CGROUP)
 		return error_new(ERROR_LIMIT, "cgroups are nested more than %d deep",
 				 DEEPEST_CGROUP);
-	CLEANUP(close_directory) DIR *directory = open_directory(parent, name);
+	AUTO_CLOSE_DIRECTORY DIR *directory = directory_open(parent, name);
 
 	if (!directory)
 		return error_from_errno(errno, "cannot open the cgroup %s", name);
 	TRY(append_members(proc, dirfd(directory), pids));
-	for (const struct dirent *entry; (entry = next_entry(directory));) {
+	for (const struct dirent *entry; (entry = directory_next(directory));) {
 		struct proc_skipped skipped = { 0 };
 
 		if (entry->d_type != DT_DIR)

@@ -100,31 +100,6 @@ const char *status_field(const char *status, const char *key)
 	return NULL;
 }
 
-DIR *open_directory(int parent, const char *path)
-{
-	AUTO_CLOSE int fd = openat(parent, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	DIR *directory = fd < 0 ? NULL : fdopendir(fd);
-
-	if (directory)
-		take_fd(&fd);
-	return directory;
-}
-
-void close_directory(DIR **directory)
-{
-	if (*directory)
-		closedir(*directory);
-}
-
-const struct dirent *next_entry(DIR *directory)
-{
-	for (const struct dirent *entry; directory && (entry = readdir(directory));) {
-		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-			return entry;
-	}
-	return NULL;
-}
-
 /* readdir() would cost a descriptor of its own, and three more system calls a listing. */
 struct directory_entry {
 	uint64_t inode;

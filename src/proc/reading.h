@@ -1,8 +1,6 @@
 /* What the readers of /proc and /sys share. */
 #pragma once
 
-#include <dirent.h>
-
 #include "proc/proc.h"
 
 /* Never blocks. Gives -1 and errno. */
@@ -27,12 +25,6 @@ bool scan_character(const char **at, char character);
 
 /* What follows "KEY:\t" in a file `status`, or NULL. A thread's name cannot imitate a key. */
 const char *status_field(const char *status, const char *key);
-
-/* NULL sets errno. Declare the result with CLEANUP(close_directory). */
-DIR *open_directory(int parent, const char *path);
-void close_directory(DIR **directory);
-/* The next entry but for "." and "..", or NULL. A directory that is NULL has none. */
-const struct dirent *next_entry(DIR *directory);
 
 /* Appends the entries of a directory that are named by a number. Gives 0, or the errno. */
 MUST_USE int append_numbered_entries(int directory, struct pid_list *pids);

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <signal.h>
 
+#include "base/percent.h"
 #include "format/encode.h"
 #include "record/refine/clock.h"
 #include "record/state.h"
@@ -192,8 +193,7 @@ static struct error *tell_losses(struct recorder *recorder)
 	if (totals.lost)
 		TRY_ALLOC(notices_add(&recorder->notices, remedy_for_losses(recorder),
 				      "%" PRIu64 " records were lost (%.1f%%)", totals.lost,
-				      100.0 * (double)totals.lost /
-					      (double)(totals.lost + totals.samples)));
+				      percent_of(totals.lost, totals.lost + totals.samples)));
 	if (totals.throttles)
 		TRY_ALLOC(notices_add(&recorder->notices,
 				      "Use a lower -F or a higher -c, or raise "

@@ -1,6 +1,5 @@
 #include "record/machine.h"
 
-#include <elf.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -10,10 +9,10 @@
 #include <cpuid.h>
 #endif
 
-#include "base/cursor.h"
 #include "base/file.h"
 #include "format/encode.h"
 #include "proc/kernel.h"
+#include "symbols/kernel/kernel.h"
 
 /* The true end is the last line of kallsyms, which takes 50 ms to reach. Readers find it there. */
 #define KERNEL_SPAN (UINT64_C(256) << 20)
@@ -54,28 +53,6 @@ struct error *machine_describe(const struct scope *scope, struct arena *arena,
 	return NULL;
 }
 
-static struct build_id kernel_build_id(void)
-{
-	CLEANUP(output_deinit) struct output notes = OUTPUT_TO_MEMORY;
-
-	error_destroy(file_read_path(AT_FDCWD, "/sys/kernel/notes", MIB, &notes));
-
-	struct cursor cursor = cursor_over(notes.bytes, notes.size, false);
-
-	while (cursor_left(&cursor)) {
-		uint64_t name_size = cursor_u32(&cursor);
-		uint64_t size = cursor_u32(&cursor);
-		uint32_t type = cursor_u32(&cursor);
-		const char *name = cursor_bytes(&cursor, ALIGN_UP(name_size, 4));
-		const void *bytes = cursor_bytes(&cursor, ALIGN_UP(size, 4));
-
-		if (!cursor.failed && type == NT_GNU_BUILD_ID && name_size == sizeof("GNU") &&
-		    !memcmp(name, "GNU", sizeof("GNU")))
-			return build_id_from_bytes(bytes, (size_t)size);
-	}
-	return (struct build_id){ 0 };
-}
-
 static struct record kernel_mapping(const struct event *event, const char *path, uint64_t start,
 				    uint64_t length)
 {
@@ -106,7 +83,7 @@ static void encode_text(const struct kernel_text *text, const struct kernel_modu
 	struct record record = kernel_mapping(event, path, text->address, length);
 
 	record.mmap.offset = text->address;
-	record.mmap.build_id = kernel_build_id();
+	record.mmap.build_id = kernel_notes_build_id("/sys/kernel/notes");
 	if (record.mmap.build_id.size)
 		record.type = WIRE_RECORD_MMAP2;
 

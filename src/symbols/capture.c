@@ -1,12 +1,12 @@
 /* Takes hold of the file that a running process maps, by whichever way still leads to it. */
 #include "symbols/capture.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "symbols/jit/follow.h"
@@ -78,13 +78,13 @@ static int open_descriptor(const struct capture *capture)
 	int fd = -1;
 
 	snprintf(path, sizeof(path), "%s/fd", capture->task);
-	DIR *directory = text_ends_with(mapped, " (deleted)") ? opendir(path) : NULL;
+	AUTO_CLOSE_DIRECTORY DIR *directory =
+		text_ends_with(mapped, " (deleted)") ? opendir(path) : NULL;
 
 	if (!directory)
 		return -1;
 	for (const struct dirent *entry; fd < 0 && (entry = readdir(directory));)
 		fd = open_link(dirfd(directory), entry->d_name, mapped);
-	closedir(directory);
 	return fd;
 }
 

@@ -10,6 +10,7 @@
 #include <sys/ioctl.h>
 #include <zlib.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "symbols/capture.h"
@@ -87,8 +88,7 @@ struct elf_file *search_cache(const struct symbols *symbols, const struct build_
 uint32_t file_stamp(const struct stat *status)
 {
 	const uint64_t mixer = UINT64_C(0x9e3779b97f4a7c15);
-	uint64_t written = (uint64_t)status->st_mtim.tv_sec * NS_PER_SECOND +
-			   (uint64_t)status->st_mtim.tv_nsec;
+	uint64_t written = clock_nanoseconds(status->st_mtim);
 
 	return (uint32_t)((written * mixer + (uint64_t)status->st_size) * mixer >> 32) | 1;
 }

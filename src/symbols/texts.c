@@ -28,18 +28,11 @@ const char *texts_keep(struct texts *texts, const char *text)
 const char *texts_printf(struct texts *texts, const char *format, ...)
 {
 	va_list arguments;
-	char *text;
 
 	va_start(arguments, format);
-	int length = vasprintf(&text, format, arguments);
-
+	AUTO_FREE char *text = text_format(format, arguments);
 	va_end(arguments);
-	if (length < 0)
-		return NULL;
-	const char *kept = texts_keep(texts, text);
-
-	free(text);
-	return kept;
+	return text ? texts_keep(texts, text) : NULL;
 }
 
 static void append(const char *piece, size_t length, void *context)

@@ -1,8 +1,8 @@
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "format/limits.h"
@@ -124,12 +124,6 @@ static struct error *open_member(struct opening *opening, int directory, const c
 	return error_from_errno(errno, "cannot open its member %s", name);
 }
 
-static void close_listing(DIR **listing)
-{
-	if (*listing)
-		closedir(*listing);
-}
-
 static int compare_members(const void *a, const void *b)
 {
 	return strverscmp(*(const char *const *)a, *(const char *const *)b);
@@ -143,7 +137,7 @@ static struct error *open_directory(struct opening *opening, int directory)
 	TRY(open_member(opening, directory, "data", &fd));
 	TRY(open_regular(opening, fd, "data"));
 	opening->recording->form.kind = RECORDING_DIRECTORY;
-	CLEANUP(close_listing) DIR *listing = opendir(opening->options->path);
+	AUTO_CLOSE_DIRECTORY DIR *listing = opendir(opening->options->path);
 
 	if (!listing)
 		return error_from_errno(errno, "cannot list it");

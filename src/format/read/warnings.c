@@ -1,13 +1,9 @@
 #include <inttypes.h>
 
+#include "base/text.h"
 #include "format/read/opening.h"
 
 #define REPAIR "`perfline repair` writes a copy that perf opens too."
-
-static const char *plural(uint64_t count)
-{
-	return count == 1 ? "" : "s";
-}
 
 static bool warn_of_damage(struct recording *recording, const char *name)
 {
@@ -30,13 +26,14 @@ static bool warn_of_damage(struct recording *recording, const char *name)
 			 " place%s were skipped",
 			 name, first->file ? "/" : "", first->file ? first->file : "",
 			 first->offset, form->damaged_bytes, form->damaged_places,
-			 plural(form->damaged_places)))
+			 text_plural(form->damaged_places)))
 		return false;
 	return !form->damaged_features.count || form->cut ||
 	       notices_add(
 		       &recording->notices, REPAIR,
 		       "%s has %zu damaged header section%s, so names or build ids may be missing",
-		       name, form->damaged_features.count, plural(form->damaged_features.count));
+		       name, form->damaged_features.count,
+		       text_plural(form->damaged_features.count));
 }
 
 static bool warn_of_skipped(const struct opening *opening, const char *name)
@@ -59,7 +56,7 @@ static bool warn_of_skipped(const struct opening *opening, const char *name)
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
 		if (kinds[i].count &&
 		    !notices_add(&recording->notices, kinds[i].remedy, "%s has %" PRIu64 " %s%s %s",
-				 name, kinds[i].count, kinds[i].noun, plural(kinds[i].count),
+				 name, kinds[i].count, kinds[i].noun, text_plural(kinds[i].count),
 				 kinds[i].fate))
 			return false;
 	return true;

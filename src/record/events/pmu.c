@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "format/wire.h"
@@ -33,11 +34,6 @@ static bool read_setting(const struct pmu *pmu, const char *folder, const char *
 	return !strchr(name, '/') && file_read_line(AT_FDCWD, path.text, text, PMU_TEXT_SIZE);
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static bool describes_another(const char *name)
 {
 	static const char *const endings[] = { ".scale", ".unit", ".per-pkg", ".snapshot" };
@@ -52,16 +48,16 @@ static bool describes_another(const char *name)
 struct error *names_in_folder(int directory, const char *path, struct arena *arena,
 			      struct names *names)
 {
-	CLEANUP(close_directory) DIR *folder = open_directory(directory, path);
+	AUTO_CLOSE_DIRECTORY DIR *folder = directory_open(directory, path);
 
-	for (const struct dirent *entry; (entry = next_entry(folder));) {
+	for (const struct dirent *entry; (entry = directory_next(folder));) {
 		if (describes_another(entry->d_name))
 			continue;
 		const char *name = arena_string(arena, entry->d_name);
 
 		TRY_ALLOC(name && vector_push(names, name));
 	}
-	vector_sort(names, compare_names);
+	vector_sort(names, text_compare_items);
 	return NULL;
 }
 
@@ -141,9 +137,9 @@ struct error *pmu_read_cpus(const struct pmu *pmu, struct event_choice *choice)
 bool pmu_find_alias(const struct pmu *pmu, const char *name, char terms[PMU_TEXT_SIZE])
 {
 	struct path path = path_in(pmu, "events", "");
-	CLEANUP(close_directory) DIR *folder = open_directory(AT_FDCWD, path.text);
+	AUTO_CLOSE_DIRECTORY DIR *folder = directory_open(AT_FDCWD, path.text);
 
-	for (const struct dirent *entry; (entry = next_entry(folder));) {
+	for (const struct dirent *entry; (entry = directory_next(folder));) {
 		if (!strcasecmp(entry->d_name, name) && !describes_another(entry->d_name))
 			return read_setting(pmu, "events", entry->d_name, terms);
 	}

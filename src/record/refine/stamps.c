@@ -42,11 +42,7 @@ static bool was_written_since(const struct record *record, const struct stat *st
 		return false;
 	/* In this order, a pause between the two clocks cannot make the file seem younger. */
 	uint64_t age_of_mapping = record_clock_now() - record->origin.time;
-	struct timespec now;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	uint64_t age = ((uint64_t)now.tv_sec - (uint64_t)status->st_mtim.tv_sec) * NS_PER_SECOND +
-		       (uint64_t)now.tv_nsec - (uint64_t)status->st_mtim.tv_nsec;
+	uint64_t age = clock_read(CLOCK_REALTIME) - clock_nanoseconds(status->st_mtim);
 
 	return age < age_of_mapping;
 }

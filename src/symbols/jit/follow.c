@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/workers.h"
 #include "symbols/object.h"
@@ -52,7 +53,7 @@ static uint64_t read_birth(int32_t pid)
 		return 0;
 	uint64_t tick = NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
 
-	return read_clock(CLOCK_REALTIME) - read_clock(CLOCK_BOOTTIME) +
+	return clock_read(CLOCK_REALTIME) - clock_read(CLOCK_BOOTTIME) +
 	       strtoull(at, NULL, 10) * tick;
 }
 
@@ -78,7 +79,7 @@ static bool has_changed(struct followed_file *file)
 
 	return file->fd >= 0 && !fstat(file->fd, &file->status) &&
 	       (file->status.st_size != before.st_size ||
-		nanoseconds_of(file->status.st_mtim) != nanoseconds_of(before.st_mtim));
+		clock_nanoseconds(file->status.st_mtim) != clock_nanoseconds(before.st_mtim));
 }
 
 static void read_new_lines(struct jit_image *image, uint64_t now)
@@ -89,8 +90,8 @@ static void read_new_lines(struct jit_image *image, uint64_t now)
 		return;
 	/* The file's own time dates its last line. The others get the earliest time that they can
 	 * have, since code that they replace has been dead for a while. */
-	uint64_t written = nanoseconds_of(file->status.st_mtim) - read_clock(CLOCK_REALTIME) +
-			   read_clock(CLOCK_MONOTONIC);
+	uint64_t written = clock_nanoseconds(file->status.st_mtim) - clock_read(CLOCK_REALTIME) +
+			   clock_read(CLOCK_MONOTONIC);
 	struct perf_map_dates dates = { image->last_look ?: BEFORE_FOLLOWING,
 					MAX(MIN(written, now), image->last_look) };
 
@@ -166,7 +167,7 @@ void jit_follow_map(struct jit_image *image, const struct mapper *mapper)
 
 	if (!once_begin(&image->loaded))
 		return;
-	uint64_t now = read_clock(CLOCK_MONOTONIC);
+	uint64_t now = clock_read(CLOCK_MONOTONIC);
 	LOCKED(&images->lock);
 
 	/* The image that this one has replaced writes no more. */
@@ -205,7 +206,7 @@ void symbols_follow(struct symbols *symbols, uint64_t now)
 
 void jit_follow_catch_up(struct jit_images *images)
 {
-	look_at_all(images, read_clock(CLOCK_MONOTONIC), true);
+	look_at_all(images, clock_read(CLOCK_MONOTONIC), true);
 }
 
 void symbols_process_ended(struct symbols *symbols, int32_t pid, uint64_t now)

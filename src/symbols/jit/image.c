@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/workers.h"
 
@@ -17,7 +18,7 @@ struct jit_images *jit_images_create(const char *root)
 
 	if (images) {
 		images->root = root;
-		images->created = read_clock(CLOCK_REALTIME);
+		images->created = clock_read(CLOCK_REALTIME);
 	}
 	return images;
 }
@@ -88,7 +89,7 @@ struct jit_image *jit_images_find(struct jit_images *images, int32_t pid, uint64
 
 bool jit_image_map_is_stale(const struct jit_image *image, const struct stat *status)
 {
-	return nanoseconds_of(status->st_mtim) + CLOCK_SLACK < image->born;
+	return clock_nanoseconds(status->st_mtim) + CLOCK_SLACK < image->born;
 }
 
 void jit_image_read_files(struct jit_image *image)

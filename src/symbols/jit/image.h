@@ -71,16 +71,3 @@ MUST_USE bool jit_image_symbol(struct jit_image *image, uint64_t address, uint32
 			       struct symbol *symbol);
 
 bool jit_image_map_is_stale(const struct jit_image *image, const struct stat *status);
-
-static inline uint64_t nanoseconds_of(struct timespec time)
-{
-	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
-}
-
-static inline uint64_t read_clock(clockid_t clock)
-{
-	struct timespec time = { 0 };
-
-	clock_gettime(clock, &time);
-	return nanoseconds_of(time);
-}

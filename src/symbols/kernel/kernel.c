@@ -56,7 +56,7 @@ static struct build_id recorded_build_id(const struct symbols *symbols)
 	return kernel ? kernel->key.build_id : (struct build_id){ 0 };
 }
 
-static struct build_id build_id_in_notes(const char *path)
+struct build_id kernel_notes_build_id(const char *path)
 {
 	CLEANUP(output_deinit) struct output notes = OUTPUT_TO_MEMORY;
 	size_t offset;
@@ -72,7 +72,7 @@ bool kernel_is_running(struct symbols *symbols)
 	struct utsname host;
 
 	if (recorded.size) {
-		struct build_id running = build_id_in_notes("/sys/kernel/notes");
+		struct build_id running = kernel_notes_build_id("/sys/kernel/notes");
 
 		if (running.size)
 			return build_id_equal(&recorded, &running);
@@ -161,7 +161,7 @@ static bool loaded_module_differs(const struct object *object)
 		return false;
 	snprintf(path, sizeof(path), "/sys/module/%.*s/notes/.note.gnu.build-id",
 		 (int)strcspn(object->name + 1, "]"), object->name + 1);
-	struct build_id loaded = build_id_in_notes(path);
+	struct build_id loaded = kernel_notes_build_id(path);
 
 	return loaded.size && !build_id_equal(&loaded, &object->key.build_id);
 }

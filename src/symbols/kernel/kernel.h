@@ -12,6 +12,8 @@ void kernel_sources_destroy(struct kernel_sources *sources);
 /* The first kernel object tells which kernel was recorded. */
 void kernel_sources_note(struct kernel_sources *sources, struct object *kernel);
 
+/* From a file of ELF notes in /sys: those of the kernel, or of a module. Size 0 if none. */
+struct build_id kernel_notes_build_id(const char *path);
 /* Whether the running kernel is the same build as the recorded one, for all that is known. */
 bool kernel_is_running(struct symbols *symbols);
 /* Whether the running kernel would not tell this user its addresses. */

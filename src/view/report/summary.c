@@ -318,7 +318,7 @@ static void print_heading(const struct summary *summary, struct output *output)
 	const char *counted = counts_waits(summary) ? report_time_counted(summary->report) : NULL;
 	struct amount total = summary->functions.total;
 
-	output_printf(output, "%" PRIu64 " sample%s", total.samples, total.samples == 1 ? "" : "s");
+	output_printf(output, "%" PRIu64 " sample%s", total.samples, text_plural(total.samples));
 	if (profile_event_is_nameless(summary->event) && total.weight == summary->whole.weight) {
 		output_string(output, "\n\n");
 		return;
@@ -353,7 +353,7 @@ static void print_rest(const struct summary *summary, struct output *output)
 		output_printf(output, "%6.2f%%  in %zu more %s%s\n",
 			      percent_of(weight, summary->whole.weight), count,
 			      summary->report->options->by_line ? "line" : "function",
-			      count == 1 ? "" : "s");
+			      text_plural(count));
 }
 
 static void print_groups(struct summary *summary, struct output *output)

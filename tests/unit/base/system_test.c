@@ -4,7 +4,9 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "base/directory.h"
 #include "base/file.h"
+#include "base/progress.h"
 #include "base/workers.h"
 #include "support/test.h"
 
@@ -51,4 +53,50 @@ TEST(a_file_is_replaced_whole_or_not_at_all)
 	assert_fails(file_read_path(AT_FDCWD, path, 199999, &content), ERROR_LIMIT, "199999");
 	assert_fails(file_replace("/dev/full", write_then_maybe_fail, NULL), ERROR_SYSTEM,
 		     "Free some space");
+}
+
+TEST(a_failed_read_names_its_cause)
+{
+	CLEANUP(output_deinit) struct output text = OUTPUT_TO_MEMORY;
+	const char *path = test_file("folder/five", "12345", 5);
+	AUTO_CLOSE int write_only = open(path, O_WRONLY | O_CLOEXEC);
+	AUTO_CLOSE int readable = open(path, O_RDONLY | O_CLOEXEC);
+	char bytes[4];
+
+	assert_ok(file_read_path(AT_FDCWD, path, 5, &text));
+	assert_fails(file_read_path(AT_FDCWD, path, 4, &text), ERROR_LIMIT, "five: larger than");
+	assert_fails(file_read_path(AT_FDCWD, test_path("folder"), 5, &text), ERROR_ARGUMENT,
+		     "not a regular file");
+	assert_fails(file_read_all(write_only, 5, &text), ERROR_SYSTEM, "cannot read");
+	assert_fails(file_read_at(write_only, bytes, 4, 1), ERROR_SYSTEM, "at offset 1");
+	assert_fails(file_read_at(readable, bytes, 4, 2), ERROR_FORMAT, "early, at offset 5");
+	assert_fails(file_read_at(readable, bytes, 4, UINT64_MAX - 1), ERROR_FORMAT, "early");
+}
+
+TEST(a_listing_has_no_dots_and_a_missing_directory_no_entries)
+{
+	const char *file = test_file("folder/only", "", 0);
+	AUTO_CLOSE_DIRECTORY DIR *directory = directory_open(AT_FDCWD, test_path("folder"));
+	const struct dirent *entry = directory_next(directory);
+
+	assert_non_null(entry);
+	assert_string_equal(entry->d_name, "only");
+	assert_null(directory_next(directory));
+	assert_null(directory_open(AT_FDCWD, file));
+	assert_int_equal(errno, ENOTDIR);
+	assert_null(directory_next(NULL));
+}
+
+static bool stop_at_half(UNUSED void *context, UNUSED const char *stage, uint64_t done,
+			 uint64_t total)
+{
+	return done < total / 2;
+}
+
+TEST(the_one_who_hears_of_progress_may_cancel)
+{
+	struct progress progress = { stop_at_half };
+
+	assert_ok(progress_report(&progress, "reading", 4, 10));
+	assert_fails(progress_report(&progress, "reading", 5, 10), ERROR_CANCELLED, "interrupted");
 }

@@ -48,19 +48,14 @@ TEST(a_tracepoints_fields_are_printed_by_its_recorded_format)
 		struct sample sample = { { recording->schema.events.items[0] },
 					 .raw = (const uint8_t *)&knock,
 					 .raw_size = sizeof(knock) };
-		uint64_t times = 0;
 
 		assert_string_equal(sample.origin.event->format, format);
 		assert_ok(tracepoints_create(recording, &tracepoints));
 		assert_true(tracepoints_print(tracepoints, &sample, &text));
 		assert_string_equal(output_text(&text), "who=a\\nb times=-3");
-		assert_true(tracepoints_number(tracepoints, &sample, "times", &times));
-		assert_int_equal(times, (uint64_t)-3);
-		assert_false(tracepoints_number(tracepoints, &sample, "absent", &times));
 
 		sample.raw_size--;
 		assert_false(tracepoints_print(tracepoints, &sample, &text));
-		assert_false(tracepoints_number(tracepoints, &sample, "times", &times));
 	}
 }
 
