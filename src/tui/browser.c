@@ -228,7 +228,7 @@ struct error *browser_press(struct browser *browser, int key)
 		browser->is_typing = key == '/';
 		return NULL;
 	}
-	if (key == 'n' && *browser_search(browser))
+	if (key == 'n' && screen->search && *browser_search(browser))
 		return screen->search(browser, true);
 	if (key == 'w')
 		return switch_time_spent(browser);
@@ -289,7 +289,7 @@ static void draw_scope(const struct browser *browser, struct canvas *canvas)
 	pen_output(&pen, &text, 0);
 	pen.style = STYLE_NOTE;
 	if (notes)
-		pen_printf(&pen, "  %zu note%s (i)", notes, notes == 1 ? "" : "s");
+		pen_printf(&pen, "  %zu note%s (i)", notes, text_plural(notes));
 }
 
 struct error *browser_draw(struct browser *browser, struct canvas *canvas)

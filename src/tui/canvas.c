@@ -114,17 +114,14 @@ void pen_text(struct pen *pen, const char *text)
 void pen_printf(struct pen *pen, const char *format, ...)
 {
 	va_list arguments;
-	char *text;
 
 	va_start(arguments, format);
-	int length = vasprintf(&text, format, arguments);
+	AUTO_FREE char *text = text_format(format, arguments);
 
 	va_end(arguments);
-	pen->canvas->failed |= length < 0;
-	if (length < 0)
-		return;
-	pen_text(pen, text);
-	free(text);
+	pen->canvas->failed |= !text;
+	if (text)
+		pen_text(pen, text);
 }
 
 void pen_output(struct pen *pen, struct output *text, size_t skip)

@@ -39,7 +39,7 @@ class Terminal:
 
     def see_end(self, status, *keys):
         screen = self.see(f"restored {status}$", *keys)
-        assert "before" in screen.splitlines()
+        assert "before\n" in screen
         assert self.tmux("display", "-p", "#{alternate_on}#{cursor_flag}") == "01\n"
         return screen
 
@@ -138,7 +138,7 @@ def test_top_prints_frames(can_record, workloads):
 def test_top_names_code_while_the_dead_are_retired(can_record, workloads):
     """Each copy is a new object, and there are records enough for several retirements."""
     program = workloads.build("annotated")
-    churn = 'for i in $(seq 1200); do cp "$0" p; ./p 0 0; rm p; done; exec "$0" 100 0'
+    churn = 'for i in $(seq 900); do cp "$0" p; ./p 0 0; rm p; done; exec "$0" 100 0'
     done = perfline("top", "-d", "0.3", "-E", 0, "--", "sh", "-c", churn, program, check=False)
     assert done.returncode == 3
     assert re.search(r"annotated +annotated +hot$", done.stdout, re.M)

@@ -222,7 +222,7 @@ static struct error *list_instructions(struct annotator *annotator)
 		TRY_ALLOC(instruction);
 		for (; next < count && hits[next].offset == offset; next++)
 			amount_add(&instruction->amount, hits[next].amount);
-		if (!annotation->has_code)
+		if (!annotation->has_code || !annotator->code)
 			continue;
 		TRY(decode(annotator, instruction,
 			   (size_t)(next < count ? hits[next].offset - offset

@@ -44,10 +44,11 @@ static void write_line(const struct annotated_line *line, struct output *text)
 		output_char(text, *at == '\t' ? ' ' : *at);
 }
 
-static void write_calls(const struct inlined_call *call, struct output *text)
+static void write_calls(const struct inlined_call *innermost, struct output *text)
 {
-	output_printf(text, "inlined %s", call->function);
-	for (; call; call = call->caller) {
+	for (const struct inlined_call *call = innermost; call; call = call->caller) {
+		if (call == innermost)
+			output_printf(text, "inlined %s", call->function);
 		if (call->caller)
 			output_printf(text, ", in %s", call->caller->function);
 		if (call->file)

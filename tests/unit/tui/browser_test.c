@@ -176,7 +176,7 @@ TEST(what_has_faded_leaves_nothing_behind)
 
 	add(old.profile, 2, 2, "stays", "main hot", 800);
 	add(old.profile, 3, 3, "goes", "main cold", 8);
-	old.profile->rows.items[0].samples = 100 * RECENT_SAMPLE;
+	old.profile->rows.items[0].samples = UINT64_C(100) * RECENT_SAMPLE;
 	old.profile->rows.items[1].samples = RECENT_SAMPLE;
 	assert_ok(recent_create(&sum));
 	assert_ok(recent_add(sum, &old, 1.0 / 64));
