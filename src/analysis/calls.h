@@ -6,8 +6,8 @@
 #include "profile/filter.h"
 
 struct calls_options {
-	struct filter
-		filter; /* of a call's start; symbols and objects are of the function called */
+	/* Of a call's start; symbols and objects are of the function called. */
+	struct filter filter;
 	bool tree;
 	size_t slowest;
 };

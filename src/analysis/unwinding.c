@@ -50,7 +50,7 @@ struct error *unwinding_create(enum architecture architecture, struct unwinding 
 	return NULL;
 }
 
-void unwinding_reset(struct unwinding *unwinding)
+static void forget_rules(struct unwinding *unwinding)
 {
 	map_deinit(&unwinding->cache);
 	interner_deinit(&unwinding->rules);
@@ -58,7 +58,7 @@ void unwinding_reset(struct unwinding *unwinding)
 
 void unwinding_destroy(struct unwinding *unwinding)
 {
-	unwinding_reset(unwinding);
+	forget_rules(unwinding);
 	vector_deinit(&unwinding->frames);
 	vector_deinit(&unwinding->sites);
 	free(unwinding);
@@ -293,7 +293,7 @@ static void begin_walk(struct unwinding *unwinding, const struct machine *machin
 		       const struct space *space)
 {
 	if (unwinding->cache.count > MAX_CACHED)
-		unwinding_reset(unwinding);
+		forget_rules(unwinding);
 	unwinding->machine = machine;
 	unwinding->space = space;
 	unwinding->out_of_memory = false;

@@ -28,9 +28,6 @@ MUST_USE struct error *unwinding_create(enum architecture architecture,
 void unwinding_destroy(struct unwinding *unwinding);
 DEFINE_AUTO(unwinding);
 
-/* Forgets the cached rules. Needed only when objects have been freed. */
-void unwinding_reset(struct unwinding *unwinding);
-
 /* `space` is where the sample's user addresses lie. `max_depth` is 0 for UNWINDING_MAX_DEPTH. */
 MUST_USE struct error *unwinding_stack(struct unwinding *unwinding, const struct sample *sample,
 				       const struct space *space, size_t max_depth,

@@ -4,8 +4,8 @@
 enum stack_end {
 	STACK_END_UNKNOWN, /* walked by frame pointers, which leave no sign; or no stack at all */
 	STACK_END_ROOT, /* it reached its thread's start */
-	STACK_END_COMPLETED, /* deeper than the copy, and completed from the thread's other samples
-			      */
+	/* Deeper than the copy, and completed from the thread's other samples. */
+	STACK_END_COMPLETED,
 	STACK_END_COPY_EXHAUSTED, /* deeper than the copy */
 	STACK_END_DEPTH_LIMIT,
 	STACK_END_NO_RULE, /* code with neither unwind tables nor a usable frame pointer */

@@ -5,8 +5,8 @@
 #include "cli/command.h"
 
 struct input_settings {
-	const char
-		*path; /* NULL: perf.data, or standard input if that is a pipe and there is none */
+	/* NULL: perf.data, or standard input if that is a pipe and there is none. */
+	const char *path;
 	const char *symfs;
 	const char *kallsyms;
 	enum tristate demangle;

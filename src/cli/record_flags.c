@@ -259,7 +259,7 @@ void record_release_signals(void)
 	stoppable = NULL;
 }
 
-static void show_notices(struct recorder *recorder)
+void record_show_notices(struct recorder *recorder)
 {
 	CLEANUP(notices_deinit) struct notices notices = { 0 };
 
@@ -272,7 +272,7 @@ static struct error *run_to_end(struct recorder *recorder, const struct recorder
 {
 	TRY(recorder_start(recorder));
 	if (!quiet) {
-		show_notices(recorder);
+		record_show_notices(recorder);
 		if (!options->command && !options->duration && isatty(STDERR_FILENO))
 			console_notice(NULL, "recording; press Ctrl-C to stop");
 	}
@@ -280,7 +280,7 @@ static struct error *run_to_end(struct recorder *recorder, const struct recorder
 	struct error *error = recorder_wait(recorder);
 
 	if (!quiet)
-		show_notices(recorder);
+		record_show_notices(recorder);
 	return error;
 }
 

@@ -51,6 +51,9 @@ MUST_USE struct error *record_options(const struct record_settings *settings,
 void record_catch_signals(struct recorder *recorder);
 void record_release_signals(void);
 
+/* Shows those that have come since the last call. */
+void record_show_notices(struct recorder *recorder);
+
 /* What to do about a recording that came out empty. */
 extern const char record_no_samples_remedy[];
 

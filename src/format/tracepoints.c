@@ -16,8 +16,8 @@ struct tracepoints {
 	bool swap;
 	function_namer *namer;
 	void *namer_context;
-	pthread_mutex_t
-		mutex; /* for the handle, which sorts and caches as it prints, and all below */
+	/* For the handle, which sorts and caches as it prints, and all below. */
+	pthread_mutex_t mutex;
 	struct trace_seq text;
 	uint8_t *padded;
 };

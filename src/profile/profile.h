@@ -189,6 +189,14 @@ static inline const struct profile_label *profile_label_of(const struct profile 
 	return &profile->labels.items[row->label];
 }
 
+/* By its shown name, or by the linker's. */
+static inline bool profile_function_is_called(const struct profile_function *function,
+					      const char *name)
+{
+	return !strcmp(function->name, name) ||
+	       (function->linkage_name && !strcmp(function->linkage_name, name));
+}
+
 /* The position of the frame whose own time the row is: its leaf, but for a wait the user function
  * that entered the kernel, since every wait ends in the scheduler. */
 static inline uint32_t profile_own_position(const struct profile *profile,

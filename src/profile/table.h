@@ -50,10 +50,10 @@ struct table_options {
 	bool inclusive; /* also count every frame of a stack, and so have rows for mere callers */
 	bool order_by_inclusive; /* else by own weight */
 	bool own_skips_inlined; /* as perf: a sample is the real function's own */
-	bool waits_skip_kernel; /* a wait is not the scheduler's own, but that of who asked for it
-				 */
-	bool joins_addresses; /* see table_joins(); also, code without a line is not split by offset
-			       */
+	/* A wait is not the scheduler's own, but that of who asked for it. */
+	bool waits_skip_kernel;
+	/* See table_joins(); also, code without a line is not split by offset. */
+	bool joins_addresses;
 	bool full_source_path;
 	/* By task id, the name to show for a thread. If NULL, one of its names is taken. */
 	const char *const *task_names;

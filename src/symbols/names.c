@@ -78,7 +78,7 @@ static bool find_stub(struct object *object, uint64_t offset, struct symbol *sym
 	return symbol_table_find(&object->stubs, offset, symbol);
 }
 
-bool object_find_symbol(struct object *object, uint64_t offset, struct symbol *symbol)
+static bool object_find_symbol(struct object *object, uint64_t offset, struct symbol *symbol)
 {
 	const struct symbol_table *names = object_names(object);
 	bool found = symbol_table_find(names, offset - object->bias, symbol);

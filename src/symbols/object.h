@@ -93,7 +93,6 @@ void object_write_identity(struct output *output, enum object_kind kind,
 
 /* The symbols from its files or from kallsyms, whatever the recording stores. */
 const struct symbol_table *object_names(struct object *object);
-MUST_USE bool object_find_symbol(struct object *object, uint64_t offset, struct symbol *symbol);
 /* The file that has its .symtab, or NULL. */
 struct elf_file *object_symtab_elf(struct object *object);
 

@@ -257,3 +257,13 @@ def test_what_cannot_be_done_is_refused_by_name(stacks, arguments, words):
 def test_the_summary_goes_by_line_and_by_thread(stacks):
     text = perfline("report", "-i", stacks, "--lines", "--group-by", "thread").stdout
     assert re.search(r" \d+:side worker .* \w+\.[ch]:\d+ +\[\.\] inlined_sum", text)
+
+
+@pytest.mark.parametrize("command", ["script", "report"])
+def test_the_header_tells_the_facts_that_perf_does(stacks, command):
+    def facts(tool):
+        text = tool(command, "-i", stacks, "--header-only").stdout
+        return re.findall(r"^# (?:hostname|os release|arch|nrcpus \w+|cmdline) : .*", text, re.M)
+
+    assert len(facts(perfline)) == 6
+    assert facts(perfline) == facts(perf)

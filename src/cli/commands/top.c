@@ -91,28 +91,20 @@ static void set_defaults(void *untyped)
 	settings->live.half_life = 4 * NS_PER_SECOND;
 }
 
-static void show_notices(struct live *live)
-{
-	CLEANUP(notices_deinit) struct notices notices = { 0 };
-
-	if (recorder_take_notices(live_recorder(live), &notices))
-		console_notices(&notices);
-}
-
 static struct error *watch(struct live *live, const struct top_settings *settings)
 {
 	const struct frames_options *frames = &settings->frames;
 
 	TRY(live_start(live));
 	if (settings->stdio) {
-		show_notices(live);
+		record_show_notices(live_recorder(live));
 		TRY(frames_print(live, frames, console_output()));
 	} else {
 		TRY(tui_top(live, frames->interval,
 			    &(struct tui_options){ frames->keys, frames->order_by_inclusive }));
 	}
 	TRY(live_finish(live));
-	show_notices(live);
+	record_show_notices(live_recorder(live));
 	return NULL;
 }
 

@@ -60,8 +60,8 @@ struct framed {
 	uint32_t type;
 	uint16_t misc;
 	const uint8_t *bytes; /* from the header on; until the splitter is used again */
-	size_t size; /* with the tracing data that follows such a record, but not a hardware trace
-		      */
+	/* With the tracing data that follows such a record, but not a hardware trace. */
+	size_t size;
 };
 
 /* Cuts a stream into records, and finds its footing again after damage. */

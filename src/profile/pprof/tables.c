@@ -161,16 +161,16 @@ static struct error *add_object(struct pprof_tables *tables, const struct proto_
 	return profile_add_object(tables->importer->profile, object, id);
 }
 
-struct place {
+struct imported_location {
 	uint32_t object;
 	uint64_t offset;
 };
 
-static struct error *add_line(struct pprof_tables *tables, struct place place,
+static struct error *add_line(struct pprof_tables *tables, struct imported_location location,
 			      const struct proto_numbers *line, bool inlined)
 {
 	struct profile *profile = tables->importer->profile;
-	struct profile_function function = { .object = place.object, .inlined = inlined };
+	struct profile_function function = { .object = location.object, .inlined = inlined };
 	struct profile_frame frame = { 0 };
 	struct proto_numbers entry;
 	char address[24];
@@ -185,15 +185,15 @@ static struct error *add_line(struct pprof_tables *tables, struct place place,
 		function.name = function.linkage_name;
 	function.named = function.name && !proto_number(&entry, PPROF_FUNCTION_UNNAMED);
 	if (!function.name) {
-		snprintf(address, sizeof(address), "0x%" PRIx64, place.offset);
-		function.name = place.offset ? address : IMPORT_UNKNOWN;
+		snprintf(address, sizeof(address), "0x%" PRIx64, location.offset);
+		function.name = location.offset ? address : IMPORT_UNKNOWN;
 	}
 	if (tables->importer->options->lines) {
 		uint64_t number = proto_number(line, PPROF_LINE_NUMBER);
 
 		TRY(pprof_string(tables, proto_number(&entry, PPROF_FUNCTION_FILE), &frame.file));
 		frame.line = number <= UINT32_MAX ? (uint32_t)number : 0;
-		frame.offset = place.offset;
+		frame.offset = location.offset;
 	}
 	TRY(profile_add_function(profile, function, &frame.function));
 	TRY(profile_add_frame(profile, frame, &id));
@@ -201,20 +201,20 @@ static struct error *add_line(struct pprof_tables *tables, struct place place,
 	return NULL;
 }
 
-static struct error *find_place(struct pprof_tables *tables, struct cursor message,
-				struct place *place)
+static struct error *find_location(struct pprof_tables *tables, struct cursor message,
+				   struct imported_location *location)
 {
-	struct proto_numbers location, mapping;
+	struct proto_numbers numbers, mapping;
 
-	if (!proto_read_numbers(message, &location))
+	if (!proto_read_numbers(message, &numbers))
 		return pprof_damage("a location is malformed");
-	TRY(read_entry(tables, &tables->mappings, proto_number(&location, PPROF_LOCATION_MAPPING),
+	TRY(read_entry(tables, &tables->mappings, proto_number(&numbers, PPROF_LOCATION_MAPPING),
 		       &mapping));
-	place->offset = proto_number(&location, PPROF_LOCATION_ADDRESS);
-	if (place->offset)
-		place->offset += proto_number(&mapping, PPROF_MAPPING_OFFSET) -
-				 proto_number(&mapping, PPROF_MAPPING_START);
-	return add_object(tables, &mapping, &place->object);
+	location->offset = proto_number(&numbers, PPROF_LOCATION_ADDRESS);
+	if (location->offset)
+		location->offset += proto_number(&mapping, PPROF_MAPPING_OFFSET) -
+				    proto_number(&mapping, PPROF_MAPPING_START);
+	return add_object(tables, &mapping, &location->object);
 }
 
 /* Every line but the last is of a function that was inlined into the next. */
@@ -223,21 +223,21 @@ static struct error *parse_location(struct pprof_tables *tables, struct pprof_en
 	struct cursor message = cursor_over(entry->bytes, entry->size, false);
 	struct proto_numbers line = { 0 };
 	struct proto_field field;
-	struct place place = { 0 };
+	struct imported_location location = { 0 };
 	bool has_line = false;
 
-	TRY(find_place(tables, message, &place));
+	TRY(find_location(tables, message, &location));
 	entry->first = (uint32_t)tables->frames.count;
 	while (proto_next(&message, &field)) {
 		if (field.number != PPROF_LOCATION_LINE)
 			continue;
 		if (has_line && tables->importer->options->inlines)
-			TRY(add_line(tables, place, &line, true));
+			TRY(add_line(tables, location, &line, true));
 		has_line = true;
 		if (!proto_read_numbers(field.bytes, &line))
 			return pprof_damage("a line is malformed");
 	}
-	TRY(add_line(tables, place, &line, false));
+	TRY(add_line(tables, location, &line, false));
 	entry->count = (uint32_t)tables->frames.count - entry->first;
 	return NULL;
 }

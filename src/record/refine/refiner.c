@@ -1,6 +1,7 @@
 #include "record/refine/refiner.h"
 
 #include "analysis/task_part.h"
+#include "base/percent.h"
 #include "format/encode.h"
 #include "record/refine/arguments.h"
 #include "record/refine/chains.h"
@@ -18,6 +19,13 @@ enum {
 	/* Retiring copies what lives, so it waits until at least as much has changed. */
 	CHANGES_BEFORE_RETIRING = 4096,
 	CUT_PERCENT_WORTH_A_NOTICE = 2,
+};
+
+struct refiner_totals {
+	uint64_t samples;
+	uint64_t stack_ends[STACK_END_COUNT];
+	/* Records that were handed on unread, or dropped if they were samples. */
+	uint64_t malformed;
 };
 
 struct refiner {
@@ -323,11 +331,6 @@ struct error *refiner_finish(struct refiner *refiner, struct recording_header *h
 	return NULL;
 }
 
-struct refiner_totals refiner_totals(const struct refiner *refiner)
-{
-	return refiner->totals;
-}
-
 bool refiner_add_notices(const struct refiner *refiner, struct notices *notices)
 {
 	const struct refiner_totals *totals = &refiner->totals;
@@ -345,5 +348,5 @@ bool refiner_add_notices(const struct refiner *refiner, struct notices *notices)
 		return true;
 	return notices_add(notices, remedy,
 			   "%.1f%% of stacks are cut short: deeper than the %u bytes copied",
-			   100.0 * (double)cut / (double)totals->samples, refiner->copy_size);
+			   percent_of(cut, totals->samples), refiner->copy_size);
 }

@@ -65,13 +65,6 @@ struct refiner_block {
 	void *context;
 };
 
-struct refiner_totals {
-	uint64_t samples;
-	uint64_t stack_ends[STACK_END_COUNT];
-	uint64_t
-		malformed; /* records that were handed on unread, or dropped if they were samples */
-};
-
 struct refiner;
 
 MUST_USE struct error *refiner_create(const struct refiner_options *options,
@@ -93,6 +86,5 @@ MUST_USE struct error *refiner_end_round(struct refiner *refiner);
  * (PART_NAMES and PART_TASKS), whose texts and bytes live as long as the refiner. */
 MUST_USE struct error *refiner_finish(struct refiner *refiner, struct recording_header *header);
 
-struct refiner_totals refiner_totals(const struct refiner *refiner);
 /* Adds what the user should hear of, such as the share of stacks that were cut short. */
 MUST_USE bool refiner_add_notices(const struct refiner *refiner, struct notices *notices);

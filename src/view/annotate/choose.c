@@ -2,12 +2,6 @@
 #include "base/spelling.h"
 #include "view/annotate/annotate.h"
 
-static bool has_name(const struct profile_function *function, const char *symbol)
-{
-	return !strcmp(function->name, symbol) ||
-	       (function->linkage_name && !strcmp(function->linkage_name, symbol));
-}
-
 static struct error *none_chosen(const struct profile *profile, const char *symbol)
 {
 	struct spelling spelling = { .typed = symbol };
@@ -56,7 +50,7 @@ struct error *annotate_choose(const struct profile *profile, struct symbols *sym
 			if ((limit && choices->count - first == limit) ||
 			    percent_of(row->own.weight, table.total.weight) < min_percent)
 				break;
-			if (!symbol || has_name(function, symbol))
+			if (!symbol || profile_function_is_called(function, symbol))
 				TRY_ALLOC(vector_push(choices, request));
 		}
 	}

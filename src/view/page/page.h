@@ -17,8 +17,8 @@ struct page_options {
 	const struct profile *profile;
 	const struct diff *diff;
 	const struct timeline *timeline; /* that `profile` came from; may be NULL */
-	bool unsampled_tasks; /* tasks that began in the recording get a lane even without samples
-			       */
+	/* Tasks that began in the recording get a lane even without samples. */
+	bool unsampled_tasks;
 	const char *title;
 	enum grouping group_by; /* if unset: by image where there are several */
 	unsigned threads;

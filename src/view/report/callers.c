@@ -48,12 +48,6 @@ static struct error *not_one_function(const char *wanted, const char *const *can
 		"Name one: %s%s", names.bytes, count > CANDIDATES_SHOWN ? ", ..." : ".");
 }
 
-static bool is_whole_name(const struct profile_function *function, const char *wanted)
-{
-	return !strcmp(function->name, wanted) ||
-	       (function->linkage_name && !strcmp(function->linkage_name, wanted));
-}
-
 static bool is_of_word(char character)
 {
 	return isalnum((unsigned char)character) || character == '_';
@@ -79,13 +73,14 @@ static bool is_part(const struct profile_function *function, const char *wanted)
 static struct error *find_name(const struct profile *profile, const char *wanted, const char **name)
 {
 	static bool (*const ways[])(const struct profile_function *,
-				    const char *) = { is_whole_name, is_whole_word, is_part };
+				    const char *) = { profile_function_is_called, is_whole_word,
+						      is_part };
 	const char *candidates[CANDIDATES_SHOWN + 1];
 	struct spelling spelling = { .typed = wanted };
 	size_t count = 0;
 
 	for (size_t way = 0; way < ARRAY_SIZE(ways) && !count; way++) {
-		size_t most = ways[way] == is_whole_name ? 1 : ARRAY_SIZE(candidates);
+		size_t most = ways[way] == profile_function_is_called ? 1 : ARRAY_SIZE(candidates);
 
 		vector_for_each(function, &profile->functions) {
 			size_t known = 0;

@@ -47,8 +47,8 @@ struct summary {
 	struct table groups;
 	struct table functions;
 	struct table by_comm; /* the same, split by thread name */
-	struct map
-		comms; /* by row key: the label of its heaviest name, and how many names it has */
+	/* By row key: the label of its heaviest name, and how many names it has. */
+	struct map comms;
 	struct amount whole;
 	size_t row_count;
 	const char *(*cells)[SUMMARY_COLUMNS]; /* escaped; the titles come first */

@@ -22,8 +22,8 @@ struct track_key {
 };
 
 struct track {
-	const struct profile_label
-		*label; /* of its last sample, which has the thread's last name */
+	/* Of its last sample, which has the thread's last name. */
+	const struct profile_label *label;
 	uint32_t process;
 	size_t first; /* in `by_track` */
 	size_t count;
