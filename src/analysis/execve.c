@@ -14,12 +14,17 @@ static bool is_named_like(const struct mapping *mapping, uint64_t address, const
 	return location_symbol(location, &symbol) && symbol.name && strstr(symbol.name, word);
 }
 
-static bool kernel_is_loading(const struct space *space, const struct site *kernel, size_t count)
+/* Not load_elf_binary itself: the new image's own next execve passes through that too. */
+static bool kernel_is_finishing(const struct space *space, const struct site *kernel, size_t count)
 {
+	static const char *const last_steps[] = { "map_vdso", "setup_additional_pages",
+						  "create_elf_tables", "arch_randomize_brk" };
+
 	for (size_t i = 0; i < count; i++)
-		if (is_named_like(space_find(space, kernel[i].address), kernel[i].address,
-				  "load_elf_binary"))
-			return true;
+		for (size_t step = 0; step < ARRAY_SIZE(last_steps); step++)
+			if (is_named_like(space_find(space, kernel[i].address), kernel[i].address,
+					  last_steps[step]))
+				return true;
 	return false;
 }
 
@@ -49,8 +54,11 @@ const struct space *execve_user_space(const struct resolved_sample *resolved, ui
 	    (!has_vdso && image->previous->vdso_time != TIME_NEVER))
 		return old;
 	/* Both images cover the address, and no record says when execve returned. */
-	if (is_named_like(caller, address, "execve") ||
-	    kernel_is_loading(moment->kernel, kernel, kernel_count))
+	if (kernel_is_finishing(moment->kernel, kernel, kernel_count))
 		return old;
-	return moment->space;
+	bool calls_execve_itself =
+		is_named_like(space_find(moment->space, address), address, "execve");
+
+	return !calls_execve_itself && is_named_like(caller, address, "execve") ? old
+										: moment->space;
 }

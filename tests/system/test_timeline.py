@@ -62,4 +62,4 @@ def test_samples_inside_execve_keep_their_caller_in_static_programs(
         if caller and " load_elf_binary " in sample:
             callers["execve" in caller[1]] += 1
     assert callers[True] >= 20
-    assert callers[False] <= 0.05 * callers[True]
+    assert callers[False] <= 2 + 0.01 * callers[True]

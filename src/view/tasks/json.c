@@ -90,7 +90,8 @@ static void write_process(const struct task_tree *tree, struct json *json,
 	json_bool(json, "kernel_thread", process->kernel_thread);
 	write_life(tree, json, process->start, process->end, tree->process_samples[process->id]);
 	json_begin_array(json, "images");
-	for (const struct image *image = process->first_image; image; image = image->next)
+	for (const struct image *image = first_shown_image(tree, process); image;
+	     image = image->next)
 		write_image(tree, json, image);
 	json_end_array(json);
 	json_begin_array(json, "threads");

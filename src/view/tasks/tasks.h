@@ -39,6 +39,17 @@ const char *process_shown_name(const struct process *process);
 /* The task's last name, or its placeholder. */
 const char *task_last_name(const struct task *task);
 
+/* A recorded command starts at its exec: nothing at all is known of the image before. */
+static inline const struct image *first_shown_image(const struct task_tree *tree,
+						    const struct process *process)
+{
+	const struct image *first = process->first_image;
+	bool is_blank = first->origin == IMAGE_RUNNING && !first->name && !first->path &&
+			!tree->image_samples[first->id];
+
+	return is_blank && first->next ? first->next : first;
+}
+
 /* When a name gave way to the next, or the task ended. */
 static inline uint64_t task_name_end(const struct task *task, size_t index)
 {

@@ -128,7 +128,8 @@ static void print_process(const struct task_tree *tree, const struct task_tree_e
 	output_escaped(output, process_shown_name(process) ?: "[unknown]");
 	output_string(output, process->kernel_thread ? " (kernel thread)\n" : "\n");
 	if (!process->kernel_thread || process->image_count > 1)
-		for (const struct image *image = process->first_image; image; image = image->next)
+		for (const struct image *image = first_shown_image(tree, process); image;
+		     image = image->next)
 			print_image(tree, image, entry->depth + 1, output);
 	if (shows_threads(process))
 		for (const struct task *task = process->first_task; task; task = task->next)
