@@ -46,7 +46,7 @@ struct perfline_snapshot_options {
 };
 
 /* `options` may be NULL. A process that is gone or may not be read is no error: it is counted.
- * On failure `*snapshot` is NULL. */
+ * The caller destroys `*snapshot`, which on failure is NULL. For any thread. */
 PERFLINE_API PERFLINE_MUST_USE struct perfline_error *
 perfline_snapshot_take(const struct perfline_snapshot_options *options,
 		       struct perfline_snapshot **snapshot);

@@ -1,13 +1,12 @@
-/* The history of a recording's tasks. Pids, tids and names are all used again, so it deals in
- *lives:
+/* The history of a recording's tasks. Pids, tids and names are used again, so it deals in lives:
  *
  *	process   one life of a thread group, from its fork to the exit of its last thread
  *	image     one program's run in a process, from a fork or an exec to the next exec
  *	task      one life of a thread, with each name that it had
  *
- * The recording owns all of it, and any number of threads may read it. Each life has one address,
- * so pointers can be compared and used as keys. A function that takes an index gives NULL past the
- * end. A start of 0 means: before the recording. */
+ * The recording owns all of it, texts included, until it is destroyed, and any number of threads
+ * may read it. Each life has one address, so pointers can be compared and used as keys. A function
+ * that takes an index gives NULL past the end. A start of 0 means: before the recording. */
 #ifndef PERFLINE_TIMELINE_H
 #define PERFLINE_TIMELINE_H
 

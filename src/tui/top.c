@@ -46,10 +46,26 @@ static struct error *advance(struct watcher *watcher)
 	return NULL;
 }
 
-static struct error *show_latest(struct watcher *watcher)
+/* The command's output is not shown, so its status is the only sign that it failed. */
+static void write_title(struct watcher *watcher)
 {
 	struct recorder *recorder = live_recorder(watcher->live);
 	struct recorder_totals totals = recorder_totals(recorder);
+	int status = watcher->has_ended ? recorder_exit_status(recorder) : 0;
+	char failure[32];
+
+	snprintf(failure, sizeof(failure), "ended with status %d", status);
+	snprintf(watcher->title, sizeof(watcher->title),
+		 "%s: %" PRIu64 " samples, %" PRIu64 " lost",
+		 status		      ? failure
+		 : watcher->has_ended ? "ended"
+				      : "live",
+		 totals.samples, totals.lost);
+}
+
+static struct error *show_latest(struct watcher *watcher)
+{
+	struct recorder *recorder = live_recorder(watcher->live);
 	AUTO(recent) struct recent *before = watcher->shown;
 	struct subject subject = {
 		.title = watcher->title,
@@ -63,9 +79,7 @@ static struct error *show_latest(struct watcher *watcher)
 	watcher->shown = watcher->latest;
 	if (watcher->has_ended)
 		TRY_ALLOC(recorder_take_notices(recorder, &watcher->notices));
-	snprintf(watcher->title, sizeof(watcher->title),
-		 "%s: %" PRIu64 " samples, %" PRIu64 " lost", watcher->has_ended ? "ended" : "live",
-		 totals.samples, totals.lost);
+	write_title(watcher);
 	TRY(browser_show(&watcher->session.browser, &subject));
 	return session_draw(&watcher->session);
 }

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import WORKLOADS, needs_tool, perf, perfline, perfline_json, run
+from harness import ROOT, WORKLOADS, needs_tool, perf, perfline, perfline_json, run
 
 
 def build_and_record(folder, compiler="gcc"):
@@ -70,6 +70,19 @@ def test_samples_by_instruction_are_those_of_perf(data):
     }
 
 
+def test_an_inlined_function_gives_its_host(data):
+    (function,) = perfline_json("annotate", "-i", data, "stir")["functions"]
+    assert function == hot(data)
+
+
+def test_a_wait_counts_in_the_function_that_entered_the_kernel():
+    recording = ROOT / "tests/recordings/off-cpu.data"
+    (function,) = perfline_json("annotate", "-i", recording, "--top", 1)["functions"]
+    assert function["symbol"] == "__libc_pause"
+    (instruction,) = function["instructions"]
+    assert instruction["self"]["weight"] == function["self"]["weight"] > 0
+
+
 def test_an_unknown_symbol_gets_a_suggestion(data):
     done = perfline("annotate", "-i", data, "latr", check=False)
     assert done.returncode == 1
@@ -91,6 +104,7 @@ def test_what_has_changed_moved_or_gone_is_told(can_record):
     assert not function["has_code"]
     assert f"{here}/program" in notices(function)
     assert sum(each["self"]["samples"] for each in function["instructions"]) == samples
+    assert "cannot be checked without program" in notices(hot(data, "--source-path", "moved"))
 
 
 @needs_tool("clang")

@@ -83,12 +83,26 @@ def test_time_spent_switches_without_colour(terminal):
     assert not re.search(r"\x1b\[[\d;]*[34][0-7]m", terminal.see("wall time", flags=["-e"]))
     terminal.see("^CPU time", "w")
     terminal.see("^waiting time", "w")
+    terminal.see(r"only naps \(([5-9]\d|100)\.", "d")
+    terminal.see(r"[1-9]\d\.\d\d% __libc_pause in naps\n.*(\n.*)?100\.00%", "Enter")
+
+
+def test_an_inlined_function_opens_its_host(terminal, data):
+    terminal.start("annotate", "-i", data, "stir")
+    terminal.see("% hot in annotated")
+
+
+def test_top_says_that_its_command_failed(terminal, can_record):
+    terminal.start("top", "--", "sh", "-c", "exit 4")
+    terminal.see("ended with status 4")
+    terminal.see_end(4, "q")
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGQUIT])
 def test_a_signal_gives_the_terminal_back(terminal, data, number):
     terminal.start("annotate", "-i", data, "later")
     terminal.see("% later in annotated")
+    terminal.see(r"^> *[1-9][\d.]+%")
     os.kill(int(Path("pid").read_text()), number)
     terminal.see_end(128 + number)
 

@@ -117,8 +117,9 @@ static struct error *print_choices(const struct annotate_settings *settings,
 
 static struct error *print_annotations(const struct annotate_settings *settings)
 {
-	struct aggregate_options needs = annotate_needs(&settings->filter);
+	struct aggregate_options needs = annotate_needs(&settings->filter, false);
 	CLEANUP(input_deinit) struct input input = { 0 };
+	AUTO(profile) struct profile *with_stacks = NULL;
 	CLEANUP(notices_deinit) struct notices notices = { 0 };
 	AUTO_VECTOR struct annotate_choices choices = { 0 };
 	uint64_t limit = settings->limit;
@@ -128,8 +129,13 @@ static struct error *print_annotations(const struct annotate_settings *settings)
 	TRY(input_init(&input, &settings->input, &needs));
 	if (!input.analysis)
 		return annotate_lacks_recording();
-	TRY(annotate_choose(input.profile, input.analysis->model.symbols, settings->symbol,
-			    (size_t)MIN(limit, UINT32_MAX), settings->min_percent, &choices));
+	if (input.profile->has_waits) {
+		needs = annotate_needs(&settings->filter, true);
+		TRY(analysis_profile(input.analysis, &needs, &with_stacks));
+	}
+	TRY(annotate_choose(with_stacks ?: input.profile, input.analysis->model.symbols,
+			    settings->symbol, (size_t)MIN(limit, UINT32_MAX), settings->min_percent,
+			    &choices));
 	TRY(print_choices(settings, &choices, &notices));
 	console_notices(&notices);
 	return NULL;

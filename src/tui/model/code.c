@@ -70,6 +70,8 @@ void code_page_go_to_hottest(struct code_page *page, const char *inlined)
 			best = instruction;
 	if (best)
 		code_page_go_to(page, (uint32_t)(best - page->annotation.instructions.items));
+	else if (inlined)
+		code_page_go_to_hottest(page, NULL);
 }
 
 void code_page_go_by_heat(struct code_page *page, bool hotter)

@@ -61,6 +61,17 @@ static bool is_chosen(const struct task_choice *choice, const struct family *fam
 	return label_task_id(label, choice->kind) == choice->id;
 }
 
+static bool is_in_object(const struct scope *scope, const struct profile *profile,
+			 const struct profile_row *row)
+{
+	if (!*scope->object)
+		return true;
+	uint32_t frame = row->frames[profile_own_position(profile, row)];
+
+	return !strncmp(profile_object_of(profile, frame)->name, scope->object,
+			sizeof(scope->object) - 1);
+}
+
 struct error *excerpt_fill(struct excerpt *excerpt, const struct profile *whole,
 			   const struct family *family, const struct scope *scope)
 {
@@ -78,9 +89,7 @@ struct error *excerpt_fill(struct excerpt *excerpt, const struct profile *whole,
 		if (!scope_counts(scope, profile_label_of(whole, row)))
 			continue;
 		amount_add(&excerpt->counted, amount);
-		if (!chosen[row->label] ||
-		    (*scope->object && strncmp(profile_object_of(whole, row->frames[0])->name,
-					       scope->object, sizeof(scope->object) - 1) != 0))
+		if (!chosen[row->label] || !is_in_object(scope, whole, row))
 			continue;
 		amount_add(&excerpt->total, amount);
 		TRY_ALLOC(vector_push(&excerpt->profile.rows, *row));

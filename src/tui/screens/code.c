@@ -70,13 +70,17 @@ struct error *browser_annotate(struct browser *browser, const char *symbol)
 {
 	AUTO_VECTOR struct annotate_choices choices = { 0 };
 	const struct subject *subject = &browser->subject;
+	const struct profile *profile = subject->profile;
 
 	if (!subject->symbols)
 		return annotate_lacks_recording();
-	TRY(annotate_choose(subject->profile, subject->symbols, symbol, 1, 0, &choices));
+	/* Only the sampled addresses tell where an inlined function is. */
+	if (symbol && subject->leaves)
+		TRY(subject->leaves(subject->context, &profile));
+	TRY(annotate_choose(profile, subject->symbols, symbol, 1, 0, &choices));
 	browser->scope.event = choices.items[0].event;
 	TRY(browser_rescope(browser));
-	return open_page(browser, choices.items[0], NULL);
+	return open_page(browser, choices.items[0], symbol);
 }
 
 static struct error *load(struct browser *browser)

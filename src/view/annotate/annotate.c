@@ -105,13 +105,14 @@ static struct error *find_hits(struct annotator *annotator)
 	struct annotation *annotation = annotator->annotation;
 
 	vector_for_each(row, &profile->rows) {
-		struct hit hit = { profile->frames.items[row->frames[0]].offset,
+		uint32_t frame = row->frames[profile_own_position(profile, row)];
+		struct hit hit = { profile->frames.items[frame].offset,
 				   { row->weight, row->samples } };
 
 		if (profile_label_of(profile, row)->event != annotator->request->event)
 			continue;
 		amount_add(&annotation->whole, hit.amount);
-		if (!is_in_function(annotation, profile, row->frames[0]))
+		if (!is_in_function(annotation, profile, frame))
 			continue;
 		amount_add(&annotation->amount, hit.amount);
 		TRY_ALLOC(vector_push(&annotator->hits, hit));
@@ -274,6 +275,7 @@ struct error *annotation_init(struct annotation *annotation, const struct annota
 	CLEANUP(annotator_deinit) struct annotator annotator = { annotation, request };
 
 	*annotation = (struct annotation){ 0 };
+	annotation->has_waits = request->profile->has_waits;
 	TRY(find_function(&annotator));
 	TRY(find_hits(&annotator));
 	TRY(try_reading_code(&annotator));

@@ -56,6 +56,7 @@ struct annotation {
 	uint64_t start; /* an offset */
 	uint64_t size;
 	bool has_code; /* else only the addresses with samples are listed */
+	bool has_waits; /* the weights are time, on or off the CPU, and not the event's */
 	struct amount amount;
 	struct amount whole; /* of the event */
 	VECTOR(struct annotated_instruction) instructions; /* by address */
@@ -74,10 +75,11 @@ struct annotate_request {
 	const char *name; /* which the function must have; may be NULL */
 };
 
-/* What the profile must hold. */
-static inline struct aggregate_options annotate_needs(const struct filter *filter)
+/* What the profile must hold. A wait belongs to the code that entered the kernel, which only its
+ * stack tells. */
+static inline struct aggregate_options annotate_needs(const struct filter *filter, bool has_waits)
 {
-	return (struct aggregate_options){ .filter = *filter };
+	return (struct aggregate_options){ .filter = *filter, .stacks = has_waits };
 }
 
 /* Call annotation_deinit() after a failure too. */
@@ -93,7 +95,8 @@ struct annotate_choices {
 };
 
 /* For each event, its `limit` hottest functions (0: all) that have `min_percent`, and unless it is
- * NULL the name `symbol`. It is an error if there are none. */
+ * NULL the name `symbol` or, failing that, samples in inlined code of that name. It is an error if
+ * there are none. */
 MUST_USE struct error *annotate_choose(const struct profile *profile, struct symbols *symbols,
 				       const char *symbol, size_t limit, double min_percent,
 				       struct annotate_choices *choices);

@@ -21,16 +21,63 @@ static struct error *none_chosen(const struct profile *profile, const char *symb
 
 	if (meant && strcmp(meant, symbol) != 0)
 		return error_with_remedy(error, "Did you mean \"%s\"?", meant);
-	return error_with_remedy(error, "`perfline report --no-inline` lists the functions. One "
-					"that was inlined is shown as part of its caller.");
+	return error_with_remedy(error, "`perfline report` lists the functions that have samples.");
+}
+
+static bool is_in_inlined(const struct profile *profile, struct symbols *symbols, uint32_t frame,
+			  const char *name)
+{
+	const struct profile_object *wanted = profile_object_of(profile, frame);
+	struct location location = { .offset = profile->frames.items[frame].offset };
+	struct source_frame sources[SOURCE_FRAMES_MAX];
+	size_t position = 0;
+
+	while ((location.object = symbols_next_at_path(symbols, wanted->path, &wanted->build_id,
+						       &position))) {
+		size_t count = location_source(location, sources);
+
+		for (size_t i = 0; i + 1 < count; i++)
+			if (sources[i].function && !strcmp(sources[i].function, name))
+				return true;
+	}
+	return false;
+}
+
+/* Marks the functions called `symbol`. Reports list inlined functions too, so if none with samples
+ * is called that, it marks those that have samples in an inlined one that is. */
+static void mark_functions(const struct profile *profile, struct symbols *symbols,
+			   const char *symbol, bool *marks)
+{
+	bool found = false;
+
+	for (int inlined = 0; inlined < 2 && !found; inlined++) {
+		vector_for_each(row, &profile->rows) {
+			uint32_t frame = row->frames[profile_own_position(profile, row)];
+			const struct profile_function *function =
+				profile_function_of(profile, frame);
+			bool *mark = &marks[function - profile->functions.items];
+
+			if (!*mark)
+				*mark = inlined ? is_in_inlined(profile, symbols, frame, symbol)
+						: profile_function_is_called(function, symbol);
+			found |= *mark;
+		}
+	}
 }
 
 struct error *annotate_choose(const struct profile *profile, struct symbols *symbols,
 			      const char *symbol, size_t limit, double min_percent,
 			      struct annotate_choices *choices)
 {
+	AUTO_FREE bool *marks = calloc(profile->functions.count + 1, sizeof(*marks));
+
+	TRY_ALLOC(marks);
+	if (symbol)
+		mark_functions(profile, symbols, symbol, marks);
 	for (uint32_t event = 0; event < profile->events.count; event++) {
-		struct table_options options = { { { SORT_DSO, SORT_SYMBOL }, 2 }, event };
+		struct table_options options = { { { SORT_DSO, SORT_SYMBOL }, 2 },
+						 event,
+						 .waits_skip_kernel = true };
 		CLEANUP(table_deinit) struct table table = { 0 };
 		size_t first = choices->count;
 
@@ -50,7 +97,7 @@ struct error *annotate_choose(const struct profile *profile, struct symbols *sym
 			if ((limit && choices->count - first == limit) ||
 			    percent_of(row->own.weight, table.total.weight) < min_percent)
 				break;
-			if (!symbol || profile_function_is_called(function, symbol))
+			if (!symbol || marks[function - profile->functions.items])
 				TRY_ALLOC(vector_push(choices, request));
 		}
 	}

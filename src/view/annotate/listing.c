@@ -152,7 +152,7 @@ struct error *annotation_print(const struct annotation *annotation,
 	output_escaped(output, annotation->object.path);
 	output_printf(output, ": %" PRIu64 " samples, %.2f%% of ", annotation->amount.samples,
 		      percent_of(annotation->amount.weight, annotation->whole.weight));
-	output_escaped(output, annotation->event);
+	output_escaped(output, annotation->has_waits ? "the time" : annotation->event);
 	output_char(output, '\n');
 	TRY(print_hottest_lines(annotation, output));
 	output_printf(output, "\n Percent Samples   %s\n",

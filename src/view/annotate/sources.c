@@ -170,7 +170,10 @@ static struct error *check_age(struct finder *finder, const struct source *sourc
 			TRY_ALLOC(notices_add(notices, remedy,
 					      "%s does not match the checksum that %s has for it",
 					      found, program));
-	} else if (built && !fstat(fd, &status) && status.st_mtime > built) {
+	} else if (!built) {
+		TRY_ALLOC(notices_add(notices, remedy, "%s cannot be checked without %s", found,
+				      program));
+	} else if (!fstat(fd, &status) && status.st_mtime > built) {
 		TRY_ALLOC(notices_add(notices, remedy, "%s is newer than %s", found, program));
 	}
 	return NULL;
