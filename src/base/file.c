@@ -171,6 +171,9 @@ struct error *file_replace(const char *path, file_writer *writer, void *context)
 		if (fd < 0 && (errno != EEXIST || attempt > 100))
 			return cannot_write(path);
 	}
+	/* The umask may have cut it. */
+	if (exists)
+		fchmod(fd, old.st_mode & 0777);
 	struct error *error = write_and_close(fd, writer, context);
 
 	if (!error && rename(temporary, target))

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include "base/cleanup.h"
 #include "base/error.h"
 
 enum {
@@ -29,6 +30,5 @@ static inline void cleanup_unlock(pthread_mutex_t **mutex)
 }
 
 /* Holds `mutex` to the end of the scope. */
-#define LOCKED(mutex)                                                               \
-	__attribute__((cleanup(cleanup_unlock), unused)) pthread_mutex_t *locked_ = \
-		(pthread_mutex_lock(mutex), (mutex))
+#define LOCKED(mutex) \
+	CLEANUP(cleanup_unlock) pthread_mutex_t *locked_ = (pthread_mutex_lock(mutex), (mutex))

@@ -23,8 +23,8 @@ const struct flag input_flags[] = {
 	{ "force", 'f', FLAG_HARMLESS },
 	{ "no-itrace", 0, FLAG_HARMLESS },
 	{ "itrace", 0, FLAG_REFUSED,
-	  .help = "Hardware traces are skipped. Turn one into samples "
-		  "with `perf inject --itrace` first." },
+	  .help = "Hardware traces are skipped. Turn one into samples with `perf inject --itrace` "
+		  "first." },
 	{ "demangle-kernel", 0, FLAG_HARMLESS },
 	{ "verbose", 'v', FLAG_REFUSED, .help = "`perfline info` shows what a recording holds." },
 	{ "vmlinux", 'k', FLAG_REFUSED, .help = "Give the kernel's symbols with --kallsyms." },

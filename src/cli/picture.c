@@ -22,7 +22,8 @@ static struct error *check_ending(const char *path)
 			return error_with_remedy(
 				error_new(ERROR_ARGUMENT, "a flame graph cannot be written as %s",
 					  others[i]),
-				"End the name in .html or .svg. `perfline export` writes for other tools.");
+				"End the name in .html or .svg. `perfline export` writes for "
+				"other tools.");
 	return NULL;
 }
 

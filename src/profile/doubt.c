@@ -175,8 +175,8 @@ static struct error *add_others(struct doubts *doubts, const struct profile *pro
 		  MAX(tally->samples, profile->recorded_samples) + profile->lost_samples,
 		  "of samples were lost" },
 		{ { DOUBT_COMPLETED, tally->ends[STACK_END_COMPLETED],
-		    .cause =
-			    "the copy of the stack lacked their callers, which are from the thread's other samples",
+		    .cause = "the copy of the stack lacked their callers, which are from the "
+			     "thread's other samples",
 		    .remedy = "--call-graph dwarf,65528 copies more" },
 		  tally->samples,
 		  "of stacks were completed" },

@@ -84,7 +84,8 @@ static const char *how_to_get_symbols(struct object *object)
 	struct debuginfod *debuginfod = object->symbols->debuginfod;
 
 	if (debuginfod_lacks_library(debuginfod))
-		return "install libdebuginfod, which DEBUGINFOD_URLS needs and no static binary can use";
+		return "install libdebuginfod, which DEBUGINFOD_URLS needs and no static "
+		       "binary can use";
 	if (debuginfod)
 		return "install its debug package: the servers in DEBUGINFOD_URLS did not give it";
 	return "install its debug package, or set DEBUGINFOD_URLS";

@@ -22,7 +22,7 @@ struct mill {
 	while (thread_cpu_ns() < end)
 		mill().middle(); // in outer
 }
-}
+} // namespace shapes
 
 int main()
 {

@@ -57,10 +57,10 @@ const struct command calls_command = {
 	.summary = "pair calls with their returns, and show how long they took",
 	.usage = "[FLAGS]",
 	.description =
-		"Reads a recording made with `perfline record --calls`, or a trace of every branch, "
-		"and prints for each function its calls, their total and own time, and their median, "
-		"p99 and maximum. An exec or an exit ends the open calls, and marks them so. What "
-		"cannot be paired is counted.",
+		"Reads a recording made with `perfline record --calls`, or a trace of every "
+		"branch, and prints for each function its calls, their total and own time, and "
+		"their median, p99 and maximum. An exec or an exit ends the open calls, and marks "
+		"them so. What cannot be paired is counted.",
 	.examples = (const char *const[]){ "sudo perfline record --calls 'parse_*' -- ./program",
 					   "perfline calls --histogram --slowest",
 					   "perfline calls --tree", NULL },

@@ -135,7 +135,8 @@ static struct error *check_sides(const struct diff_view *view, bool judged)
 			"Check that the program ran, and record it again.");
 	if (strcmp(event_before, event_after) != 0)
 		console_notice(
-			"If they count different things, record both runs as one user and with one -e.",
+			"If they count different things, record both runs as one user and with "
+			"one -e.",
 			"comparing %s with %s", event_before, event_after);
 	if (!before->rows.count || !after->rows.count)
 		console_notice(NULL, "%s has no samples to compare",

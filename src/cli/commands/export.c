@@ -105,9 +105,8 @@ const struct command export_command = {
 	.usage = "--format FORMAT [-i FILE] [-o FILE] [FLAG...]",
 	.description =
 		"Writes a recording as folded stacks for speedscope and flame graph scripts, as "
-		"pprof, "
-		"for the Firefox Profiler, or as CSV with a row for each sample. Every file is "
-		"symbolicated, so it can be read on another machine.\n\n"
+		"pprof, for the Firefox Profiler, or as CSV with a row for each sample. Every file "
+		"is symbolicated, so it can be read on another machine.\n\n"
 		"A pprof or folded file can be the input too.",
 	.examples =
 		(const char *const[]){

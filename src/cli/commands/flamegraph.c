@@ -199,13 +199,15 @@ static struct error *run(struct invocation *invocation)
 	if (records && settings->input.path)
 		return error_with_remedy(
 			error_new(ERROR_ARGUMENT, "both -i and something to record were given"),
-			"Leave one out. --save keeps a new recording, and --pid or --tid filters a file.");
+			"Leave one out. --save keeps a new recording, and --pid or --tid "
+			"filters a file.");
 	if (records)
 		return record_and_draw(settings, invocation);
 	if (has_recording_flags(settings))
 		return error_with_remedy(
 			error_new(ERROR_ARGUMENT, "flags for recording were given, but no command"),
-			"Put it after --, as in: perfline flamegraph -F 4000 -- make. Or attach with -p PID.");
+			"Put it after --, as in: perfline flamegraph -F 4000 -- make. Or "
+			"attach with -p PID.");
 	TRY(picture_check_path(settings->output, path));
 	return draw(settings);
 }

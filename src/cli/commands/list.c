@@ -40,11 +40,9 @@ const struct command list_command = {
 	.summary = "show the events that you can sample on this machine",
 	.usage = "[FLAGS] [KIND|PATTERN...]",
 	.description = "Shows the events that this machine has and that this user may sample, by "
-		       "the names "
-		       "that record -e takes.\n\n"
+		       "the names that record -e takes.\n\n"
 		       "A KIND is hw, sw, cache, pmu or tracepoint. A PATTERN is a part of a name, "
-		       "or a whole "
-		       "name with wildcards.",
+		       "or a whole name with wildcards.",
 	.examples = (const char *const[]){ "perfline list", "perfline list sw hw",
 					   "perfline list 'sched:*'", NULL },
 	.groups = (const struct flag_group[]){ { .flags = flags }, { 0 } },

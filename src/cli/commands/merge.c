@@ -104,8 +104,7 @@ const struct command merge_command = {
 		"Adds up recordings, pprof files (its own among them) and folded stacks. Code is "
 		"matched by build id and offset, each sample keeps its host and image, and unlike "
 		"events stay apart. The result depends on neither the order nor the grouping of "
-		"the "
-		"inputs. report, flamegraph and diff read it.\n\n"
+		"the inputs. report, flamegraph and diff read it.\n\n"
 		"A bad file is named and skipped. The exit status is then 3, or 4 if no file was "
 		"left.",
 	.examples =

@@ -217,11 +217,9 @@ const struct command record_command = {
 		"Runs COMMAND and samples it, with all its threads and children, into a perf.data. "
 		"Stacks are unwound while recording, so they are whole without frame pointers, and "
 		"the names of all that was sampled are stored in the file. The previous file is "
-		"kept "
-		"as FILE.old. The exit status is the command's.\n\n"
+		"kept as FILE.old. The exit status is the command's.\n\n"
 		"With a target, it samples that instead: until Ctrl-C, until the target has "
-		"exited, "
-		"for --duration, or for as long as COMMAND runs.",
+		"exited, for --duration, or for as long as COMMAND runs.",
 	.examples =
 		(const char *const[]){
 			"perfline record -- make -j8",

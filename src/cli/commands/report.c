@@ -246,7 +246,7 @@ static bool wants_text(const struct report_settings *settings)
 	rest.children = REPORT_DEFAULT;
 	rest.show_samples = false;
 	return settings->stdio || settings->header || settings->max_doubt >= 0 ||
-	       rest.full_source_path || !report_is_summary(&rest);
+	       rest.full_source_path || report_shapes_summary(&rest) || !report_is_summary(&rest);
 }
 
 static struct error *browse(const struct report_settings *settings)
@@ -285,14 +285,11 @@ const struct command report_command = {
 	.usage = "[FLAGS]",
 	.description =
 		"On a terminal it opens an interactive view, where ? lists the keys.\n\n"
-		"With --stdio or into a pipe, it shows the functions with the most time of their own, on one screen, and "
-		"ends with what "
-		"is in doubt. Any flag of perf's tables gives the text of perf report "
-		"instead, with "
-		"every row.\n\n"
-		"The keys of --sort are comm, pid, tid, cpu, dso, sym, srcline, srcfile, "
-		"process, image, "
-		"host and activity. With -b they are comm, pid, tid, cpu, dso_from, dso_to, "
+		"With --stdio or into a pipe, it shows the functions with the most time of their "
+		"own, on one screen, and ends with what is in doubt. Any flag of perf's tables "
+		"gives the text of perf report instead, with every row.\n\n"
+		"The keys of --sort are comm, pid, tid, cpu, dso, sym, srcline, srcfile, process, "
+		"image, host and activity. With -b they are comm, pid, tid, cpu, dso_from, dso_to, "
 		"symbol_from, symbol_to, mispredict, abort, in_tx and cycles.",
 	.examples =
 		(const char *const[]){

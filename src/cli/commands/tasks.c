@@ -38,10 +38,9 @@ const struct command tasks_command = {
 	.usage = "[FLAGS]",
 	.description =
 		"Prints the tree of processes. Under each stand its images, which are the programs "
-		"that "
-		"it ran, and its threads with the names that they had. Each has its start, its "
-		"length "
-		"and its samples. An exec is marked as flagged by the kernel, or as inferred.\n\n"
+		"that it ran, and its threads with the names that they had. Each has its start, "
+		"its length and its samples. An exec is marked as flagged by the kernel, or as "
+		"inferred.\n\n"
 		"A filter narrows the samples that are counted, and leaves out processes with "
 		"none.",
 	.examples = (const char *const[]){ "perfline tasks", "perfline tasks --comms cc1",

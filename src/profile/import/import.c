@@ -35,8 +35,8 @@ static struct error *foreign_file(const char *reason)
 	return error_with_remedy(
 		error_new(ERROR_FORMAT,
 			  "not a perf.data recording, a pprof file or folded stacks (%s)", reason),
-		"Make a recording with `perfline record -- COMMAND`. "
-		"Folded stacks have lines such as \"main;work 12\".");
+		"Make a recording with `perfline record -- COMMAND`. Folded stacks have lines such "
+		"as \"main;work 12\".");
 }
 
 static struct error *read_any(struct importer *importer)

@@ -86,8 +86,8 @@ static struct error *sandboxed(void)
 	return error_with_remedy(
 		error_new(ERROR_PERMISSION,
 			  "a sandbox (a seccomp filter) blocks the system call perf_event_open"),
-		"For a container: docker run " DOCKER_FLAGS " (Kubernetes: add PERFMON to "
-		"securityContext.capabilities).\n"
+		"For a container: docker run " DOCKER_FLAGS
+		" (Kubernetes: add PERFMON to securityContext.capabilities).\n"
 		"For a systemd service: add SystemCallFilter=perf_event_open to the unit.\n"
 		"Or record from outside the sandbox, with -p or -G.");
 }
@@ -146,8 +146,8 @@ static struct error *no_such_event(const struct standing *standing,
 	if (refused->cgroup && !is_hardware(refused->attr))
 		return unsupported(
 			"it is gone, or lacks the perf_event controller",
-			"A new cgroup2 hands that out only with another: "
-			"sudo sh -c 'echo +pids >/sys/fs/cgroup/cgroup.subtree_control'");
+			"A new cgroup2 hands that out only with another: sudo sh -c 'echo +pids "
+			">/sys/fs/cgroup/cgroup.subtree_control'");
 	return unsupported("this machine does not have that event", SEE_LIST);
 }
 
@@ -162,8 +162,8 @@ static struct error *invalid(const struct standing *standing, const struct refus
 				  "%" PRIu64 " Hz is above kernel.perf_event_max_sample_rate, "
 				  "which is %" PRId64,
 				  attr->sample_period, standing->max_sample_rate),
-			"Use -F %" PRId64 ", or raise it: "
-			"sudo sysctl kernel.perf_event_max_sample_rate=%" PRIu64,
+			"Use -F %" PRId64
+			", or raise it: sudo sysctl kernel.perf_event_max_sample_rate=%" PRIu64,
 			standing->max_sample_rate, attr->sample_period);
 	if (attr->type == WIRE_TYPE_BREAKPOINT)
 		return unsupported("the processor cannot set that breakpoint",
@@ -294,8 +294,8 @@ struct error *advise_on_ring(const struct standing *standing, int errno_value, s
 
 	return error_with_remedy(
 		error_new(ERROR_LIMIT,
-			  "the buffers need %" PRIu64 " KiB of locked memory, and this user may "
-			  "lock %" PRIu64 " KiB%s",
+			  "the buffers need %" PRIu64
+			  " KiB of locked memory, and this user may lock %" PRIu64 " KiB%s",
 			  needed_kb, allowed / KIB, shared ? ", of which others hold a part" : ""),
 		"Use smaller ones: -m %" PRIu64 "\n"
 		"Or raise this shell's limit: sudo prlimit --pid $$ --memlock=%" PRIu64 "\n"

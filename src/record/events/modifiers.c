@@ -96,8 +96,8 @@ struct error *modifiers_apply(const char *text, bool is_leader, struct event_cho
 						    "perf's modifier %c is not supported", *at)
 					: error_new(ERROR_ARGUMENT, "unknown modifier in \"%s\"",
 						    text),
-				"Use the letters " MODIFIERS ": u is user code, k the kernel, "
-				"p more precise.");
+				"Use the letters " MODIFIERS
+				": u is user code, k the kernel, p more precise.");
 		if (*at != 'p' && strchr(at + 1, *at))
 			return error_new(ERROR_ARGUMENT, "the modifier %c is given twice", *at);
 		if (choice->attr.precise_ip > MOST_PRECISE)

@@ -69,13 +69,13 @@ static struct error *no_tracefs(const char *denied)
 		return error_with_remedy(
 			error_new(ERROR_PERMISSION,
 				  "tracepoints need tracefs, which is not mounted"),
-			"Run with sudo, or mount it for your group: "
-			"sudo mount -t tracefs -o mode=750,gid=%u none /sys/kernel/tracing",
+			"Run with sudo, or mount it for your group: sudo mount -t tracefs -o "
+			"mode=750,gid=%u none /sys/kernel/tracing",
 			(unsigned)getgid());
 	return error_with_remedy(
 		error_new(ERROR_UNSUPPORTED, "tracepoints need tracefs, which is not mounted"),
-		"Mount it, or in a container pass the host's in: "
-		"mount -t tracefs none /sys/kernel/tracing");
+		"Mount it, or in a container pass the host's in: mount -t tracefs none "
+		"/sys/kernel/tracing");
 }
 
 struct error *event_sources_tracefs(struct event_sources *sources, int *fd)

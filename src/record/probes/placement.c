@@ -148,8 +148,8 @@ struct error *place_probes(struct disassembler *disassembler,
 		sites->items[0].traits = PROBE_ENTERS | PROBE_HOOKED;
 	} else if (survey.undecodable) {
 		return error_new(ERROR_UNSUPPORTED,
-				 "has instructions that cannot be decoded, and a "
-				 "hook on its return could break the program");
+				 "has instructions that cannot be decoded, and a hook on its "
+				 "return could break the program");
 	} else if (survey.loops) {
 		/* Each turn of a loop through the entry would be hooked anew. */
 		sites->items[0].traits |= PROBE_LOOPS;

@@ -11,8 +11,10 @@ static struct error *add_run_notes(const struct run *run, const char *side, stru
 	if (run->merged_weight)
 		TRY_ALLOC(notices_add(
 			notes,
-			"Every width is exact, and so is each function's own time. A total that lacks merged frames is marked. Narrow it with --time, --tid or --comms to keep more.",
-			"%s%.2g%% of the profile is on rare call paths, whose deep frames are merged to keep this small.",
+			"Every width is exact, and so is each function's own time. A total "
+			"that lacks merged frames is marked. Narrow it with --time, --tid or --comms to keep more.",
+			"%s%.2g%% of the profile is on rare call paths, whose deep frames are "
+			"merged to keep this small.",
 			side, MIN(99, percent_of(run->merged_weight, run->weight))));
 	TRY(doubts_init(&doubts, profile));
 	vector_for_each(doubt, &doubts.list)

@@ -242,8 +242,8 @@ static struct error *take_keys(struct branch_counts *counts, const struct column
 							   "branches cannot be sorted by %s",
 							   column_kinds[column].name),
 						 "Use comm, pid, tid, cpu, dso_from, dso_to, "
-						 "symbol_from, symbol_to, "
-						 "mispredict, abort, in_tx or cycles.");
+						 "symbol_from, symbol_to, mispredict, abort, in_tx "
+						 "or cycles.");
 		columns_add(&counts->keys, column);
 	}
 	return NULL;

@@ -22,15 +22,14 @@ bool report_is_summary(const struct report_options *options)
 	return !options->callers && !options->json && !report_has_perf_flags(options);
 }
 
-/* Whether any option for the summary alone was given. */
-static bool shapes_summary(const struct report_options *options)
+bool report_shapes_summary(const struct report_options *options)
 {
 	return options->group_by || options->by_line || options->limit != REPORT_ONE_SCREEN;
 }
 
 struct error *report_check(const struct report_options *options)
 {
-	if (shapes_summary(options) && !report_is_summary(options))
+	if (report_shapes_summary(options) && !report_is_summary(options))
 		return error_with_remedy(
 			error_new(ERROR_ARGUMENT,
 				  "--group-by, --lines and --limit are for the summary alone"),

@@ -60,6 +60,8 @@ struct report {
 /* Refuses options that do not go together. */
 MUST_USE struct error *report_check(const struct report_options *options);
 bool report_is_summary(const struct report_options *options);
+/* Whether any option for the summary alone was given. */
+bool report_shapes_summary(const struct report_options *options);
 /* The least that the profile must hold. */
 struct aggregate_options report_needs(const struct report_options *options);
 

@@ -428,8 +428,8 @@ static void print_next_step(const struct report *report, struct output *output)
 	if (!profile->rows.count && profile->recorded_samples)
 		output_printf(output,
 			      "No samples: none of the %" PRIu64
-			      " passes the filters. Names must be whole, "
-			      "as a report without filters shows them.\n",
+			      " passes the filters. Names must be whole, as a report without "
+			      "filters shows them.\n",
 			      profile->recorded_samples);
 	else if (!profile->rows.count)
 		output_string(output, "No samples. Record for longer, or with a higher -F.\n");

@@ -44,12 +44,16 @@ static struct error *write_then_maybe_fail(void *fails, struct output *output)
 TEST(a_file_is_replaced_whole_or_not_at_all)
 {
 	const char *path = test_file("file", "old", 3);
+	struct stat status;
 	CLEANUP(output_deinit) struct output content = OUTPUT_TO_MEMORY;
 
 	assert_fails(file_replace(path, write_then_maybe_fail, &content), ERROR_FORMAT, "midway");
 	assert_ok(file_read_path(AT_FDCWD, path, 100, &content));
 	assert_string_equal(output_text(&content), "old");
+	assert_int_equal(chmod(path, 0666), 0);
 	assert_ok(file_replace(path, write_then_maybe_fail, NULL));
+	assert_int_equal(stat(path, &status), 0);
+	assert_int_equal(status.st_mode & 0777, 0666);
 	assert_fails(file_read_path(AT_FDCWD, path, 199999, &content), ERROR_LIMIT, "199999");
 	assert_fails(file_replace("/dev/full", write_then_maybe_fail, NULL), ERROR_SYSTEM,
 		     "Free some space");

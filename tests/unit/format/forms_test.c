@@ -330,7 +330,8 @@ TEST(an_mmap2_may_lack_prot_or_hold_a_build_id)
 
 		assert_records(
 			recording,
-			"1 7/7 MMAP2 10+20 inode 99 prot 0 /bin/old\n2 7/7 MMAP2 30+40 inode 0 prot 5 /bin/new\n");
+			"1 7/7 MMAP2 10+20 inode 99 prot 0 /bin/old\n2 7/7 MMAP2 30+40 inode 0 "
+			"prot 5 /bin/new\n");
 		assert_true(recording->lifecycle.items[0].mmap.executable);
 		assert_string_equal(
 			build_id_to_text(&recording->lifecycle.items[1].mmap.build_id).text,
