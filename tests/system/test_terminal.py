@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import signal
 import time
 from pathlib import Path
@@ -119,6 +120,15 @@ def test_it_shows_progress_until_the_input_has_come(terminal, data):
     Path("fifo").write_text("main;folded 3\n")
     terminal.see(r"^>.*folded")
     terminal.see("only a recording can be annotated", "Enter")
+
+
+def test_the_rows_of_a_text_report_fit_80_columns(terminal, workloads, can_record):
+    program = Path(shutil.copy(workloads.build("annotated"), "a-program-with-a-long-file-name"))
+    perfline("record", "--", program.resolve(), 40, 0, check=False)
+    terminal.start("report", "--stdio", environment="PAGER=cat")
+    rows = re.findall(r"^ *[\d.]+% .*a-program.*", terminal.see("restored 0", flags=["-J"]), re.M)
+    assert rows
+    assert max(len(row.rstrip()) for row in rows) <= 80
 
 
 def test_a_dumb_terminal_gets_text(terminal, data):

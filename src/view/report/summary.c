@@ -10,6 +10,7 @@ enum {
 	ROWS_IN_ALL = 15,
 	ROWS_AT_LEAST = 4,
 	GROUPS_SHOWN = 8,
+	NAME_WIDTH_MIN = 13, /* of the longer heading */
 	NAME_WIDTH_MAX = 24,
 	SYMBOL_WIDTH_MIN = 20,
 };
@@ -272,6 +273,16 @@ static void print_cells(const struct summary *summary, struct output *output)
 		if (line_width && column != SUMMARY_LINE)
 			widths[column] = MIN(widths[column], NAME_WIDTH_MAX);
 		used += shows_column(summary, column) ? widths[column] + 2 : 0;
+	}
+	/* On a narrow terminal the names give way, so that a row does not wrap. */
+	while (line_width && used + SYMBOL_WIDTH_MIN > line_width) {
+		size_t *widest = &widths[widths[SUMMARY_COMM] > widths[SUMMARY_DSO] ? SUMMARY_COMM
+										    : SUMMARY_DSO];
+
+		if (*widest <= NAME_WIDTH_MIN)
+			break;
+		--*widest;
+		used--;
 	}
 	widths[SUMMARY_SYMBOL] =
 		line_width ? MAX(line_width, used + SYMBOL_WIDTH_MIN) - used : SIZE_MAX;
