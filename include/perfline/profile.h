@@ -63,7 +63,7 @@ perfline_profile_function_at(const struct perfline_profile *profile, size_t inde
 /* One of the function's frames, for its name and its object. */
 PERFLINE_API const struct perfline_frame *
 perfline_function_frame(const struct perfline_function *function);
-/* Of the stacks that it is the leaf of. */
+/* Of the stacks that it is the leaf of. A wait is its innermost user function's own. */
 PERFLINE_API uint64_t perfline_function_own_weight(const struct perfline_function *function);
 /* Of the stacks that it is in. Each counts once, however often the function recurs. */
 PERFLINE_API uint64_t perfline_function_total_weight(const struct perfline_function *function);

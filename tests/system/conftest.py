@@ -22,6 +22,7 @@ def own_home(tmp_path_factory):
     """Keeps the user's caches and settings out of the tests, and ours out of the user's home."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("SHELL", "/bin/sh")
         patch.setenv("LC_ALL", "C.UTF-8")
         for name in ("DEBUGINFOD_URLS", "PAGER", "NO_COLOR", "SUDO_UID", "SUDO_GID"):
             patch.delenv(name, raising=False)

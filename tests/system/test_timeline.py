@@ -58,7 +58,8 @@ def test_samples_inside_execve_keep_their_caller_in_static_programs(
     perfline("record", *sampling, "--", first, "again", second, 200)
     callers = Counter()
     for sample in perfline("script", "-F", "comm,ip,sym,dso").stdout.split("\n\n"):
-        caller = re.search(r"^\t *[0-9a-f]{1,12} (\S+) \(.*?(\w+)\]?\)$", sample, re.MULTILINE)
+        # The first exec is the recorder's own, from an address far above a static program's.
+        caller = re.search(r"^\t *[0-9a-f]{1,8} (\S+) \(.*?(\w+)\]?\)$", sample, re.MULTILINE)
         if caller and " load_elf_binary " in sample:
             callers["execve" in caller[1]] += 1
     assert callers[True] >= 20
