@@ -14,7 +14,9 @@ add_project_arguments(
   cc.get_supported_arguments(
     '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wformat=2', '-Wundef', '-Wvla',
     '-Wwrite-strings', '-Wpointer-arith', '-Wimplicit-fallthrough', '-Wno-format-nonliteral',
-    '-Wno-missing-field-initializers'),
+    '-Wno-missing-field-initializers',
+    # It joins loads of fields that were just stored one by one, which stalls the hot loops.
+    '-fno-tree-slp-vectorize'),
   language: 'c')
 
 includes = include_directories('include', 'src')

@@ -4,6 +4,10 @@
 #include "analysis/selection.h"
 #include "format/recorder_part.h"
 
+enum {
+	PREFETCH_RECORDS = 4
+};
+
 struct reader {
 	struct resolver *resolver;
 	struct chunk_buffer buffer;
@@ -50,6 +54,20 @@ static struct error *start_profile(const struct schema *schema, struct profile *
 	return NULL;
 }
 
+/* Leaves are scattered all over the code, so each would wait for memory. This guesses that the
+ * record some way ahead is a sample of the same event. */
+static inline void prefetch_leaf(struct record_walk *ahead, const struct event *event,
+				 const struct tally *tally)
+{
+	struct raw_record raw;
+	uint64_t address;
+
+	if (!record_walk_next(ahead, &raw) || raw.size < event->layout.ip + sizeof(address))
+		return;
+	memcpy(&address, raw.bytes + event->layout.ip, sizeof(address));
+	place_table_prefetch(&tally->places, address);
+}
+
 static struct error *read_chunk(void *context, size_t chunk, unsigned worker)
 {
 	struct reading *reading = context;
@@ -67,7 +85,13 @@ static struct error *read_chunk(void *context, size_t chunk, unsigned worker)
 	TRY(progress_report(&reading->analysis->progress, "reading samples", chunk,
 			    recording->chunks.count));
 	TRY(recording_read_chunk(recording, chunk, &reader->buffer, &walk));
+	struct record_walk ahead = walk;
+	const struct event *event = recording->schema.events.items[0];
+
+	for (int i = 0; i < PREFETCH_RECORDS; i++)
+		prefetch_leaf(&ahead, event, &reading->tallies[worker]);
 	while (record_walk_next(&walk, &raw)) {
+		prefetch_leaf(&ahead, event, &reading->tallies[worker]);
 		if (raw.type != WIRE_RECORD_SAMPLE ||
 		    !sample_decode(&recording->schema, &raw, &sample))
 			continue;
@@ -79,7 +103,8 @@ static struct error *read_chunk(void *context, size_t chunk, unsigned worker)
 			TRY(resolver_stack(reader->resolver, &resolved, options->max_depth));
 		weight.order++;
 		weight.weight = sample.period;
-		weight.event = sample.origin.event->index;
+		event = sample.origin.event;
+		weight.event = event->index;
 		TRY(tally_add(&reading->tallies[worker], &resolved, &weight));
 	}
 	return NULL;
@@ -191,6 +216,7 @@ static void describe_recording(const struct reading *reading, struct profile *pr
 	}
 	if (recorder_part_decode(recording_part(analysis->recording, PART_RECORDER), &part))
 		profile->stack_copy_size = part.stack_copy;
+	profile->threads = analysis->threads;
 	profile->recorded_samples = totals->samples;
 	profile->lost_samples = totals->lost;
 	profile->throttles = totals->throttles;

@@ -4,11 +4,14 @@
 
 #include "base/percent.h"
 #include "base/text.h"
+#include "base/workers.h"
 
 /* How many objects without names get a note of their own. */
 enum {
 	OBJECT_NOTES_MAX = 3
 };
+
+#define ROWS_FOR_A_THREAD 50000
 
 static const struct {
 	const char *cause;
@@ -76,23 +79,53 @@ static struct error *add(struct doubts *doubts, struct doubt doubt, uint64_t who
 	return NULL;
 }
 
+/* The search of every stack for frames without a name, in as many parts as there are threads. */
+struct search {
+	const struct profile *profile;
+	const bool *unnamed; /* by frame */
+	size_t parts;
+	uint64_t *counts; /* by part, then by object */
+};
+
+static struct error *search_part(void *context, size_t part, UNUSED unsigned worker)
+{
+	const struct search *search = context;
+	const struct profile *profile = search->profile;
+	uint64_t *counts = search->counts + part * profile->objects.count;
+	size_t size = profile->rows.count / search->parts + 1;
+	size_t end = MIN((part + 1) * size, profile->rows.count);
+
+	for (size_t index = part * size; index < end; index++) {
+		const struct profile_row row = profile->rows.items[index];
+
+		for (const uint32_t *frame = row.frames; frame < row.frames + row.depth; frame++)
+			if (UNLIKELY(search->unnamed[*frame]))
+				counts[profile_function_of(profile, *frame)->object] += row.samples;
+	}
+	return NULL;
+}
+
 static struct error *count_rows(const struct profile *profile, struct tally *tally)
 {
+	size_t objects = profile->objects.count;
+	size_t parts = MAX(MIN(profile->threads, profile->rows.count / ROWS_FOR_A_THREAD), 1);
 	AUTO_FREE bool *unnamed = calloc(profile->frames.count + 1, sizeof(*unnamed));
+	AUTO_FREE uint64_t *counts = calloc(parts * objects + 1, sizeof(*counts));
+	struct search search = { profile, unnamed, parts, counts };
 	bool any_unnamed = false;
 
-	TRY_ALLOC(unnamed);
+	TRY_ALLOC(unnamed && counts);
 	for (uint32_t frame = 0; frame < profile->frames.count; frame++)
 		any_unnamed |= unnamed[frame] = !profile_function_of(profile, frame)->named;
 	vector_for_each(row, &profile->rows) {
 		tally->samples += row->samples;
 		tally->frames += row->samples * row->depth;
 		tally->ends[row->end < STACK_END_COUNT ? row->end : 0] += row->samples;
-		for (size_t i = 0; any_unnamed && i < row->depth; i++)
-			if (UNLIKELY(unnamed[row->frames[i]]))
-				tally->objects[profile_function_of(profile, row->frames[i])->object]
-					.unnamed += row->samples;
 	}
+	if (any_unnamed)
+		TRY(workers_for_each((unsigned)parts, parts, search_part, &search));
+	for (size_t i = 0; i < parts * objects; i++)
+		tally->objects[i % objects].unnamed += counts[i];
 	return NULL;
 }
 

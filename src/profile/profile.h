@@ -141,6 +141,7 @@ struct profile {
 	uint64_t doubtful_execs;
 	uint32_t stack_copy_size; /* 0 if stacks were not copied */
 	struct notices notices;
+	unsigned threads; /* how many may work on it at once; 0 for one */
 
 	struct arena arena;
 	struct interner strings;

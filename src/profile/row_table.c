@@ -51,8 +51,7 @@ struct profile_row *row_index_add(struct row_index *index, struct profile_rows *
 		struct profile_row *other = &rows->items[(uint32_t)index->slots[at] - 1];
 
 		if (index->slots[at] >> 32 == hash && rows_equal(other, row)) {
-			other->samples = saturating_add(other->samples, row->samples);
-			other->weight = saturating_add(other->weight, row->weight);
+			row_add_up(other, row);
 			return other;
 		}
 	}

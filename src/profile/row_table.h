@@ -25,6 +25,12 @@ static inline uint32_t row_hash(const struct profile_row *row)
 	return (uint32_t)hash_bytes(row->frames, row->depth * sizeof(*row->frames), seed);
 }
 
+static inline void row_add_up(struct profile_row *sum, const struct profile_row *row)
+{
+	sum->samples = saturating_add(sum->samples, row->samples);
+	sum->weight = saturating_add(sum->weight, row->weight);
+}
+
 /* All give false or NULL when short of memory. */
 MUST_USE bool row_index_reserve(struct row_index *index, size_t rows);
 /* Adds `row` to an equal one, or appends it, with its stack copied if there is an `arena`. */

@@ -193,6 +193,7 @@ static struct error *add_all(struct namer *namer)
 {
 	struct named_place *places = namer->naming->places.items;
 
+	TRY_ALLOC(vector_reserve(&namer->profile->frames, namer->naming->places.count));
 	for (size_t i = 0; i < namer->naming->places.count; i++) {
 		const struct place *place = &places[i].place;
 		const struct finding *finding = &namer->findings[i];

@@ -294,3 +294,13 @@ struct error *place_table_find(struct place_table *places, const struct resolved
 	}
 	return NULL;
 }
+
+void place_table_prefetch(const struct place_table *places, uint64_t address)
+{
+	uint32_t tag = places->spaces[address >> 63].tag;
+
+	if (places->ranges)
+		__builtin_prefetch(range_set(places, address, tag));
+	else
+		__builtin_prefetch(site_entry(places, address, tag));
+}

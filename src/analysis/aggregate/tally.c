@@ -3,7 +3,8 @@
 #include "base/text.h"
 
 enum {
-	LABEL_CACHE = 64
+	LABEL_CACHE = 64,
+	LABELS_OF_A_LEAF = 2,
 };
 
 struct cached_label {
@@ -21,7 +22,15 @@ struct pending {
 	uint32_t cpu;
 };
 
+/* The row of a label and a lone leaf. */
+struct cached_row {
+	uint32_t label;
+	uint32_t number; /* from 1; 0 if unused */
+};
+
 struct tally_caches {
+	/* By place, and then by label. Most places are met under few labels. */
+	VECTOR(struct cached_row) leaf_rows;
 	struct cached_label labels[LABEL_CACHE];
 	struct pending pending[ROW_BATCH];
 	uint32_t hashes[ROW_BATCH];
@@ -41,6 +50,8 @@ struct error *tally_init(struct tally *tally, struct tally_plan *plan)
 
 static void drop_caches(struct tally *tally)
 {
+	if (tally->caches)
+		vector_deinit(&tally->caches->leaf_rows);
 	free(TAKE(tally->caches));
 	row_index_deinit(&tally->index);
 	vector_deinit(&tally->scratch);
@@ -210,6 +221,30 @@ static struct error *add_pending(struct tally *tally)
 	return NULL;
 }
 
+/* A flat profile has few rows and needs no hash to find them. Its samples never wait in a batch. */
+static struct error *add_leaf(struct tally *tally, const struct profile_row *row, uint64_t order)
+{
+	struct tally_caches *caches = tally->caches;
+	size_t index = (size_t)row->frames[0] * LABELS_OF_A_LEAF + row->label % LABELS_OF_A_LEAF;
+
+	if (UNLIKELY(index >= caches->leaf_rows.count))
+		TRY_ALLOC(vector_extend(&caches->leaf_rows, index + 1 - caches->leaf_rows.count));
+	struct cached_row *cached = &caches->leaf_rows.items[index];
+
+	if (LIKELY(cached->number && cached->label == row->label)) {
+		row_add_up(&tally->rows.items[cached->number - 1], row);
+		return NULL;
+	}
+	const struct profile_row *added =
+		row_index_add(&tally->index, &tally->rows, row, row_hash(row), &tally->stacks);
+
+	TRY_ALLOC(added);
+	if (tally->orders.count < tally->rows.count)
+		TRY_ALLOC(vector_push(&tally->orders, order));
+	*cached = (struct cached_row){ row->label, (uint32_t)(added - tally->rows.items) + 1 };
+	return NULL;
+}
+
 struct error *tally_add(struct tally *tally, const struct resolved_sample *resolved,
 			const struct tally_weight *weight)
 {
@@ -246,6 +281,9 @@ struct error *tally_add(struct tally *tally, const struct resolved_sample *resol
 	else
 		TRY(find_stack(tally, resolved, ids, &pending->row));
 	pending->row.frames = ids;
+	if (!options->stacks && !options->keep_samples && !resolved->site_count &&
+	    !caches->pending_count)
+		return add_leaf(tally, &pending->row, weight->order);
 	tally->scratch.count += pending->row.depth;
 	caches->hashes[caches->pending_count] = row_hash(&pending->row);
 	return ++caches->pending_count == ROW_BATCH ? add_pending(tally) : NULL;

@@ -264,8 +264,12 @@ bool sheet_is_above_limit(const struct sheet *sheet, struct amount own, struct a
 void sheet_write_symbol(struct output *text, char level, const char *name, uint64_t offset)
 {
 	output_bytes(text, (char[]){ '[', level, ']', ' ' }, 4);
-	if (name)
+	if (name) {
 		output_string(text, name);
-	else
-		output_printf(text, "%#.16" PRIx64, offset);
+		return;
+	}
+	/* As printf's %#.16x. */
+	output_string(text, offset ? "0x" : "");
+	output_repeat(text, '0', offset ? (size_t)__builtin_clzll(offset) / 4 : 15);
+	output_hex(text, offset, 0);
 }
