@@ -2,5 +2,5 @@
 
 bench: all
 	@tools/install-packages bench
-	$(PYTHON) -B bench/reading.py $(BUILD)/perfline $(BUILD)/bench
+	python3 -B bench/reading.py $(BUILD)/perfline $(BUILD)/bench
 	$(PYTHON) -B bench/scale.py $(BUILD)/perfline $(BUILD)/bench
