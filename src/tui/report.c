@@ -3,7 +3,7 @@
 
 #include "analysis/load.h"
 #include "base/workers.h"
-#include "tui/session.h"
+#include "tui/display.h"
 #include "tui/terminal.h"
 
 enum {
@@ -75,21 +75,21 @@ static struct error *draw_progress(struct loader *loader, struct canvas *canvas)
 	return NULL;
 }
 
-static struct error *load_with_progress(struct loader *loader, struct session *session)
+static struct error *load_with_progress(struct loader *loader, struct display *display)
 {
 	struct error *error = NULL;
 	pthread_t thread;
 
 	TRY(thread_start(&thread, load, loader));
 	while (!loader->is_done && !loader->is_cancelled) {
-		error = draw_progress(loader, &session->canvas);
+		error = draw_progress(loader, &display->canvas);
 		int key = terminal_read(LOADING_MILLISECONDS);
 
 		loader->is_cancelled = error || key == 'q' || key == 'Q' || key == TERMINAL_GONE;
 	}
 	/* A pipe may keep the loader waiting, and Ctrl-C should then work as ever. */
 	if (loader->is_cancelled)
-		session_close(session);
+		display_close(display);
 	pthread_join(thread, NULL);
 	return loader->is_cancelled ? error : TAKE(loader->error);
 }
@@ -112,11 +112,11 @@ struct error *tui_report(const struct analysis_options *input,
 			 const struct aggregate_options *wanted, const struct tui_options *options)
 {
 	CLEANUP(loader_deinit) struct loader loader = { *input, wanted, "opening", -1 };
-	CLEANUP(session_close) struct session session = { 0 };
+	CLEANUP(display_close) struct display display = { 0 };
 
 	loader.input.recording.progress = (struct progress){ note_progress, &loader };
-	TRY(session_open(&session, options));
-	TRY(load_with_progress(&loader, &session));
+	TRY(display_open(&display, options));
+	TRY(load_with_progress(&loader, &display));
 	if (loader.is_cancelled)
 		return NULL;
 	struct subject subject = {
@@ -130,11 +130,11 @@ struct error *tui_report(const struct analysis_options *input,
 		.time_spent = wanted->filter.time_spent,
 	};
 
-	TRY(browser_show(&session.browser, &subject));
+	TRY(browser_show(&display.browser, &subject));
 	if (options->annotates)
-		TRY(browser_annotate(&session.browser, options->symbol));
-	TRY(session_draw(&session));
-	while (!session.browser.wants_quit)
-		TRY(session_step(&session, IDLE_MILLISECONDS));
+		TRY(browser_annotate(&display.browser, options->symbol));
+	TRY(display_draw(&display));
+	while (!display.browser.wants_quit)
+		TRY(display_step(&display, IDLE_MILLISECONDS));
 	return NULL;
 }

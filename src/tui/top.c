@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "record/refine/clock.h"
-#include "tui/session.h"
+#include "tui/display.h"
 
 #define FIRST_INTERVAL (300 * NS_PER_MS)
 
@@ -13,7 +13,7 @@ enum {
 
 struct watcher {
 	struct live *live;
-	struct session session;
+	struct display display;
 	struct recent *latest;
 	struct recent *shown; /* the same, unless it is paused */
 	struct notices notices;
@@ -23,7 +23,7 @@ struct watcher {
 
 static void watcher_deinit(struct watcher *watcher)
 {
-	session_close(&watcher->session);
+	display_close(&watcher->display);
 	if (watcher->shown != watcher->latest)
 		recent_destroy(watcher->shown);
 	recent_destroy(watcher->latest);
@@ -32,7 +32,7 @@ static void watcher_deinit(struct watcher *watcher)
 
 static struct error *advance(struct watcher *watcher)
 {
-	struct browser *browser = &watcher->session.browser;
+	struct browser *browser = &watcher->display.browser;
 	struct recent *next;
 
 	watcher->has_ended = live_ends_within(watcher->live, 0);
@@ -80,23 +80,23 @@ static struct error *show_latest(struct watcher *watcher)
 	if (watcher->has_ended)
 		TRY_ALLOC(recorder_take_notices(recorder, &watcher->notices));
 	write_title(watcher);
-	TRY(browser_show(&watcher->session.browser, &subject));
-	return session_draw(&watcher->session);
+	TRY(browser_show(&watcher->display.browser, &subject));
+	return display_draw(&watcher->display);
 }
 
 struct error *tui_top(struct live *live, uint64_t interval, const struct tui_options *options)
 {
 	CLEANUP(watcher_deinit) struct watcher watcher = { live };
-	const struct browser *browser = &watcher.session.browser;
+	const struct browser *browser = &watcher.display.browser;
 	uint64_t due = record_clock_now() + MIN(interval, FIRST_INTERVAL);
 
 	TRY_ALLOC(recorder_take_notices(live_recorder(live), &watcher.notices));
 	TRY(recent_create(&watcher.latest));
-	TRY(session_open(&watcher.session, options));
+	TRY(display_open(&watcher.display, options));
 	while (!browser->wants_quit) {
 		if (watcher.shown != watcher.latest && !browser->is_paused)
 			TRY(show_latest(&watcher));
-		TRY(session_step(&watcher.session, WAIT_MILLISECONDS));
+		TRY(display_step(&watcher.display, WAIT_MILLISECONDS));
 		if (watcher.has_ended || browser->wants_quit ||
 		    (record_clock_now() < due && !browser->wants_zero &&
 		     !live_ends_within(live, 0)))
