@@ -19,6 +19,9 @@ add_project_arguments(
     '-fno-tree-slp-vectorize'),
   language: 'c')
 
+# DWARF's constants. The header comes with libdw, which is not linked.
+cc.has_header('dwarf.h', required: true)
+
 includes = include_directories('include', 'src')
 
 library_dependencies = [
