@@ -8,6 +8,7 @@ from collections import Counter
 
 import pytest
 from harness import ROOT, perfline, perfline_json
+from test_annotate import build_and_record
 from test_calls import ENDINGS, endings
 
 RECORDINGS = ROOT / "tests/recordings"
@@ -118,7 +119,6 @@ def present_keys():
         ("report", "-i", kitchen, "--max-stack", 2, "--sort", every_key, "-g", "graph,5,srcline"),
         ("report", "-i", kitchen, "--callers", "is_prime"),
         ("tasks", "-i", kitchen),
-        ("annotate", "-i", kitchen),
         ("info", "-i", kitchen),
         ("diff", file, kitchen),
         ("calls", "-i", RECORDINGS / "calls.data", "--histogram", "--tree", "--slowest"),
@@ -132,3 +132,11 @@ def test_no_flag_goes_away():
 
 def test_no_json_key_goes_away():
     assert_kept("json_keys.txt", set(present_keys()))
+
+
+def test_no_json_key_of_an_annotation_goes_away(can_record, tmp_path):
+    """Instructions come from the program, and no stored recording has its program at hand."""
+    data = build_and_record(tmp_path)
+    (tmp_path / "src/burn.h").unlink()
+    keys = key_paths(perfline_json("annotate", "-i", data), "annotate")
+    assert_kept("annotate_json_keys.txt", set(keys))

@@ -19,7 +19,8 @@ while time.process_time() < 0.7:
 
 @pytest.fixture(scope="module")
 def program(workloads):
-    return workloads.build("reading")
+    """Without stubs: perf takes a sample that chances on one for a part of _init."""
+    return workloads.build("reading", "-fno-plt")
 
 
 @pytest.fixture(scope="module")
