@@ -105,6 +105,46 @@ void output_escaped_padded(struct output *output, const char *text, int width)
 	output_repeat(output, ' ', width < 0 ? padding : 0);
 }
 
+size_t text_character_columns(uint32_t code_point)
+{
+	/* The main blocks of accents, of East Asian scripts and of emoji. */
+	static const struct {
+		uint32_t first, last, columns;
+	} blocks[] = {
+		{ 0x300, 0x36f, 0 },   { 0x1100, 0x115f, 2 },	{ 0x200b, 0x200f, 0 },
+		{ 0x2e80, 0xa4cf, 2 }, { 0xac00, 0xd7a3, 2 },	{ 0xf900, 0xfaff, 2 },
+		{ 0xfe00, 0xfe0f, 0 }, { 0xfe30, 0xfe6f, 2 },	{ 0xff01, 0xff60, 2 },
+		{ 0xffe0, 0xffe6, 2 }, { 0x1f300, 0x1faff, 2 }, { 0x20000, 0x3fffd, 2 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(blocks) && code_point >= blocks[i].first; i++)
+		if (code_point <= blocks[i].last)
+			return blocks[i].columns;
+	return 1;
+}
+
+size_t text_escaped_columns(const char *text)
+{
+	size_t columns = 0;
+
+	while (*text) {
+		uint32_t code_point;
+		size_t length = text_decode(text, &code_point);
+		bool is_plain = length && !is_control(code_point);
+		char escaped[4];
+
+		columns += is_plain ? text_character_columns(code_point) : escape(*text, escaped);
+		text += is_plain ? length : 1;
+	}
+	return columns;
+}
+
+void output_escaped_column(struct output *output, const char *text, size_t columns)
+{
+	output_escaped(output, text);
+	output_repeat(output, ' ', columns - MIN(text_escaped_columns(text), columns));
+}
+
 const char *text_base_name(const char *path)
 {
 	const char *slash = strrchr(path, '/');

@@ -16,6 +16,13 @@ size_t text_escaped_length(const char *text);
 /* output_escaped(), padded to `width` bytes as by printf's %*s. */
 void output_escaped_padded(struct output *output, const char *text, int width);
 
+/* The columns that a character takes on a terminal. It asks no locale, so a pipe gets the same. */
+size_t text_character_columns(uint32_t code_point);
+/* Those of what output_escaped() writes for `text`. */
+size_t text_escaped_columns(const char *text);
+/* output_escaped(), and then spaces up to that many columns. */
+void output_escaped_column(struct output *output, const char *text, size_t columns);
+
 const char *text_base_name(const char *path);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);

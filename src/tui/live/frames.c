@@ -20,8 +20,9 @@ static struct error *print_row(const struct table *table, const struct table_row
 		key_write_value(table, row, keys->items[i], &value);
 		TRY_ALLOC(output_text(&value));
 		output_string(output, "  ");
-		output_escaped_padded(output, value.bytes,
-				      i + 1 < keys->count ? -key_looks[keys->items[i]].width : 0);
+		output_escaped_column(output, value.bytes,
+				      i + 1 < keys->count ? (size_t)key_looks[keys->items[i]].width
+							  : 0);
 	}
 	output_char(output, '\n');
 	return NULL;

@@ -103,7 +103,7 @@ static void print_slowest(const struct call_summary *summary, struct output *out
 		output_printf(output, "%9s %10" PRIu64 ".%06" PRIu64 " %7d/%-7d  ",
 			      text_duration(call->duration).text, call->start / NS_PER_SECOND,
 			      call->start % NS_PER_SECOND / NS_PER_US, call->pid, call->tid);
-		output_escaped_padded(output, call->comm, -15);
+		output_escaped_column(output, call->comm, 15);
 		output_string(output, "  ");
 		output_escaped(output, summary->functions.items[call->function].name);
 		if (call->ending != ENDING_RETURN)

@@ -54,7 +54,7 @@ static void write_totals(const struct diff_view *view, struct output *output)
 		      amount_text(diff_noise(&diff->total), unit).text);
 }
 
-static void write_row(const struct diff_view *view, const struct diff_row *row, int group_width,
+static void write_row(const struct diff_view *view, const struct diff_row *row, size_t group_width,
 		      struct output *output)
 {
 	const struct diff_amounts *amounts = &row->amounts;
@@ -71,7 +71,7 @@ static void write_row(const struct diff_view *view, const struct diff_row *row, 
 		      diff_share(view->diff, amounts, DIFF_AFTER));
 	if (row->group) {
 		output_string(output, "  ");
-		output_escaped_padded(output, row->group, row->name ? -group_width : 0);
+		output_escaped_column(output, row->group, row->name ? group_width : 0);
 	}
 	if (row->name) {
 		output_string(output, "  ");
@@ -90,7 +90,7 @@ static void write_table(const struct diff_view *view, const struct diff_row *row
 	if (!count)
 		return;
 	for (size_t i = 0; i < shown && rows[i].group; i++)
-		width = MAX(width, MIN(text_escaped_length(rows[i].group), GROUP_WIDTH_MAX));
+		width = MAX(width, MIN(text_escaped_columns(rows[i].group), GROUP_WIDTH_MAX));
 	output_printf(output, "\n  %9s %8s %9s %9s %17s", "Change", "", "Before", "After",
 		      "Share of the run");
 	if (rows->group)
@@ -101,7 +101,7 @@ static void write_table(const struct diff_view *view, const struct diff_row *row
 								   : "  Function");
 	output_char(output, '\n');
 	for (size_t i = 0; i < shown; i++)
-		write_row(view, &rows[i], (int)width, output);
+		write_row(view, &rows[i], width, output);
 	for (size_t i = shown; i < count; i++)
 		real += !diff_is_noise(&rows[i].amounts);
 	if (shown < count)

@@ -245,21 +245,25 @@ static bool shows_column(const struct summary *summary, enum summary_column colu
 	return column != SUMMARY_ACTIVITY || shows_activity(summary);
 }
 
-/* Prints at most `width` characters of valid UTF-8, with "..." for the rest, and gives how many. */
-static size_t print_cut(struct output *output, const char *text, size_t width)
+/* Fills at most `width` columns with a cell, with "..." for the rest, and gives how many. */
+static size_t print_cut(struct output *output, const char *cell, size_t width)
 {
-	size_t characters = 0, kept = 0, at;
+	size_t columns = text_escaped_columns(cell);
+	uint32_t code_point;
+	size_t length;
 
-	for (at = 0; text[at]; at++) {
-		if ((text[at] & 0xc0) == 0x80)
-			continue;
-		if (characters++ + 3 == width)
-			kept = at;
+	if (columns <= width) {
+		output_string(output, cell);
+		return columns;
 	}
-	output_bytes(output, text, characters > width ? kept : at);
-	if (characters > width)
-		output_string(output, "...");
-	return MIN(characters, width);
+	for (columns = strlen("..."); (length = text_decode(cell, &code_point)); cell += length) {
+		if (columns + text_character_columns(code_point) > width)
+			break;
+		columns += text_character_columns(code_point);
+		output_bytes(output, cell, length);
+	}
+	output_string(output, "...");
+	return columns;
 }
 
 static void print_cells(const struct summary *summary, struct output *output)
@@ -269,7 +273,8 @@ static void print_cells(const struct summary *summary, struct output *output)
 
 	for (enum summary_column column = 0; column < SUMMARY_SYMBOL; column++) {
 		for (size_t row = 0; row <= summary->row_count; row++)
-			widths[column] = MAX(widths[column], strlen(summary->cells[row][column]));
+			widths[column] = MAX(widths[column],
+					     text_escaped_columns(summary->cells[row][column]));
 		if (line_width && column != SUMMARY_LINE)
 			widths[column] = MIN(widths[column], NAME_WIDTH_MAX);
 		used += shows_column(summary, column) ? widths[column] + 2 : 0;
