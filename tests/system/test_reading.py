@@ -260,6 +260,14 @@ def test_the_summary_goes_by_line_and_by_thread(stacks):
     assert re.search(r" \d+:side worker .* \w+\.[ch]:\d+ +\[\.\] inlined_sum", text)
 
 
+def test_json_takes_the_flags_of_the_summary(stacks):
+    flags = ("report", "-i", stacks, "--lines", "--group-by", "thread")
+    (event,) = perfline_json(*flags)["events"]
+    worker = next(row for row in event["rows"] if row["thread"] == "side worker")
+    assert worker["symbol"] == "inlined_sum" and worker["srcline"].startswith("reading.c:")
+    assert perfline_json(*flags, "--limit", 2)["events"][0]["rows"] == event["rows"][:2]
+
+
 @pytest.mark.parametrize("command", ["script", "report"])
 def test_the_header_tells_the_facts_that_perf_does(stacks, command):
     def facts(tool):

@@ -320,6 +320,7 @@ static struct error *print_event(struct listing *listing, uint32_t id, struct ou
 	if (!sheet->whole.samples && !sheet->whole.weight)
 		return NULL;
 	TRY(choose_rows(listing, &count));
+	count = (size_t)MIN(count, report->options->limit ?: count);
 	if (listing->draws_graphs)
 		TRY(graphs_create(sheet, &listing->table, count, &graphs));
 	if (!report->options->json) {
@@ -338,18 +339,34 @@ static struct error *print_event(struct listing *listing, uint32_t id, struct ou
 	return NULL;
 }
 
+static struct columns default_keys(const struct report *report)
+{
+	static const enum column group_columns[GROUPING_COUNT] = {
+		[GROUPING_UNSET] = COLUMN_COMM,	     [GROUPING_NONE] = COLUMN_COMM,
+		[GROUPING_PROCESS] = COLUMN_PROCESS, [GROUPING_IMAGE] = COLUMN_IMAGE,
+		[GROUPING_THREAD] = COLUMN_TID,	     [GROUPING_HOST] = COLUMN_HOST,
+	};
+	const struct report_options *options = report->options;
+	struct columns keys = { { group_columns[options->group_by], COLUMN_DSO, COLUMN_SYMBOL },
+				3 };
+
+	if (options->by_line)
+		columns_add(&keys, COLUMN_SRCLINE);
+	if (report->profile->has_waits && options->filter.time_spent != TIME_SPENT_CPU)
+		columns_add(&keys, COLUMN_ACTIVITY);
+	return keys;
+}
+
 struct error *listing_print(const struct report *report, struct output *output)
 {
 	const struct report_options *options = report->options;
-	struct columns defaults = { { COLUMN_COMM, COLUMN_DSO, COLUMN_SYMBOL }, 3 };
+	struct columns defaults = default_keys(report);
 	bool has_stacks = report->profile->has_stacks;
 	CLEANUP(listing_deinit)
 	struct listing listing = { report, .value = OUTPUT_TO_MEMORY, .json = { output } };
 
 	for (size_t i = 0; i < COLUMN_COUNT; i++)
 		listing.cells[i] = OUTPUT_TO_MEMORY;
-	if (report->profile->has_waits && options->filter.time_spent != TIME_SPENT_CPU)
-		columns_add(&defaults, COLUMN_ACTIVITY);
 	sheet_init(&listing.sheet, report, &defaults, has_stacks && options->children != REPORT_NO);
 	listing.draws_graphs = has_stacks && options->graph.style != GRAPH_NONE &&
 			       (options->graph.given || !options->json);

@@ -29,12 +29,12 @@ bool report_shapes_summary(const struct report_options *options)
 
 struct error *report_check(const struct report_options *options)
 {
-	if (report_shapes_summary(options) && !report_is_summary(options))
+	if (report_shapes_summary(options) && (options->callers || report_has_perf_flags(options)))
 		return error_with_remedy(
 			error_new(ERROR_ARGUMENT,
 				  "--group-by, --lines and --limit are for the summary alone"),
-			"For JSON or perf's tables, use --sort with tid, process, image, host or "
-			"srcline, and --percent-limit.");
+			"For perf's tables, use --sort with tid, process, image, host or srcline, "
+			"and --percent-limit.");
 	if (options->separator && (!*options->separator || strcmp(options->separator, ".") == 0))
 		return error_with_remedy(error_new(ERROR_ARGUMENT, "\"%s\" cannot separate fields",
 						   options->separator),

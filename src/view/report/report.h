@@ -25,7 +25,7 @@ struct report_options {
 	unsigned threads;
 	bool counts_cut_stacks; /* read stacks for the notes on doubt, even if none is shown */
 
-	/* For the summary alone. */
+	/* For the summary alone, as text or as JSON. */
 	enum grouping group_by;
 	bool by_line;
 	uint64_t limit; /* of rows; 0 for all */
