@@ -97,6 +97,7 @@ def test_what_has_changed_moved_or_gone_is_told(can_record):
     assert "annotated.c is newer than program" in notices(hot(data))
     Path("src").rename("moved")
     assert "cannot read the source" in notices(hot(data))
+    assert "there is no folder mvoed" in notices(hot(data, "--source-path", "mvoed"))
     for path in ("moved", f"{here}/src=moved"):
         assert all(line["text"] for line in hot(data, "--source-path", path)["lines"])
     Path("program").unlink()

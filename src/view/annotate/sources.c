@@ -218,6 +218,21 @@ static struct error *read_source(struct finder *finder, uint32_t file, bool *was
 	return copy_lines(finder, file, &content);
 }
 
+static struct error *check_source_paths(struct finder *finder)
+{
+	for (size_t i = 0; i < finder->options->source_path_count; i++) {
+		const char *rule = finder->options->source_paths[i];
+		const char *equals = strchr(rule, '=');
+		const char *folder = equals ? equals + 1 : rule;
+
+		if (*folder && access(folder, F_OK))
+			TRY_ALLOC(notices_add(&finder->annotation->notices,
+					      "Give --source-path a folder on this machine.",
+					      "there is no folder %s", folder));
+	}
+	return NULL;
+}
+
 static struct error *read_sources(struct finder *finder)
 {
 	const char *remedy = "Say where the sources are with --source-path DIR, or --source-path "
@@ -232,11 +247,11 @@ static struct error *read_sources(struct finder *finder)
 		if (!was_read && !missing++)
 			first = finder->files.items[file].path;
 	}
-	if (missing)
-		TRY_ALLOC(notices_add(&finder->annotation->notices, remedy,
-				      "cannot read the source %s%s", first,
-				      missing > 1 ? ", nor others" : ""));
-	return NULL;
+	if (!missing)
+		return NULL;
+	TRY_ALLOC(notices_add(&finder->annotation->notices, remedy, "cannot read the source %s%s",
+			      first, missing > 1 ? ", nor others" : ""));
+	return check_source_paths(finder);
 }
 
 struct error *sources_add(struct annotation *annotation, struct object *object,
