@@ -123,6 +123,14 @@ def test_a_cgroup_with_those_below_it(guest):
     assert guest.spinning(guest.samples("cgroup")) == {"contained"}
 
 
+def test_top_watches_the_machine_or_a_cgroup(guest):
+    def spinning(case):
+        return set(re.findall(r"%  ([a-z]+) .* spin$", guest.succeeded(case), re.M))
+
+    assert {"first", "second", "contained"} <= spinning("top")
+    assert spinning("top_cgroup") == {"contained"}
+
+
 def test_an_offline_cpu(guest):
     samples = guest.samples("offline")
     assert {s.cpu for s in samples} == {0, 2}
