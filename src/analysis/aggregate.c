@@ -68,46 +68,89 @@ static inline void prefetch_leaf(struct record_walk *ahead, const struct event *
 	place_table_prefetch(&tally->places, address);
 }
 
+static struct error *read_samples(struct reading *reading, unsigned worker, struct record_walk walk,
+				  uint64_t order)
+{
+	const struct schema *schema = reading->plan.schema;
+	const struct aggregate_options *options = reading->plan.options;
+	struct resolver *resolver = reading->readers[worker].resolver;
+	struct tally *tally = &reading->tallies[worker];
+	struct tally_weight weight = { .order = order, .samples = 1 };
+	const struct event *event = schema->events.items[0];
+	struct record_walk ahead = walk;
+	struct resolved_sample resolved;
+	struct raw_record raw;
+	struct sample sample;
+
+	for (int i = 0; i < PREFETCH_RECORDS; i++)
+		prefetch_leaf(&ahead, event, tally);
+	while (record_walk_next(&walk, &raw)) {
+		prefetch_leaf(&ahead, event, tally);
+		if (raw.type != WIRE_RECORD_SAMPLE || !sample_decode(schema, &raw, &sample))
+			continue;
+		if (reading->selection.spans.count &&
+		    !selection_has_time(&reading->selection, sample.origin.time))
+			continue;
+		resolver_sample(resolver, &sample, &resolved);
+		if (options->stacks && !options->no_names)
+			TRY(resolver_stack(resolver, &resolved, options->max_depth));
+		weight.order++;
+		weight.weight = sample.period;
+		event = sample.origin.event;
+		weight.event = event->index;
+		TRY(tally_add(tally, &resolved, &weight));
+	}
+	return NULL;
+}
+
+/* A ring holds long runs of one thread's samples. Only the first of a run is resolved. */
+static struct error *read_heads(struct reading *reading, unsigned worker, struct record_walk walk,
+				uint64_t order)
+{
+	const struct schema *schema = reading->plan.schema;
+	struct tally *tally = &reading->tallies[worker];
+	struct sample_head heads[TALLY_HEADS_MAX];
+	struct resolved_sample resolved;
+	struct raw_record raw;
+	struct sample sample;
+
+	while (record_walk_next(&walk, &raw)) {
+		if (raw.type != WIRE_RECORD_SAMPLE || !sample_decode(schema, &raw, &sample))
+			continue;
+		resolver_sample(reading->readers[worker].resolver, &sample, &resolved);
+		if (UNLIKELY(resolved.leaf.foreign)) {
+			TRY(tally_add(tally, &resolved,
+				      &(struct tally_weight){ order++, sample.period, 1,
+							      sample.origin.event->index }));
+			continue;
+		}
+		heads[0] = (struct sample_head){ sample.ip, sample.period, sample.origin.time,
+						 resolved.leaf.in_kernel };
+		size_t count = 1 + sample_heads_read(schema, &walk, &sample.origin,
+						     resolved.moment.from, resolved.moment.until,
+						     heads + 1, TALLY_HEADS_MAX - 1);
+
+		TRY(tally_add_heads(tally, &resolved, heads, count, order));
+		order += count;
+	}
+	return NULL;
+}
+
 static struct error *read_chunk(void *context, size_t chunk, unsigned worker)
 {
 	struct reading *reading = context;
 	const struct recording *recording = reading->analysis->recording;
-	const struct aggregate_options *options = reading->plan.options;
-	struct reader *reader = &reading->readers[worker];
-	struct tally_weight weight = { .order = (uint64_t)chunk << 32, .samples = 1 };
-	struct resolved_sample resolved;
+	uint64_t order = (uint64_t)chunk << 32;
 	struct record_walk walk;
-	struct raw_record raw;
-	struct sample sample;
 
 	if (!recording->chunks.items[chunk].sample_count)
 		return NULL;
 	TRY(progress_report(&reading->analysis->progress, "reading samples", chunk,
 			    recording->chunks.count));
-	TRY(recording_read_chunk(recording, chunk, &reader->buffer, &walk));
-	struct record_walk ahead = walk;
-	const struct event *event = recording->schema.events.items[0];
-
-	for (int i = 0; i < PREFETCH_RECORDS; i++)
-		prefetch_leaf(&ahead, event, &reading->tallies[worker]);
-	while (record_walk_next(&walk, &raw)) {
-		prefetch_leaf(&ahead, event, &reading->tallies[worker]);
-		if (raw.type != WIRE_RECORD_SAMPLE ||
-		    !sample_decode(&recording->schema, &raw, &sample))
-			continue;
-		if (reading->selection.spans.count &&
-		    !selection_has_time(&reading->selection, sample.origin.time))
-			continue;
-		resolver_sample(reader->resolver, &sample, &resolved);
-		if (options->stacks && !options->no_names)
-			TRY(resolver_stack(reader->resolver, &resolved, options->max_depth));
-		weight.order++;
-		weight.weight = sample.period;
-		event = sample.origin.event;
-		weight.event = event->index;
-		TRY(tally_add(&reading->tallies[worker], &resolved, &weight));
-	}
-	return NULL;
+	TRY(recording_read_chunk(recording, chunk, &reading->readers[worker].buffer, &walk));
+	if (tally_takes_heads(reading->plan.options) && !reading->selection.spans.count)
+		return read_heads(reading, worker, walk, order);
+	return read_samples(reading, worker, walk, order);
 }
 
 /* Where a wait that is on at `time` must be cut: at the edge of a slice or of a chosen time. */

@@ -133,6 +133,20 @@ MUST_USE bool sample_decode(const struct schema *schema, const struct raw_record
 			    struct sample *sample);
 MUST_USE bool record_decode(const struct schema *schema, const struct raw_record *raw,
 			    struct record *record);
+/* All that a flat profile needs of a sample, beside its event and its thread. */
+struct sample_head {
+	uint64_t ip;
+	uint64_t period;
+	uint64_t time;
+	bool in_kernel;
+};
+
+/* Takes up to `room` samples from the walk, for as long as they are of the event and the thread of
+ * `like`, in user space or the kernel, and of a time from `from` to before `until`. */
+size_t sample_heads_read(const struct schema *schema, struct record_walk *walk,
+			 const struct origin *like, uint64_t from, uint64_t until,
+			 struct sample_head *heads, size_t room);
+
 /* The origin alone, of any record from the kernel. Much cheaper than either. */
 MUST_USE bool origin_decode(const struct schema *schema, const struct raw_record *raw,
 			    struct origin *origin);

@@ -295,6 +295,33 @@ struct error *place_table_find(struct place_table *places, const struct resolved
 	return NULL;
 }
 
+struct error *place_table_find_leaves(struct place_table *places,
+				      const struct resolved_sample *resolved,
+				      const struct sample_head *heads, size_t count, uint32_t *ids)
+{
+	TRY_ALLOC(number_space(places, resolved->user_space, false) &&
+		  number_space(places, resolved->moment.kernel, true));
+	const uint32_t tags[2] = { places->spaces[0].tag, places->spaces[1].tag };
+
+	for (size_t i = 0; i < count; i++)
+		place_table_prefetch(places, heads[i].ip);
+	for (size_t i = 0; i < count; i++) {
+		const struct sample_head *head = &heads[i];
+
+		if (LIKELY(places->ranges &&
+			   find_range(places, head->ip, tags[head->in_kernel], &ids[i])))
+			continue;
+		struct sample sample = *resolved->sample;
+		struct resolved_sample own = *resolved;
+
+		sample.origin.time = head->time;
+		own.sample = &sample;
+		own.leaf = (struct site){ head->ip, head->in_kernel };
+		TRY(place_table_find(places, &own, &own.leaf, 1, &ids[i]));
+	}
+	return NULL;
+}
+
 void place_table_prefetch(const struct place_table *places, uint64_t address)
 {
 	uint32_t tag = places->spaces[address >> 63].tag;

@@ -75,5 +75,10 @@ MUST_USE struct error *place_table_add(struct place_table *places, const struct 
 MUST_USE struct error *place_table_find(struct place_table *places,
 					const struct resolved_sample *resolved,
 					const struct site *sites, size_t count, uint32_t *ids);
+/* Sets an id for the leaf of each of some samples that share the moment of `resolved`. */
+MUST_USE struct error *place_table_find_leaves(struct place_table *places,
+					       const struct resolved_sample *resolved,
+					       const struct sample_head *heads, size_t count,
+					       uint32_t *ids);
 /* Has what it knows of a leaf fetched, if that lies in the same space as the last one. */
 void place_table_prefetch(const struct place_table *places, uint64_t address);

@@ -221,30 +221,6 @@ static struct error *add_pending(struct tally *tally)
 	return NULL;
 }
 
-/* A flat profile has few rows and needs no hash to find them. Its samples never wait in a batch. */
-static struct error *add_leaf(struct tally *tally, const struct profile_row *row, uint64_t order)
-{
-	struct tally_caches *caches = tally->caches;
-	size_t index = (size_t)row->frames[0] * LABELS_OF_A_LEAF + row->label % LABELS_OF_A_LEAF;
-
-	if (UNLIKELY(index >= caches->leaf_rows.count))
-		TRY_ALLOC(vector_extend(&caches->leaf_rows, index + 1 - caches->leaf_rows.count));
-	struct cached_row *cached = &caches->leaf_rows.items[index];
-
-	if (LIKELY(cached->number && cached->label == row->label)) {
-		row_add_up(&tally->rows.items[cached->number - 1], row);
-		return NULL;
-	}
-	const struct profile_row *added =
-		row_index_add(&tally->index, &tally->rows, row, row_hash(row), &tally->stacks);
-
-	TRY_ALLOC(added);
-	if (tally->orders.count < tally->rows.count)
-		TRY_ALLOC(vector_push(&tally->orders, order));
-	*cached = (struct cached_row){ row->label, (uint32_t)(added - tally->rows.items) + 1 };
-	return NULL;
-}
-
 struct error *tally_add(struct tally *tally, const struct resolved_sample *resolved,
 			const struct tally_weight *weight)
 {
@@ -281,12 +257,90 @@ struct error *tally_add(struct tally *tally, const struct resolved_sample *resol
 	else
 		TRY(find_stack(tally, resolved, ids, &pending->row));
 	pending->row.frames = ids;
-	if (!options->stacks && !options->keep_samples && !resolved->site_count &&
-	    !caches->pending_count)
-		return add_leaf(tally, &pending->row, weight->order);
 	tally->scratch.count += pending->row.depth;
 	caches->hashes[caches->pending_count] = row_hash(&pending->row);
 	return ++caches->pending_count == ROW_BATCH ? add_pending(tally) : NULL;
+}
+
+bool tally_takes_heads(const struct aggregate_options *options)
+{
+	return !options->stacks && !options->keep_samples && !options->no_names &&
+	       !options->by_cpu && !options->filter.cpus && !options->slices;
+}
+
+static size_t leaf_slot(uint32_t place, uint32_t label)
+{
+	return (size_t)place * LABELS_OF_A_LEAF + label % LABELS_OF_A_LEAF;
+}
+
+/* A flat profile has few rows and needs no hash to find them. Gives an index in `rows`. */
+static struct error *find_leaf_row(struct tally *tally, uint32_t place, uint32_t label,
+				   uint64_t order, uint32_t *index)
+{
+	struct cached_row *cached = &tally->caches->leaf_rows.items[leaf_slot(place, label)];
+
+	if (UNLIKELY(!cached->number || cached->label != label)) {
+		struct profile_row empty = { .frames = &place, .depth = 1, .label = label };
+		const struct profile_row *row = row_index_add(&tally->index, &tally->rows, &empty,
+							      row_hash(&empty), &tally->stacks);
+
+		TRY_ALLOC(row);
+		if (tally->orders.count < tally->rows.count)
+			TRY_ALLOC(vector_push(&tally->orders, order));
+		*cached = (struct cached_row){ label, (uint32_t)(row - tally->rows.items) + 1 };
+	}
+	*index = cached->number - 1;
+	return NULL;
+}
+
+/* In passes, so that the samples wait for memory together. */
+static struct error *add_leaves(struct tally *tally, const struct resolved_sample *resolved,
+				const struct sample_head *heads, size_t count, uint32_t label,
+				uint64_t order)
+{
+	struct tally_caches *caches = tally->caches;
+	uint32_t ids[TALLY_HEADS_MAX];
+
+	TRY(place_table_find_leaves(&tally->places, resolved, heads, count, ids));
+	size_t slots = interner_count(&tally->places.keys) * LABELS_OF_A_LEAF;
+
+	if (slots > caches->leaf_rows.count)
+		TRY_ALLOC(vector_extend(&caches->leaf_rows, slots - caches->leaf_rows.count));
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(&caches->leaf_rows.items[leaf_slot(ids[i], label)]);
+	for (size_t i = 0; i < count; i++) {
+		TRY(find_leaf_row(tally, ids[i], label, order + i, &ids[i]));
+		__builtin_prefetch(&tally->rows.items[ids[i]].weight);
+	}
+	for (size_t i = 0; i < count; i++)
+		row_add_up(&tally->rows.items[ids[i]],
+			   &(struct profile_row){ .samples = 1, .weight = heads[i].period });
+	return NULL;
+}
+
+struct error *tally_add_heads(struct tally *tally, const struct resolved_sample *resolved,
+			      const struct sample_head *heads, size_t count, uint64_t order)
+{
+	uint32_t event = resolved->sample->origin.event->index, label;
+	struct tally_total total = tally->unfiltered.items[event];
+	uint64_t first_time = tally->first_time, last_time = tally->last_time;
+
+	for (const struct sample_head *head = heads; head < heads + count; head++) {
+		total.weight = saturating_add(total.weight, head->period);
+		first_time = MIN(first_time, head->time);
+		last_time = MAX(last_time, head->time);
+	}
+	total.samples += count;
+	tally->unfiltered.items[event] = total;
+	tally->first_time = first_time;
+	tally->last_time = last_time;
+	TRY(find_label(tally, resolved, &(struct tally_weight){ .event = event }, &label));
+	if (!tally->wanted.items[label])
+		return NULL;
+	/* Rows must come in the order of their first samples. */
+	if (tally->caches->pending_count)
+		TRY(add_pending(tally));
+	return add_leaves(tally, resolved, heads, count, label, order);
 }
 
 struct error *tally_close(struct tally *tally)

@@ -4,6 +4,10 @@
 #include "analysis/aggregate/place_table.h"
 #include "profile/row_table.h"
 
+enum {
+	TALLY_HEADS_MAX = 64
+};
+
 /* Used as a key: has no padding. */
 struct tally_label {
 	union {
@@ -83,6 +87,13 @@ void tally_deinit(struct tally *tally);
 
 MUST_USE struct error *tally_add(struct tally *tally, const struct resolved_sample *resolved,
 				 const struct tally_weight *weight);
+/* Whether a sample's head tells all that these options ask of it. */
+bool tally_takes_heads(const struct aggregate_options *options);
+/* Then a faster way, for up to TALLY_HEADS_MAX samples with the event, the thread and the moment of
+ * `resolved`. `order` is that of the first. */
+MUST_USE struct error *tally_add_heads(struct tally *tally, const struct resolved_sample *resolved,
+				       const struct sample_head *heads, size_t count,
+				       uint64_t order);
 /* Call it after the last sample. Frees what only adding needs. */
 MUST_USE struct error *tally_close(struct tally *tally);
 
