@@ -31,13 +31,6 @@ bool row_index_reserve(struct row_index *index, size_t rows)
 	return true;
 }
 
-static bool rows_equal(const struct profile_row *a, const struct profile_row *b)
-{
-	return a->label == b->label && a->depth == b->depth && a->end == b->end &&
-	       a->frames[0] == b->frames[0] &&
-	       (a->depth == 1 || !memcmp(a->frames, b->frames, a->depth * sizeof(*a->frames)));
-}
-
 struct profile_row *row_index_add(struct row_index *index, struct profile_rows *rows,
 				  const struct profile_row *row, uint32_t hash, struct arena *arena)
 {

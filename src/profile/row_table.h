@@ -25,6 +25,13 @@ static inline uint32_t row_hash(const struct profile_row *row)
 	return (uint32_t)hash_bytes(row->frames, row->depth * sizeof(*row->frames), seed);
 }
 
+static inline bool rows_equal(const struct profile_row *a, const struct profile_row *b)
+{
+	return a->label == b->label && a->depth == b->depth && a->end == b->end &&
+	       a->frames[0] == b->frames[0] &&
+	       (a->depth == 1 || !memcmp(a->frames, b->frames, a->depth * sizeof(*a->frames)));
+}
+
 static inline void row_add_up(struct profile_row *sum, const struct profile_row *row)
 {
 	sum->samples = saturating_add(sum->samples, row->samples);

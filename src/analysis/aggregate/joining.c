@@ -1,6 +1,7 @@
 #include "analysis/aggregate/joining.h"
 
 #include "analysis/aggregate/naming.h"
+#include "analysis/aggregate/row_merge.h"
 
 /* A tally on its way into the profile. */
 struct share {
@@ -201,19 +202,26 @@ static struct error *translate_rows(void *context, size_t job, UNUSED unsigned w
 	return NULL;
 }
 
-/* The share whose next row, or next sample, comes first in the input. NULL at the end. */
-static struct share *earliest_share(struct joiner *joiner, bool of_samples)
+static struct error *merge_rows(struct joiner *joiner, unsigned threads)
+{
+	struct row_source sources[WORKERS_MAX];
+
+	for (unsigned i = 0; i < joiner->count; i++)
+		sources[i] = (struct row_source){ joiner->shares[i].tally, joiner->shares[i].rows };
+	return rows_merge(sources, joiner->count, threads, &joiner->profile->rows);
+}
+
+/* The share whose next sample comes first in the input. NULL at the end. */
+static struct share *earliest_share(struct joiner *joiner)
 {
 	struct share *earliest = NULL;
 	uint64_t least = 0;
 
 	for (struct share *share = joiner->shares; share < joiner->shares + joiner->count;
 	     share++) {
-		const struct tally *tally = share->tally;
-		const uint64_t *orders =
-			of_samples ? tally->sample_orders.items : tally->orders.items;
+		const uint64_t *orders = share->tally->sample_orders.items;
 
-		if (share->next == (of_samples ? tally->samples.count : tally->rows.count))
+		if (share->next == share->tally->samples.count)
 			continue;
 		if (!earliest || orders[share->next] < least) {
 			earliest = share;
@@ -223,46 +231,10 @@ static struct share *earliest_share(struct joiner *joiner, bool of_samples)
 	return earliest;
 }
 
-static struct error *merge_rows(struct joiner *joiner)
-{
-	CLEANUP(row_index_deinit) struct row_index index = { 0 };
-	struct profile_rows *rows = &joiner->profile->rows;
-	size_t total = 0;
-
-	for (unsigned i = 0; i < joiner->count; i++)
-		total += joiner->shares[i].tally->rows.count;
-	TRY_ALLOC(row_index_reserve(&index, total) && vector_reserve(rows, total));
-	rewind_shares(joiner);
-	for (size_t done = 0, count; done < total; done += count) {
-		const struct profile_row *batch[ROW_BATCH];
-		uint32_t hashes[ROW_BATCH], *numbers[ROW_BATCH];
-		struct share *share;
-
-		for (count = 0; count < ROW_BATCH && (share = earliest_share(joiner, false));
-		     count++) {
-			batch[count] = &share->tally->rows.items[share->next];
-			numbers[count] = &share->rows[share->next++];
-			hashes[count] = *numbers[count];
-			__builtin_prefetch(batch[count]->frames);
-		}
-		row_index_prefetch(&index, rows, hashes, count);
-		for (size_t i = 0; i < count; i++) {
-			const struct profile_row *row =
-				row_index_add(&index, rows, batch[i], hashes[i], NULL);
-
-			TRY_ALLOC(row);
-			*numbers[i] = (uint32_t)(row - rows->items);
-		}
-	}
-	for (unsigned i = 0; i < joiner->count; i++)
-		vector_deinit(&joiner->shares[i].tally->rows);
-	return NULL;
-}
-
 static struct error *merge_samples(struct joiner *joiner)
 {
 	rewind_shares(joiner);
-	for (struct share *share; (share = earliest_share(joiner, true)); share->next++) {
+	for (struct share *share; (share = earliest_share(joiner)); share->next++) {
 		struct profile_sample sample = share->tally->samples.items[share->next];
 
 		sample.row = share->rows[sample.row];
@@ -303,7 +275,7 @@ static struct error *join(struct joiner *joiner, unsigned threads, const struct 
 	TRY(naming_run(&joiner->naming, options, threads, progress, joiner->profile));
 	TRY(merge_labels(joiner));
 	TRY(workers_for_each(threads, joiner->count, translate_rows, joiner));
-	TRY(merge_rows(joiner));
+	TRY(merge_rows(joiner, threads));
 	TRY(merge_samples(joiner));
 	merge_totals(joiner);
 	return NULL;

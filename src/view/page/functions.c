@@ -51,6 +51,16 @@ static int compare_functions(const void *left, const void *right)
 	return COMPARE(b->weight, a->weight) ?: COMPARE(a->id, b->id);
 }
 
+/* Puts a line after the first `count`, or adds it to the last of them. Gives the new count. */
+static size_t append_line(struct line *lines, size_t count, struct line line)
+{
+	if (count && !compare_places(&lines[count - 1], &line))
+		lines[count - 1].weight += line.weight;
+	else
+		lines[count++] = line;
+	return count;
+}
+
 /* In a diff they are those of the second run. `lines` has room for one for each of its frames. */
 static void find_lines(const struct run *run, struct line *lines, struct ranked_function *ranks)
 {
@@ -58,18 +68,15 @@ static void find_lines(const struct run *run, struct line *lines, struct ranked_
 
 	for (size_t i = 0; i < run->profile->frames.count; i++) {
 		const struct profile_frame *frame = &run->profile->frames.items[i];
+		struct line line = { frame->file, run->function_of_frame[i], frame->line,
+				     run->frame_weights[i] };
 
 		if (frame->file)
-			lines[count++] = (struct line){ frame->file, run->function_of_frame[i],
-							frame->line, run->frame_weights[i] };
+			count = append_line(lines, count, line);
 	}
 	qsort(lines, count, sizeof(*lines), compare_places);
-	for (size_t i = 0; i < count; i++) {
-		if (distinct && !compare_places(&lines[distinct - 1], &lines[i]))
-			lines[distinct - 1].weight += lines[i].weight;
-		else
-			lines[distinct++] = lines[i];
-	}
+	for (size_t i = 0; i < count; i++)
+		distinct = append_line(lines, distinct, lines[i]);
 	qsort(lines, distinct, sizeof(*lines), compare_lines);
 	for (size_t i = 0; i < distinct; i++)
 		if (!ranks[lines[i].function].line_count++)

@@ -46,6 +46,50 @@ TEST(filters_choose_samples)
 	}
 }
 
+TEST(a_run_of_samples_ends_at_a_change_that_another_ring_tells_of)
+{
+	AUTO(recipe) struct recipe *recipe = recipe_create();
+
+	for (uint64_t time = 1; time <= 600; time++)
+		recipe_sample(recipe, AT(2 * time), PID(7), TID(7), STACK(0x1010));
+	recipe_exec(recipe, AT(1), PID(7), "first");
+	recipe_map(recipe, AT(1), PID(7), 0x1000, 0x2000, "/bin/one");
+	recipe_rename(recipe, AT(201), PID(7), TID(7), "second");
+	recipe_map(recipe, AT(601), PID(7), 0x1000, 0x2000, "/bin/two");
+	AUTO(analysis) struct analysis *analysis = story_analysis(recipe, 1);
+	AUTO_FREE char *rows = story_rows(analysis, &(struct aggregate_options){ 0 });
+
+	assert_string_equal(rows, "first one+10 100\nsecond one+10 200\nsecond two+10 300\n");
+}
+
+TEST(many_rows_are_added_up_and_keep_their_order_on_any_threads)
+{
+	enum {
+		ROWS = 40000,
+		TURNS = 3
+	};
+	AUTO(recipe) struct recipe *recipe = recipe_create();
+
+	recipe_exec(recipe, AT(1), PID(7), "one");
+	recipe_map(recipe, AT(1), PID(7), 0x100000, 0x200000, "/bin/one");
+	for (uint64_t i = 0; i < ROWS * TURNS; i++)
+		recipe_sample(recipe, AT(2 + i), PID(7), TID(7), STACK(0x100000 + ROWS - i % ROWS));
+	for (unsigned threads = 1; threads <= 4; threads++) {
+		AUTO(analysis) struct analysis *analysis = story_analysis(recipe, threads);
+		AUTO(profile) struct profile *profile = NULL;
+		struct aggregate_options options = { .stacks = threads % 2 };
+
+		assert_ok(analysis_profile(analysis, &options, &profile));
+		assert_int_equal(profile->rows.count, ROWS);
+		for (size_t i = 0; i < ROWS; i++) {
+			const struct profile_row *row = &profile->rows.items[i];
+
+			assert_int_equal(profile->frames.items[row->frames[0]].offset, ROWS - i);
+			assert_int_equal(row->samples, TURNS);
+		}
+	}
+}
+
 TEST(a_filter_that_makes_no_sense_is_refused)
 {
 	static const struct {
