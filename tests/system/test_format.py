@@ -6,7 +6,7 @@ import struct
 from pathlib import Path
 
 import pytest
-from harness import needs_root, perf, perfline, perfline_json
+from harness import PERFLINE, needs_root, perf, perfline, perfline_json, run
 
 FIELDS = ("-G", "-F", "comm,tid,period,event,ip")
 SAMPLING = ("-q", "-N", "--no-bpf-event", "-F", "2000")
@@ -75,13 +75,15 @@ def test_perfs_pipe_is_read_from_standard_input(work):
 
 @pytest.mark.slow
 @needs_root
-@pytest.mark.parametrize("recorder", [perf, perfline], ids=["perf", "perfline"])
+@pytest.mark.parametrize("recorder", ["perf", PERFLINE], ids=["perf", "perfline"])
 @pytest.mark.parametrize("output", ["file", "-"])
 def test_tracepoint_fields_are_perfs(can_record, recorder, output):
-    if not Path("/sys/kernel/tracing/events/sched/sched_process_exec").exists():
-        pytest.skip("needs tracefs")
-    events = "sched:sched_process_exec,sched:sched_process_fork"
-    done = recorder("record", "-e", events, "-o", output, "sh", "-c", "/bin/true; :", text=False)
+    # perf mounts tracefs where it is missing, and leaves it.
+    apart = ("unshare", "--mount")
+    if run(*apart, "perf", "record", "-e", "sched:sched_switch", "true", check=False).returncode:
+        pytest.skip("needs perf, tracefs and a mount namespace")
+    flags = ("-e", "sched:sched_process_exec,sched:sched_process_fork", "-o", output)
+    done = run(*apart, recorder, "record", *flags, "sh", "-c", "/bin/true; :", text=False)
     if output == "-":
         Path("file").write_bytes(done.stdout)
     expected = rows(perf, "file", "-G", "-F", "event,trace")

@@ -78,6 +78,8 @@ def test_the_command_inherits_nothing_of_ours():
 
     def few_descriptors():
         resource.setrlimit(resource.RLIMIT_NOFILE, (50, 1000))
+        # In a background job it is ignored. The recorder undoes that, so that it can be stopped.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     recorded = perfline("record", *QUICK, *probe, preexec_fn=few_descriptors)
     assert recorded.stdout == run(*probe, preexec_fn=few_descriptors).stdout
@@ -270,7 +272,11 @@ def test_an_ordinary_user_with_no_locked_memory_gets_whole_stacks(relay):
 
     if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 2:
         pytest.skip("this kernel lets no ordinary user record")
-    with as_user(PERFLINE, relay, user=NOBODY - 1) as (options, (tool, program)):
+    # The allowance is the user's, so no other test or run may share it.
+    with as_user(PERFLINE, relay, user=NOBODY - 1 - os.getpid() % 500) as (
+        options,
+        (tool, program),
+    ):
         run(tool, "record", program, 40, preexec_fn=no_locked_memory, **options)
         found = [s for s in samples(f"{options['cwd']}/perf.data") if "relay_last" in s.symbols]
     assert len(found) >= 10 and all(sample.symbols[-1] == "_start" for sample in found)
