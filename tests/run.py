@@ -11,8 +11,11 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parent.parent
-# A crash, or a sanitizer's finding, is a fault however seldom it shows.
-CRASH = re.compile(r"Sanitizer|runtime error:|(exited|returncode=) ?-\d")
+# A crash, a hang or a sanitizer's finding is a fault, however seldom it shows.
+CRASH = re.compile(
+    r"Sanitizer|runtime error:|(exited|returncode[=:]|assert) ?-\d|TimeoutExpired|gave up waiting"
+    r"|restored 13[49]"
+)
 
 
 def deserves_second_try(results: Path) -> bool:

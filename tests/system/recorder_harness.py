@@ -75,7 +75,7 @@ def recording(*arguments, **options):
         yield recorder
         recorder.send_signal(signal.SIGINT)
         recorder.messages = recorder.stderr.read()
-        assert recorder.wait(30) == 0, recorder.messages
+        assert recorder.wait(30) == 0, f"exited {recorder.returncode}: {recorder.messages}"
 
 
 @contextlib.contextmanager
