@@ -157,7 +157,7 @@ const struct flag off_cpu_flags[] = {
 
 const char record_no_samples_remedy[] =
 	"Nothing ran for long enough: record for longer, or with a higher -F. For a program that "
-	"mostly waits, use --off-cpu.";
+	"mostly waits, use --off-cpu. With -p, also name the children that it already has.";
 
 bool record_has_target(const struct record_settings *settings)
 {

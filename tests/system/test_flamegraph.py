@@ -71,6 +71,13 @@ def test_a_command_is_recorded_and_drawn_in_one_step(workloads, can_record, monk
     assert child["images"][-1]["origin"] == "exec"
 
 
+def test_arguments_can_be_kept_out_of_the_page(workloads, can_record):
+    for flags in ((), ("--no-arguments",)):
+        command = ("sh", "-c", f"{workloads.build('regress')} 20", "hunter2")
+        page = perfline("flamegraph", *flags, "-o", "-", "--", *command).stdout
+        assert ("hunter2" in page) == (not flags)
+
+
 def test_the_recording_is_kept_if_the_page_cannot_be_written(workloads, can_record, monkeypatch):
     monkeypatch.setenv("TMPDIR", os.getcwd())
     done = perfline("flamegraph", "-o", "no/page", "--", workloads.build("regress"), 1, check=False)

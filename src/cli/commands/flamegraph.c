@@ -16,6 +16,7 @@ struct settings {
 	const char *save;
 	enum grouping group_by;
 	bool inlines;
+	bool no_arguments;
 	struct input_settings input;
 	struct filter filter;
 	struct record_settings record;
@@ -31,6 +32,8 @@ static const struct flag flags[] = {
 	  "give inlined functions frames of their own (the default; --no-inline does not)" },
 	{ "save", 0, FLAG_PATH, offsetof(struct settings, save), "FILE",
 	  "keep what is recorded in FILE" },
+	{ "no-arguments", 0, FLAG_SWITCH, offsetof(struct settings, no_arguments), NULL,
+	  "when recording, leave out programs' arguments, which can hold secrets" },
 	{ 0 },
 };
 
@@ -114,6 +117,7 @@ static struct error *record_command(struct settings *settings, struct invocation
 		TRY_ALLOC(vector_push(&settings->record.events, TAKE(settings->filter.events)));
 	TRY(record_options(&settings->record, invocation, &options));
 	options.path = settings->input.path;
+	options.no_arguments = settings->no_arguments;
 	struct error *error = record_run(&options, false, &outcome);
 
 	invocation->exit_status = outcome.exit_status;
@@ -162,11 +166,11 @@ static bool has_recording_flags(const struct settings *settings)
 {
 	const struct record_settings *record = &settings->record;
 
-	return settings->save || record->events.count || record->frequency || record->period ||
-	       record->strict_frequency || record->call_graph.mode ||
-	       record->call_graph.stack_copy || record->ring_size || record->delay ||
-	       record->duration || record->user_only || record->kernel_only || record->no_inherit ||
-	       record->off_cpu;
+	return settings->save || settings->no_arguments || record->events.count ||
+	       record->frequency || record->period || record->strict_frequency ||
+	       record->call_graph.mode || record->call_graph.stack_copy || record->ring_size ||
+	       record->delay || record->duration || record->user_only || record->kernel_only ||
+	       record->no_inherit || record->off_cpu;
 }
 
 /* --pid, --tid and --cpu filter a file. Where there is nothing else to record, they are record's.

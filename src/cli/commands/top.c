@@ -53,6 +53,8 @@ static const struct flag top_flags[] = {
 	{ "frames", 0, FLAG_NUMBER, AT(frames.count), "N", "print this many frames, and end" },
 	{ "entries", 'E', FLAG_NUMBER, AT(frames.rows), "N",
 	  "print this many rows a frame, or 0 for all (default: 20)" },
+	{ "limit", 0, FLAG_NUMBER, AT(frames.rows), "N",
+	  "the same, as `perfline report` calls it" },
 	{ "comms", 0, FLAG_TEXT, AT(live.filter.comms), "NAMES",
 	  "only threads while they have these names" },
 	{ "dsos", 0, FLAG_TEXT, AT(live.filter.objects), "FILES",
