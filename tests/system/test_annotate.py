@@ -83,6 +83,11 @@ def test_a_wait_counts_in_the_function_that_entered_the_kernel():
     assert instruction["self"]["weight"] == function["self"]["weight"] > 0
 
 
+def test_a_part_of_a_name_will_do(data):
+    (function,) = perfline_json("annotate", "-i", data, "--dsos", "program", "ate")["functions"]
+    assert function["symbol"] == "later"
+
+
 def test_an_unknown_symbol_gets_a_suggestion(data):
     done = perfline("annotate", "-i", data, "latr", check=False)
     assert done.returncode == 1

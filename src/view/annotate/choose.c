@@ -1,26 +1,22 @@
 /* Which functions to annotate. */
 #include "base/spelling.h"
+#include "profile/typed_name.h"
 #include "view/annotate/annotate.h"
 
 static struct error *none_chosen(const struct profile *profile, const char *symbol)
 {
 	struct spelling spelling = { .typed = symbol };
-	const char *longer = NULL;
 
 	if (!symbol || !profile->rows.count)
 		return error_with_remedy(
 			error_new(ERROR_NOT_FOUND, "there are no samples to annotate"),
 			"Loosen the filters or --percent-limit, or record for longer.");
-	vector_for_each(function, &profile->functions) {
+	vector_for_each(function, &profile->functions)
 		spelling_offer(&spelling, function->name);
-		if (!longer && strstr(function->name, symbol))
-			longer = function->name;
-	}
 	struct error *error = error_new(ERROR_NOT_FOUND, "no sample is in \"%s\" itself", symbol);
-	const char *meant = spelling.best ?: longer;
 
-	if (meant && strcmp(meant, symbol) != 0)
-		return error_with_remedy(error, "Did you mean \"%s\"?", meant);
+	if (spelling.best && strcmp(spelling.best, symbol) != 0)
+		return error_with_remedy(error, "Did you mean \"%s\"?", spelling.best);
 	return error_with_remedy(error, "`perfline report` lists the functions that have samples.");
 }
 
@@ -45,7 +41,7 @@ static bool is_in_inlined(const struct profile *profile, struct symbols *symbols
 
 /* Marks the functions called `symbol`. Reports list inlined functions too, so if none with samples
  * is called that, it marks those that have samples in an inlined one that is. */
-static void mark_functions(const struct profile *profile, struct symbols *symbols,
+static bool mark_functions(const struct profile *profile, struct symbols *symbols,
 			   const char *symbol, bool *marks)
 {
 	bool found = false;
@@ -63,6 +59,7 @@ static void mark_functions(const struct profile *profile, struct symbols *symbol
 			found |= *mark;
 		}
 	}
+	return found;
 }
 
 struct error *annotate_choose(const struct profile *profile, struct symbols *symbols,
@@ -72,8 +69,13 @@ struct error *annotate_choose(const struct profile *profile, struct symbols *sym
 	AUTO_FREE bool *marks = calloc(profile->functions.count + 1, sizeof(*marks));
 
 	TRY_ALLOC(marks);
-	if (symbol)
+	if (symbol && !mark_functions(profile, symbols, symbol, marks)) {
+		const char *whole;
+
+		TRY(typed_name_find(profile, symbol, &whole));
+		symbol = whole ?: symbol;
 		mark_functions(profile, symbols, symbol, marks);
+	}
 	for (uint32_t event = 0; event < profile->events.count; event++) {
 		struct table_options options = { { { SORT_DSO, SORT_SYMBOL }, 2 },
 						 event,

@@ -224,8 +224,9 @@ static struct error *check_source_paths(struct finder *finder)
 		const char *rule = finder->options->source_paths[i];
 		const char *equals = strchr(rule, '=');
 		const char *folder = equals ? equals + 1 : rule;
+		struct stat status;
 
-		if (*folder && access(folder, F_OK))
+		if (*folder && (stat(folder, &status) || !S_ISDIR(status.st_mode)))
 			TRY_ALLOC(notices_add(&finder->annotation->notices,
 					      "Give --source-path a folder on this machine.",
 					      "there is no folder %s", folder));

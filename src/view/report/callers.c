@@ -1,12 +1,10 @@
 /* Who calls one function: the tree of its callers, and theirs. */
-#include <ctype.h>
-
 #include "base/spelling.h"
 #include "base/text.h"
+#include "profile/typed_name.h"
 #include "view/report/drawing.h"
 
 enum {
-	CANDIDATES_SHOWN = 5,
 	INDENT_MAX = 40,
 };
 
@@ -28,78 +26,17 @@ static void inquiry_deinit(struct inquiry *inquiry)
 	free(inquiry->groups);
 }
 
-static struct error *not_one_function(const char *wanted, const char *const *candidates,
-				      size_t count, const char *similar)
+static struct error *no_such_function(const struct profile *profile, const char *wanted)
 {
-	CLEANUP(output_deinit) struct output names = OUTPUT_TO_MEMORY;
-	struct error *error;
-
-	if (!count) {
-		error = error_new(ERROR_NOT_FOUND, "no stack holds a function \"%s\"", wanted);
-		return similar ? error_with_remedy(error, "Did you mean %s?", similar)
-			       : error_with_remedy(
-					 error, "`perfline report --sort sym -g none` lists them.");
-	}
-	for (size_t i = 0; i < MIN(count, CANDIDATES_SHOWN); i++)
-		output_printf(&names, "%s%s", i ? ", " : "", candidates[i]);
-	TRY_ALLOC(output_text(&names));
-	return error_with_remedy(
-		error_new(ERROR_ARGUMENT, "several functions have \"%s\" in their name", wanted),
-		"Name one: %s%s", names.bytes, count > CANDIDATES_SHOWN ? ", ..." : ".");
-}
-
-static bool is_of_word(char character)
-{
-	return isalnum((unsigned char)character) || character == '_';
-}
-
-/* As "count" is of "app::count", and "read" of "read@GLIBC_2.2.5". */
-static bool is_whole_word(const struct profile_function *function, const char *wanted)
-{
-	const char *name = function->name;
-
-	for (const char *at = name; *at && (at = strstr(at, wanted)); at++)
-		if ((at == name || !is_of_word(at[-1])) && !is_of_word(at[strlen(wanted)]))
-			return true;
-	return false;
-}
-
-static bool is_part(const struct profile_function *function, const char *wanted)
-{
-	return strstr(function->name, wanted);
-}
-
-/* By the strictest way to match that finds any, if it finds only one name. */
-static struct error *find_name(const struct profile *profile, const char *wanted, const char **name)
-{
-	static bool (*const ways[])(const struct profile_function *,
-				    const char *) = { profile_function_is_called, is_whole_word,
-						      is_part };
-	const char *candidates[CANDIDATES_SHOWN + 1];
+	struct error *error =
+		error_new(ERROR_NOT_FOUND, "no stack holds a function \"%s\"", wanted);
 	struct spelling spelling = { .typed = wanted };
-	size_t count = 0;
 
-	for (size_t way = 0; way < ARRAY_SIZE(ways) && !count; way++) {
-		size_t most = ways[way] == profile_function_is_called ? 1 : ARRAY_SIZE(candidates);
-
-		vector_for_each(function, &profile->functions) {
-			size_t known = 0;
-
-			if (count == most || !ways[way](function, wanted))
-				continue;
-			while (known < count && candidates[known] != function->name)
-				known++;
-			if (known == count)
-				candidates[count++] = function->name;
-		}
-	}
-	if (count == 1) {
-		*name = candidates[0];
-		return NULL;
-	}
 	vector_for_each(function, &profile->functions)
 		spelling_offer(&spelling, function->name);
-	return not_one_function(wanted, candidates, count, spelling.best);
+	if (spelling.best)
+		return error_with_remedy(error, "Did you mean %s?", spelling.best);
+	return error_with_remedy(error, "`perfline report --sort sym -g none` lists them.");
 }
 
 static struct error *prepare(struct inquiry *inquiry)
@@ -111,7 +48,9 @@ static struct error *prepare(struct inquiry *inquiry)
 		return error_with_remedy(
 			error_new(ERROR_UNSUPPORTED, "the recording has no stacks"),
 			"Record again with -g.");
-	TRY(find_name(profile, inquiry->report->options->callers, &inquiry->name));
+	TRY(typed_name_find(profile, inquiry->report->options->callers, &inquiry->name));
+	if (!inquiry->name)
+		return no_such_function(profile, inquiry->report->options->callers);
 	TRY_ALLOC(inquiry->groups = calloc(profile->frames.count + 1, sizeof(uint32_t)));
 	inquiry->group = (uint32_t)profile->functions.count;
 	for (uint32_t frame = 0; frame < profile->frames.count; frame++)
