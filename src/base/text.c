@@ -2,8 +2,10 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <wchar.h>
 
 size_t text_decode(const char *text, uint32_t *code_point)
 {
@@ -105,37 +107,50 @@ void output_escaped_padded(struct output *output, const char *text, int width)
 	output_repeat(output, ' ', width < 0 ? padding : 0);
 }
 
-size_t text_character_columns(uint32_t code_point)
+/* 1 where the locale is missing, or does not know the character. */
+static size_t columns_in(locale_t locale, uint32_t code_point)
 {
-	/* The main blocks of accents, of East Asian scripts and of emoji. */
-	static const struct {
-		uint32_t first, last, columns;
-	} blocks[] = {
-		{ 0x300, 0x36f, 0 },   { 0x1100, 0x115f, 2 },	{ 0x200b, 0x200f, 0 },
-		{ 0x2e80, 0xa4cf, 2 }, { 0xac00, 0xd7a3, 2 },	{ 0xf900, 0xfaff, 2 },
-		{ 0xfe00, 0xfe0f, 0 }, { 0xfe30, 0xfe6f, 2 },	{ 0xff01, 0xff60, 2 },
-		{ 0xffe0, 0xffe6, 2 }, { 0x1f300, 0x1faff, 2 }, { 0x20000, 0x3fffd, 2 },
-	};
+	if (!locale)
+		return 1;
+	locale_t previous = uselocale(locale);
+	int columns = wcwidth((wchar_t)code_point);
 
-	for (size_t i = 0; i < ARRAY_SIZE(blocks) && code_point >= blocks[i].first; i++)
-		if (code_point <= blocks[i].last)
-			return blocks[i].columns;
-	return 1;
+	uselocale(previous);
+	return columns < 0 ? 1 : (size_t)columns;
+}
+
+size_t text_fit(const char *text, size_t room, size_t *columns)
+{
+	locale_t locale = (locale_t)0;
+	const char *at = text;
+
+	for (*columns = 0; *at;) {
+		uint32_t code_point;
+		size_t length = text_decode(at, &code_point), more = 1;
+		char escaped[4];
+
+		if (!length || is_control(code_point)) {
+			length = 1;
+			more = escape(*at, escaped);
+		} else if (length > 1) {
+			locale = locale ?: newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+			more = columns_in(locale, code_point);
+		}
+		if (more > room - *columns)
+			break;
+		*columns += more;
+		at += length;
+	}
+	if (locale)
+		freelocale(locale);
+	return (size_t)(at - text);
 }
 
 size_t text_escaped_columns(const char *text)
 {
-	size_t columns = 0;
+	size_t columns;
 
-	while (*text) {
-		uint32_t code_point;
-		size_t length = text_decode(text, &code_point);
-		bool is_plain = length && !is_control(code_point);
-		char escaped[4];
-
-		columns += is_plain ? text_character_columns(code_point) : escape(*text, escaped);
-		text += is_plain ? length : 1;
-	}
+	text_fit(text, SIZE_MAX, &columns);
 	return columns;
 }
 

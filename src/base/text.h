@@ -16,9 +16,10 @@ size_t text_escaped_length(const char *text);
 /* output_escaped(), padded to `width` bytes as by printf's %*s. */
 void output_escaped_padded(struct output *output, const char *text, int width);
 
-/* The columns that a character takes on a terminal. It asks no locale, so a pipe gets the same. */
-size_t text_character_columns(uint32_t code_point);
-/* Those of what output_escaped() writes for `text`. */
+/* How many bytes of `text`, once escaped, fit in `room` columns of a terminal, and how many columns
+ * they take. It goes by C.UTF-8, whatever the caller's locale. */
+size_t text_fit(const char *text, size_t room, size_t *columns);
+/* The columns of all that output_escaped() writes for `text`. */
 size_t text_escaped_columns(const char *text);
 /* output_escaped(), and then spaces up to that many columns. */
 void output_escaped_column(struct output *output, const char *text, size_t columns);

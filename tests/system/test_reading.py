@@ -268,6 +268,17 @@ def test_json_takes_the_flags_of_the_summary(stacks):
     assert perfline_json(*flags, "--limit", 2)["events"][0]["rows"] == event["rows"][:2]
 
 
+@pytest.mark.parametrize("flags", ["--lines", "--group-by image", "--group-by process", ""])
+def test_json_has_the_rows_of_the_summary(stacks, flags):
+    flags = ("report", "-i", stacks, "--limit", 0, *flags.split())
+    shares = re.findall(r"^ *([\d.]+)% +[\d.]+% ", perfline(*flags).stdout, re.M)
+    (event,) = perfline_json(*flags)["events"]
+    assert len(shares) >= 3
+    assert [row["self"]["percent"] for row in event["rows"]] == pytest.approx(
+        [float(share) for share in shares], abs=0.006
+    )
+
+
 @pytest.mark.parametrize("command", ["script", "report"])
 def test_the_header_tells_the_facts_that_perf_does(stacks, command):
     def facts(tool):

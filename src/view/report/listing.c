@@ -233,14 +233,6 @@ static struct error *choose_rows(struct listing *listing, size_t *count)
 	return NULL;
 }
 
-static void write_id(struct json *json, const char *key, int32_t id)
-{
-	if (id < 0)
-		json_null(json, key);
-	else
-		json_signed(json, key, id);
-}
-
 static struct error *write_key(struct listing *listing, const struct table_row *row,
 			       enum column column)
 {
@@ -253,9 +245,9 @@ static struct error *write_key(struct listing *listing, const struct table_row *
 	if (column == COLUMN_SYMBOL) {
 		report_json_function(json, profile, row->frame);
 	} else if (column == COLUMN_CPU) {
-		write_id(json, "cpu", (int32_t)label->cpu);
+		report_json_id(json, "cpu", (int32_t)label->cpu);
 	} else if (column_kinds[column].key == SORT_THREAD) {
-		write_id(json, "tid", label->tid);
+		report_json_id(json, "tid", label->tid);
 		json_string(json, "thread", label->tid < 0 ? value : strchr(value, ':') + 1);
 	} else if (names_task(column)) {
 		json_string(json, column_kinds[column].name,
@@ -284,7 +276,7 @@ static struct error *write_json_row(struct listing *listing, size_t index, struc
 		has_pid |= names_task(column);
 	}
 	if (has_pid)
-		write_id(json, "pid", listing->report->profile->labels.items[row->label].pid);
+		report_json_id(json, "pid", listing->report->profile->labels.items[row->label].pid);
 	report_json_amount(json, "self", row->own, sheet->whole.weight);
 	if (sheet->inclusive)
 		report_json_amount(json, "total", row->inclusive, sheet->whole.weight);
@@ -320,7 +312,6 @@ static struct error *print_event(struct listing *listing, uint32_t id, struct ou
 	if (!sheet->whole.samples && !sheet->whole.weight)
 		return NULL;
 	TRY(choose_rows(listing, &count));
-	count = (size_t)MIN(count, report->options->limit ?: count);
 	if (listing->draws_graphs)
 		TRY(graphs_create(sheet, &listing->table, count, &graphs));
 	if (!report->options->json) {
@@ -339,34 +330,18 @@ static struct error *print_event(struct listing *listing, uint32_t id, struct ou
 	return NULL;
 }
 
-static struct columns default_keys(const struct report *report)
-{
-	static const enum column group_columns[GROUPING_COUNT] = {
-		[GROUPING_UNSET] = COLUMN_COMM,	     [GROUPING_NONE] = COLUMN_COMM,
-		[GROUPING_PROCESS] = COLUMN_PROCESS, [GROUPING_IMAGE] = COLUMN_IMAGE,
-		[GROUPING_THREAD] = COLUMN_TID,	     [GROUPING_HOST] = COLUMN_HOST,
-	};
-	const struct report_options *options = report->options;
-	struct columns keys = { { group_columns[options->group_by], COLUMN_DSO, COLUMN_SYMBOL },
-				3 };
-
-	if (options->by_line)
-		columns_add(&keys, COLUMN_SRCLINE);
-	if (report->profile->has_waits && options->filter.time_spent != TIME_SPENT_CPU)
-		columns_add(&keys, COLUMN_ACTIVITY);
-	return keys;
-}
-
 struct error *listing_print(const struct report *report, struct output *output)
 {
 	const struct report_options *options = report->options;
-	struct columns defaults = default_keys(report);
+	struct columns defaults = { { COLUMN_COMM, COLUMN_DSO, COLUMN_SYMBOL }, 3 };
 	bool has_stacks = report->profile->has_stacks;
 	CLEANUP(listing_deinit)
 	struct listing listing = { report, .value = OUTPUT_TO_MEMORY, .json = { output } };
 
 	for (size_t i = 0; i < COLUMN_COUNT; i++)
 		listing.cells[i] = OUTPUT_TO_MEMORY;
+	if (report->profile->has_waits && options->filter.time_spent != TIME_SPENT_CPU)
+		columns_add(&defaults, COLUMN_ACTIVITY);
 	sheet_init(&listing.sheet, report, &defaults, has_stacks && options->children != REPORT_NO);
 	listing.draws_graphs = has_stacks && options->graph.style != GRAPH_NONE &&
 			       (options->graph.given || !options->json);

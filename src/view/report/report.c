@@ -29,12 +29,18 @@ bool report_shapes_summary(const struct report_options *options)
 
 struct error *report_check(const struct report_options *options)
 {
-	if (report_shapes_summary(options) && (options->callers || report_has_perf_flags(options)))
+	if (report_shapes_summary(options) && options->callers)
 		return error_with_remedy(
 			error_new(ERROR_ARGUMENT,
-				  "--group-by, --lines and --limit are for the summary alone"),
-			"For perf's tables, use --sort with tid, process, image, host or srcline, "
-			"and --percent-limit.");
+				  "--callers does not go with --group-by, --lines or --limit"),
+			"Narrow it with --tid, --comms or --percent-limit. For the lines of the "
+			"calls, use --no-children -g callee,srcline.");
+	if (report_shapes_summary(options) && report_has_perf_flags(options))
+		return error_with_remedy(
+			error_new(ERROR_ARGUMENT, "--group-by, --lines and --limit do not go with "
+						  "the flags of perf's tables"),
+			"There, use --sort with tid, process, image, host or srcline, and "
+			"--percent-limit.");
 	if (options->separator && (!*options->separator || strcmp(options->separator, ".") == 0))
 		return error_with_remedy(error_new(ERROR_ARGUMENT, "\"%s\" cannot separate fields",
 						   options->separator),
@@ -97,6 +103,8 @@ struct error *report_print(const struct report *report, struct output *output)
 		return callers_print(report, output);
 	if (options->branches)
 		return branches_print(report, output);
+	if (options->json && report_shapes_summary(options))
+		return summary_to_json(report, output);
 	return report_is_summary(options) ? summary_print(report, output)
 					  : listing_print(report, output);
 }
@@ -219,11 +227,25 @@ void report_json_amount(struct json *json, const char *key, struct amount amount
 	json_end_object(json);
 }
 
+void report_json_id(struct json *json, const char *key, int32_t id)
+{
+	if (id < 0)
+		json_null(json, key);
+	else
+		json_signed(json, key, id);
+}
+
 void report_json_function(struct json *json, const struct profile *profile, uint32_t frame)
+{
+	report_json_function_as(json, profile, frame, profile_function_of(profile, frame)->name);
+}
+
+void report_json_function_as(struct json *json, const struct profile *profile, uint32_t frame,
+			     const char *name)
 {
 	const struct profile_function *function = profile_function_of(profile, frame);
 
-	json_string(json, "symbol", function->name);
+	json_string(json, "symbol", name);
 	json_bool(json, "named", function->named);
 	json_bool(json, "inlined", function->inlined);
 	json_bool(json, "kernel", report_level_of(profile, frame) == 'k');

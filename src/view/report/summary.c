@@ -1,10 +1,9 @@
 /* The report that fits a screen: the functions with the most weight of their own. */
 #include <inttypes.h>
 
-#include "base/map.h"
 #include "base/text.h"
+#include "view/report/hottest.h"
 #include "view/report/inline_hosts.h"
-#include "view/report/views.h"
 
 enum {
 	ROWS_IN_ALL = 15,
@@ -31,26 +30,18 @@ static const char *const titles[SUMMARY_COLUMNS] = {
 	"Self", "Total", "Time", "Activity", "Command", "Shared Object", "Line", "Symbol",
 };
 
-static const struct group_kind {
-	enum sort_key key;
-	const char *title; /* NULL if there are no groups */
-} group_kinds[GROUPING_COUNT] = {
-	[GROUPING_PROCESS] = { SORT_PROCESS, "Process" },
-	[GROUPING_IMAGE] = { SORT_PROGRAM, "Image" },
-	[GROUPING_THREAD] = { SORT_THREAD, "Thread" },
-	[GROUPING_HOST] = { SORT_HOST, "Host" },
+/* NULL if there are no groups. */
+static const char *const group_titles[GROUPING_COUNT] = {
+	[GROUPING_PROCESS] = "Process",
+	[GROUPING_IMAGE] = "Image",
+	[GROUPING_THREAD] = "Thread",
+	[GROUPING_HOST] = "Host",
 };
 
 struct summary {
 	const struct report *report;
-	const struct profile_event *event;
-	const struct group_kind *grouping;
-	struct table groups;
-	struct table functions;
-	struct table by_comm; /* the same, split by thread name */
-	/* By row key: the label of its heaviest name, and how many names it has. */
-	struct map comms;
-	struct amount whole;
+	const char *group_title;
+	struct hottest hottest;
 	size_t row_count;
 	const char *(*cells)[SUMMARY_COLUMNS]; /* escaped; the titles come first */
 	struct inline_host *hosts; /* by row */
@@ -61,84 +52,21 @@ struct summary {
 
 static void summary_deinit(struct summary *summary)
 {
-	table_deinit(&summary->groups);
-	table_deinit(&summary->functions);
+	hottest_deinit(&summary->hottest);
 	free((void *)summary->cells);
 	free(summary->hosts);
 	output_deinit(&summary->value);
-	table_deinit(&summary->by_comm);
-	map_deinit(&summary->comms);
 	output_deinit(&summary->draft);
 	arena_deinit(&summary->arena);
 }
 
-/* A merged profile may have waits and also events that count no time. */
-static bool counts_waits(const struct summary *summary)
-{
-	return summary->report->profile->has_waits && summary->event->unit == UNIT_NANOSECONDS;
-}
-
-static bool shows_activity(const struct summary *summary)
-{
-	return counts_waits(summary) &&
-	       summary->report->options->filter.time_spent != TIME_SPENT_CPU;
-}
-
-static struct error *make_tables(struct summary *summary, uint32_t event)
-{
-	const struct report *report = summary->report;
-	struct table_options options = {
-		.keys = { { SORT_DSO, SORT_SYMBOL }, 2 },
-		.event = event,
-		.inclusive = report->profile->has_stacks,
-		.waits_skip_kernel = true,
-		.joins_addresses = true,
-		.full_source_path = report->options->full_source_path,
-		.threads = report->options->threads,
-	};
-
-	if (shows_activity(summary))
-		sort_keys_add(&options.keys, SORT_ACTIVITY);
-	if (report->options->by_line)
-		sort_keys_add(&options.keys, SORT_SRCLINE);
-	if (summary->grouping->title)
-		sort_keys_add(&options.keys, summary->grouping->key);
-	TRY(table_init(&summary->functions, report->profile, &options));
-	options.inclusive = false;
-	if (summary->grouping->title) {
-		options.keys = (struct sort_keys){ { summary->grouping->key }, 1 };
-		return table_init(&summary->groups, report->profile, &options);
-	}
-	sort_keys_add(&options.keys, SORT_COMM);
-	return table_init(&summary->by_comm, report->profile, &options);
-}
-
-static struct error *count_comms(struct summary *summary)
-{
-	vector_for_each(part, &summary->by_comm.rows) {
-		struct map_entry *entry =
-			map_insert(&summary->comms,
-				   table_row_key(&summary->functions, part->label, part->frame));
-
-		TRY_ALLOC(entry);
-		entry->value = entry->value ? entry->value + 1 : map_pair(part->label, 1);
-	}
-	return NULL;
-}
-
-/* The name under which the function ran most, and how many others there are. */
 static void write_comm(struct summary *summary, const struct table_row *row)
 {
-	const struct table *functions = &summary->functions;
-	const struct map_entry *entry =
-		map_find(&summary->comms, table_row_key(functions, row->label, row->frame));
+	uint32_t others;
 
-	if (!entry)
-		return;
-	output_escaped(&summary->draft,
-		       functions->profile->labels.items[entry->value >> 32].comm ?: "-");
-	if ((uint32_t)entry->value > 1)
-		output_printf(&summary->draft, " +%" PRIu32, (uint32_t)entry->value - 1);
+	output_escaped(&summary->draft, hottest_comm(&summary->hottest, row, &others) ?: "-");
+	if (others)
+		output_printf(&summary->draft, " +%" PRIu32, others);
 }
 
 static void write_value(struct summary *summary, const struct table *table,
@@ -152,11 +80,12 @@ static void write_value(struct summary *summary, const struct table *table,
 static void write_symbol(struct summary *summary, const struct table_row *row)
 {
 	const struct profile *profile = summary->report->profile;
-	const struct inline_host *host = &summary->hosts[row - summary->functions.rows.items];
+	const struct inline_host *host =
+		&summary->hosts[row - summary->hottest.functions.rows.items];
 	struct output *text = &summary->draft;
 
 	output_printf(text, "[%c] ", report_level_of(profile, row->frame));
-	if (table_joins(&summary->functions, row->frame))
+	if (table_joins(&summary->hottest.functions, row->frame))
 		output_string(text, "[unnamed]");
 	else
 		report_write_function(text, profile, row->frame);
@@ -180,7 +109,7 @@ static void write_cell(struct summary *summary, const struct table_row *row,
 		output_printf(
 			text, "%6.2f%%",
 			percent_of(column == SUMMARY_SELF ? row->own.weight : row->inclusive.weight,
-				   summary->whole.weight));
+				   summary->hottest.whole.weight));
 		break;
 	case SUMMARY_TIME:
 		report_write_weight(text, row->own.weight, UNIT_NANOSECONDS);
@@ -189,9 +118,9 @@ static void write_cell(struct summary *summary, const struct table_row *row,
 		output_string(text, activity_name(profile->labels.items[row->label].activity));
 		break;
 	case SUMMARY_COMM:
-		if (summary->grouping->title)
-			write_value(summary, &summary->functions, row, summary->grouping->key,
-				    text);
+		if (summary->group_title)
+			write_value(summary, &summary->hottest.functions, row,
+				    summary->hottest.group_key, text);
 		else
 			write_comm(summary, row);
 		break;
@@ -200,7 +129,7 @@ static void write_cell(struct summary *summary, const struct table_row *row,
 		break;
 	case SUMMARY_LINE:
 		if (profile->frames.items[row->frame].file)
-			write_value(summary, &summary->functions, row, SORT_SRCLINE, text);
+			write_value(summary, &summary->hottest.functions, row, SORT_SRCLINE, text);
 		else
 			output_char(text, '-');
 		break;
@@ -211,14 +140,14 @@ static void write_cell(struct summary *summary, const struct table_row *row,
 
 static struct error *make_cells(struct summary *summary, size_t most_rows)
 {
-	most_rows = MIN(most_rows, summary->functions.rows.count);
+	most_rows = MIN(most_rows, summary->hottest.functions.rows.count);
 	TRY_ALLOC(summary->cells = calloc(most_rows + 1, sizeof(*summary->cells)));
 	TRY_ALLOC(summary->hosts = calloc(most_rows + 1, sizeof(*summary->hosts)));
-	TRY(inline_hosts_find(&summary->functions, summary->hosts, most_rows));
+	TRY(inline_hosts_find(&summary->hottest.functions, summary->hosts, most_rows));
 	memcpy((void *)summary->cells[0], (const void *)titles, sizeof(titles));
-	if (summary->grouping->title)
-		summary->cells[0][SUMMARY_COMM] = summary->grouping->title;
-	vector_for_each(row, &summary->functions.rows) {
+	if (summary->group_title)
+		summary->cells[0][SUMMARY_COMM] = summary->group_title;
+	vector_for_each(row, &summary->hottest.functions.rows) {
 		if (summary->row_count == most_rows || !row->own.samples)
 			break;
 		summary->row_count++;
@@ -241,29 +170,22 @@ static bool shows_column(const struct summary *summary, enum summary_column colu
 	if (column == SUMMARY_LINE)
 		return summary->report->options->by_line;
 	if (column == SUMMARY_TIME)
-		return summary->event->unit == UNIT_NANOSECONDS;
-	return column != SUMMARY_ACTIVITY || shows_activity(summary);
+		return summary->hottest.event->unit == UNIT_NANOSECONDS;
+	return column != SUMMARY_ACTIVITY || summary->hottest.by_activity;
 }
 
 /* Fills at most `width` columns with a cell, with "..." for the rest, and gives how many. */
 static size_t print_cut(struct output *output, const char *cell, size_t width)
 {
-	size_t columns = text_escaped_columns(cell);
-	uint32_t code_point;
-	size_t length;
+	size_t columns;
 
-	if (columns <= width) {
+	if (!cell[text_fit(cell, width, &columns)]) {
 		output_string(output, cell);
 		return columns;
 	}
-	for (columns = strlen("..."); (length = text_decode(cell, &code_point)); cell += length) {
-		if (columns + text_character_columns(code_point) > width)
-			break;
-		columns += text_character_columns(code_point);
-		output_bytes(output, cell, length);
-	}
+	output_bytes(output, cell, text_fit(cell, width - strlen("..."), &columns));
 	output_string(output, "...");
-	return columns;
+	return columns + strlen("...");
 }
 
 static void print_cells(const struct summary *summary, struct output *output)
@@ -314,7 +236,7 @@ static void print_activities(const struct summary *summary, struct output *outpu
 	uint64_t weights[ACTIVITY_RUNNABLE + 1] = { 0 };
 	const char *separator = " (";
 
-	vector_for_each(row, &summary->functions.rows)
+	vector_for_each(row, &summary->hottest.functions.rows)
 		weights[summary->report->profile->labels.items[row->label].activity] +=
 			row->own.weight;
 	for (enum activity activity = 0; activity <= ACTIVITY_RUNNABLE; activity++) {
@@ -324,40 +246,42 @@ static void print_activities(const struct summary *summary, struct output *outpu
 			      activity_name(activity));
 		separator = ", ";
 	}
-	if (summary->functions.total.weight)
+	if (summary->hottest.functions.total.weight)
 		output_char(output, ')');
 }
 
 static void print_heading(const struct summary *summary, struct output *output)
 {
 	const struct profile *profile = summary->report->profile;
-	const char *counted = counts_waits(summary) ? report_time_counted(summary->report) : NULL;
-	struct amount total = summary->functions.total;
+	const char *counted =
+		summary->hottest.counts_waits ? report_time_counted(summary->report) : NULL;
+	struct amount total = summary->hottest.functions.total;
 
 	output_printf(output, "%" PRIu64 " sample%s", total.samples, text_plural(total.samples));
-	if (profile_event_is_nameless(summary->event) && total.weight == summary->whole.weight) {
+	if (profile_event_is_nameless(summary->hottest.event) &&
+	    total.weight == summary->hottest.whole.weight) {
 		output_string(output, "\n\n");
 		return;
 	}
 	output_string(output, " of ");
-	output_escaped(output, summary->event->name);
+	output_escaped(output, summary->hottest.event->name);
 	if (profile->end_time > profile->start_time)
 		output_printf(output, " over %s",
 			      text_duration(profile->end_time - profile->start_time).text);
 	output_string(output, ": ");
-	report_write_weight(output, total.weight, summary->event->unit);
+	report_write_weight(output, total.weight, summary->hottest.event->unit);
 	output_printf(output, counted ? " of %s" : " %s", counted ?: "in all");
-	if (shows_activity(summary))
+	if (summary->hottest.by_activity)
 		print_activities(summary, output);
-	if (total.weight < summary->whole.weight)
+	if (total.weight < summary->hottest.whole.weight)
 		output_printf(output, ", %.2f%% of the recording",
-			      percent_of(total.weight, summary->whole.weight));
+			      percent_of(total.weight, summary->hottest.whole.weight));
 	output_string(output, "\n\n");
 }
 
 static void print_rest(const struct summary *summary, struct output *output)
 {
-	const struct table *functions = &summary->functions;
+	const struct table *functions = &summary->hottest.functions;
 	uint64_t weight = 0;
 	size_t count = 0;
 
@@ -367,14 +291,14 @@ static void print_rest(const struct summary *summary, struct output *output)
 	}
 	if (count)
 		output_printf(output, "%6.2f%%  in %zu more %s%s\n",
-			      percent_of(weight, summary->whole.weight), count,
+			      percent_of(weight, summary->hottest.whole.weight), count,
 			      summary->report->options->by_line ? "line" : "function",
 			      text_plural(count));
 }
 
 static void print_groups(struct summary *summary, struct output *output)
 {
-	const struct table *groups = &summary->groups;
+	const struct table *groups = &summary->hottest.groups;
 	uint64_t limit = summary->report->options->limit;
 	size_t shown = limit == REPORT_ONE_SCREEN ? GROUPS_SHOWN
 						  : (size_t)MIN(limit ?: SIZE_MAX, SIZE_MAX);
@@ -382,22 +306,22 @@ static void print_groups(struct summary *summary, struct output *output)
 	uint64_t rest = groups->total.weight;
 
 	shown = MIN(shown, groups->rows.count);
-	output_printf(output, "  Share  %s%s\n", timed ? "    Time  " : "",
-		      summary->grouping->title);
+	output_printf(output, "  Share  %s%s\n", timed ? "    Time  " : "", summary->group_title);
 	for (size_t i = 0; i < shown; i++) {
 		const struct table_row *row = &groups->rows.items[i];
 
 		output_printf(output, "%6.2f%%  ",
-			      percent_of(row->own.weight, summary->whole.weight));
+			      percent_of(row->own.weight, summary->hottest.whole.weight));
 		if (timed)
 			output_printf(output, "%8s  ", text_duration(row->own.weight).text);
-		write_value(summary, groups, row, summary->grouping->key, output);
+		write_value(summary, groups, row, summary->hottest.group_key, output);
 		output_char(output, '\n');
 		rest -= row->own.weight;
 	}
 	if (shown < groups->rows.count)
 		output_printf(output, "%6.2f%%  in %zu more\n",
-			      percent_of(rest, summary->whole.weight), groups->rows.count - shown);
+			      percent_of(rest, summary->hottest.whole.weight),
+			      groups->rows.count - shown);
 	output_char(output, '\n');
 }
 
@@ -405,21 +329,18 @@ static struct error *print_event(const struct report *report, uint32_t event, si
 				 struct output *output)
 {
 	CLEANUP(summary_deinit)
-	struct summary summary = { report, &report->profile->events.items[event],
-				   &group_kinds[report->options->group_by],
+	struct summary summary = { report, group_titles[report->options->group_by],
 				   .value = OUTPUT_TO_MEMORY, .draft = OUTPUT_TO_MEMORY };
 
-	TRY(make_tables(&summary, event));
-	TRY(count_comms(&summary));
-	summary.whole = report_event_whole(report, event, summary.functions.total);
+	TRY(hottest_init(&summary.hottest, report, event));
 	TRY(make_cells(&summary, most_rows));
 	print_heading(&summary, output);
-	if (summary.grouping->title)
+	if (summary.group_title)
 		print_groups(&summary, output);
 	print_cells(&summary, output);
 	print_rest(&summary, output);
 	output_char(output, '\n');
-	return python_print(report->profile, event, summary.whole.weight, output);
+	return python_print(report->profile, event, summary.hottest.whole.weight, output);
 }
 
 static size_t rows_an_event(const struct report_options *options, size_t events)
@@ -453,8 +374,11 @@ static void print_next_step(const struct report *report, struct output *output)
 		output_string(output,
 			      "No line is known: build with -g, or install the debug packages.\n");
 	else
-		output_printf(output, "More: %s--lines, --group-by thread, --limit 0.\n",
-			      profile->has_stacks ? "--callers SYMBOL, " : "");
+		output_printf(output, "More: %s%s%s--limit %s.\n",
+			      profile->has_stacks ? "--callers SYMBOL, " : "",
+			      report->options->by_line ? "" : "--lines, ",
+			      report->options->group_by ? "" : "--group-by thread, ",
+			      report->options->limit ? "0" : "ROWS");
 }
 
 struct error *summary_print(const struct report *report, struct output *output)

@@ -4,6 +4,7 @@
 #include "view/report/report.h"
 
 MUST_USE struct error *summary_print(const struct report *report, struct output *output);
+MUST_USE struct error *summary_to_json(const struct report *report, struct output *output);
 MUST_USE struct error *callers_print(const struct report *report, struct output *output);
 MUST_USE struct error *listing_print(const struct report *report, struct output *output);
 MUST_USE struct error *branches_print(const struct report *report, struct output *output);
@@ -32,7 +33,11 @@ void report_json_end(const struct report *report, struct json *json);
 void report_json_begin_event(struct json *json, const struct profile_event *event,
 			     struct amount total, struct amount whole);
 void report_json_amount(struct json *json, const char *key, struct amount amount, uint64_t whole);
+/* null if it is negative. */
+void report_json_id(struct json *json, const char *key, int32_t id);
 void report_json_function(struct json *json, const struct profile *profile, uint32_t frame);
+void report_json_function_as(struct json *json, const struct profile *profile, uint32_t frame,
+			     const char *name);
 
 /* The summary's part on Python's functions. Prints nothing for other programs. */
 MUST_USE struct error *python_print(const struct profile *profile, uint32_t event, uint64_t whole,

@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <locale.h>
 #include <stdio.h>
 
 #include "base/build_id.h"
@@ -13,8 +14,16 @@
 
 TEST(text_is_padded_by_the_columns_that_a_terminal_gives_it)
 {
+	locale_t locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+	size_t columns;
+
+	if (!locale)
+		skip();
+	freelocale(locale);
 	TEXT(text);
 
+	assert_int_equal(text_fit("a\u2705\u2705", 4, &columns), strlen("a\u2705"));
+	assert_int_equal(columns, 3);
 	assert_int_equal(text_escaped_columns("\u4e2d\u6587 \ud55c \U0001f525"), 4 + 1 + 2 + 1 + 2);
 	assert_int_equal(text_escaped_columns("\u00e9e\u0301"), 2);
 	assert_int_equal(text_escaped_columns("\n\xc2\x9b\xff"), strlen("\\n\\xc2\\x9b\\xff"));

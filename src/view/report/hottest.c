@@ -1,0 +1,79 @@
+#include "view/report/hottest.h"
+
+static const enum sort_key group_keys[GROUPING_COUNT] = {
+	[GROUPING_PROCESS] = SORT_PROCESS,
+	[GROUPING_IMAGE] = SORT_PROGRAM,
+	[GROUPING_THREAD] = SORT_THREAD,
+	[GROUPING_HOST] = SORT_HOST,
+};
+
+static struct error *count_comms(struct hottest *hottest, const struct profile *profile,
+				 struct table_options options)
+{
+	CLEANUP(table_deinit) struct table by_comm = { 0 };
+
+	sort_keys_add(&options.keys, SORT_COMM);
+	TRY(table_init(&by_comm, profile, &options));
+	vector_for_each(part, &by_comm.rows) {
+		struct map_entry *entry =
+			map_insert(&hottest->comms,
+				   table_row_key(&hottest->functions, part->label, part->frame));
+
+		TRY_ALLOC(entry);
+		entry->value = entry->value ? entry->value + 1 : map_pair(part->label, 1);
+	}
+	return NULL;
+}
+
+struct error *hottest_init(struct hottest *hottest, const struct report *report, uint32_t event)
+{
+	const struct profile *profile = report->profile;
+	struct table_options options = {
+		.keys = { { SORT_DSO, SORT_SYMBOL }, 2 },
+		.event = event,
+		.inclusive = profile->has_stacks,
+		.waits_skip_kernel = true,
+		.joins_addresses = true,
+		.full_source_path = report->options->full_source_path,
+		.threads = report->options->threads,
+	};
+
+	*hottest = (struct hottest){ &profile->events.items[event],
+				     .has_groups = report->options->group_by > GROUPING_NONE,
+				     .group_key = group_keys[report->options->group_by] };
+	/* A merged profile may have waits and also events that count no time. */
+	hottest->counts_waits = profile->has_waits && hottest->event->unit == UNIT_NANOSECONDS;
+	hottest->by_activity =
+		hottest->counts_waits && report->options->filter.time_spent != TIME_SPENT_CPU;
+	if (hottest->by_activity)
+		sort_keys_add(&options.keys, SORT_ACTIVITY);
+	if (report->options->by_line)
+		sort_keys_add(&options.keys, SORT_SRCLINE);
+	if (hottest->has_groups)
+		sort_keys_add(&options.keys, hottest->group_key);
+	TRY(table_init(&hottest->functions, profile, &options));
+	hottest->whole = report_event_whole(report, event, hottest->functions.total);
+	options.inclusive = false;
+	if (!hottest->has_groups)
+		return count_comms(hottest, profile, options);
+	options.keys = (struct sort_keys){ { hottest->group_key }, 1 };
+	return table_init(&hottest->groups, profile, &options);
+}
+
+void hottest_deinit(struct hottest *hottest)
+{
+	table_deinit(&hottest->groups);
+	table_deinit(&hottest->functions);
+	map_deinit(&hottest->comms);
+}
+
+const char *hottest_comm(const struct hottest *hottest, const struct table_row *row,
+			 uint32_t *others)
+{
+	const struct table *functions = &hottest->functions;
+	const struct map_entry *entry =
+		map_find(&hottest->comms, table_row_key(functions, row->label, row->frame));
+
+	*others = entry ? (uint32_t)entry->value - 1 : 0;
+	return entry ? functions->profile->labels.items[entry->value >> 32].comm : NULL;
+}

@@ -1,0 +1,76 @@
+/* The rows of the summary, with the members that the rows of a listing have. */
+#include "view/report/hottest.h"
+
+static void write_group(enum grouping grouping, const struct profile_label *label,
+			struct json *json)
+{
+	json_string(json, grouping_names[grouping], grouping_name_of(grouping, label));
+	if (grouping == GROUPING_THREAD)
+		report_json_id(json, "tid", label->tid);
+	if (grouping == GROUPING_THREAD || grouping == GROUPING_PROCESS)
+		report_json_id(json, "pid", label->pid);
+}
+
+static struct error *write_row(const struct report *report, const struct hottest *hottest,
+			       const struct table_row *row, struct json *json)
+{
+	const struct profile *profile = report->profile;
+	const struct profile_label *label = &profile->labels.items[row->label];
+	CLEANUP(output_deinit) struct output line = OUTPUT_TO_MEMORY;
+	uint32_t others;
+
+	json_begin_object(json, NULL);
+	if (hottest->has_groups)
+		write_group(report->options->group_by, label, json);
+	else
+		json_string(json, "comm", hottest_comm(hottest, row, &others));
+	json_string(json, "dso", profile_object_of(profile, row->frame)->name);
+	report_json_function_as(json, profile, row->frame,
+				table_joins(&hottest->functions, row->frame)
+					? "[unnamed]"
+					: profile_function_of(profile, row->frame)->name);
+	if (report->options->by_line && profile->frames.items[row->frame].file) {
+		table_write_value(&hottest->functions, row, SORT_SRCLINE, &line);
+		TRY_ALLOC(output_text(&line));
+	}
+	if (report->options->by_line)
+		json_string(json, "srcline", line.bytes);
+	if (hottest->by_activity)
+		json_string(json, "activity", activity_name(label->activity));
+	report_json_amount(json, "self", row->own, hottest->whole.weight);
+	if (profile->has_stacks)
+		report_json_amount(json, "total", row->inclusive, hottest->whole.weight);
+	json_end_object(json);
+	return NULL;
+}
+
+static struct error *write_event(const struct report *report, uint32_t event, struct json *json)
+{
+	CLEANUP(hottest_deinit) struct hottest hottest = { 0 };
+	uint64_t left = report->options->limit ?: UINT64_MAX;
+
+	TRY(hottest_init(&hottest, report, event));
+	if (!hottest.whole.samples && !hottest.whole.weight)
+		return NULL;
+	report_json_begin_event(json, hottest.event, hottest.functions.total, hottest.whole);
+	json_begin_array(json, "rows");
+	vector_for_each(row, &hottest.functions.rows) {
+		if (!left-- || !(row->own.samples || row->own.weight))
+			break;
+		TRY(write_row(report, &hottest, row, json));
+	}
+	json_end_array(json);
+	json_end_object(json);
+	return NULL;
+}
+
+struct error *summary_to_json(const struct report *report, struct output *output)
+{
+	struct json json = { output };
+
+	report_json_begin(report, &json);
+	for (uint32_t event = 0; event < report->profile->events.count; event++)
+		TRY(write_event(report, event, &json));
+	report_json_end(report, &json);
+	return NULL;
+}
