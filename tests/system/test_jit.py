@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import needs_root, needs_tool, perfline, run
+from harness import needs_root, needs_tool, perfline, perfline_json, run
 
 pytestmark = pytest.mark.usefixtures("can_record")
 
@@ -37,6 +37,10 @@ def assert_both_lives(names):
 @pytest.mark.parametrize("way", ["map", "dump"])
 def test_an_address_that_is_used_again(workloads, way):
     assert_both_lives(record_jit_frames(workloads.build("compiler"), way))
+    leaves = collections.Counter(perfline("script", "-G", "-F", "ip,sym").stdout.split())
+    flat = perfline_json("report", "--no-children", "--sort", "sym", "-S", "early,late")
+    counts = {row["symbol"]: row["self"]["samples"] for row in flat["events"][0]["rows"]}
+    assert counts == {name: leaves[name] for name in ("early", "late")}
 
 
 @needs_tool("perf")

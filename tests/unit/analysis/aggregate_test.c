@@ -62,6 +62,56 @@ TEST(a_run_of_samples_ends_at_a_change_that_another_ring_tells_of)
 	assert_string_equal(rows, "first one+10 100\nsecond one+10 200\nsecond two+10 300\n");
 }
 
+static void add_mixed_samples(struct recipe *recipe, const struct event *const *events,
+			      uint64_t seed)
+{
+	uint64_t time = 1;
+	int32_t tid = 7;
+
+	for (int i = 0; i < 4000; i++) {
+		uint64_t dice = test_random_below(&seed, 40);
+		uint16_t mode = dice == 0  ? WIRE_MISC_GUEST_USER
+				: dice < 8 ? WIRE_MISC_KERNEL
+					   : WIRE_MISC_USER;
+		uint64_t base = mode == WIRE_MISC_KERNEL ? RECIPE_KERNEL_START : 0x1000;
+
+		time = dice == 8 ? 1 + test_random_below(&seed, 1000) : time + 1;
+		tid = dice == 9 ? 15 - tid : tid;
+		if (dice == 10)
+			recipe->event = events[recipe->event == events[0]];
+		recipe_add_sample(recipe,
+				  &(struct sample){ .origin = recipe_origin(recipe, time, 7, tid),
+						    .misc = mode,
+						    .ip = base + test_random_below(&seed, 50),
+						    .period = 1 + test_random_below(&seed, 9) });
+	}
+}
+
+/* Keeping the samples makes it take them one by one, as the random histories check. */
+TEST(runs_of_samples_give_the_rows_that_single_samples_do)
+{
+	for (uint64_t seed = 1; seed <= 4; seed++) {
+		AUTO(recipe) struct recipe *recipe = recipe_create();
+		const struct event *events[] = { recipe_event(recipe, "first", NULL),
+						 recipe_event(recipe, "second", NULL) };
+
+		recipe_exec(recipe, AT(1), PID(7), "early");
+		recipe_thread(recipe, AT(1), PID(7), TID(8));
+		recipe_map(recipe, AT(1), -1, RECIPE_KERNEL_START, UINT64_MAX, "[kernel.kallsyms]");
+		recipe_map(recipe, AT(1), PID(7), 0x1000, 0x2000, "/bin/one");
+		recipe_rename(recipe, AT(300), PID(7), TID(7), "late");
+		recipe_map(recipe, AT(600), PID(7), 0x1000, 0x2000, "/bin/two");
+		add_mixed_samples(recipe, events, seed);
+		AUTO(analysis) struct analysis *analysis = story_analysis(recipe, 1);
+		AUTO_FREE char *by_runs = story_rows(analysis, &(struct aggregate_options){ 0 });
+		AUTO_FREE char *singly =
+			story_rows(analysis, &(struct aggregate_options){ .keep_samples = true });
+
+		assert_contains(singly, "late two+");
+		assert_true(!strcmp(by_runs, singly));
+	}
+}
+
 TEST(many_rows_are_added_up_and_keep_their_order_on_any_threads)
 {
 	enum {
