@@ -3,18 +3,31 @@
 #include "base/hash.h"
 #include "base/memory.h"
 
+static uint32_t slot_value(size_t slot_count, uint32_t hash, size_t id)
+{
+	return (hash & ~(uint32_t)(slot_count - 1)) | ((uint32_t)id + 1);
+}
+
+static uint32_t id_in(const struct interner *interner, uint32_t slot)
+{
+	return (slot & (uint32_t)(interner->slot_count - 1)) - 1;
+}
+
 static uint32_t *slot_for(const struct interner *interner, const void *key, size_t size,
 			  uint32_t hash)
 {
+	uint32_t mask = (uint32_t)(interner->slot_count - 1);
+
 	for (size_t at = hash;; at++) {
-		uint32_t *slot = &interner->slots[at & (interner->slot_count - 1)];
+		uint32_t *slot = &interner->slots[at & mask];
 
 		if (!*slot)
 			return slot;
-		const struct interned *other = &interner->keys.items[*slot - 1];
+		if ((*slot ^ hash) & ~mask)
+			continue;
+		const struct interned *other = &interner->keys.items[id_in(interner, *slot)];
 
-		if (other->hash == hash && other->size == size &&
-		    (!size || !memcmp(other->bytes, key, size)))
+		if (other->size == size && (!size || !memcmp(other->bytes, key, size)))
 			return slot;
 	}
 }
@@ -31,7 +44,7 @@ static bool grow(struct interner *interner)
 
 		while (slots[at & (count - 1)])
 			at++;
-		slots[at & (count - 1)] = (uint32_t)id + 1;
+		slots[at & (count - 1)] = slot_value(count, interner->keys.items[id].hash, id);
 	}
 	free(interner->slots);
 	interner->slots = slots;
@@ -54,9 +67,9 @@ bool interner_add(struct interner *interner, const void *key, size_t size, uint3
 
 		if (!copy.bytes || !vector_push(&interner->keys, copy))
 			return false;
-		*slot = (uint32_t)interner->keys.count;
+		*slot = slot_value(interner->slot_count, hash, interner->keys.count - 1);
 	}
-	*id = *slot - 1;
+	*id = id_in(interner, *slot);
 	return true;
 }
 
@@ -67,7 +80,7 @@ bool interner_find(const struct interner *interner, const void *key, size_t size
 	uint32_t slot = *slot_for(interner, key, size, (uint32_t)hash_bytes(key, size, 0));
 
 	if (slot)
-		*id = slot - 1;
+		*id = id_in(interner, slot);
 	return slot;
 }
 

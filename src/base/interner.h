@@ -13,7 +13,9 @@ struct interned {
 
 struct interner {
 	VECTOR(struct interned) keys; /* by id */
-	uint32_t *slots; /* id + 1, or 0 */
+	/* 0, or id + 1 under the bits of the hash that do not choose the slot. Those spare most
+	 * probes a look at a key. */
+	uint32_t *slots;
 	size_t slot_count;
 	struct arena arena;
 };

@@ -5,6 +5,12 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/workers.h"
+
+enum {
+	SORTED_PART_MIN = 4096,
+	SORTED_PARTS_MAX = 4,
+};
 
 /* A label's or a frame's value for one key. Two are equal if all their fields are. */
 struct value {
@@ -171,23 +177,77 @@ static int compare_rows(const void *left, const void *right, void *context)
 	return order;
 }
 
-struct error *table_sort(struct table *table)
-{
-	const struct sort_keys *keys = &table->options.keys;
-	size_t size = sizeof(struct sorted_row) + keys->count * sizeof(struct value);
-	AUTO_FREE char *sorted = memory_large_zeroed(table->rows.count, size);
+struct sorting {
+	struct table *table;
+	size_t item_size;
+	size_t part_count;
+	char *items;
+};
 
-	TRY_ALLOC(sorted);
-	for (size_t i = 0; i < table->rows.count; i++) {
-		struct sorted_row *item = (void *)(sorted + i * size);
+static size_t part_start(const struct sorting *sorting, size_t part)
+{
+	return (size_t)((uint64_t)sorting->table->rows.count * part / sorting->part_count);
+}
+
+static struct sorted_row *item_at(const struct sorting *sorting, size_t index)
+{
+	return (void *)(sorting->items + index * sorting->item_size);
+}
+
+static struct error *sort_part(void *context, size_t part, UNUSED unsigned worker)
+{
+	const struct sorting *sorting = context;
+	struct table *table = sorting->table;
+	const struct sort_keys *keys = &table->options.keys;
+	size_t start = part_start(sorting, part), end = part_start(sorting, part + 1);
+
+	for (size_t i = start; i < end; i++) {
+		struct sorted_row *item = item_at(sorting, i);
 
 		item->row = table->rows.items[i];
 		for (size_t k = 0; k < keys->count; k++)
 			item->values[k] = row_value(table, &item->row, keys->items[k]);
 	}
-	qsort_r(sorted, table->rows.count, size, compare_rows, &table->options);
-	for (size_t i = 0; i < table->rows.count; i++)
-		memcpy(&table->rows.items[i], sorted + i * size, sizeof(struct table_row));
+	qsort_r(item_at(sorting, start), end - start, sorting->item_size, compare_rows,
+		&table->options);
+	return NULL;
+}
+
+static void merge_parts(const struct sorting *sorting)
+{
+	struct table *table = sorting->table;
+	size_t next[SORTED_PARTS_MAX] = { 0 }, ends[SORTED_PARTS_MAX] = { 0 };
+
+	for (size_t part = 0; part < sorting->part_count; part++) {
+		next[part] = part_start(sorting, part);
+		ends[part] = part_start(sorting, part + 1);
+	}
+	vector_for_each(row, &table->rows) {
+		size_t first = 0;
+
+		for (size_t part = 1; part < sorting->part_count; part++)
+			if (next[first] == ends[first] ||
+			    (next[part] < ends[part] &&
+			     compare_rows(item_at(sorting, next[part]),
+					  item_at(sorting, next[first]), &table->options) < 0))
+				first = part;
+		*row = item_at(sorting, next[first]++)->row;
+	}
+}
+
+struct error *table_sort(struct table *table)
+{
+	size_t count = table->rows.count;
+	size_t size = sizeof(struct sorted_row) + table->options.keys.count * sizeof(struct value);
+	unsigned parts = MIN(workers_count(table->options.threads), SORTED_PARTS_MAX);
+
+	TRY_ALLOC(count < SIZE_MAX / size);
+	AUTO_FREE char *items = memory_large(count * size);
+	struct sorting sorting = { table, size, MIN(parts, count / SORTED_PART_MIN + 1), items };
+
+	TRY_ALLOC(items);
+	TRY(workers_for_each(parts, sorting.part_count, sort_part, &sorting));
+	merge_parts(&sorting);
 	return NULL;
 }
 

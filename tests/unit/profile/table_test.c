@@ -1,6 +1,7 @@
 #include "profile/table.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "support/named_stacks.h"
 #include "support/test.h"
@@ -135,5 +136,28 @@ TEST(table_equals_plain_sums_on_any_number_of_threads)
 			assert_int_equal(row->inclusive.weight,
 					 sums.inclusive[row->label][row->frame]);
 		}
+	}
+}
+
+TEST(a_long_table_is_in_order_on_any_number_of_threads)
+{
+	enum {
+		ROWS = 20011 /* a prime, so that the weights below are all of 1 to ROWS */
+	};
+	AUTO(profile) struct profile *profile = named_stacks_create();
+	char name[16];
+
+	for (uint64_t i = 0; i < ROWS; i++) {
+		snprintf(name, sizeof(name), "f%" PRIu64, i);
+		named_stacks_add(profile, "a", name, 1 + i * 7919 % ROWS);
+	}
+	for (unsigned threads = 1; threads <= 5; threads++) {
+		CLEANUP(table_deinit) struct table table = { 0 };
+
+		assert_ok(table_init(&table, profile,
+				     &(struct table_options){ by_symbol, .threads = threads }));
+		assert_int_equal(table.rows.count, ROWS);
+		for (size_t i = 0; i < ROWS; i++)
+			assert_int_equal(table.rows.items[i].own.weight, ROWS - i);
 	}
 }
