@@ -18,6 +18,9 @@ enum {
 	 * followed by more, so for a while after each the rings are looked at more often. */
 	ALERT_TICK_MS = 2,
 	ALERT_MS = 100,
+	/* Waking the reader, and its cold caches, cost more than a round of samples does. So it
+	 * sleeps this long, unless there was news within as long a time. */
+	LEISURE_MS = 50,
 };
 
 struct drainer {
@@ -31,6 +34,7 @@ struct drainer {
 
 struct drain {
 	struct queue *queue;
+	bool chases_execs;
 	int stop_fd;
 	pthread_mutex_t mutex; /* of the round */
 	_Atomic uint64_t round;
@@ -73,6 +77,7 @@ static void ask_for_prompt_wakeups(void)
 struct haul {
 	bool has_records;
 	bool has_exec;
+	bool has_news;
 	bool is_whole; /* no ring was left as it was for want of room */
 };
 
@@ -89,6 +94,7 @@ static struct haul empty_rings(struct drainer *drainer, bool is_last)
 			continue;
 		haul.has_records = true;
 		haul.has_exec |= batch->has_exec;
+		haul.has_news |= batch->has_news;
 		queue_push(queue, batch);
 	}
 	return haul;
@@ -132,32 +138,45 @@ static void run_drainer(void *context)
 	struct drain *drain = drainer->drain;
 	struct pollfd waits[RINGS_PER_THREAD + 1];
 	uint64_t now = record_clock_now();
-	uint64_t last_exec = now;
+	uint64_t last_exec = now, last_news = now, last_call = now;
 
 	ask_for_prompt_wakeups();
 	for (size_t index = 0; index < drainer->ring_count; index++)
 		waits[index] = (struct pollfd){ .fd = drainer->rings[index].fd, .events = POLLIN };
 	waits[drainer->ring_count] = (struct pollfd){ .fd = drain->stop_fd, .events = POLLIN };
 	while (await_records(waits, drainer->ring_count,
-			     now < last_exec + ALERT_MS * NS_PER_MS ? ALERT_TICK_MS : ROUND_MS)) {
+			     drain->chases_execs && now < last_exec + ALERT_MS * NS_PER_MS
+				     ? ALERT_TICK_MS
+				     : ROUND_MS)) {
 		uint64_t round = drain->round;
 		struct haul haul = empty_rings(drainer, false);
 
 		now = record_clock_now();
 		if (haul.has_exec)
 			last_exec = now;
-		if ((haul.is_whole && count_pass(drainer, round, now)) || haul.has_records)
+		if (haul.has_news)
+			last_news = now;
+		bool has_more =
+			(haul.is_whole && count_pass(drainer, round, now)) || haul.has_records;
+
+		if (has_more &&
+		    (now < last_news + LEISURE_MS * NS_PER_MS ||
+		     now >= last_call + LEISURE_MS * NS_PER_MS || queue_is_urgent(drain->queue))) {
 			queue_announce(drain->queue);
+			last_call = now;
+		}
 	}
 }
 
-struct error *drain_start(struct rings *rings, struct queue *queue, struct drain **result)
+struct error *drain_start(struct rings *rings, struct queue *queue, bool chases_execs,
+			  struct drain **result)
 {
 	size_t count = ALIGN_UP(rings->list.count, RINGS_PER_THREAD) / RINGS_PER_THREAD;
 	struct drain *drain = calloc(1, sizeof(*drain) + count * sizeof(struct drainer));
 
 	TRY_ALLOC(drain);
 	drain->queue = queue;
+	drain->chases_execs = chases_execs;
 	drain->round = 1;
 	drain->drainer_count = count;
 	pthread_mutex_init(&drain->mutex, NULL);

@@ -5,8 +5,10 @@
 
 struct drain;
 
-/* The rings and the queue must outlive it. */
-MUST_USE struct error *drain_start(struct rings *rings, struct queue *queue, struct drain **drain);
+/* The rings and the queue must outlive it. `chases_execs` spends CPU time to catch the arguments
+ * and the files of programs that live for only a few milliseconds. */
+MUST_USE struct error *drain_start(struct rings *rings, struct queue *queue, bool chases_execs,
+				   struct drain **drain);
 /* Ends the threads, and empties every ring one last time. */
 void drain_destroy(struct drain *drain);
 

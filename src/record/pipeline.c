@@ -108,6 +108,7 @@ static struct error *take_batch(struct pipeline *pipeline, struct batch *taken)
 	if (!ends_round)
 		return NULL;
 	TRY(refiner_end_round(pipeline->refiner));
+	pipeline->queue->wants_each_round = refiner_dates_maps(pipeline->refiner);
 	return flush_if_due(pipeline, round_start);
 }
 

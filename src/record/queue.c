@@ -4,6 +4,9 @@
 
 #include "base/workers.h"
 
+/* More than this would leave the processor's cache before it is read. */
+#define URGENT_BYTES (2 * MIB)
+
 struct batch *batch_create(size_t size)
 {
 	struct batch *batch = malloc(sizeof(*batch) + size);
@@ -71,6 +74,12 @@ void queue_end_round(struct queue *queue, uint64_t round_start)
 void queue_announce(struct queue *queue)
 {
 	pthread_cond_signal(&queue->changed);
+}
+
+bool queue_is_urgent(struct queue *queue)
+{
+	LOCKED(&queue->mutex);
+	return queue->wants_each_round || queue->bytes >= URGENT_BYTES;
 }
 
 const struct batch *queue_peek(struct queue *queue, const struct batch *batch)

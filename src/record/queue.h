@@ -10,6 +10,7 @@ struct batch {
 	struct batch *next;
 	int cpu;
 	bool has_exec;
+	bool has_news; /* a name or a mapping, whose process must be looked at while it lives */
 	bool ends_round; /* with it, every ring has been drained once more */
 	uint64_t round_start; /* if so: when that round began */
 	size_t size;
@@ -28,6 +29,7 @@ struct queue {
 	bool was_full;
 	bool is_flowing; /* until then, batches only gather */
 	bool is_closed;
+	_Atomic bool wants_each_round; /* set by the reader */
 };
 
 void queue_init(struct queue *queue, size_t limit);
@@ -39,6 +41,8 @@ bool queue_has_room(struct queue *queue);
 void queue_push(struct queue *queue, struct batch *batch);
 void queue_end_round(struct queue *queue, uint64_t round_start);
 void queue_announce(struct queue *queue);
+/* Whether the reader should hear of what has come at once, whatever it is. */
+bool queue_is_urgent(struct queue *queue);
 
 /* Before the flow starts: the batch after `batch`, or the first after NULL, without taking it. */
 const struct batch *queue_peek(struct queue *queue, const struct batch *batch);

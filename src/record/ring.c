@@ -220,6 +220,9 @@ static size_t copy_records(const struct ring *ring, uint64_t head, struct batch 
 			copy_record(ring, position, &record, batch->bytes + size);
 			batch->has_exec |= record.header.type == WIRE_RECORD_COMM &&
 					   record.header.misc & WIRE_MISC_COMM_EXEC;
+			batch->has_news |= record.header.type == WIRE_RECORD_COMM ||
+					   record.header.type == WIRE_RECORD_MMAP ||
+					   record.header.type == WIRE_RECORD_MMAP2;
 		}
 		size += record.header.size - record.unfilled;
 		position += record.header.size;

@@ -51,7 +51,8 @@ static struct error *start_threads(struct start *start)
 	else
 		TRY(sampler_reserve(&recorder->sampler, MAX(recorder->scope.cgroups.count, 1)));
 	TRY(rings_open(&recorder->rings, &recorder->plan));
-	TRY(drain_start(&recorder->rings, &recorder->queue, &recorder->drain));
+	TRY(drain_start(&recorder->rings, &recorder->queue, recorder->destination.fd >= 0,
+			&recorder->drain));
 	start->news = (struct news){ recorder->drain, &recorder->queue };
 	return pipeline_start(&recorder->pipeline, &recorder->queue, recorder->wakeup_fd);
 }

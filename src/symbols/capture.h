@@ -22,9 +22,10 @@ struct mapper {
 void object_capture(struct object *object, const struct mapper *mapper);
 
 /* Reads what JIT runtimes have added to their perf maps and jitdumps. A perf map has no times, so
- * its lines are dated by these calls: make one every 10 to 20 ms, and one at the end. `now` is on
- * CLOCK_MONOTONIC, which the samples must use too. It is cheap when nothing has changed. */
-void symbols_follow(struct symbols *symbols, uint64_t now);
+ * its lines are dated by these calls: make one at the end, and one every 10 to 20 ms while it gives
+ * true. `now` is on CLOCK_MONOTONIC, which the samples must use too. It is cheap when nothing has
+ * changed. */
+bool symbols_follow(struct symbols *symbols, uint64_t now);
 
 /* The process has ended: its JIT files are read one last time, and closed. */
 void symbols_process_ended(struct symbols *symbols, int32_t pid, uint64_t now);

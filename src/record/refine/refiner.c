@@ -46,6 +46,7 @@ struct refiner {
 	uint64_t model_time;
 	size_t changes; /* of the model, since it was last retired */
 	uint32_t copy_size;
+	bool dates_maps;
 };
 
 struct error *refiner_create(const struct refiner_options *options, struct refiner **refiner)
@@ -276,7 +277,7 @@ static struct error *release_until(struct refiner *refiner, uint64_t time)
 {
 	const struct refiner_observer *observer = &refiner->observer;
 
-	symbols_follow(refiner->model.symbols, record_clock_now());
+	refiner->dates_maps = symbols_follow(refiner->model.symbols, record_clock_now());
 	TRY(argument_reader_read(&refiner->arguments));
 	TRY(record_queue_release(&refiner->queue, time, in_its_turn, refiner));
 	TRY(argument_reader_deliver(&refiner->arguments, refiner->model.timeline, time));
@@ -314,6 +315,11 @@ struct error *refiner_end_round(struct refiner *refiner)
 	if (record_clock_now() - refiner->started > WORK_AHEAD_AFTER)
 		name_gatherer_work_ahead(refiner->names);
 	return NULL;
+}
+
+bool refiner_dates_maps(const struct refiner *refiner)
+{
+	return refiner->dates_maps;
 }
 
 struct error *refiner_finish(struct refiner *refiner, struct recording_header *header)

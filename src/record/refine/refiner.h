@@ -78,9 +78,10 @@ DEFINE_AUTO(refiner);
 MUST_USE struct error *refiner_push(struct refiner *refiner, const struct refiner_block *block);
 
 /* Says that every ring has been drained once more. What is no later than the latest record of the
- * round before goes to the sink. Call it every 10 to 20 ms, also when nothing came: it dates the
- * lines of JIT runtimes' maps. */
+ * round before goes to the sink. Call it also when nothing came. */
 MUST_USE struct error *refiner_end_round(struct refiner *refiner);
+/* While it does, rounds must end every 10 to 20 ms: they date the lines of JIT runtimes' maps. */
+bool refiner_dates_maps(const struct refiner *refiner);
 
 /* Hands on all that is left. With a sink, then appends to `header`'s build_ids and parts
  * (PART_NAMES and PART_TASKS), whose texts and bytes live as long as the refiner. */

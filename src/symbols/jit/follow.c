@@ -191,17 +191,22 @@ void jit_follow_dump(struct jit_image *image, const struct mapper *mapper, int f
 		image->files[JIT_DUMP].fd = take_fd(&dump);
 }
 
-static void look_at_all(struct jit_images *images, uint64_t now, bool is_last)
+/* True if any has a map, or is still expected to make one. */
+static bool look_at_all(struct jit_images *images, uint64_t now, bool is_last)
 {
 	LOCKED(&images->lock);
+	bool has_maps = false;
 
-	vector_for_each(image, &images->followed)
+	vector_for_each(image, &images->followed) {
 		look(*image, now, is_last);
+		has_maps |= (*image)->files[JIT_MAP].fd >= 0 || (*image)->vain_looks <= EAGER_LOOKS;
+	}
+	return has_maps;
 }
 
-void symbols_follow(struct symbols *symbols, uint64_t now)
+bool symbols_follow(struct symbols *symbols, uint64_t now)
 {
-	look_at_all(symbols->jit, now, false);
+	return look_at_all(symbols->jit, now, false);
 }
 
 void jit_follow_catch_up(struct jit_images *images)

@@ -59,7 +59,7 @@ TEST(hundreds_of_rings_are_drained_on_several_threads_each_in_its_order)
 
 		assert_true(vector_push(&rings.list, ring));
 	}
-	assert_ok(drain_start(&rings, &queue, &drain));
+	assert_ok(drain_start(&rings, &queue, true, &drain));
 	assert_true(drain_list_threads(drain, &threads));
 	assert_true(threads.count > 8);
 	for (uint64_t number = 0; number < RECORDS; number++)
