@@ -37,6 +37,13 @@ static inline struct map_entry *map_find(const struct map *map, uint64_t key)
 	}
 }
 
+/* For several keys that are about to be looked up, so that they wait for memory together. */
+static inline void map_prefetch(const struct map *map, uint64_t key)
+{
+	if (map->entries)
+		__builtin_prefetch(&map->entries[(size_t)hash_number(key) & (map->capacity - 1)]);
+}
+
 static inline void *map_pointer(const struct map *map, uint64_t key)
 {
 	const struct map_entry *entry = map_find(map, key);

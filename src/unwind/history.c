@@ -51,6 +51,8 @@ static bool replace_top(struct stack_history *history, size_t kept, const struct
 	history->whole.count = kept;
 	if (!vector_reserve(&history->whole, count))
 		return false;
+	for (size_t i = 0; history->is_deep && i < count; i++)
+		map_prefetch(&history->lineages, state_key(&frames->items[i]));
 	while (count--) {
 		const struct frame *frame = &frames->items[count];
 		uint64_t below = history->whole.count ? vector_last(&history->whole)->lineage : 0;

@@ -1,5 +1,9 @@
 #include "record/refine/queue.h"
 
+#include "base/workers.h"
+
+#define PREFETCHED_BYTES (2 * KIB)
+
 struct held_block {
 	struct refiner_block block;
 	size_t holders;
@@ -86,6 +90,15 @@ static bool is_sorted(const struct record_queue *queue)
 	return true;
 }
 
+/* A sample is read from its end, and then hop by hop up its copy of the stack. Another thread wrote
+ * it, so each hop would wait for memory. */
+static void prefetch_record(const struct raw_record *raw)
+{
+	__builtin_prefetch(raw->bytes + raw->size - 1);
+	for (size_t at = 0; at < MIN(raw->size, PREFETCHED_BYTES); at += CACHE_LINE)
+		__builtin_prefetch(raw->bytes + at);
+}
+
 struct error *record_queue_release(struct record_queue *queue, uint64_t time, record_visitor *visit,
 				   void *context)
 {
@@ -96,6 +109,8 @@ struct error *record_queue_release(struct record_queue *queue, uint64_t time, re
 	if (!is_sorted(queue))
 		vector_sort(&queue->records, compare_records);
 	for (; !error && done < queue->records.count && records[done].time <= time; done++) {
+		if (done + 1 < queue->records.count)
+			prefetch_record(&records[done + 1].raw);
 		error = visit(context, &records[done].raw);
 		let_go(records[done].block);
 	}
