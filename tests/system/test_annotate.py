@@ -83,9 +83,10 @@ def test_a_wait_counts_in_the_function_that_entered_the_kernel():
     assert instruction["self"]["weight"] == function["self"]["weight"] > 0
 
 
-def test_a_part_of_a_name_will_do(data):
-    (function,) = perfline_json("annotate", "-i", data, "--dsos", "program", "ate")["functions"]
-    assert function["symbol"] == "later"
+def test_a_part_of_a_name_will_do():
+    recording = ROOT / "tests/recordings/kitchen.data"
+    (function,) = perfline_json("annotate", "-i", recording, "compare_num")["functions"]
+    assert function["symbol"] == "compare_numbers"
 
 
 def test_an_unknown_symbol_gets_a_suggestion(data):
