@@ -47,7 +47,7 @@ static void put_unit(struct elf_builder *builder, unsigned version)
 		PUT_BYTES(builder, DW_UT_compile, word_size(builder), 0, 0, 0, 0);
 	else
 		PUT_BYTES(builder, 0, 0, 0, 0, word_size(builder));
-	PUT_BYTES(builder, 1, '/', 'w', 'o', 'r', 'k', 0, 0, 0, 0, 0);
+	PUT_BYTES(builder, 1, '/', 'd', 'e', 'm', 'o', 0, 0, 0, 0, 0);
 	built_put_word(builder, CODE);
 	PUT_BYTES(builder, 0x20);
 	uint8_t helper = (uint8_t)(builder->file.size - start);
@@ -98,7 +98,7 @@ static void put_ranges(struct elf_builder *builder, unsigned version)
 static void put_files(struct elf_builder *builder, unsigned version)
 {
 	static const char old[] = "lib\0\0main.cc\0\0\0\0helper.h\0\1\0\0";
-	static const char directories[] = "\1\1\10\2/work\0lib";
+	static const char directories[] = "\1\1\10\2/demo\0lib";
 	static const char *const names[] = { "main.cc", "main.cc", "helper.h" };
 
 	if (version < 5) {

@@ -1,7 +1,7 @@
 /* A program whose DWARF says what the tests need to find again:
  *
- *	BUILT_TEXT + 0x00	outer(), at /work/main.cc:10
- *	BUILT_TEXT + 0x10	helper(), at /work/lib/helper.h:3, inlined at main.cc:12
+ *	BUILT_TEXT + 0x00	outer(), at /demo/main.cc:10
+ *	BUILT_TEXT + 0x10	helper(), at /demo/lib/helper.h:3, inlined at main.cc:12
  *	BUILT_TEXT + 0x18	outer(), at main.cc:13, up to 0x20
  */
 #pragma once

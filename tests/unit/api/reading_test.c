@@ -224,7 +224,7 @@ TEST(public_samples_give_inline_frames_and_lines_on_request)
 	assert_int_equal(perfline_sample_frame_count(sample), 2);
 	assert_contains(perfline_frame_function(inlined), "helper");
 	assert_true(perfline_frame_is_inlined(inlined));
-	assert_string_equal(perfline_frame_file(inlined), "/work/lib/helper.h");
+	assert_string_equal(perfline_frame_file(inlined), "/demo/lib/helper.h");
 	assert_int_equal(perfline_frame_line(inlined), 3);
 	assert_contains(perfline_frame_function(real), "outer");
 	assert_false(perfline_frame_is_inlined(real));

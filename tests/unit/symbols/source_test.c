@@ -8,7 +8,7 @@
 #include "symbols/dwarf/spans.h"
 #include "symbols/elf/expand.h"
 
-#define INLINED "helper /work/lib/helper.h:3, outer /work/main.cc:12, "
+#define INLINED "helper /demo/lib/helper.h:3, outer /demo/main.cc:12, "
 
 static const struct object_key app = { "/app", .inode = 5 };
 
@@ -42,14 +42,14 @@ TEST(lines_and_inline_frames_are_read_in_every_form)
 
 		built_with_dwarf((struct elf_builder){ form & 1, form & 2 }, "app", version,
 				 form / 8);
-		assert_source(object, 0xf, "outer /work/main.cc:10, ");
+		assert_source(object, 0xf, "outer /demo/main.cc:10, ");
 		assert_source(object, 0x10, INLINED);
-		assert_source(object, 0x18, "outer /work/main.cc:13, ");
+		assert_source(object, 0x18, "outer /demo/main.cc:13, ");
 		assert_source(object, 0x20, "");
 		assert_true(location_line(inlined, &frame));
 		assert_int_equal(frame.line, 3);
 		assert_true(location_source_file(inlined, frame.file, &file));
-		assert_string_equal(file.compile_directory, "/work");
+		assert_string_equal(file.compile_directory, "/demo");
 		assert_int_equal(file.has_md5 ? file.md5[15] : 0, version == 5 ? 'h' : 0);
 	}
 }
@@ -162,7 +162,7 @@ TEST(stored_names_stand_in_for_the_files)
 	assert_null(symbols_stored_names_problem(symbols));
 	assert_string_equal(test_name_at(object, BUILT_TEXT + 0x18), "outer");
 	assert_string_equal(test_name_at(object, BUILT_TEXT + 0x100), "?");
-	assert_source(object, 0x18, "outer /work/main.cc:13, ");
+	assert_source(object, 0x18, "outer /demo/main.cc:13, ");
 	assert_source(object, 0x17, INLINED);
 	assert_contains(object_doubt(object).cause, "no symbol covers");
 	assert_string_equal(test_name_at(test_object(symbols, other, NULL), BUILT_TEXT), "?");
