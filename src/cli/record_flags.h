@@ -29,6 +29,7 @@ struct record_settings {
 	bool kernel_only;
 	bool no_inherit;
 	bool off_cpu;
+	bool no_arguments;
 	struct recorder_targets targets;
 };
 

@@ -16,7 +16,6 @@ struct settings {
 	const char *save;
 	enum grouping group_by;
 	bool inlines;
-	bool no_arguments;
 	struct input_settings input;
 	struct filter filter;
 	struct record_settings record;
@@ -32,7 +31,7 @@ static const struct flag flags[] = {
 	  "give inlined functions frames of their own (the default; --no-inline does not)" },
 	{ "save", 0, FLAG_PATH, offsetof(struct settings, save), "FILE",
 	  "keep what is recorded in FILE" },
-	{ "no-arguments", 0, FLAG_SWITCH, offsetof(struct settings, no_arguments), NULL,
+	{ "no-arguments", 0, FLAG_SWITCH, offsetof(struct settings, record.no_arguments), NULL,
 	  "when recording, leave out programs' arguments, which can hold secrets" },
 	{ 0 },
 };
@@ -117,7 +116,6 @@ static struct error *record_command(struct settings *settings, struct invocation
 		TRY_ALLOC(vector_push(&settings->record.events, TAKE(settings->filter.events)));
 	TRY(record_options(&settings->record, invocation, &options));
 	options.path = settings->input.path;
-	options.no_arguments = settings->no_arguments;
 	struct error *error = record_run(&options, false, &outcome);
 
 	invocation->exit_status = outcome.exit_status;
@@ -166,7 +164,7 @@ static bool has_recording_flags(const struct settings *settings)
 {
 	const struct record_settings *record = &settings->record;
 
-	return settings->save || settings->no_arguments || record->events.count ||
+	return settings->save || record->no_arguments || record->events.count ||
 	       record->frequency || record->period || record->strict_frequency ||
 	       record->call_graph.mode || record->call_graph.stack_copy || record->ring_size ||
 	       record->delay || record->duration || record->user_only || record->kernel_only ||

@@ -16,7 +16,6 @@ struct settings {
 	struct words calls;
 	int compression;
 	bool quiet;
-	bool no_arguments;
 	bool switch_events;
 	bool sample_cpu;
 	bool sample_addresses;
@@ -58,7 +57,7 @@ static const struct flag own_flags[] = {
 	  .parse = parse_level },
 	{ "calls", 0, FLAG_LIST, SETTING(calls), "FUNCTIONS",
 	  "also record each call of these, for `perfline calls`: NAME or NAME@FILE, with globs" },
-	{ "no-arguments", 0, FLAG_SWITCH, SETTING(no_arguments), NULL,
+	{ "no-arguments", 0, FLAG_SWITCH, SETTING(record.no_arguments), NULL,
 	  "keep programs' arguments, which can hold secrets, out of the file" },
 	{ "quiet", 'q', FLAG_SWITCH, SETTING(quiet), NULL, "print nothing but errors" },
 	{ NULL, 'i', FLAG_SWITCH, SETTING(record.no_inherit) },
@@ -192,7 +191,6 @@ static struct error *run_record(struct invocation *invocation)
 	TRY(record_options(&settings->record, invocation, &options));
 	options.path = settings->path ?: DEFAULT_PATH;
 	options.compression = settings->compression;
-	options.no_arguments = settings->no_arguments;
 	options.switch_events = settings->switch_events;
 	options.sample_fields = sample_fields(settings);
 	if (settings->calls.count)
