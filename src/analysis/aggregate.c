@@ -41,13 +41,9 @@ static struct error *start_profile(const struct schema *schema, struct profile *
 	TRY(profile_create(profile));
 	vector_for_each(item, &schema->events) {
 		const struct event *event = *item;
-		struct profile_event copy = { interner_string(&(*profile)->strings, event->name),
-					      counts_time(&event->attr) ? UNIT_NANOSECONDS
-									: UNIT_COUNT };
+		enum weight_unit unit = counts_time(&event->attr) ? UNIT_NANOSECONDS : UNIT_COUNT;
 
-		TRY_ALLOC(copy.name && vector_push(&(*profile)->events, copy) &&
-			  vector_push(&(*profile)->unfiltered_weights, 0) &&
-			  vector_push(&(*profile)->unfiltered_samples, 0));
+		TRY(profile_append_event(*profile, (struct profile_event){ event->name, unit }));
 		(*profile)->stack_copy_size =
 			MAX((*profile)->stack_copy_size, event->attr.sample_stack_user);
 	}

@@ -73,6 +73,14 @@ struct error *profile_add_event(struct profile *profile, struct profile_event ev
 	return NULL;
 }
 
+struct error *profile_append_event(struct profile *profile, struct profile_event event)
+{
+	TRY_ALLOC(own(profile, &event.name) && vector_push(&profile->events, event) &&
+		  vector_push(&profile->unfiltered_weights, 0) &&
+		  vector_push(&profile->unfiltered_samples, 0));
+	return NULL;
+}
+
 struct error *profile_add_object(struct profile *profile, struct profile_object object,
 				 uint32_t *id)
 {

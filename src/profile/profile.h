@@ -165,6 +165,8 @@ MUST_USE struct error *profile_add_label(struct profile *profile, struct profile
 					 uint32_t *id);
 /* Adds to the row with that label, stack and end, or copies a new one. */
 MUST_USE struct error *profile_add_row(struct profile *profile, const struct profile_row *row);
+/* In place of profile_add_event(), where events must keep their ids though two have one name. */
+MUST_USE struct error *profile_append_event(struct profile *profile, struct profile_event event);
 
 /* Call this after changing `rows` in any other way. */
 void profile_rows_changed(struct profile *profile);

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 
-bool row_index_reserve(struct row_index *index, size_t rows)
+static bool row_index_reserve(struct row_index *index, size_t rows)
 {
 	size_t capacity = MAX(index->capacity, 64);
 

@@ -39,7 +39,7 @@ static inline void row_add_up(struct profile_row *sum, const struct profile_row 
 }
 
 /* All give false or NULL when short of memory. */
-MUST_USE bool row_index_reserve(struct row_index *index, size_t rows);
+
 /* Adds `row` to an equal one, or appends it, with its stack copied if there is an `arena`. */
 MUST_USE struct profile_row *row_index_add(struct row_index *index, struct profile_rows *rows,
 					   const struct profile_row *row, uint32_t hash,

@@ -261,6 +261,12 @@ static inline bool number_space(struct place_table *places, const struct space *
 	return true;
 }
 
+static inline bool number_spaces(struct place_table *places, const struct resolved_sample *resolved)
+{
+	return number_space(places, resolved->user_space, false) &&
+	       number_space(places, resolved->moment.kernel, true);
+}
+
 static inline bool find_range(const struct place_table *places, uint64_t address, uint32_t tag,
 			      uint32_t *id)
 {
@@ -275,8 +281,7 @@ static inline bool find_range(const struct place_table *places, uint64_t address
 struct error *place_table_find(struct place_table *places, const struct resolved_sample *resolved,
 			       const struct site *sites, size_t count, uint32_t *ids)
 {
-	TRY_ALLOC(number_space(places, resolved->user_space, false) &&
-		  number_space(places, resolved->moment.kernel, true));
+	TRY_ALLOC(number_spaces(places, resolved));
 	const uint32_t tags[2] = { places->spaces[0].tag, places->spaces[1].tag };
 	size_t i = 0;
 
@@ -299,8 +304,7 @@ struct error *place_table_find_leaves(struct place_table *places,
 				      const struct resolved_sample *resolved,
 				      const struct sample_head *heads, size_t count, uint32_t *ids)
 {
-	TRY_ALLOC(number_space(places, resolved->user_space, false) &&
-		  number_space(places, resolved->moment.kernel, true));
+	TRY_ALLOC(number_spaces(places, resolved));
 	const uint32_t tags[2] = { places->spaces[0].tag, places->spaces[1].tag };
 
 	for (size_t i = 0; i < count; i++)

@@ -192,6 +192,20 @@ static struct error *find_stack(struct tally *tally, const struct resolved_sampl
 	return place_table_find(&tally->places, resolved, sites, count, ids);
 }
 
+/* Gives the index of the row that it was added to, or became. */
+static inline struct error *add_row(struct tally *tally, const struct profile_row *row,
+				    uint32_t hash, uint64_t order, uint32_t *index)
+{
+	const struct profile_row *added =
+		row_index_add(&tally->index, &tally->rows, row, hash, &tally->stacks);
+
+	TRY_ALLOC(added);
+	if (tally->orders.count < tally->rows.count)
+		TRY_ALLOC(vector_push(&tally->orders, order));
+	*index = (uint32_t)(added - tally->rows.items);
+	return NULL;
+}
+
 static struct error *add_pending(struct tally *tally)
 {
 	struct tally_caches *caches = tally->caches;
@@ -199,19 +213,13 @@ static struct error *add_pending(struct tally *tally)
 	row_index_prefetch(&tally->index, &tally->rows, caches->hashes, caches->pending_count);
 	for (size_t i = 0; i < caches->pending_count; i++) {
 		struct pending *pending = &caches->pending[i];
+		uint32_t row;
 
 		pending->row.frames = tally->scratch.items + pending->stack;
-		const struct profile_row *row =
-			row_index_add(&tally->index, &tally->rows, &pending->row, caches->hashes[i],
-				      &tally->stacks);
-
-		TRY_ALLOC(row);
-		if (tally->orders.count < tally->rows.count)
-			TRY_ALLOC(vector_push(&tally->orders, pending->order));
+		TRY(add_row(tally, &pending->row, caches->hashes[i], pending->order, &row));
 		if (!tally->plan->options->keep_samples)
 			continue;
-		struct profile_sample sample = { pending->time, pending->row.weight,
-						 (uint32_t)(row - tally->rows.items),
+		struct profile_sample sample = { pending->time, pending->row.weight, row,
 						 pending->cpu };
 
 		TRY_ALLOC(vector_push(&tally->samples, sample) &&
@@ -281,13 +289,9 @@ static struct error *find_leaf_row(struct tally *tally, uint32_t place, uint32_t
 
 	if (UNLIKELY(!cached->number || cached->label != label)) {
 		struct profile_row empty = { .frames = &place, .depth = 1, .label = label };
-		const struct profile_row *row = row_index_add(&tally->index, &tally->rows, &empty,
-							      row_hash(&empty), &tally->stacks);
 
-		TRY_ALLOC(row);
-		if (tally->orders.count < tally->rows.count)
-			TRY_ALLOC(vector_push(&tally->orders, order));
-		*cached = (struct cached_row){ label, (uint32_t)(row - tally->rows.items) + 1 };
+		TRY(add_row(tally, &empty, row_hash(&empty), order, index));
+		*cached = (struct cached_row){ label, *index + 1 };
 	}
 	*index = cached->number - 1;
 	return NULL;

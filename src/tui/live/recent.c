@@ -167,17 +167,10 @@ static struct error *copy_row(struct copier *copier, struct profile_row row, dou
 	return profile_add_row(copier->to->profile, &row);
 }
 
-/* Events keep their ids, also where two have one name. */
 static struct error *copy_events(struct profile *to, const struct profile *from)
 {
-	for (size_t i = to->events.count; i < from->events.count; i++) {
-		struct profile_event event = from->events.items[i];
-
-		TRY_ALLOC((event.name = interner_string(&to->strings, event.name)) &&
-			  vector_push(&to->events, event) &&
-			  vector_push(&to->unfiltered_weights, 0) &&
-			  vector_push(&to->unfiltered_samples, 0));
-	}
+	for (size_t i = to->events.count; i < from->events.count; i++)
+		TRY(profile_append_event(to, from->events.items[i]));
 	to->has_stacks |= from->has_stacks;
 	to->stack_copy_size = MAX(to->stack_copy_size, from->stack_copy_size);
 	return NULL;
