@@ -21,7 +21,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 FREQUENCY = 999
 RECORD_LOST, RECORD_SAMPLE = 2, 9
-# As in src/base/stack_end.h
+# As in src/types/stack_end.h
 ENDS = (
     "no user stack",
     "root",

@@ -1,7 +1,7 @@
 /* The timeline and the objects, and how records change them. Files and live rings both feed one. */
 #pragma once
 
-#include "base/interner.h"
+#include "base/containers/interner.h"
 #include "format/record.h"
 #include "symbols/symbols.h"
 #include "timeline/timeline.h"

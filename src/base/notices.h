@@ -2,8 +2,8 @@
  * All zeros is an empty list. Not for several threads at once. */
 #pragma once
 
-#include "base/arena.h"
-#include "base/vector.h"
+#include "base/containers/arena.h"
+#include "base/containers/vector.h"
 
 /* Worded as in struct error. */
 struct notice {

@@ -1,8 +1,8 @@
 /* A command and its flags, as tables. Parsing, help, manual pages and completions all read them. */
 #pragma once
 
+#include "base/containers/vector.h"
 #include "base/error.h"
-#include "base/vector.h"
 
 /* Each says the type of the field that it sets. */
 enum flag_type {

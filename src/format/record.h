@@ -2,10 +2,10 @@
  * they from a ring or a file. Pointers in a decoded record point into the raw one. */
 #pragma once
 
-#include "base/build_id.h"
-#include "base/stack_end.h"
 #include "format/schema.h"
 #include "format/wire.h"
+#include "types/build_id.h"
+#include "types/stack_end.h"
 
 struct raw_record {
 	uint32_t type;

@@ -6,11 +6,11 @@
  * has become one sample a member, with the delta as its period. */
 #pragma once
 
-#include "base/architecture.h"
 #include "base/cleanup.h"
 #include "base/notices.h"
 #include "base/progress.h"
 #include "format/record.h"
+#include "types/architecture.h"
 
 /* A pipe of which the caller has read the first bytes. */
 struct opened_input {

@@ -1,10 +1,10 @@
 /* The events of a recording, and what it takes to decode their records. */
 #pragma once
 
-#include "base/arena.h"
+#include "base/containers/arena.h"
+#include "base/containers/map.h"
+#include "base/containers/vector.h"
 #include "base/error.h"
-#include "base/map.h"
-#include "base/vector.h"
 #include "format/attr.h"
 
 /* Byte offsets of the fields that say who wrote a record. 0 for one that is absent. */

@@ -1,8 +1,8 @@
 /* Sets of CPUs, as the kernel and perf write them: "0,2-3". */
 #pragma once
 
+#include "base/containers/vector.h"
 #include "base/error.h"
-#include "base/vector.h"
 
 enum {
 	CPUS_MAX = 1 << 16

@@ -1,7 +1,7 @@
 /* Where the running kernel's code lies, and how the kernel is set. */
 #pragma once
 
-#include "base/arena.h"
+#include "base/containers/arena.h"
 #include "proc/proc.h"
 
 struct kernel_text {

@@ -1,8 +1,8 @@
 /* A running process's mappings. */
 #pragma once
 
-#include "base/build_id.h"
 #include "proc/proc.h"
+#include "types/build_id.h"
 
 struct proc_mapping {
 	uint64_t start;

@@ -8,9 +8,9 @@
 
 #include <sys/types.h>
 
+#include "base/containers/vector.h"
 #include "base/error.h"
 #include "base/output.h"
-#include "base/vector.h"
 
 /* Constant once open, and then safe on any thread. */
 struct proc {

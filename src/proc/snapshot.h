@@ -2,7 +2,7 @@
  * each process is as it was when its turn came. */
 #pragma once
 
-#include "base/arena.h"
+#include "base/containers/arena.h"
 #include "proc/maps.h"
 
 struct snapshot_thread {

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/map.h"
+#include "base/containers/map.h"
 
 /* Samples fall like a Poisson process: n of them, of weight w each, have the variance n w^2.
  * A wait is measured and not sampled, so it adds none. */

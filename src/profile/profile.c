@@ -1,6 +1,6 @@
 #include "profile/profile.h"
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "profile/row_table.h"
 
 /* Each interner's ids are those of the vector of the same name. */

@@ -2,12 +2,12 @@
  * It owns all that it points to, and equal texts in it have equal addresses. Ids are indexes. */
 #pragma once
 
-#include "base/build_id.h"
 #include "base/cleanup.h"
+#include "base/containers/interner.h"
 #include "base/error.h"
-#include "base/interner.h"
 #include "base/notices.h"
-#include "base/stack_end.h"
+#include "types/build_id.h"
+#include "types/stack_end.h"
 
 #define PROFILE_NONE UINT32_MAX
 

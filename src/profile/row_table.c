@@ -1,6 +1,6 @@
 #include "profile/row_table.h"
 
-#include "base/memory.h"
+#include "base/containers/memory.h"
 
 static bool row_index_reserve(struct row_index *index, size_t rows)
 {

@@ -1,7 +1,7 @@
 /* Finds the row with a given label, stack and end in a vector of rows. */
 #pragma once
 
-#include "base/hash.h"
+#include "base/containers/hash.h"
 #include "profile/profile.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* A multikey quicksort: each frame is fetched once, and none past where a stack stands alone. */
 #include "profile/stack_order.h"
 
-#include "base/vector.h"
+#include "base/containers/vector.h"
 
 #define KEY_ENDED 0
 #define PREFETCH_DISTANCE 12

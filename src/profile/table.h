@@ -1,7 +1,7 @@
 /* The rows of a profile, grouped by sort keys, each group with its own and its inclusive weight. */
 #pragma once
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "base/output.h"
 #include "base/percent.h"
 #include "profile/profile.h"

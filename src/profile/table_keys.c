@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "base/memory.h"
+#include "base/containers/memory.h"
 #include "base/text.h"
 #include "base/workers.h"
 

@@ -1,6 +1,6 @@
 #include "record/doubles.h"
 
-#include "base/hash.h"
+#include "base/containers/hash.h"
 
 enum {
 	/* Two copies of an event take turns. If one alone speaks this often, the owner belongs to

@@ -2,7 +2,7 @@
  * the flow starts, and stays there for the file. */
 #pragma once
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "record/drain.h"
 
 struct birth {

@@ -2,7 +2,7 @@
  * MMAP2 records that the kernel would have written. */
 #pragma once
 
-#include "base/arena.h"
+#include "base/containers/arena.h"
 #include "proc/maps.h"
 #include "record/news.h"
 

@@ -2,8 +2,8 @@
  * first use. Safe on any thread. Places are file offsets, as in a location. */
 #pragma once
 
-#include "base/frame_rule.h"
 #include "symbols/symbols.h"
+#include "types/frame_rule.h"
 
 /* The rule for the instruction at `offset`. It also knows the PLT stubs, for which some
  * linkers write no tables. */

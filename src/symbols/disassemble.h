@@ -1,9 +1,9 @@
 /* Decodes instructions. The only user of Capstone. One disassembler serves one thread. */
 #pragma once
 
-#include "base/architecture.h"
 #include "base/cleanup.h"
 #include "base/error.h"
+#include "types/architecture.h"
 
 enum flow {
 	FLOW_ONWARD,

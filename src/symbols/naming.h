@@ -1,7 +1,7 @@
 /* What kind of object a mapping is, and what perf calls it, from its recorded path alone. */
 #pragma once
 
-#include "base/arena.h"
+#include "base/containers/arena.h"
 #include "symbols/symbols.h"
 
 #define KERNEL_PATH "[kernel.kallsyms]"

@@ -1,7 +1,7 @@
 /* What the files of this folder share about objects and their set. */
 #pragma once
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "base/output.h"
 #include "symbols/object_files.h"
 #include "symbols/once.h"

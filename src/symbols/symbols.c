@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#include "base/containers/hash.h"
 #include "base/file.h"
-#include "base/hash.h"
 #include "base/workers.h"
 #include "symbols/debuginfod.h"
 #include "symbols/dwarf/dwarf.h"

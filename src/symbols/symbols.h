@@ -2,11 +2,11 @@
  * as does every text handed out. All of it is safe on any thread, and loads at first use. */
 #pragma once
 
-#include "base/architecture.h"
-#include "base/build_id.h"
 #include "base/cleanup.h"
 #include "base/error.h"
 #include "base/notices.h"
+#include "types/architecture.h"
+#include "types/build_id.h"
 
 /* The feature in which simpleperf stores symbols, in the older or the newer of its two forms. */
 struct simpleperf_section {

@@ -2,7 +2,7 @@
  * by perf's rules. All zeros is an empty table. Once finished it is safe on any thread. */
 #pragma once
 
-#include "base/vector.h"
+#include "base/containers/vector.h"
 #include "symbols/symbols.h"
 #include "symbols/texts.h"
 

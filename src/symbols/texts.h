@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "base/interner.h"
+#include "base/containers/interner.h"
 
 struct texts {
 	pthread_mutex_t lock;

@@ -2,8 +2,8 @@
  * NULL is the empty space. */
 #pragma once
 
-#include "base/arena.h"
-#include "base/map.h"
+#include "base/containers/arena.h"
+#include "base/containers/map.h"
 
 struct object;
 

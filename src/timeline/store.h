@@ -1,8 +1,8 @@
 /* How a timeline keeps its processes, images and tasks. For this folder alone. */
 #pragma once
 
-#include "base/interner.h"
-#include "base/map.h"
+#include "base/containers/interner.h"
+#include "base/containers/map.h"
 #include "timeline/timeline.h"
 
 struct timeline {

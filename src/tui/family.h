@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "base/arena.h"
-#include "base/map.h"
+#include "base/containers/arena.h"
+#include "base/containers/map.h"
 #include "timeline/timeline.h"
 
 struct relative {

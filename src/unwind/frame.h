@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "base/frame_rule.h"
+#include "types/frame_rule.h"
 
 /* Registers go by their DWARF numbers. */
 struct registers {

@@ -1,9 +1,9 @@
 /* What one thread's earlier samples tell of the frames that a later one cannot see. */
 #pragma once
 
-#include "base/map.h"
-#include "base/stack_end.h"
-#include "base/vector.h"
+#include "base/containers/map.h"
+#include "base/containers/vector.h"
+#include "types/stack_end.h"
 #include "unwind/frame.h"
 
 /* Leaf first. */

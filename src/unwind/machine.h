@@ -1,7 +1,7 @@
 /* What the walker must know of an architecture. */
 #pragma once
 
-#include "base/architecture.h"
+#include "types/architecture.h"
 #include "unwind/frame.h"
 
 enum {

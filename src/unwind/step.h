@@ -1,7 +1,7 @@
 /* One step from a frame to its caller. */
 #pragma once
 
-#include "base/stack_end.h"
+#include "types/stack_end.h"
 #include "unwind/machine.h"
 
 /* A step that gives this has found the caller. Any other value says why there is none. */

@@ -4,9 +4,9 @@
 
 #include <elf.h>
 
-#include "base/build_id.h"
 #include "base/output.h"
 #include "symbols/symbols.h"
+#include "types/build_id.h"
 
 enum {
 	BUILT_BASE = 0x400000,

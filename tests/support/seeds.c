@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "base/containers/hash.h"
 #include "base/file.h"
-#include "base/hash.h"
 #include "support/test.h"
 
 /* A fuzzer does best with small ones. */

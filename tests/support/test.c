@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "base/arena.h"
+#include "base/containers/arena.h"
+#include "base/containers/vector.h"
 #include "base/text.h"
-#include "base/vector.h"
 
 static struct test *first_test;
 static struct test **last_link = &first_test;

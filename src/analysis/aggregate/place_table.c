@@ -1,6 +1,6 @@
 #include "analysis/aggregate/place_table.h"
 
-#include "base/memory.h"
+#include "base/containers/memory.h"
 
 enum {
 	SMALLEST_SITE_CACHE = 1 << 10,

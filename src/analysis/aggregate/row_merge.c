@@ -3,7 +3,7 @@
  * index among the rows of all sources, one after the other. */
 #include "analysis/aggregate/row_merge.h"
 
-#include "base/memory.h"
+#include "base/containers/memory.h"
 
 enum {
 	ROWS_FOR_A_THREAD = 16384

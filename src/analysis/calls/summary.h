@@ -1,9 +1,9 @@
 /* What came of pairing calls with returns. */
 #pragma once
 
+#include "base/containers/interner.h"
+#include "base/containers/map.h"
 #include "base/error.h"
-#include "base/interner.h"
-#include "base/map.h"
 
 #define CALL_ROOT UINT32_MAX
 

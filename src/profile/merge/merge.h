@@ -2,7 +2,7 @@
  * order nor the grouping of what was added, though its ids do. Memory follows distinct stacks. */
 #pragma once
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "profile/profile.h"
 
 /* Texts are ids in `strings`, where 0 is the empty one and stands for none. */

@@ -1,7 +1,7 @@
 /* The tables of a pprof file, which its samples refer to and which may follow them. */
 #pragma once
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "profile/import/importer.h"
 #include "profile/pprof/wire.h"
 

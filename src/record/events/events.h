@@ -1,7 +1,7 @@
 /* Turns what perf's -e takes into attributes. docs/events.md has the syntax. */
 #pragma once
 
-#include "base/arena.h"
+#include "base/containers/arena.h"
 #include "base/error.h"
 #include "format/attr.h"
 #include "proc/cpus.h"

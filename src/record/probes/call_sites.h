@@ -2,7 +2,7 @@
  * instruction after such a call sees the function end, also if it has made a tail call. */
 #pragma once
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "record/probes/placement.h"
 
 /* Appends a PROBE_CALLS and a PROBE_RESUMES for each direct call of one of `callees`, whose keys

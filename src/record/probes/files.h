@@ -3,7 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "record/recorder.h"
 #include "symbols/symbols.h"
 

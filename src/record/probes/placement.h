@@ -8,7 +8,7 @@
 #include "symbols/code.h"
 #include "symbols/disassemble.h"
 
-#include "base/vector.h"
+#include "base/containers/vector.h"
 
 #define PROBED_FUNCTION_SIZE_MAX (4 * MIB)
 

@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 
 #include "analysis/calls/asked_names.h"
-#include "base/interner.h"
+#include "base/containers/interner.h"
 #include "base/spelling.h"
 #include "base/text.h"
 #include "record/probes/call_sites.h"

@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <stdio.h>
 
-#include "base/hash.h"
+#include "base/containers/hash.h"
 #include "record/refine/clock.h"
 #include "symbols/capture.h"
 

@@ -3,7 +3,7 @@
  * generation, where the kernel leaves zeros. All zeros is a ready stamper. */
 #pragma once
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "format/record.h"
 
 struct stamper {

@@ -4,9 +4,9 @@
  * every other debug section. */
 #pragma once
 
+#include "base/containers/vector.h"
 #include "base/cursor.h"
-#include "base/frame_rule.h"
-#include "base/vector.h"
+#include "types/frame_rule.h"
 
 struct cfi_section {
 	const uint8_t *bytes; /* must outlive the table, and the rules that come from it */

@@ -1,7 +1,7 @@
 /* The entries of a unit, and the abbreviations that say how each is laid out. */
 #pragma once
 
-#include "base/vector.h"
+#include "base/containers/vector.h"
 #include "symbols/dwarf/form.h"
 
 /* The attributes that are of use here. */

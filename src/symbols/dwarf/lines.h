@@ -1,7 +1,7 @@
 /* The source files and lines of one unit, by address. All zeros is an empty table. */
 #pragma once
 
-#include "base/vector.h"
+#include "base/containers/vector.h"
 #include "symbols/dwarf/form.h"
 #include "symbols/texts.h"
 

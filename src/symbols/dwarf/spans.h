@@ -2,7 +2,7 @@
  * All zeros is an empty table. */
 #pragma once
 
-#include "base/vector.h"
+#include "base/containers/vector.h"
 
 struct span {
 	uint64_t start;

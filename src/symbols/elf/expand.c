@@ -8,7 +8,7 @@
 #endif
 
 #include "base/cleanup.h"
-#include "base/memory.h"
+#include "base/containers/memory.h"
 #include "base/output.h"
 
 /* Debug information shrinks 3 to 30 times. */

@@ -4,12 +4,12 @@
 
 #include <elf.h>
 
-#include "base/architecture.h"
-#include "base/arena.h"
-#include "base/build_id.h"
 #include "base/cleanup.h"
+#include "base/containers/arena.h"
 #include "base/error.h"
 #include "symbols/elf/storage.h"
+#include "types/architecture.h"
+#include "types/build_id.h"
 
 struct elf_section {
 	const char *name;

@@ -2,7 +2,7 @@
  * decoded for the slot that it jumps through. Elsewhere the order has to do. */
 #include "symbols/elf/plt.h"
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "symbols/elf/symtab.h"
 #include "symbols/elf/view.h"
 

@@ -2,9 +2,9 @@
  * All zeros is an empty history. */
 #pragma once
 
-#include "base/arena.h"
-#include "base/map.h"
-#include "base/vector.h"
+#include "base/containers/arena.h"
+#include "base/containers/map.h"
+#include "base/containers/vector.h"
 
 struct jit_code {
 	uint64_t start;

@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "base/hash.h"
+#include "base/containers/hash.h"
 #include "symbols/hex.h"
 
 /* A longer line is skipped. */

@@ -2,8 +2,8 @@
 
 #include <sys/stat.h>
 
+#include "base/containers/memory.h"
 #include "base/file.h"
-#include "base/memory.h"
 #include "symbols/hex.h"
 
 #define KALLSYMS_MAX (256 * MIB)

@@ -1,6 +1,6 @@
 #include "symbols/stored/simpleperf.h"
 
-#include "base/arena.h"
+#include "base/containers/arena.h"
 #include "base/proto.h"
 
 #define UNKNOWN_OFFSET UINT64_MAX

@@ -2,7 +2,7 @@
  * unfolded, and where the cursor is, carries over to the next profile. */
 #pragma once
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "profile/tree.h"
 #include "tui/model/scroll.h"
 

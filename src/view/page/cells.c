@@ -7,8 +7,8 @@
  *
  * A batch is one source in one slice of time, and a cell is the sum of its rows with one placement.
  * A regular cell is one sample of the batch's period. */
-#include "base/map.h"
-#include "base/memory.h"
+#include "base/containers/map.h"
+#include "base/containers/memory.h"
 #include "view/page/drawing.h"
 
 enum {

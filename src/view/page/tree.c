@@ -2,8 +2,8 @@
  * grows from the heavy rows and from a scattering of the others, until it is full. It then holds
  * every common path, fits the cache, and can be shared by the threads that walk all rows down it.
  * So the weight of every node is exact, and only the choice of the rare ones is left to chance. */
-#include "base/map.h"
-#include "base/memory.h"
+#include "base/containers/map.h"
+#include "base/containers/memory.h"
 #include "base/workers.h"
 #include "view/page/drawing.h"
 

@@ -1,6 +1,6 @@
 #include "view/report/graphs.h"
 
-#include "base/memory.h"
+#include "base/containers/memory.h"
 #include "base/workers.h"
 #include "view/report/drawing.h"
 

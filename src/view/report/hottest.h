@@ -1,7 +1,7 @@
 /* The rows of one event's summary: functions by their own weight, whichever thread ran them. */
 #pragma once
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "view/report/views.h"
 
 struct hottest {

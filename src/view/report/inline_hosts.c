@@ -1,6 +1,6 @@
 #include "view/report/inline_hosts.h"
 
-#include "base/map.h"
+#include "base/containers/map.h"
 
 /* `weights` is by row and host. Each holds one more than the weight, so that 0 means new. */
 static struct error *add_stack(const struct profile *profile, const struct profile_row *stack,

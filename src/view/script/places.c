@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/memory.h"
+#include "base/containers/memory.h"
 #include "base/text.h"
 
 enum {

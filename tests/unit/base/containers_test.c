@@ -1,7 +1,7 @@
 #include <stdio.h>
 
-#include "base/interner.h"
-#include "base/map.h"
+#include "base/containers/interner.h"
+#include "base/containers/map.h"
 #include "support/test.h"
 
 TEST(map_agrees_with_an_array)

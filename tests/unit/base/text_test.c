@@ -2,13 +2,13 @@
 #include <locale.h>
 #include <stdio.h>
 
-#include "base/build_id.h"
 #include "base/cleanup.h"
 #include "base/cursor.h"
 #include "base/json.h"
 #include "base/spelling.h"
 #include "base/text.h"
 #include "support/test.h"
+#include "types/build_id.h"
 
 #define TEXT(name) CLEANUP(output_deinit) struct output name = OUTPUT_TO_MEMORY
 

@@ -1,4 +1,4 @@
-#include "base/build_id.h"
+#include "types/build_id.h"
 
 #include <ctype.h>
 #include <string.h>

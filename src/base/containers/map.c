@@ -1,9 +1,9 @@
-#include "base/map.h"
+#include "base/containers/map.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
+#include "base/containers/memory.h"
 
 static struct map_entry *slot_for(const struct map *map, uint64_t key)
 {

@@ -1,4 +1,4 @@
-#include "base/memory.h"
+#include "base/containers/memory.h"
 
 #include <malloc.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
-#include "base/vector.h"
+#include "base/containers/vector.h"
 
-#include "base/memory.h"
+#include "base/containers/memory.h"
 
 bool vector_grow(void *items, size_t *capacity, size_t item_size, size_t count, size_t more)
 {

@@ -2,8 +2,8 @@
  * A struct used as a key must have its padding zeroed. */
 #pragma once
 
-#include "base/arena.h"
-#include "base/vector.h"
+#include "base/containers/arena.h"
+#include "base/containers/vector.h"
 
 struct interned {
 	const char *bytes; /* aligned to 8, followed by a NUL, and fixed until interner_deinit() */

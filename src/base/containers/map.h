@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/compiler.h"
-#include "base/hash.h"
+#include "base/containers/hash.h"
 
 struct map_entry {
 	uint64_t key;

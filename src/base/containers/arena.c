@@ -1,11 +1,11 @@
-#include "base/arena.h"
+#include "base/containers/arena.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
+#include "base/containers/memory.h"
 
 #define SMALLEST_BLOCK (2 * KIB)
 #define LARGEST_BLOCK (4 * MIB)

@@ -1,7 +1,7 @@
-#include "base/interner.h"
+#include "base/containers/interner.h"
 
-#include "base/hash.h"
-#include "base/memory.h"
+#include "base/containers/hash.h"
+#include "base/containers/memory.h"
 
 static uint32_t slot_value(size_t slot_count, uint32_t hash, size_t id)
 {

@@ -1,4 +1,4 @@
-#include "base/architecture.h"
+#include "types/architecture.h"
 
 #include "base/text.h"
 
