@@ -2,7 +2,7 @@
 
 #include "analysis/aggregate/joining.h"
 #include "analysis/selection.h"
-#include "format/recorder_part.h"
+#include "format/parts/recorder.h"
 
 enum {
 	PREFETCH_RECORDS = 4

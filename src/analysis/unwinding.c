@@ -1,6 +1,6 @@
 #include "analysis/unwinding.h"
 
-#include "symbols/cfi.h"
+#include "symbols/cfi/cfi.h"
 #include "symbols/code.h"
 #include "unwind/walker.h"
 

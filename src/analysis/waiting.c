@@ -1,7 +1,7 @@
 #include "analysis/waiting.h"
 
 #include "analysis/stream.h"
-#include "format/recorder_part.h"
+#include "format/parts/recorder.h"
 
 enum thread_state {
 	THREAD_UNSEEN,

@@ -5,7 +5,7 @@
 #include <signal.h>
 
 #include "base/percent.h"
-#include "format/encode.h"
+#include "format/write/encode.h"
 #include "record/refine/clock.h"
 #include "record/state.h"
 #include "record/wakeup.h"

@@ -10,7 +10,7 @@
 #endif
 
 #include "base/file.h"
-#include "format/encode.h"
+#include "format/write/encode.h"
 #include "proc/kernel.h"
 #include "symbols/kernel/kernel.h"
 

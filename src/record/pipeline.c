@@ -1,6 +1,6 @@
 #include "record/pipeline.h"
 
-#include "format/encode.h"
+#include "format/write/encode.h"
 #include "record/bystanders.h"
 #include "record/refine/clock.h"
 #include "record/wakeup.h"

@@ -1,7 +1,7 @@
 /* The thread that may be slow. It takes batches from the queue through the refiner to the file. */
 #pragma once
 
-#include "format/writer.h"
+#include "format/write/writer.h"
 #include "record/destination.h"
 #include "record/doubles.h"
 #include "record/helper_thread.h"

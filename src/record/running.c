@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 #include "base/workers.h"
-#include "format/encode.h"
+#include "format/write/encode.h"
 #include "record/refine/clock.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* The inside of a recorder, for the files that start it, watch it and finish it. */
 #pragma once
 
-#include "format/recorder_part.h"
+#include "format/parts/recorder.h"
 #include "record/drain.h"
 #include "record/pipeline.h"
 #include "record/sampler.h"

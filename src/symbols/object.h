@@ -3,10 +3,10 @@
 
 #include "base/containers/map.h"
 #include "base/output.h"
-#include "symbols/object_files.h"
+#include "symbols/find/object_files.h"
+#include "symbols/names/table.h"
 #include "symbols/once.h"
 #include "symbols/stored/simpleperf.h"
-#include "symbols/table.h"
 
 struct symbols {
 	struct symbols_options options; /* without the stored names */

@@ -1,7 +1,7 @@
 /* The source lines and inline frames at a location. */
 #include "symbols/code.h"
 #include "symbols/dwarf/dwarf.h"
-#include "symbols/search.h"
+#include "symbols/find/search.h"
 #include "symbols/stored/stored.h"
 
 static struct dwarf *open_dwarf(struct object *object)

@@ -7,11 +7,11 @@
 #include "base/containers/hash.h"
 #include "base/file.h"
 #include "base/workers.h"
-#include "symbols/debuginfod.h"
 #include "symbols/dwarf/dwarf.h"
+#include "symbols/find/debuginfod.h"
 #include "symbols/jit/image.h"
 #include "symbols/kernel/kernel.h"
-#include "symbols/naming.h"
+#include "symbols/names/naming.h"
 #include "symbols/object.h"
 #include "symbols/stored/stored.h"
 

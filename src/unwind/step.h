@@ -2,7 +2,7 @@
 #pragma once
 
 #include "types/stack_end.h"
-#include "unwind/machine.h"
+#include "unwind/arch/machine.h"
 
 /* A step that gives this has found the caller. Any other value says why there is none. */
 #define STEPPED STACK_END_UNKNOWN

@@ -2,8 +2,8 @@
  */
 #pragma once
 
+#include "unwind/arch/machine.h"
 #include "unwind/history.h"
-#include "unwind/machine.h"
 
 enum code_kind {
 	CODE_NONE, /* nothing executable is mapped there */

@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "symbols/code.h"
-#include "symbols/object_files.h"
+#include "symbols/find/object_files.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

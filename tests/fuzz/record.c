@@ -1,7 +1,7 @@
 /* An attr, then one record, in a buffer of its exact size. What decodes must encode, and decode to
  * the same again. */
-#include "format/encode.h"
 #include "format/read/stages.h"
+#include "format/write/encode.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

@@ -1,7 +1,7 @@
 /* Any bytes as the names in a recording, before or after their compression, and as simpleperf's. */
 #include <zstd.h>
 
-#include "symbols/capture.h"
+#include "symbols/find/capture.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

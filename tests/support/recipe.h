@@ -10,8 +10,8 @@
  * Records stand in the file in the order of the calls, whatever their times. */
 #pragma once
 
-#include "format/encode.h"
-#include "format/writer.h"
+#include "format/write/encode.h"
+#include "format/write/writer.h"
 
 #ifndef AT
 #define AT(nanoseconds) ((uint64_t)(nanoseconds))

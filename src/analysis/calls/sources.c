@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "analysis/calls/asked_names.h"
 #include "base/output.h"
+#include "format/parts/asked_names.h"
 
 void call_source_deinit(struct call_source *source)
 {

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/record_flags.h"
-#include "format/writer.h"
+#include "format/write/writer.h"
 #include "record/probes/probes.h"
 
 #define DEFAULT_PATH "perf.data"

@@ -1,7 +1,7 @@
-#include "format/encode.h"
 #include "format/fields.h"
 #include "format/limits.h"
 #include "format/read/stages.h"
+#include "format/write/encode.h"
 
 struct event_attr group_reads_attr(const struct event_attr *attr)
 {

@@ -1,8 +1,8 @@
 #include "format/read/normaliser.h"
 
 #include "base/file.h"
-#include "format/encode.h"
 #include "format/write/appending.h"
+#include "format/write/encode.h"
 
 static bool any_defers(const struct schema *schema)
 {

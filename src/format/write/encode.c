@@ -1,4 +1,4 @@
-#include "format/encode.h"
+#include "format/write/encode.h"
 
 #include "format/fields.h"
 #include "format/write/appending.h"

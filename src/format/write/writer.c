@@ -1,4 +1,4 @@
-#include "format/writer.h"
+#include "format/write/writer.h"
 
 #include <errno.h>
 #include <zstd.h>

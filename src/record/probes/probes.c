@@ -2,14 +2,14 @@
 
 #include <fnmatch.h>
 
-#include "analysis/calls/asked_names.h"
 #include "base/containers/interner.h"
 #include "base/spelling.h"
 #include "base/text.h"
+#include "format/parts/asked_names.h"
 #include "record/probes/call_sites.h"
 #include "record/probes/definitions.h"
 #include "record/probes/files.h"
-#include "symbols/capture.h"
+#include "symbols/find/capture.h"
 
 enum {
 	FUNCTIONS_MAX = 2000,

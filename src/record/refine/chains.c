@@ -1,8 +1,8 @@
 #include "record/refine/chains.h"
 
 #include "record/refine/refiner.h"
+#include "unwind/arch/machine.h"
 #include "unwind/history.h"
-#include "unwind/machine.h"
 
 struct thread_stacks {
 	uint64_t task_start;

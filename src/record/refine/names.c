@@ -3,7 +3,7 @@
 #include <time.h>
 
 #include "base/workers.h"
-#include "symbols/capture.h"
+#include "symbols/find/capture.h"
 
 enum {
 	RECENT_THREADS = 16,

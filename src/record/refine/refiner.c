@@ -2,14 +2,14 @@
 
 #include "analysis/task_part.h"
 #include "base/percent.h"
-#include "format/encode.h"
+#include "format/write/encode.h"
 #include "record/refine/arguments.h"
 #include "record/refine/chains.h"
 #include "record/refine/clock.h"
 #include "record/refine/names.h"
 #include "record/refine/queue.h"
 #include "record/refine/stamps.h"
-#include "symbols/capture.h"
+#include "symbols/find/capture.h"
 
 /* A recording that is over by then is spared a thread. */
 #define WORK_AHEAD_AFTER (100 * NS_PER_MS)

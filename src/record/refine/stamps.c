@@ -6,7 +6,7 @@
 
 #include "base/containers/hash.h"
 #include "record/refine/clock.h"
-#include "symbols/capture.h"
+#include "symbols/find/capture.h"
 
 /* In an MMAP2, after the header, the task, the range, the device and the inode. */
 #define GENERATION_OFFSET 56

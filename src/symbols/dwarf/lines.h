@@ -3,7 +3,7 @@
 
 #include "base/containers/vector.h"
 #include "symbols/dwarf/form.h"
-#include "symbols/texts.h"
+#include "symbols/names/texts.h"
 
 struct unit;
 

@@ -3,8 +3,8 @@
 #include <dwarf.h>
 
 #include "base/text.h"
-#include "symbols/debuginfod.h"
-#include "symbols/search.h"
+#include "symbols/find/debuginfod.h"
+#include "symbols/find/search.h"
 
 /* The length of the directory part of `path`, with its slash. */
 static int directory_length(const char *path)

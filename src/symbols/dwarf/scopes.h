@@ -2,7 +2,7 @@
 #pragma once
 
 #include "symbols/dwarf/spans.h"
-#include "symbols/texts.h"
+#include "symbols/names/texts.h"
 
 struct unit;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "symbols/elf/file.h"
-#include "symbols/table.h"
+#include "symbols/names/table.h"
 
 /* The section of stubs that holds that file offset, or NULL. */
 const struct elf_section *elf_plt_section(const struct elf_file *file, uint64_t offset);

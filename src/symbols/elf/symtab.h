@@ -3,7 +3,7 @@
 
 #include "base/cursor.h"
 #include "symbols/elf/file.h"
-#include "symbols/table.h"
+#include "symbols/names/table.h"
 
 struct elf_symbol {
 	const char *name;

@@ -1,7 +1,7 @@
 /* Reads the JIT files of running processes as they grow, also inside their containers. */
 #pragma once
 
-#include "symbols/capture.h"
+#include "symbols/find/capture.h"
 #include "symbols/jit/image.h"
 
 /* Starts to follow the image's perf map, unless that is under way. */

@@ -1,7 +1,7 @@
 /* A list in the form of /proc/kallsyms. All zeros is an empty one. */
 #pragma once
 
-#include "symbols/table.h"
+#include "symbols/names/table.h"
 
 struct module_symbol {
 	const char *module; /* with its brackets */

@@ -9,8 +9,8 @@
 #include "base/text.h"
 #include "symbols/elf/expand.h"
 #include "symbols/elf/symtab.h"
+#include "symbols/find/search.h"
 #include "symbols/kernel/kallsyms.h"
-#include "symbols/search.h"
 
 #define MODULE_FILE_MAX (256 * MIB)
 #define PAGE 4096

@@ -1,8 +1,8 @@
 #include <inttypes.h>
 
 #include "base/cursor.h"
-#include "symbols/capture.h"
 #include "symbols/elf/expand.h"
+#include "symbols/find/capture.h"
 #include "symbols/object.h"
 #include "symbols/sorted.h"
 #include "symbols/stored/stored.h"

@@ -1,7 +1,7 @@
 /* The symbols that simpleperf stores in a recording, for each file that had samples. */
 #pragma once
 
-#include "symbols/table.h"
+#include "symbols/names/table.h"
 
 struct simpleperf_names;
 

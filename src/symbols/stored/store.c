@@ -2,7 +2,7 @@
 #include <zstd.h>
 
 #include "base/workers.h"
-#include "symbols/capture.h"
+#include "symbols/find/capture.h"
 #include "symbols/jit/follow.h"
 #include "symbols/sorted.h"
 #include "symbols/stored/encode.h"

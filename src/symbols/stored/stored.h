@@ -3,8 +3,8 @@
 #pragma once
 
 #include "symbols/jit/image.h"
+#include "symbols/names/texts.h"
 #include "symbols/symbols.h"
-#include "symbols/texts.h"
 
 struct stored_names;
 struct stored_object;

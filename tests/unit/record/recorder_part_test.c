@@ -1,4 +1,4 @@
-#include "format/recorder_part.h"
+#include "format/parts/recorder.h"
 #include "support/test.h"
 
 TEST(the_part_has_the_documented_bytes_and_no_prefix_of_it_is_read)

@@ -1,4 +1,4 @@
-#include "format/encode.h"
+#include "format/write/encode.h"
 #include "record/doubles.h"
 #include "record/ring.h"
 #include "support/test.h"

@@ -1,6 +1,6 @@
 #include "support/elf_builder.h"
 #include "support/test.h"
-#include "symbols/texts.h"
+#include "symbols/names/texts.h"
 
 TEST(mappings_are_named_as_perf_names_them)
 {

@@ -6,8 +6,8 @@
 #include "base/file.h"
 #include "support/elf_builder.h"
 #include "support/test.h"
-#include "symbols/capture.h"
 #include "symbols/code.h"
+#include "symbols/find/capture.h"
 
 #define ID "a1b2c3d4"
 #define OTHER_ID "99887766"

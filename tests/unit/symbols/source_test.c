@@ -3,10 +3,10 @@
 #include "support/dwarf_builder.h"
 #include "support/seeds.h"
 #include "support/test.h"
-#include "symbols/capture.h"
 #include "symbols/code.h"
 #include "symbols/dwarf/spans.h"
 #include "symbols/elf/expand.h"
+#include "symbols/find/capture.h"
 
 #define INLINED "helper /demo/lib/helper.h:3, outer /demo/main.cc:12, "
 

@@ -1,6 +1,6 @@
 /* The encodings are those of Arm's Architecture Reference Manual. */
 #include "support/test.h"
-#include "unwind/machine.h"
+#include "unwind/arch/machine.h"
 
 enum {
 	LR = 30,

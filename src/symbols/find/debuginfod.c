@@ -1,4 +1,4 @@
-#include "symbols/debuginfod.h"
+#include "symbols/find/debuginfod.h"
 
 #include <dlfcn.h>
 #include <string.h>

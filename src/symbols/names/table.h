@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/containers/vector.h"
+#include "symbols/names/texts.h"
 #include "symbols/symbols.h"
-#include "symbols/texts.h"
 
 /* In rising order of preference. */
 enum binding {

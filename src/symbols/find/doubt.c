@@ -1,6 +1,6 @@
 /* Why an object lacks names, and what its user can do about it. */
 #include "base/workers.h"
-#include "symbols/debuginfod.h"
+#include "symbols/find/debuginfod.h"
 #include "symbols/jit/image.h"
 #include "symbols/kernel/kernel.h"
 #include "symbols/object.h"

@@ -1,11 +1,11 @@
 /* The function at a location. */
-#include "symbols/cfi.h"
+#include "symbols/cfi/cfi.h"
 #include "symbols/dwarf/dwarf.h"
 #include "symbols/elf/plt.h"
 #include "symbols/elf/symtab.h"
+#include "symbols/find/search.h"
 #include "symbols/jit/image.h"
 #include "symbols/kernel/kernel.h"
-#include "symbols/search.h"
 #include "symbols/stored/stored.h"
 
 struct elf_file *object_symtab_elf(struct object *object)

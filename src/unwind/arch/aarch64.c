@@ -1,4 +1,4 @@
-#include "unwind/machine.h"
+#include "unwind/arch/machine.h"
 
 enum {
 	X19 = 19,

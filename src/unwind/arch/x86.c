@@ -1,5 +1,5 @@
 /* x86-64, and the 32-bit programs that run on it. */
-#include "unwind/machine.h"
+#include "unwind/arch/machine.h"
 
 enum {
 	RAX,

@@ -1,4 +1,4 @@
-#include "analysis/calls/asked_names.h"
+#include "format/parts/asked_names.h"
 
 #include "base/cursor.h"
 

@@ -1,4 +1,4 @@
-#include "format/recorder_part.h"
+#include "format/parts/recorder.h"
 
 #include "base/cursor.h"
 

@@ -1,9 +1,9 @@
-#include "symbols/cfi.h"
+#include "symbols/cfi/cfi.h"
 
 #include "base/workers.h"
 #include "symbols/cfi/plt.h"
 #include "symbols/cfi/table.h"
-#include "symbols/object_files.h"
+#include "symbols/find/object_files.h"
 
 enum {
 	/* The dynamic loader's entry, which has no tables, calls the constructors within this. */

@@ -1,4 +1,4 @@
-#include "symbols/search.h"
+#include "symbols/find/search.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,10 +13,10 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "symbols/capture.h"
-#include "symbols/debuginfod.h"
 #include "symbols/elf/expand.h"
 #include "symbols/elf/symtab.h"
+#include "symbols/find/capture.h"
+#include "symbols/find/debuginfod.h"
 #include "symbols/kernel/kernel.h"
 
 PRINTF(1, 0) static struct elf_file *open_formatted(const char *format, va_list arguments)

@@ -1,4 +1,4 @@
-#include "symbols/table.h"
+#include "symbols/names/table.h"
 
 #include "base/text.h"
 #include "symbols/sorted.h"

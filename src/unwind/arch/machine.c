@@ -1,4 +1,4 @@
-#include "unwind/machine.h"
+#include "unwind/arch/machine.h"
 
 const struct machine *machine_for(enum architecture architecture, bool is_64_bit)
 {

@@ -1,4 +1,4 @@
-#include "symbols/texts.h"
+#include "symbols/names/texts.h"
 
 #include <ctype.h>
 #include <libiberty/demangle.h>

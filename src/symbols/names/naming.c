@@ -1,4 +1,4 @@
-#include "symbols/naming.h"
+#include "symbols/names/naming.h"
 
 #include <inttypes.h>
 

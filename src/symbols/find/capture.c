@@ -1,5 +1,5 @@
 /* Takes hold of the file that a running process maps, by whichever way still leads to it. */
-#include "symbols/capture.h"
+#include "symbols/find/capture.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -9,8 +9,8 @@
 #include "base/directory.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "symbols/find/search.h"
 #include "symbols/jit/follow.h"
-#include "symbols/search.h"
 
 #define VDSO_MAX (256 * KIB)
 #define SMALL_FILE (256 * KIB)
