@@ -1,7 +1,7 @@
 /* The one kind of frame that both samples and profiles hand out. */
 #pragma once
 
-#include "analysis/aggregate.h"
+#include "analysis/aggregate/aggregate.h"
 #include "perfline/frame.h"
 
 /* Owns none of its texts. */

@@ -5,7 +5,7 @@
 #include "api/profile.h"
 #include "api/recording.h"
 #include "profile/doubt.h"
-#include "profile/table.h"
+#include "profile/table/table.h"
 
 static struct error *make_filter(const struct perfline_profile_options *options,
 				 struct arena *arena, struct filter *filter)

@@ -1,7 +1,7 @@
 /* A public recording is an analysis. */
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/file/analysis.h"
 #include "perfline/recording.h"
 
 static inline const struct analysis *analysis_of(const struct perfline_recording *recording)

@@ -1,7 +1,7 @@
 #include "perfline/samples.h"
 
-#include "analysis/aggregate/place_table.h"
-#include "analysis/stream.h"
+#include "analysis/aggregate/location_table.h"
+#include "analysis/file/stream.h"
 #include "api/boundary.h"
 #include "api/frame.h"
 #include "api/recording.h"

@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "analysis/load.h"
+#include "analysis/file/load.h"
 #include "base/workers.h"
 #include "cli/console.h"
 

@@ -1,7 +1,7 @@
 /* The flags that all readers share, and the opening of what they name. */
 #pragma once
 
-#include "analysis/aggregate.h"
+#include "analysis/aggregate/aggregate.h"
 #include "cli/command.h"
 
 struct input_settings {

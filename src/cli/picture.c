@@ -3,7 +3,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-#include "analysis/load.h"
+#include "analysis/file/load.h"
 #include "cli/console.h"
 
 static bool has_ending(const char *path, const char *ending)

@@ -1,7 +1,7 @@
 /* How the columns of a table's sort keys look. */
 #pragma once
 
-#include "profile/table.h"
+#include "profile/table/table.h"
 
 struct key_look {
 	const char *title;

@@ -1,7 +1,7 @@
 /* Browses a file, which is read on another thread so that the terminal answers meanwhile. */
 #include <stdatomic.h>
 
-#include "analysis/load.h"
+#include "analysis/file/load.h"
 #include "base/workers.h"
 #include "tui/display.h"
 #include "tui/terminal.h"

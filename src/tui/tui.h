@@ -1,7 +1,7 @@
 /* The interactive views. Each takes over the terminal, and gives it back as it was. */
 #pragma once
 
-#include "profile/table.h"
+#include "profile/table/table.h"
 #include "tui/live/live.h"
 #include "view/annotate/annotate.h"
 

@@ -1,7 +1,7 @@
 /* Any bytes as a pprof file or folded text. What is read must survive a merge unchanged. */
-#include "profile/import/import.h"
+#include "profile/formats/import.h"
 
-#include "profile/pprof/write.h"
+#include "profile/formats/pprof/write.h"
 #include "view/export/export.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/output.h"
-#include "profile/import/import.h"
+#include "profile/formats/import.h"
 
 #define IMPORT_ALL ((struct import_options){ .stacks = true, .inlines = true, .lines = true })
 

@@ -1,7 +1,7 @@
 /* Reads a recipe back, for tests of what the readers make of it. */
 #pragma once
 
-#include "analysis/aggregate.h"
+#include "analysis/aggregate/aggregate.h"
 #include "support/recipe.h"
 
 /* No file of this machine is taken for one that the recipe names. */

@@ -1,7 +1,7 @@
 /* One thread's share of a profile: stacks of locations, numbered as that thread met them. */
 #pragma once
 
-#include "analysis/aggregate/place_table.h"
+#include "analysis/aggregate/location_table.h"
 #include "profile/row_table.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "analysis/calls.h"
+#include "analysis/weights/calls/calls.h"
 
 #include "cli/console.h"
 #include "cli/input.h"

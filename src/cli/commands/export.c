@@ -1,6 +1,6 @@
 #include "view/export/export.h"
 
-#include "analysis/load.h"
+#include "analysis/file/load.h"
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/input.h"

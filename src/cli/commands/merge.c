@@ -1,9 +1,9 @@
-#include "analysis/load.h"
-#include "analysis/merge_files.h"
+#include "analysis/file/load.h"
+#include "analysis/file/merge_files.h"
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/input.h"
-#include "profile/pprof/write.h"
+#include "profile/formats/pprof/write.h"
 
 /* perfline-fleet goes by these. */
 enum {

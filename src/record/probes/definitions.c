@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <sys/file.h>
 
-#include "analysis/calls/probe_events.h"
+#include "analysis/weights/calls/probe_events.h"
 #include "base/file.h"
 #include "record/events/tracefs.h"
 

@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
-#include "analysis/calls/probe_events.h"
+#include "analysis/weights/calls/probe_events.h"
 #include "base/text.h"
 
 /* What reading a function has shown. */

@@ -1,7 +1,7 @@
 /* Turns copies of stacks into plain callchains, sample by sample in time order. */
 #pragma once
 
-#include "analysis/resolver.h"
+#include "analysis/resolve/resolver.h"
 
 /* All zeros is ready for use. */
 struct chain_maker {

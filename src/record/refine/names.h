@@ -1,7 +1,7 @@
 /* Gathers the sampled locations, for the names and the build ids that the file is to carry. */
 #pragma once
 
-#include "analysis/resolver.h"
+#include "analysis/resolve/resolver.h"
 #include "format/recording.h"
 
 struct name_gatherer;

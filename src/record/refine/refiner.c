@@ -1,6 +1,6 @@
 #include "record/refine/refiner.h"
 
-#include "analysis/task_part.h"
+#include "analysis/model/task_part.h"
 #include "base/percent.h"
 #include "format/write/encode.h"
 #include "record/refine/arguments.h"

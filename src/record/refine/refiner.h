@@ -5,7 +5,7 @@
  * For one thread at a time, which should not be the one that drains the rings. */
 #pragma once
 
-#include "analysis/resolver.h"
+#include "analysis/resolve/resolver.h"
 #include "base/notices.h"
 #include "format/recording.h"
 

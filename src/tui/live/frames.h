@@ -1,7 +1,7 @@
 /* A live profile as plain text, frame after frame. */
 #pragma once
 
-#include "profile/table.h"
+#include "profile/table/table.h"
 #include "tui/live/live.h"
 
 struct frames_options {

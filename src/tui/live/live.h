@@ -1,7 +1,7 @@
 /* A recording without a file, whose samples are summed up as they come. For one thread. */
 #pragma once
 
-#include "analysis/aggregate.h"
+#include "analysis/aggregate/aggregate.h"
 #include "record/recorder.h"
 #include "tui/live/recent.h"
 

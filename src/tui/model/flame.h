@@ -2,7 +2,7 @@
  * next profile. All zeros is an empty one. */
 #pragma once
 
-#include "profile/tree.h"
+#include "profile/tree/tree.h"
 
 struct flame_box {
 	uint32_t node;

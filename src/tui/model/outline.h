@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/containers/map.h"
-#include "profile/tree.h"
+#include "profile/tree/tree.h"
 #include "tui/model/scroll.h"
 
 enum outline_order {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profile/filter.h"
-#include "profile/table.h"
+#include "profile/table/table.h"
 #include "tui/family.h"
 
 enum task_kind {

@@ -1,8 +1,8 @@
 /* A function's instructions and source lines, each with its samples. */
 #pragma once
 
-#include "analysis/aggregate.h"
-#include "profile/table.h"
+#include "analysis/aggregate/aggregate.h"
+#include "profile/table/table.h"
 #include "symbols/disassemble.h"
 
 struct annotate_options {

@@ -1,7 +1,7 @@
 /* Shows paired calls: a table of functions, and on request histograms, the tree and the slowest. */
 #pragma once
 
-#include "analysis/calls/summary.h"
+#include "analysis/weights/calls/summary.h"
 #include "base/output.h"
 
 enum calls_order {

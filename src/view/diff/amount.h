@@ -1,7 +1,7 @@
 /* A weight, or a change of one, as short text in its unit. */
 #pragma once
 
-#include "profile/diff.h"
+#include "profile/diff/diff.h"
 
 struct amount_text {
 	char text[40];

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/output.h"
-#include "profile/diff.h"
+#include "profile/diff/diff.h"
 
 struct diff_view {
 	const struct diff *diff;

@@ -1,6 +1,6 @@
 /* A row for each sample, in time order, as in RFC 4180 but with lines ended by LF alone. */
 #include "base/text.h"
-#include "profile/pprof/wire.h"
+#include "profile/formats/pprof/wire.h"
 #include "view/export/formats.h"
 
 #define HEADER                                                                                  \

@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "profile/gzip.h"
-#include "profile/pprof/write.h"
+#include "profile/formats/gzip.h"
+#include "profile/formats/pprof/write.h"
 #include "profile/stack_order.h"
 #include "view/export/formats.h"
 

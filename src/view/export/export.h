@@ -1,7 +1,7 @@
 /* A profile in the formats that other tools read. Equal inputs give equal bytes. */
 #pragma once
 
-#include "analysis/aggregate.h"
+#include "analysis/aggregate/aggregate.h"
 #include "base/output.h"
 
 enum export_format {

@@ -1,5 +1,5 @@
 /* One line for each distinct stack of names, "thread;root;leaf COUNT", sorted by name. */
-#include "analysis/load.h"
+#include "analysis/file/load.h"
 #include "base/text.h"
 #include "profile/stack_order.h"
 #include "view/export/formats.h"

@@ -1,7 +1,7 @@
 /* What a recording is and holds, without a look at any code. */
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/file/analysis.h"
 #include "base/output.h"
 
 struct event_sum {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/output.h"
-#include "profile/diff.h"
+#include "profile/diff/diff.h"
 #include "timeline/timeline.h"
 
 enum {

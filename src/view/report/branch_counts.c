@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-#include "analysis/selection.h"
-#include "view/branch.h"
+#include "analysis/file/selection.h"
+#include "view/common/branch.h"
 #include "view/tasks/tasks.h"
 
 /* All that any key can tell apart, before anything is named. What no key needs is zero. */

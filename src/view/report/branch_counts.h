@@ -1,7 +1,7 @@
 /* How often each branch was taken, from the branch stacks of a recording's samples. */
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/file/analysis.h"
 #include "profile/filter.h"
 #include "view/report/columns.h"
 

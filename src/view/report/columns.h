@@ -1,7 +1,7 @@
 /* The columns of a report, and the lists of them that --sort and --fields take. */
 #pragma once
 
-#include "profile/table.h"
+#include "profile/table/table.h"
 
 enum column {
 	/* Measures. */

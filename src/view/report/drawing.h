@@ -1,7 +1,7 @@
 /* An expanded tree as text, in the layouts of perf's -g, or as JSON. */
 #pragma once
 
-#include "profile/tree.h"
+#include "profile/tree/tree.h"
 #include "view/report/sheet.h"
 
 /* `min_weight` is the least that a whole stack needs to be listed, in the flat styles. */

@@ -1,7 +1,7 @@
 /* The call graphs under a table's rows. They are made on all threads, a batch of rows at a time. */
 #pragma once
 
-#include "profile/tree.h"
+#include "profile/tree/tree.h"
 #include "view/report/sheet.h"
 
 struct graphs;

@@ -2,7 +2,7 @@
  * such as likely() or operator[], does not tell whose time it is. */
 #pragma once
 
-#include "profile/table.h"
+#include "profile/table/table.h"
 
 struct inline_host {
 	uint32_t function; /* the one that holds most of the row's own weight */

@@ -1,7 +1,7 @@
 /* Where the weight of a profile lies: a summary, perf's tables and call graphs, or JSON. */
 #pragma once
 
-#include "analysis/aggregate.h"
+#include "analysis/aggregate/aggregate.h"
 #include "profile/doubt.h"
 #include "profile/grouping.h"
 #include "view/report/columns.h"

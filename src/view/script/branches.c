@@ -1,4 +1,4 @@
-#include "view/branch.h"
+#include "view/common/branch.h"
 #include "view/script/printer.h"
 
 static struct error *print_end(struct printer *printer, const struct resolved_sample *resolved,

@@ -1,10 +1,10 @@
 /* What the files of this folder share. */
 #pragma once
 
-#include "analysis/resolver.h"
-#include "analysis/selection.h"
+#include "analysis/file/selection.h"
+#include "analysis/resolve/resolver.h"
 #include "format/tracepoints.h"
-#include "view/script/places.h"
+#include "view/script/locations.h"
 #include "view/script/script.h"
 
 struct event_layout {

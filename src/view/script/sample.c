@@ -1,7 +1,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "view/branch.h"
+#include "view/common/branch.h"
 #include "view/script/printer.h"
 
 enum {

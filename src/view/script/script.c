@@ -1,6 +1,6 @@
 #include "view/script/script.h"
 
-#include "analysis/stream.h"
+#include "analysis/file/stream.h"
 #include "base/text.h"
 #include "base/workers.h"
 #include "view/script/printer.h"

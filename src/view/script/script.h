@@ -1,7 +1,7 @@
 /* Every sample in time order, in the text of `perf script`. */
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/file/analysis.h"
 #include "base/output.h"
 #include "profile/filter.h"
 #include "view/script/fields.h"

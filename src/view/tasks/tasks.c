@@ -1,6 +1,6 @@
 #include "view/tasks/tasks.h"
 
-#include "analysis/selection.h"
+#include "analysis/file/selection.h"
 #include "base/workers.h"
 
 struct counting {

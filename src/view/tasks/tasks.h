@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/file/analysis.h"
 #include "base/output.h"
 #include "profile/filter.h"
 

@@ -1,7 +1,7 @@
 /* A toy kernel lives through random histories, and notes the truth about each sample as it goes. */
 #include <stdio.h>
 
-#include "analysis/stream.h"
+#include "analysis/file/stream.h"
 #include "support/story.h"
 #include "support/test.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/calls/pairing.h"
+#include "analysis/weights/calls/pairing.h"
 
 #include "support/test.h"
 

@@ -1,4 +1,4 @@
-#include "profile/gzip.h"
+#include "profile/formats/gzip.h"
 #include "support/exchange.h"
 #include "support/test.h"
 

@@ -1,5 +1,5 @@
-#include "profile/import/source.h"
-#include "profile/pprof/write.h"
+#include "profile/formats/pprof/write.h"
+#include "profile/formats/source.h"
 #include "support/exchange.h"
 #include "support/test.h"
 

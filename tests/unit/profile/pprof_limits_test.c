@@ -1,4 +1,4 @@
-#include "profile/pprof/wire.h"
+#include "profile/formats/pprof/wire.h"
 #include "support/exchange.h"
 #include "support/test.h"
 

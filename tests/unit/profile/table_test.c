@@ -1,4 +1,4 @@
-#include "profile/table.h"
+#include "profile/table/table.h"
 
 #include <inttypes.h>
 #include <stdio.h>

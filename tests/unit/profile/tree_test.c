@@ -1,4 +1,4 @@
-#include "profile/tree.h"
+#include "profile/tree/tree.h"
 
 #include <inttypes.h>
 

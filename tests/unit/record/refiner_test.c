@@ -1,6 +1,6 @@
 #include "record/refine/refiner.h"
 
-#include "analysis/task_part.h"
+#include "analysis/model/task_part.h"
 #include "record/refine/clock.h"
 #include "support/recipe.h"
 #include "support/test.h"

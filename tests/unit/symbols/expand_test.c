@@ -2,7 +2,7 @@
 #include <zstd.h>
 
 #include "base/cleanup.h"
-#include "profile/gzip.h"
+#include "profile/formats/gzip.h"
 #include "support/test.h"
 #include "symbols/elf/expand.h"
 

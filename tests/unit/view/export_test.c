@@ -1,4 +1,4 @@
-#include "analysis/load.h"
+#include "analysis/file/load.h"
 #include "support/recipe.h"
 #include "support/test.h"
 #include "view/export/formats.h"

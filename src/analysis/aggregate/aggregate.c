@@ -1,0 +1,367 @@
+#include "analysis/aggregate/aggregate.h"
+
+#include "analysis/aggregate/joining.h"
+#include "analysis/file/selection.h"
+#include "format/parts/recorder.h"
+
+enum {
+	PREFETCH_RECORDS = 4
+};
+
+struct reader {
+	struct resolver *resolver;
+	struct chunk_buffer buffer;
+};
+
+struct reading {
+	const struct analysis *analysis;
+	struct tally_plan plan;
+	struct selection selection;
+	uint64_t spans_read;
+	struct reader readers[WORKERS_MAX];
+	struct tally tallies[WORKERS_MAX];
+};
+
+struct aggregator {
+	struct aggregate_options options;
+	struct tally_plan plan;
+	struct tally tally;
+	uint64_t added;
+};
+
+static bool counts_time(const struct event_attr *attr)
+{
+	return attr->type == WIRE_TYPE_SOFTWARE && (attr->config == WIRE_SOFTWARE_CPU_CLOCK ||
+						    attr->config == WIRE_SOFTWARE_TASK_CLOCK);
+}
+
+/* A profile with the schema's events under the same ids, also where two have one name. */
+static struct error *start_profile(const struct schema *schema, struct profile **profile)
+{
+	TRY(profile_create(profile));
+	vector_for_each(item, &schema->events) {
+		const struct event *event = *item;
+		enum weight_unit unit = counts_time(&event->attr) ? UNIT_NANOSECONDS : UNIT_COUNT;
+
+		TRY(profile_append_event(*profile, (struct profile_event){ event->name, unit }));
+		(*profile)->stack_copy_size =
+			MAX((*profile)->stack_copy_size, event->attr.sample_stack_user);
+	}
+	return NULL;
+}
+
+/* Leaves are scattered all over the code, so each would wait for memory. This guesses that the
+ * record some way ahead is a sample of the same event. */
+static inline void prefetch_leaf(struct record_walk *ahead, const struct event *event,
+				 const struct tally *tally)
+{
+	struct raw_record raw;
+	uint64_t address;
+
+	if (!record_walk_next(ahead, &raw) || raw.size < event->layout.ip + sizeof(address))
+		return;
+	memcpy(&address, raw.bytes + event->layout.ip, sizeof(address));
+	place_table_prefetch(&tally->places, address);
+}
+
+static struct error *read_samples(struct reading *reading, unsigned worker, struct record_walk walk,
+				  uint64_t order)
+{
+	const struct schema *schema = reading->plan.schema;
+	const struct aggregate_options *options = reading->plan.options;
+	struct resolver *resolver = reading->readers[worker].resolver;
+	struct tally *tally = &reading->tallies[worker];
+	struct tally_weight weight = { .order = order, .samples = 1 };
+	const struct event *event = schema->events.items[0];
+	struct record_walk ahead = walk;
+	struct resolved_sample resolved;
+	struct raw_record raw;
+	struct sample sample;
+
+	for (int i = 0; i < PREFETCH_RECORDS; i++)
+		prefetch_leaf(&ahead, event, tally);
+	while (record_walk_next(&walk, &raw)) {
+		prefetch_leaf(&ahead, event, tally);
+		if (raw.type != WIRE_RECORD_SAMPLE || !sample_decode(schema, &raw, &sample))
+			continue;
+		if (reading->selection.spans.count &&
+		    !selection_has_time(&reading->selection, sample.origin.time))
+			continue;
+		resolver_sample(resolver, &sample, &resolved);
+		if (options->stacks && !options->no_names)
+			TRY(resolver_stack(resolver, &resolved, options->max_depth));
+		weight.order++;
+		weight.weight = sample.period;
+		event = sample.origin.event;
+		weight.event = event->index;
+		TRY(tally_add(tally, &resolved, &weight));
+	}
+	return NULL;
+}
+
+/* A ring holds long runs of one thread's samples. Only the first of a run is resolved. */
+static struct error *read_heads(struct reading *reading, unsigned worker, struct record_walk walk,
+				uint64_t order)
+{
+	const struct schema *schema = reading->plan.schema;
+	struct tally *tally = &reading->tallies[worker];
+	struct sample_head heads[TALLY_HEADS_MAX];
+	struct resolved_sample resolved;
+	struct raw_record raw;
+	struct sample sample;
+
+	while (record_walk_next(&walk, &raw)) {
+		if (raw.type != WIRE_RECORD_SAMPLE || !sample_decode(schema, &raw, &sample))
+			continue;
+		resolver_sample(reading->readers[worker].resolver, &sample, &resolved);
+		if (UNLIKELY(resolved.leaf.foreign)) {
+			TRY(tally_add(tally, &resolved,
+				      &(struct tally_weight){ order++, sample.period, 1,
+							      sample.origin.event->index }));
+			continue;
+		}
+		heads[0] = (struct sample_head){ sample.ip, sample.period, sample.origin.time,
+						 resolved.leaf.in_kernel };
+		size_t count = 1 + sample_heads_read(schema, &walk, &sample.origin,
+						     resolved.moment.from, resolved.moment.until,
+						     heads + 1, TALLY_HEADS_MAX - 1);
+
+		TRY(tally_add_heads(tally, &resolved, heads, count, order));
+		order += count;
+	}
+	return NULL;
+}
+
+static struct error *read_chunk(void *context, size_t chunk, unsigned worker)
+{
+	struct reading *reading = context;
+	const struct recording *recording = reading->analysis->recording;
+	uint64_t order = (uint64_t)chunk << 32;
+	struct record_walk walk;
+
+	if (!recording->chunks.items[chunk].sample_count)
+		return NULL;
+	TRY(progress_report(&reading->analysis->progress, "reading samples", chunk,
+			    recording->chunks.count));
+	TRY(recording_read_chunk(recording, chunk, &reading->readers[worker].buffer, &walk));
+	if (tally_takes_heads(reading->plan.options) && !reading->selection.spans.count)
+		return read_heads(reading, worker, walk, order);
+	return read_samples(reading, worker, walk, order);
+}
+
+/* Where a wait that is on at `time` must be cut: at the edge of a slice or of a chosen time. */
+static uint64_t next_edge(const struct reading *reading, uint64_t time)
+{
+	const struct tally_plan *plan = &reading->plan;
+	uint64_t edge = selection_next_edge(&reading->selection, time);
+
+	if (!plan->slice_duration)
+		return edge;
+	uint64_t slice = (MAX(time, plan->start_time) - plan->start_time) / plan->slice_duration;
+
+	if (slice + 1 >= plan->options->slices)
+		return edge;
+	return MIN(edge, plan->start_time + (slice + 1) * plan->slice_duration);
+}
+
+static struct error *read_span(void *context, const struct span *span)
+{
+	struct reading *reading = context;
+	const struct aggregate_options *options = reading->plan.options;
+	struct sample sample = *span->sample;
+	struct tally_weight weight = { 0,
+				       0,
+				       span->samples,
+				       span->event->index,
+				       span->activity,
+				       .no_stack = !span->has_stack };
+	struct resolved_sample resolved;
+	bool is_wait = span->activity != ACTIVITY_RUNNING;
+
+	/* Shares are of the kind of time that was asked for. */
+	if (options->filter.time_spent == (is_wait ? TIME_SPENT_CPU : TIME_SPENT_WAITING))
+		return NULL;
+	resolver_sample(reading->readers[0].resolver, &sample, &resolved);
+	if (options->stacks && !options->no_names && span->has_stack)
+		TRY(resolver_stack(reading->readers[0].resolver, &resolved, options->max_depth));
+	uint64_t left = span->weight;
+
+	do {
+		uint64_t time = sample.origin.time;
+		uint64_t room = is_wait ? next_edge(reading, time) - time : 0;
+
+		weight.order = reading->spans_read++;
+		weight.weight = room ? MIN(left, room) : left;
+		if (selection_has_time(&reading->selection, time)) {
+			TRY(tally_add(&reading->tallies[0], &resolved, &weight));
+			weight.samples = 0;
+		}
+		sample.origin.time += weight.weight;
+		left -= weight.weight;
+	} while (left);
+	return NULL;
+}
+
+static struct error *describe_waits(const struct reading *reading, struct profile *profile)
+{
+	const struct waiting_plan *waiting = &reading->selection.waiting;
+	enum time_spent time_spent = reading->plan.options->filter.time_spent;
+
+	profile->has_waits = true;
+	profile->events.items[waiting->main_event->index].unit = UNIT_NANOSECONDS;
+	if (!reading->selection.spans.count) {
+		profile->start_time = waiting->start_time;
+		profile->end_time = MAX(waiting->end_time, waiting->start_time);
+	}
+	if (waiting->lacks_stacks && time_spent != TIME_SPENT_CPU)
+		TRY_ALLOC(notices_add(
+			&profile->notices,
+			"For their stacks, record with --off-cpu as root, or with "
+			"kernel.perf_event_paranoid at 1.",
+			"waits have durations but no stacks: a context switch happens in "
+			"the kernel, which was not sampled"));
+	return NULL;
+}
+
+static void plan_slices(struct reading *reading)
+{
+	const struct recording_totals *totals = &reading->analysis->recording->totals;
+	uint64_t start = reading->selection.by_spans ? reading->selection.waiting.start_time
+						     : totals->first_sample_time;
+	uint64_t end = reading->selection.by_spans ? reading->selection.waiting.end_time
+						   : totals->last_sample_time;
+	const struct selection *selection = &reading->selection;
+
+	if (selection->spans.count == 1) {
+		start = MAX(start, selection->spans.items[0].first);
+		end = MIN(end, selection->spans.items[0].last);
+	}
+	if (reading->plan.options->slices && start <= end) {
+		reading->plan.start_time = start;
+		reading->plan.slice_duration =
+			saturating_add((end - start) / reading->plan.options->slices, 1);
+	}
+}
+
+static void describe_recording(const struct reading *reading, struct profile *profile)
+{
+	const struct analysis *analysis = reading->analysis;
+	const struct recording_totals *totals = &analysis->recording->totals;
+	struct recorder_part part;
+
+	if (reading->plan.slice_duration) {
+		profile->start_time = reading->plan.start_time;
+		profile->slice_duration = reading->plan.slice_duration;
+	}
+	if (recorder_part_decode(recording_part(analysis->recording, PART_RECORDER), &part))
+		profile->stack_copy_size = part.stack_copy;
+	profile->threads = analysis->threads;
+	profile->recorded_samples = totals->samples;
+	profile->lost_samples = totals->lost;
+	profile->throttles = totals->throttles;
+	profile->inferred_execs = analysis->execs.inferred;
+	profile->doubtful_execs = analysis->execs.doubtful;
+}
+
+static struct error *read_profile(struct reading *reading, struct profile **profile)
+{
+	const struct analysis *analysis = reading->analysis;
+	const struct recording *recording = analysis->recording;
+	const struct aggregate_options *options = reading->plan.options;
+	unsigned threads = (unsigned)MIN(analysis->threads, MAX(recording->chunks.count, 1));
+
+	TRY(selection_init(&reading->selection, &options->filter, analysis));
+	plan_slices(reading);
+	/* Spans follow from the order of a thread's records. */
+	if (reading->selection.by_spans)
+		threads = 1;
+	for (unsigned i = 0; i < threads; i++) {
+		TRY(tally_init(&reading->tallies[i], &reading->plan));
+		TRY(resolver_create(&analysis->model, recording->header.architecture,
+				    &reading->readers[i].resolver));
+	}
+	if (reading->selection.by_spans)
+		TRY(waiting_for_each(analysis, &reading->selection.waiting, read_span, reading));
+	else
+		TRY(workers_for_each(threads, recording->chunks.count, read_chunk, reading));
+	TRY(start_profile(&recording->schema, profile));
+	TRY(tallies_join(reading->tallies, threads, analysis->threads, &analysis->progress,
+			 *profile));
+	if (reading->selection.by_spans)
+		TRY(describe_waits(reading, *profile));
+	describe_recording(reading, *profile);
+	TRY_ALLOC(symbols_add_notices(analysis->model.symbols, &(*profile)->notices));
+	return profile_filter(*profile, &options->filter);
+}
+
+struct error *analysis_profile(const struct analysis *analysis,
+			       const struct aggregate_options *options, struct profile **profile)
+{
+	AUTO_FREE struct reading *reading = calloc(1, sizeof(*reading));
+	AUTO(profile) struct profile *result = NULL;
+
+	TRY_ALLOC(reading);
+	reading->analysis = analysis;
+	reading->plan = (struct tally_plan){
+		.options = options,
+		.schema = &analysis->recording->schema,
+		.host = analysis->recording->header.hostname,
+		.loading.lock = PTHREAD_MUTEX_INITIALIZER,
+	};
+	struct error *error = read_profile(reading, &result);
+
+	for (unsigned i = 0; i < analysis->threads; i++) {
+		tally_deinit(&reading->tallies[i]);
+		resolver_destroy(reading->readers[i].resolver);
+		chunk_buffer_deinit(&reading->readers[i].buffer);
+	}
+	selection_deinit(&reading->selection);
+	map_deinit(&reading->plan.loading.states);
+	if (!error)
+		*profile = TAKE(result);
+	return error;
+}
+
+struct error *aggregator_create(const struct schema *schema,
+				const struct aggregate_options *options,
+				struct aggregator **aggregator)
+{
+	AUTO(aggregator) struct aggregator *created = calloc(1, sizeof(*created));
+
+	TRY_ALLOC(created);
+	created->options = *options;
+	created->plan = (struct tally_plan){ .options = &created->options,
+					     .schema = schema,
+					     .loading.lock = PTHREAD_MUTEX_INITIALIZER };
+	TRY(tally_init(&created->tally, &created->plan));
+	*aggregator = TAKE(created);
+	return NULL;
+}
+
+void aggregator_destroy(struct aggregator *aggregator)
+{
+	if (!aggregator)
+		return;
+	tally_deinit(&aggregator->tally);
+	map_deinit(&aggregator->plan.loading.states);
+	free(aggregator);
+}
+
+struct error *aggregator_add(struct aggregator *aggregator, const struct resolved_sample *resolved)
+{
+	struct tally_weight weight = { aggregator->added++, resolved->sample->period, 1,
+				       resolved->sample->origin.event->index };
+
+	return tally_add(&aggregator->tally, resolved, &weight);
+}
+
+struct error *aggregator_finish(struct aggregator *aggregator, struct profile **profile)
+{
+	AUTO(profile) struct profile *result = NULL;
+
+	TRY(start_profile(aggregator->plan.schema, &result));
+	TRY(tallies_join(&aggregator->tally, 1, 1, &(struct progress){ 0 }, result));
+	TRY(profile_filter(result, &aggregator->options.filter));
+	*profile = TAKE(result);
+	return NULL;
+}

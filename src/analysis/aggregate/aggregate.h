@@ -1,0 +1,43 @@
+/* Turns samples into a profile, working once for each distinct stack and location.
+ * The result is the same for any number of threads. */
+#pragma once
+
+#include "analysis/file/analysis.h"
+#include "analysis/resolve/resolver.h"
+#include "profile/filter.h"
+
+/* Ask only for what the view needs. */
+struct aggregate_options {
+	struct filter filter;
+	bool stacks; /* else the leaf alone */
+	bool inlines;
+	bool lines;
+	/* Offsets within named functions do not matter, unless `inlines` or `lines` is set: each
+	 * such frame is at its function's start. Far fewer rows then differ. */
+	bool by_function;
+	bool by_cpu;
+	bool no_names; /* only labels matter: every row gets the same nameless frame */
+	bool by_address; /* as perf: unnamed addresses stay apart, not grouped by function bounds */
+	bool keep_samples; /* fill `profile.samples` */
+	uint32_t slices; /* split the time into this many; 0 for none */
+	uint32_t max_depth; /* 0 for all */
+};
+
+MUST_USE struct error *analysis_profile(const struct analysis *analysis,
+					const struct aggregate_options *options,
+					struct profile **profile);
+
+/* The same for samples that come one by one, as from live rings. For one thread. */
+struct aggregator;
+
+MUST_USE struct error *aggregator_create(const struct schema *schema,
+					 const struct aggregate_options *options,
+					 struct aggregator **aggregator);
+void aggregator_destroy(struct aggregator *aggregator);
+DEFINE_AUTO(aggregator);
+
+/* `resolved` has been through resolver_stack(), if stacks were asked for. */
+MUST_USE struct error *aggregator_add(struct aggregator *aggregator,
+				      const struct resolved_sample *resolved);
+/* Names what was added, and can then only be destroyed. Call it before the model retires. */
+MUST_USE struct error *aggregator_finish(struct aggregator *aggregator, struct profile **profile);

@@ -1,0 +1,145 @@
+#include "analysis/file/analysis.h"
+
+#include <stdio.h>
+
+#include "analysis/model/execs.h"
+#include "analysis/model/task_part.h"
+#include "base/text.h"
+#include "base/workers.h"
+#include "format/container.h"
+
+static struct error *init_model(struct analysis *analysis, struct symbols_options options)
+{
+	const struct recording_header *header = &analysis->recording->header;
+	const struct part *names = recording_part(analysis->recording, PART_NAMES);
+
+	options.kernel_release = header->kernel_release;
+	options.architecture = header->architecture;
+	if (names) {
+		options.stored_names = names->bytes;
+		options.stored_names_size = names->size;
+		options.stored_names_version = names->version;
+	}
+	options.simpleperf = (struct simpleperf_section){ header->simpleperf_files.bytes,
+							  header->simpleperf_files.size,
+							  header->simpleperf_files.id ==
+								  FEATURE_SIMPLEPERF_PROTO_FILES };
+	TRY(model_init(&analysis->model, &options));
+
+	const char *problem = symbols_stored_names_problem(analysis->model.symbols);
+
+	if (problem)
+		TRY_ALLOC(notices_add(&analysis->notices,
+				      "Names come from the files on this machine instead.", "%s",
+				      problem));
+	vector_for_each(entry, &header->build_ids)
+		if (entry->cpumode != WIRE_MISC_GUEST_KERNEL &&
+		    entry->cpumode != WIRE_MISC_GUEST_USER)
+			TRY(model_know_build_id(&analysis->model, entry->path, &entry->id));
+	return NULL;
+}
+
+/* The name went with the COMM. The kernel takes it from the program's path, as we do here. */
+static struct error *apply_hidden_exec(struct timeline *timeline, const struct record *mapping)
+{
+	const char *file = text_base_name(mapping->mmap.path);
+	bool is_program = mapping->mmap.path[0] == '/' && !strstr(file, ".so");
+	char name[16];
+
+	if (is_program)
+		snprintf(name, sizeof(name), "%s", file);
+	else
+		snprintf(name, sizeof(name), ":%d", mapping->mmap.tid);
+	return timeline_exec(timeline, record_subject(mapping), name, IMAGE_EXEC_INFERRED);
+}
+
+static struct error *apply(struct analysis *analysis, const struct record *record,
+			   enum verdict verdict)
+{
+	struct timeline *timeline = analysis->model.timeline;
+
+	switch (verdict) {
+	case VERDICT_REPEAT:
+		return NULL;
+	case VERDICT_EXEC:
+		return timeline_exec(timeline, record_subject(record), record->comm.name,
+				     IMAGE_EXEC_INFERRED);
+	case VERDICT_DOUBTFUL:
+		analysis->execs.doubtful++;
+		return timeline_rename(timeline, record_subject(record), record->comm.name, true);
+	case VERDICT_HIDDEN_EXEC:
+		TRY(apply_hidden_exec(timeline, record));
+		break;
+	case VERDICT_AS_RECORDED:
+		break;
+	}
+	return model_apply(&analysis->model, record, NULL);
+}
+
+static struct error *sight_before(struct analysis *analysis, size_t *next, uint64_t time)
+{
+	for (; *next < analysis->recording->sightings.count; ++*next) {
+		const struct sighting *sighting = &analysis->recording->sightings.items[*next];
+
+		if (sighting->time >= time && time != TIME_NEVER)
+			break;
+		TRY(timeline_sight(analysis->model.timeline,
+				   (struct when){ sighting->time, sighting->pid, sighting->tid }));
+	}
+	return NULL;
+}
+
+static struct error *build_timeline(struct analysis *analysis)
+{
+	const struct recording *recording = analysis->recording;
+	struct timeline *timeline = analysis->model.timeline;
+	AUTO_FREE uint8_t *verdicts = calloc(recording->lifecycle.count + 1, 1);
+	size_t sighted = 0;
+
+	TRY_ALLOC(verdicts);
+	TRY(execs_judge(recording, analysis->threads, verdicts));
+	for (size_t i = 0; i < recording->lifecycle.count; i++) {
+		const struct record *record = &recording->lifecycle.items[i];
+
+		if (i % 4096 == 4095)
+			TRY(progress_report(&analysis->progress, "following tasks", i,
+					    recording->lifecycle.count));
+		TRY(sight_before(analysis, &sighted, record->origin.time));
+		TRY(apply(analysis, record, verdicts[i]));
+	}
+	TRY(sight_before(analysis, &sighted, TIME_NEVER));
+	timeline_settle(timeline);
+	for (size_t id = 0; id < timeline_image_count(timeline); id++) {
+		analysis->execs.flagged +=
+			timeline_image(timeline, id)->origin == IMAGE_EXEC_FLAGGED;
+		analysis->execs.inferred +=
+			timeline_image(timeline, id)->origin == IMAGE_EXEC_INFERRED;
+	}
+	return task_part_load(recording_part(recording, PART_TASKS), timeline, &analysis->notices);
+}
+
+struct error *analysis_open(const struct analysis_options *options, struct analysis **analysis)
+{
+	AUTO(analysis) struct analysis *opened = calloc(1, sizeof(*opened));
+
+	TRY_ALLOC(opened);
+	opened->threads = workers_count(options->recording.threads);
+	opened->progress = options->recording.progress;
+	TRY(recording_open(&options->recording, &opened->recording));
+	TRY_ALLOC(notices_add_all(&opened->notices, &opened->recording->notices));
+	TRY(init_model(opened, options->symbols));
+	TRY(build_timeline(opened));
+	*analysis = TAKE(opened);
+	return NULL;
+}
+
+void analysis_destroy(struct analysis *analysis)
+{
+	if (!analysis)
+		return;
+	model_deinit(&analysis->model);
+	if (analysis->recording)
+		recording_destroy(analysis->recording);
+	notices_deinit(&analysis->notices);
+	free(analysis);
+}

@@ -1,0 +1,30 @@
+/* A recording with its timeline built: the start of every reader. Constant once open. */
+#pragma once
+
+#include "analysis/model/model.h"
+#include "format/recording.h"
+
+struct analysis_options {
+	struct recording_options recording;
+	struct symbols_options symbols; /* the kernel release and the architecture are the file's */
+};
+
+struct exec_counts {
+	uint64_t flagged;
+	uint64_t inferred;
+	uint64_t doubtful;
+};
+
+struct analysis {
+	struct recording *recording;
+	struct model model;
+	struct exec_counts execs;
+	struct notices notices; /* the recording's too */
+	unsigned threads;
+	struct progress progress;
+};
+
+MUST_USE struct error *analysis_open(const struct analysis_options *options,
+				     struct analysis **analysis);
+void analysis_destroy(struct analysis *analysis);
+DEFINE_AUTO(analysis);

@@ -1,0 +1,187 @@
+#include "analysis/file/selection.h"
+
+#include "base/text.h"
+
+static struct error *bad_times(const char *times)
+{
+	return error_with_remedy(
+		error_new(ERROR_ARGUMENT, "\"%s\" is not a span of time", times),
+		"Give START,END in seconds as `perfline script` prints them (either may be left "
+		"out),\nor shares of the recording, such as 0%%-10%% or 10%%/2.");
+}
+
+/* "10%", "10%/2" or "20%-30%" */
+static bool parse_share(const char *text, const struct recording_totals *totals,
+			struct time_span *span)
+{
+	char *end;
+	double from = 0, to = strtod(text, &end);
+
+	if (end == text || *end++ != '%')
+		return false;
+	if (*end == '/') {
+		uint64_t slice;
+
+		if (!text_to_number(end + 1, &slice) || !slice)
+			return false;
+		from = to * (double)(slice - 1);
+		to *= (double)slice;
+	} else if (*end == '-') {
+		from = to;
+		to = strtod(text = end + 1, &end);
+		if (end == text || strcmp(end, "%") != 0)
+			return false;
+	} else if (*end) {
+		return false;
+	}
+	if (!(from >= 0 && from < to && to <= 100))
+		return false;
+	double length = (double)(totals->last_sample_time - totals->first_sample_time);
+
+	span->first = totals->first_sample_time + (uint64_t)(length * from / 100 + 0.5);
+	span->last = to == 100
+			     ? totals->last_sample_time
+			     : totals->first_sample_time + (uint64_t)(length * to / 100 + 0.5) - 1;
+	return true;
+}
+
+/* "START,END" */
+static bool parse_seconds(char *text, struct time_span *span)
+{
+	const char *start = strsep(&text, ",");
+
+	*span = (struct time_span){ 0, TIME_NEVER };
+	if (*start && !text_to_duration(start, NS_PER_SECOND, &span->first))
+		return false;
+	if (text && *text && !text_to_duration(text, NS_PER_SECOND, &span->last))
+		return false;
+	return span->first <= span->last;
+}
+
+static struct error *parse_times(struct selection *selection, const struct recording *recording)
+{
+	const char *times = selection->filter.times;
+	AUTO_FREE char *copy = strdup(times);
+	bool in_shares = strchr(times, '%');
+	char *rest = copy;
+
+	TRY_ALLOC(copy);
+	if (!recording->has_timestamps)
+		return error_with_remedy(
+			error_new(ERROR_ARGUMENT, "the recording has no timestamps"),
+			"Leave out --time.");
+	while (rest) {
+		char *item = strsep(&rest, in_shares ? ", " : " ");
+		struct time_span span;
+
+		if (!*item)
+			continue;
+		if (!(in_shares ? parse_share(item, &recording->totals, &span)
+				: parse_seconds(item, &span)))
+			return bad_times(times);
+		TRY_ALLOC(vector_push(&selection->spans, span));
+	}
+	return selection->spans.count ? NULL : bad_times(times);
+}
+
+static struct error *check_events(const struct filter *filter, const struct schema *schema)
+{
+	vector_for_each(event, &schema->events)
+		if (filter_lists_event(filter->events, (*event)->name))
+			return NULL;
+	return error_with_remedy(
+		error_new(ERROR_ARGUMENT, "the recording has no event \"%s\"", filter->events),
+		"`perfline info` lists its events.");
+}
+
+static struct error *check_cpus(const struct schema *schema)
+{
+	vector_for_each(event, &schema->events)
+		if ((*event)->attr.sample_type & WIRE_SAMPLE_CPU)
+			return NULL;
+	return error_with_remedy(error_new(ERROR_ARGUMENT, "the recording's samples name no CPU"),
+				 "Record with --sample-cpu.");
+}
+
+struct error *selection_init(struct selection *selection, const struct filter *filter,
+			     const struct analysis *analysis)
+{
+	const struct recording *recording = analysis->recording;
+
+	*selection = (struct selection){ .filter = *filter, .host = recording->header.hostname };
+	selection->by_label = filter->events || filter->hosts || filter->comms || filter->pids ||
+			      filter->tids || filter->cpus || filter->time_spent;
+	TRY(filter_check(filter));
+	TRY(waiting_plan(analysis, filter->time_spent, &selection->waiting, &selection->by_spans));
+	if (filter->events)
+		TRY(check_events(filter, &recording->schema));
+	if (filter->cpus)
+		TRY(check_cpus(&recording->schema));
+	return filter->times ? parse_times(selection, recording) : NULL;
+}
+
+void selection_deinit(struct selection *selection)
+{
+	vector_deinit(&selection->spans);
+}
+
+bool selection_has_time(const struct selection *selection, uint64_t time)
+{
+	vector_for_each(span, &selection->spans)
+		if (span->first <= time && time <= span->last)
+			return true;
+	return !selection->spans.count;
+}
+
+uint64_t selection_next_edge(const struct selection *selection, uint64_t time)
+{
+	uint64_t edge = TIME_NEVER;
+
+	vector_for_each(span, &selection->spans) {
+		if (span->first > time)
+			edge = MIN(edge, span->first);
+		else if (span->last >= time)
+			edge = MIN(edge, saturating_add(span->last, 1));
+	}
+	return edge;
+}
+
+static bool has_label(const struct selection *selection, const struct resolved_sample *resolved)
+{
+	const struct origin *origin = &resolved->sample->origin;
+	struct profile_label label = {
+		.pid = origin->pid,
+		.tid = origin->tid,
+		.comm = resolved->moment.name,
+		.host = selection->host,
+		.cpu = origin->cpu,
+	};
+
+	if (selection->by_spans && event_samples_switches(origin->event))
+		label.activity = ACTIVITY_BLOCKED;
+	return filter_has_label(&selection->filter, &label, origin->event->name);
+}
+
+static bool has_leaf(const struct filter *filter, const struct resolved_sample *resolved)
+{
+	struct location location = site_location(resolved, &resolved->leaf);
+	struct symbol symbol;
+
+	if (!location.object)
+		return !filter->symbols && filter_lists_name(filter->objects, "[unknown]");
+	if (!filter_lists_name(filter->objects, object_name(location.object)) &&
+	    !filter_lists_name(filter->objects, object_path(location.object)))
+		return false;
+	return !filter->symbols || (location_symbol(location, &symbol) &&
+				    (filter_lists_name(filter->symbols, symbol.name) ||
+				     filter_lists_name(filter->symbols, symbol.linkage_name)));
+}
+
+bool selection_has_sample(const struct selection *selection, const struct resolved_sample *resolved)
+{
+	const struct filter *filter = &selection->filter;
+
+	return selection_has_time(selection, resolved->sample->origin.time) &&
+	       (!selection->by_label || has_label(selection, resolved)) &&
+	       (!(filter->objects || filter->symbols) || has_leaf(filter, resolved));
+}

@@ -1,0 +1,32 @@
+/* A filter made ready for the samples of one recording. Constant, and safe on any thread. */
+#pragma once
+
+#include "analysis/file/analysis.h"
+#include "analysis/resolve/resolver.h"
+#include "analysis/weights/waiting.h"
+#include "profile/filter.h"
+
+struct time_span {
+	uint64_t first;
+	uint64_t last;
+};
+
+struct selection {
+	struct filter filter;
+	const char *host;
+	bool by_label;
+	struct waiting_plan waiting;
+	bool by_spans; /* time is to be counted as waiting.h does */
+	VECTOR(struct time_span) spans; /* none: all of the time */
+};
+
+MUST_USE struct error *selection_init(struct selection *selection, const struct filter *filter,
+				      const struct analysis *analysis);
+void selection_deinit(struct selection *selection);
+
+bool selection_has_time(const struct selection *selection, uint64_t time);
+/* The first time after `time` at which that answer may change, or TIME_NEVER. */
+uint64_t selection_next_edge(const struct selection *selection, uint64_t time);
+/* Tries all of the filter. A sample of a context switch counts as waiting time. */
+bool selection_has_sample(const struct selection *selection,
+			  const struct resolved_sample *resolved);

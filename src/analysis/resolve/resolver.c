@@ -1,0 +1,217 @@
+#include "analysis/resolve/resolver.h"
+
+#include "analysis/resolve/execve.h"
+#include "analysis/resolve/unwinding.h"
+
+enum {
+	REMEMBERED_THREADS = 64
+};
+
+struct remembered {
+	int32_t pid;
+	int32_t tid;
+	uint64_t epoch;
+	struct moment moment;
+};
+
+struct resolver {
+	const struct model *model;
+	struct unwinding *unwinding;
+	uint64_t epoch;
+	struct remembered threads[REMEMBERED_THREADS];
+	VECTOR(struct site) sites;
+	char apart[CACHE_LINE]; /* from the next thread's resolver */
+};
+
+struct error *resolver_create(const struct model *model, enum architecture architecture,
+			      struct resolver **resolver)
+{
+	AUTO(resolver) struct resolver *created = calloc(1, sizeof(*created));
+
+	TRY_ALLOC(created);
+	created->model = model;
+	created->epoch = 1;
+	TRY(unwinding_create(architecture, &created->unwinding));
+	*resolver = TAKE(created);
+	return NULL;
+}
+
+void resolver_destroy(struct resolver *resolver)
+{
+	if (!resolver)
+		return;
+	if (resolver->unwinding)
+		unwinding_destroy(resolver->unwinding);
+	vector_deinit(&resolver->sites);
+	free(resolver);
+}
+
+void resolver_reset(struct resolver *resolver)
+{
+	resolver->epoch++;
+}
+
+void resolver_sample(struct resolver *resolver, const struct sample *sample,
+		     struct resolved_sample *resolved)
+{
+	const struct origin *origin = &sample->origin;
+	struct remembered *last = &resolver->threads[(uint32_t)origin->tid % REMEMBERED_THREADS];
+	unsigned mode = sample->misc & WIRE_MISC_CPUMODE_MASK;
+
+	if (UNLIKELY(last->epoch != resolver->epoch || last->tid != origin->tid ||
+		     last->pid != origin->pid || origin->time < last->moment.from ||
+		     origin->time >= last->moment.until)) {
+		*last = (struct remembered){ origin->pid, origin->tid, resolver->epoch };
+		if (!timeline_moment(resolver->model->timeline,
+				     (struct when){ origin->time, origin->pid, origin->tid },
+				     &last->moment))
+			last->moment.name = ":?";
+	}
+	resolved->sample = sample;
+	resolved->moment = last->moment;
+	resolved->user_space = last->moment.space;
+	resolved->leaf = (struct site){
+		.address = sample->ip,
+		.in_kernel = mode == WIRE_MISC_KERNEL,
+		.foreign = mode != WIRE_MISC_KERNEL && mode != WIRE_MISC_USER,
+	};
+	resolved->sites = NULL;
+	resolved->site_count = 0;
+	resolved->stack_end = sample->stack_end;
+}
+
+/* Fills the sites from the callchain, and gives the index of the first in user space. */
+static size_t read_callchain(struct resolver *resolver, const struct sample *sample)
+{
+	struct site *sites = resolver->sites.items;
+	struct site next = { 0 };
+	size_t first_user = SIZE_MAX;
+	size_t count = 0;
+
+	for (uint32_t i = 0; i < sample->callchain_length; i++) {
+		uint64_t entry = sample->callchain[i];
+
+		if (UNLIKELY(entry >= WIRE_CONTEXT_FIRST)) {
+			/* Its user frames never came: what follows is the key to them. */
+			if (entry == WIRE_CONTEXT_USER_DEFERRED)
+				break;
+			next = (struct site){
+				.in_kernel = entry == WIRE_CONTEXT_KERNEL,
+				.foreign =
+					entry != WIRE_CONTEXT_KERNEL && entry != WIRE_CONTEXT_USER,
+			};
+			if (entry == WIRE_CONTEXT_USER)
+				first_user = MIN(first_user, count);
+			continue;
+		}
+		sites[count] = next;
+		sites[count++].address = entry;
+		next.is_return = true;
+	}
+	resolver->sites.count = count;
+	if (count && !sites[0].in_kernel && !sites[0].foreign)
+		return 0;
+	return MIN(first_user, count);
+}
+
+/* The processor's own stack of calls: where the last one went, then where each came from. */
+static void read_branch_stack(struct resolver *resolver, const struct sample *sample,
+			      size_t first_user)
+{
+	struct site *sites = resolver->sites.items + first_user;
+
+	sites[0] = (struct site){ sample->branches[0].to };
+	for (uint32_t i = 0; i < sample->branch_count; i++)
+		sites[i + 1] = (struct site){ sample->branches[i].from };
+	resolver->sites.count = first_user + 1 + sample->branch_count;
+}
+
+static bool may_be_in_execve(const struct resolved_sample *resolved)
+{
+	return resolved->leaf.in_kernel && resolved->moment.image &&
+	       resolved->sample->origin.time < resolved->moment.image->running_time;
+}
+
+static struct error *unwind(struct resolver *resolver, struct resolved_sample *resolved,
+			    size_t first_user, size_t max_depth, struct stack_history *history)
+{
+	const struct sample *sample = resolved->sample;
+	struct unwound_stack stack;
+
+	if (may_be_in_execve(resolved)) {
+		TRY(unwinding_stack(resolver->unwinding, sample, NULL, 1, &stack));
+		if (stack.count)
+			resolved->user_space = execve_user_space(resolved, stack.sites[0].address,
+								 resolver->sites.items, first_user);
+	}
+	if (history)
+		TRY(unwinding_next_stack(resolver->unwinding, sample, resolved->user_space, history,
+					 &stack));
+	else
+		TRY(unwinding_stack(resolver->unwinding, sample, resolved->user_space, max_depth,
+				    &stack));
+	resolver->sites.count = first_user;
+	TRY_ALLOC(vector_append(&resolver->sites, stack.sites, stack.count));
+	resolved->stack_end = stack.end;
+	return NULL;
+}
+
+static struct error *find_stack(struct resolver *resolver, struct resolved_sample *resolved,
+				size_t max_depth, struct stack_history *history)
+{
+	const struct sample *sample = resolved->sample;
+	const struct event_attr *attr = &sample->origin.event->attr;
+
+	resolver->sites.count = 0;
+	TRY_ALLOC(vector_reserve(&resolver->sites,
+				 (size_t)sample->callchain_length + sample->branch_count + 1));
+	size_t first_user = read_callchain(resolver, sample);
+	bool has_user_frames = first_user < resolver->sites.count;
+
+	/* simpleperf leaves the registers in a sample that it has unwound itself. */
+	if (attr->sample_type & WIRE_SAMPLE_STACK_USER && sample->regs_abi &&
+	    (sample->stack_size || !has_user_frames)) {
+		TRY(unwind(resolver, resolved, first_user, max_depth, history));
+	} else if (has_user_frames) {
+		if (attr->branch_sample_type & WIRE_BRANCH_CALL_STACK && sample->branch_count)
+			read_branch_stack(resolver, sample, first_user);
+		if (UNLIKELY(may_be_in_execve(resolved)))
+			resolved->user_space = execve_user_space(
+				resolved, resolver->sites.items[first_user].address,
+				resolver->sites.items, first_user);
+	}
+	resolved->sites = resolver->sites.items;
+	resolved->site_count = resolver->sites.count;
+	if (max_depth && resolved->site_count > max_depth) {
+		resolved->site_count = max_depth;
+		resolved->stack_end = STACK_END_DEPTH_LIMIT;
+	}
+	return NULL;
+}
+
+struct error *resolver_stack(struct resolver *resolver, struct resolved_sample *resolved,
+			     size_t max_depth)
+{
+	return find_stack(resolver, resolved, max_depth, NULL);
+}
+
+struct error *resolver_next_stack(struct resolver *resolver, struct resolved_sample *resolved,
+				  struct stack_history *history)
+{
+	return find_stack(resolver, resolved, 0, history);
+}
+
+struct location site_location(const struct resolved_sample *resolved, const struct site *site)
+{
+	const struct mapping *mapping = space_find(site_space(resolved, site), site->address);
+
+	if (!mapping)
+		return (struct location){ .offset = site->address };
+	struct location location = { mapping->object,
+				     site->address - mapping->start + mapping->offset };
+
+	if (object_kind(mapping->object) == OBJECT_JIT)
+		location.generation = object_generation(mapping->object, site->address,
+							resolved->sample->origin.time);
+	return location;
+}

@@ -1,0 +1,62 @@
+/* Gives a sample its task and its stack. One resolver serves one thread. */
+#pragma once
+
+#include "analysis/model/model.h"
+
+/* One frame, before inlined functions are told apart. */
+struct site {
+	uint64_t address;
+	bool in_kernel;
+	bool foreign; /* in a guest or the hypervisor, of which we know no mappings */
+	bool is_return; /* the address follows a call: its line is that of the byte before */
+	bool unwound; /* found here, from a copy of the stack */
+};
+
+struct resolved_sample {
+	const struct sample *sample;
+	struct moment moment; /* task and image are NULL only if the model never saw the thread */
+	/* Where user addresses lie. Inside execve, resolver_stack() sets the previous image's. */
+	const struct space *user_space;
+	struct site leaf; /* the sample's own ip */
+	/* Set by resolver_stack(): leaf first, and empty if the sample has no stack. */
+	const struct site *sites;
+	size_t site_count;
+	enum stack_end stack_end;
+};
+
+struct resolver;
+struct stack_history;
+
+MUST_USE struct error *resolver_create(const struct model *model, enum architecture architecture,
+				       struct resolver **resolver);
+void resolver_destroy(struct resolver *resolver);
+DEFINE_AUTO(resolver);
+
+/* Drops what it remembers of the timeline. Call it whenever the model has changed. */
+void resolver_reset(struct resolver *resolver);
+
+/* Finds the task and the leaf, and reads no stack. */
+void resolver_sample(struct resolver *resolver, const struct sample *sample,
+		     struct resolved_sample *resolved);
+/* Adds the stack, from the callchain, the branch call stack or by unwinding, up to `max_depth`
+ * frames (0: all). The sites hold until the next call. */
+MUST_USE struct error *resolver_stack(struct resolver *resolver, struct resolved_sample *resolved,
+				      size_t max_depth);
+
+/* The same for a thread whose samples come in time order: see unwinding_next_stack(). */
+MUST_USE struct error *resolver_next_stack(struct resolver *resolver,
+					   struct resolved_sample *resolved,
+					   struct stack_history *history);
+
+/* The version of the address space that a site lies in. With the address it makes a key for caches,
+ * except in JIT objects, where the time counts too. */
+static inline const struct space *site_space(const struct resolved_sample *resolved,
+					     const struct site *site)
+{
+	if (site->foreign)
+		return NULL;
+	return site->in_kernel ? resolved->moment.kernel : resolved->user_space;
+}
+
+/* The object is NULL, and the offset the address, where nothing is mapped. */
+struct location site_location(const struct resolved_sample *resolved, const struct site *site);

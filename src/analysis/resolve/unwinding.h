@@ -1,0 +1,41 @@
+/* Turns a sample's registers and its copy of the stack into user frames. One serves one thread.
+ *
+ * Rules are cached by location, which no change of the timeline makes stale. */
+#pragma once
+
+#include "analysis/resolve/resolver.h"
+
+enum {
+	UNWINDING_MAX_DEPTH = 4096
+};
+
+/* Holds until the next call. */
+struct unwound_stack {
+	/* Leaf first, starting with the user ip, and all marked `unwound`. Where `is_return` is
+	 * set, `address` is the true return address; perf shows and names the byte before it. */
+	const struct site *sites;
+	size_t count; /* 0 only if the sample has no user registers, as in a kernel thread */
+	enum stack_end end;
+};
+
+struct unwinding;
+struct stack_history;
+
+/* Cheap: nothing is allocated or loaded before the first stack. Any architecture will do: where
+ * there is no unwinder, stacks end at once with STACK_END_NO_RULE. */
+MUST_USE struct error *unwinding_create(enum architecture architecture,
+					struct unwinding **unwinding);
+void unwinding_destroy(struct unwinding *unwinding);
+DEFINE_AUTO(unwinding);
+
+/* `space` is where the sample's user addresses lie. `max_depth` is 0 for UNWINDING_MAX_DEPTH. */
+MUST_USE struct error *unwinding_stack(struct unwinding *unwinding, const struct sample *sample,
+				       const struct space *space, size_t max_depth,
+				       struct unwound_stack *stack);
+
+/* The same for a thread whose samples come in time order: draws on `history` for what the copy
+ * lacks, and adds to it. */
+MUST_USE struct error *unwinding_next_stack(struct unwinding *unwinding,
+					    const struct sample *sample, const struct space *space,
+					    struct stack_history *history,
+					    struct unwound_stack *stack);

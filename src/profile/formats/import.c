@@ -1,0 +1,146 @@
+#include "profile/formats/import.h"
+
+#include "profile/formats/importer.h"
+
+/* So much is read before deciding, so that a large file of another kind is refused at once. */
+#define HEAD_SIZE (64 * KIB)
+
+struct error *importer_add_row(struct importer *importer, struct profile_row row)
+{
+	const struct import_options *options = importer->options;
+	size_t depth = options->stacks ? importer->stack.count : 1;
+
+	if (!row.samples && !row.weight)
+		return NULL;
+	/* Views add rows up without checking, and pprof's numbers are signed. */
+	importer->total_weight += MAX(row.samples, row.weight);
+	if (MAX(row.samples, row.weight) > INT64_MAX || importer->total_weight > INT64_MAX)
+		return error_new(ERROR_LIMIT, "the counts add up to more than the limit of 2^63");
+	if (options->max_depth)
+		depth = MIN(depth, options->max_depth);
+	row.frames = importer->stack.items;
+	row.depth = (uint16_t)depth;
+	return profile_add_row(importer->profile, &row);
+}
+
+static size_t first_line_size(const struct output *text)
+{
+	const char *end = memchr(text->bytes, '\n', text->size);
+
+	return end ? (size_t)(end - text->bytes) : text->size;
+}
+
+static struct error *foreign_file(const char *reason)
+{
+	return error_with_remedy(
+		error_new(ERROR_FORMAT,
+			  "not a perf.data recording, a pprof file or folded stacks (%s)", reason),
+		"Make a recording with `perfline record -- COMMAND`. Folded stacks have lines such "
+		"as \"main;work 12\".");
+}
+
+static struct error *read_any(struct importer *importer)
+{
+	const struct output *head = &importer->source.window;
+
+	TRY(import_source_fill(&importer->source, HEAD_SIZE));
+	if (head->size >= 8 && !memcmp(head->bytes, "PERFILE2", 8))
+		return error_with_remedy(error_new(ERROR_UNSUPPORTED, "it is a gzipped recording"),
+					 "Unpack it with gunzip, or pipe it in from zcat.");
+	if (pprof_recognise(head->bytes, MIN(head->size, HEAD_SIZE)))
+		return pprof_read(importer);
+
+	if (head->size >= 2 &&
+	    (!memcmp(head->bytes, "\xff\xfe", 2) || !memcmp(head->bytes, "\xfe\xff", 2)))
+		return error_with_remedy(error_new(ERROR_UNSUPPORTED, "it is UTF-16 text"),
+					 "Convert it with `iconv -f UTF-16 -t UTF-8`.");
+	if (memchr(head->bytes, 0, first_line_size(head)))
+		return foreign_file("it is binary data of another kind");
+
+	struct error *error = folded_read(importer);
+
+	if (!error || importer->recognised || error->kind != ERROR_FORMAT)
+		return error;
+	struct error *foreign = foreign_file(error->message);
+
+	error_destroy(error);
+	return foreign;
+}
+
+static struct error *check_filter(const struct profile *profile, const struct filter *filter)
+{
+	bool comms = false, pids = false, tids = false, hosts = false;
+
+	vector_for_each(label, &profile->labels) {
+		comms |= label->comm != NULL;
+		pids |= label->pid >= 0;
+		tids |= label->tid >= 0;
+		hosts |= label->host != NULL;
+	}
+	const struct {
+		bool refused;
+		const char *flag;
+		const char *lack;
+	} checks[] = {
+		{ filter->times, "--time", "times" },
+		{ filter->cpus, "--cpu", "CPUs" },
+		{ filter->comms && !comms, "--comms", "thread names" },
+		{ filter->pids && !pids, "--pid", "process ids" },
+		{ filter->tids && !tids, "--tid", "thread ids" },
+		{ filter->hosts && !hosts, "--hosts", "hosts" },
+		{ filter->time_spent == TIME_SPENT_WAITING && !profile->has_waits, "waiting time",
+		  "waits" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(checks); i++)
+		if (checks[i].refused)
+			return error_with_remedy(
+				error_new(ERROR_ARGUMENT, "cannot filter by %s: the file has no %s",
+					  checks[i].flag, checks[i].lack),
+				"Leave that out, or filter the recording that the file came from.");
+	return NULL;
+}
+
+static struct error *apply_filter(struct profile *profile, const struct filter *filter)
+{
+	vector_for_each(label, &profile->labels)
+		profile->has_waits |= label->activity != ACTIVITY_RUNNING;
+	TRY(filter_check(filter));
+	TRY(check_filter(profile, filter));
+	vector_for_each(row, &profile->rows) {
+		const struct profile_label *label = profile_label_of(profile, row);
+
+		profile->unfiltered_weights.items[label->event] += row->weight;
+		profile->recorded_samples += row->samples;
+	}
+	return profile_filter(profile, filter);
+}
+
+static void importer_deinit(struct importer *importer)
+{
+	import_source_deinit(&importer->source);
+	vector_deinit(&importer->stack);
+	if (importer->profile)
+		profile_destroy(importer->profile);
+}
+
+static struct error *import(struct importer *importer, const struct import_input *input)
+{
+	TRY(profile_create(&importer->profile));
+	TRY(import_source_init(&importer->source, input));
+	TRY(read_any(importer));
+	importer->profile->has_stacks &= importer->options->stacks;
+	return apply_filter(importer->profile, &importer->options->filter);
+}
+
+struct error *import_profile(const struct import_input *input, const struct import_options *options,
+			     struct profile **profile)
+{
+	CLEANUP(importer_deinit) struct importer importer = { .options = options };
+	struct error *error = import(&importer, input);
+
+	if (error)
+		return error_with_context(error, "%s", input->name);
+	*profile = TAKE(importer.profile);
+	return NULL;
+}

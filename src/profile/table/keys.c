@@ -1,0 +1,381 @@
+/* What each sort key tells apart, how it orders, and what it shows. */
+#include "profile/table/keys.h"
+
+#include <inttypes.h>
+
+#include "base/containers/memory.h"
+#include "base/text.h"
+#include "base/workers.h"
+
+enum {
+	SORTED_PART_MIN = 4096,
+	SORTED_PARTS_MAX = 4,
+};
+
+/* A label's or a frame's value for one key. Two are equal if all their fields are. */
+struct value {
+	int64_t number; /* orders before the text */
+	const char *text; /* NULL comes last */
+	uint64_t detail; /* orders after the text */
+	uint64_t identity; /* tells apart what looks the same */
+};
+
+void sort_keys_add(struct sort_keys *keys, enum sort_key key)
+{
+	if (!sort_keys_have(keys, key))
+		keys->items[keys->count++] = key;
+}
+
+bool sort_keys_have(const struct sort_keys *keys, enum sort_key key)
+{
+	for (size_t i = 0; i < keys->count; i++)
+		if (keys->items[i] == key)
+			return true;
+	return false;
+}
+
+const char *activity_name(enum activity activity)
+{
+	static const char *const names[] = {
+		[ACTIVITY_RUNNING] = "running",
+		[ACTIVITY_BLOCKED] = "blocked",
+		[ACTIVITY_RUNNABLE] = "runnable",
+	};
+
+	return names[activity];
+}
+
+static bool is_of_frame(enum sort_key key)
+{
+	return key >= SORT_DSO;
+}
+
+static inline struct value label_value(const struct profile_label *label, enum sort_key key)
+{
+	switch (key) {
+	case SORT_COMM:
+		return (struct value){ .text = label->comm };
+	case SORT_THREAD:
+		return (struct value){ label->tid, .identity = label->task };
+	case SORT_PROCESS:
+		return (struct value){ label->pid, label->process_name,
+				       .identity = label->process };
+	case SORT_IMAGE:
+		return (struct value){ label->pid, label->image_name, .identity = label->image };
+	case SORT_PROGRAM:
+		return (struct value){ .text = label->image_name };
+	case SORT_CPU:
+		return (struct value){ (int32_t)label->cpu };
+	case SORT_HOST:
+		return (struct value){ .text = label->host };
+	default:
+		return (struct value){ label->activity };
+	}
+}
+
+static const char *source_file(const struct table *table, const struct profile_frame *frame)
+{
+	if (!frame->file || table->options.full_source_path)
+		return frame->file;
+	return text_base_name(frame->file);
+}
+
+/* Code without a line goes by its function and its offset in that. */
+static struct value source_line_value(const struct table *table, uint32_t id)
+{
+	const struct profile_frame *frame = &table->profile->frames.items[id];
+	const struct profile_function *function = profile_function_of(table->profile, id);
+
+	if (frame->file)
+		return (struct value){ 0, source_file(table, frame), frame->line };
+	if (table->options.joins_addresses)
+		return (struct value){ 0 };
+	return (struct value){ 0, function->named ? function->name : NULL, frame->offset,
+			       frame->function + UINT64_C(1) };
+}
+
+bool table_joins(const struct table *table, uint32_t frame)
+{
+	const struct profile_function *function = profile_function_of(table->profile, frame);
+
+	return table->options.joins_addresses && !function->named &&
+	       profile_object_of(table->profile, frame)->kind != CODE_USER &&
+	       text_starts_with(function->name, "0x");
+}
+
+static inline struct value frame_value(const struct table *table, uint32_t id, enum sort_key key)
+{
+	const struct profile_frame *frame = &table->profile->frames.items[id];
+	const struct profile_function *function = profile_function_of(table->profile, id);
+	const struct profile_object *object = profile_object_of(table->profile, id);
+
+	switch (key) {
+	case SORT_DSO:
+		return (struct value){ object->kind == CODE_UNMAPPED, object->name };
+	case SORT_SYMBOL:
+		if (table_joins(table, id))
+			return (struct value){ .identity = UINT64_MAX };
+		return (struct value){ 0, function->named ? function->name : NULL, function->start,
+				       frame->function };
+	case SORT_SRCFILE:
+		return (struct value){ .text = source_file(table, frame) };
+	default:
+		return source_line_value(table, id);
+	}
+}
+
+static inline struct value value_of(const struct table *table, uint32_t id, enum sort_key key)
+{
+	return is_of_frame(key) ? frame_value(table, id, key)
+				: label_value(&table->profile->labels.items[id], key);
+}
+
+static struct value row_value(const struct table *table, const struct table_row *row,
+			      enum sort_key key)
+{
+	return value_of(table, is_of_frame(key) ? row->frame : row->label, key);
+}
+
+static inline int compare_values(const struct value *left, const struct value *right)
+{
+	int order = COMPARE(left->number, right->number);
+
+	if (!order && left->text != right->text)
+		order = left->text && right->text ? strcmp(left->text, right->text)
+						  : COMPARE(!left->text, !right->text);
+	if (!order)
+		order = COMPARE(left->detail, right->detail);
+	return order ? order : COMPARE(left->identity, right->identity);
+}
+
+int table_compare_values(const struct table *table, const struct table_row *a,
+			 const struct table_row *b, enum sort_key key)
+{
+	struct value left = row_value(table, a, key), right = row_value(table, b, key);
+
+	return compare_values(&left, &right);
+}
+
+/* Most rows of a large table weigh the same, so their values are found once, before the sort. */
+struct sorted_row {
+	struct table_row row;
+	struct value values[];
+};
+
+static int compare_rows(const void *left, const void *right, void *context)
+{
+	const struct sorted_row *a = left, *b = right;
+	const struct table_options *options = context;
+	int order = 0;
+
+	if (options->order_by_inclusive)
+		order = COMPARE(b->row.inclusive.weight, a->row.inclusive.weight);
+	if (!order)
+		order = COMPARE(b->row.own.weight, a->row.own.weight);
+	for (size_t i = 0; i < options->keys.count && !order; i++)
+		order = compare_values(&a->values[i], &b->values[i]);
+	return order;
+}
+
+struct sorting {
+	struct table *table;
+	size_t item_size;
+	size_t part_count;
+	char *items;
+};
+
+static size_t part_start(const struct sorting *sorting, size_t part)
+{
+	return (size_t)((uint64_t)sorting->table->rows.count * part / sorting->part_count);
+}
+
+static struct sorted_row *item_at(const struct sorting *sorting, size_t index)
+{
+	return (void *)(sorting->items + index * sorting->item_size);
+}
+
+static struct error *sort_part(void *context, size_t part, UNUSED unsigned worker)
+{
+	const struct sorting *sorting = context;
+	struct table *table = sorting->table;
+	const struct sort_keys *keys = &table->options.keys;
+	size_t start = part_start(sorting, part), end = part_start(sorting, part + 1);
+
+	for (size_t i = start; i < end; i++) {
+		struct sorted_row *item = item_at(sorting, i);
+
+		item->row = table->rows.items[i];
+		for (size_t k = 0; k < keys->count; k++)
+			item->values[k] = row_value(table, &item->row, keys->items[k]);
+	}
+	qsort_r(item_at(sorting, start), end - start, sorting->item_size, compare_rows,
+		&table->options);
+	return NULL;
+}
+
+static void merge_parts(const struct sorting *sorting)
+{
+	struct table *table = sorting->table;
+	size_t next[SORTED_PARTS_MAX] = { 0 }, ends[SORTED_PARTS_MAX] = { 0 };
+
+	for (size_t part = 0; part < sorting->part_count; part++) {
+		next[part] = part_start(sorting, part);
+		ends[part] = part_start(sorting, part + 1);
+	}
+	vector_for_each(row, &table->rows) {
+		size_t first = 0;
+
+		for (size_t part = 1; part < sorting->part_count; part++)
+			if (next[first] == ends[first] ||
+			    (next[part] < ends[part] &&
+			     compare_rows(item_at(sorting, next[part]),
+					  item_at(sorting, next[first]), &table->options) < 0))
+				first = part;
+		*row = item_at(sorting, next[first]++)->row;
+	}
+}
+
+struct error *table_sort(struct table *table)
+{
+	size_t count = table->rows.count;
+	size_t size = sizeof(struct sorted_row) + table->options.keys.count * sizeof(struct value);
+	unsigned parts = MIN(workers_count(table->options.threads), SORTED_PARTS_MAX);
+
+	TRY_ALLOC(count < SIZE_MAX / size);
+	AUTO_FREE char *items = memory_large(count * size);
+	struct sorting sorting = { table, size, MIN(parts, count / SORTED_PART_MIN + 1), items };
+
+	TRY_ALLOC(items);
+	TRY(workers_for_each(parts, sorting.part_count, sort_part, &sorting));
+	merge_parts(&sorting);
+	return NULL;
+}
+
+static void write_task(struct output *text, int32_t id, const char *name)
+{
+	if (id >= 0)
+		output_printf(text, "%d:", id);
+	output_string(text, name ? name : "[unknown]");
+}
+
+static void write_source_line(const struct table *table, uint32_t id, struct output *text)
+{
+	const struct profile_frame *frame = &table->profile->frames.items[id];
+	const struct profile_function *function = profile_function_of(table->profile, id);
+
+	if (frame->file)
+		output_printf(text, "%s:%u", source_file(table, frame), frame->line);
+	else if (function->named)
+		output_printf(text, "%s+%" PRIu64, function->name, frame->offset - function->start);
+	else
+		output_printf(text, "%s[%" PRIx64 "]", profile_object_of(table->profile, id)->name,
+			      frame->offset);
+}
+
+void table_write_value(const struct table *table, const struct table_row *row, enum sort_key key,
+		       struct output *text)
+{
+	const struct profile_label *label = &table->profile->labels.items[row->label];
+	const char *const *task_names = table->options.task_names;
+	struct value value = row_value(table, row, key);
+
+	switch (key) {
+	case SORT_THREAD:
+		write_task(text, label->tid,
+			   task_names && label->task != PROFILE_NONE ? task_names[label->task]
+								     : label->comm);
+		break;
+	case SORT_PROCESS:
+	case SORT_IMAGE:
+		write_task(text, label->pid, value.text);
+		break;
+	case SORT_CPU:
+		output_printf(text, "%03" PRId64, value.number);
+		break;
+	case SORT_ACTIVITY:
+		output_string(text, activity_name(label->activity));
+		break;
+	case SORT_SYMBOL:
+		output_string(text, profile_function_of(table->profile, row->frame)->name);
+		break;
+	case SORT_SRCLINE:
+		write_source_line(table, row->frame, text);
+		break;
+	default:
+		output_string(text, value.text ? value.text : "[unknown]");
+	}
+}
+
+struct grouping {
+	struct interner keys;
+	struct output key;
+};
+
+static void grouping_deinit(struct grouping *grouping)
+{
+	interner_deinit(&grouping->keys);
+	output_deinit(&grouping->key);
+}
+
+static struct error *find_group(const struct table *table, struct grouping *grouping, uint32_t id,
+				bool of_frame, uint32_t *group)
+{
+	const struct sort_keys *keys = &table->options.keys;
+
+	grouping->key.size = 0;
+	for (size_t i = 0; i < keys->count; i++) {
+		if (is_of_frame(keys->items[i]) != of_frame)
+			continue;
+		struct value value = value_of(table, id, keys->items[i]);
+		uint64_t numbers[] = { (uint64_t)value.number, value.detail, value.identity };
+
+		output_bytes(&grouping->key, numbers, sizeof(numbers));
+		output_string(&grouping->key, value.text ? value.text : "");
+		output_char(&grouping->key, '\0');
+	}
+	TRY_ALLOC(output_text(&grouping->key));
+	TRY_ALLOC(interner_add(&grouping->keys, grouping->key.bytes, grouping->key.size, group));
+	return NULL;
+}
+
+static struct error *group_labels(struct table *table)
+{
+	CLEANUP(grouping_deinit) struct grouping grouping = { .key = OUTPUT_TO_MEMORY };
+	size_t count = table->profile->labels.count;
+
+	TRY_ALLOC(table->label_groups = calloc(count + 1, sizeof(uint32_t)));
+	for (uint32_t id = 0; id < count; id++)
+		TRY(find_group(table, &grouping, id, false, &table->label_groups[id]));
+	table->label_group_count = (uint32_t)interner_count(&grouping.keys);
+	return NULL;
+}
+
+static struct error *group_frames(struct table *table)
+{
+	CLEANUP(grouping_deinit) struct grouping grouping = { .key = OUTPUT_TO_MEMORY };
+	const struct profile *profile = table->profile;
+	bool by_function = !sort_keys_have(&table->options.keys, SORT_SRCLINE) &&
+			   !sort_keys_have(&table->options.keys, SORT_SRCFILE);
+	/* One more than a frame of each function, so that its other frames need no look-up. */
+	AUTO_FREE uint32_t *seen = calloc(profile->functions.count + 1, sizeof(*seen));
+
+	TRY_ALLOC(seen);
+	TRY_ALLOC(table->frame_groups = calloc(profile->frames.count + 1, sizeof(uint32_t)));
+	for (uint32_t id = 0; id < profile->frames.count; id++) {
+		uint32_t *sibling = &seen[profile->frames.items[id].function];
+
+		if (by_function && *sibling)
+			table->frame_groups[id] = table->frame_groups[*sibling - 1];
+		else
+			TRY(find_group(table, &grouping, id, true, &table->frame_groups[id]));
+		*sibling = id + 1;
+	}
+	table->frame_group_count = (uint32_t)interner_count(&grouping.keys);
+	return NULL;
+}
+
+struct error *table_find_groups(struct table *table)
+{
+	TRY(group_labels(table));
+	return group_frames(table);
+}
