@@ -4,9 +4,9 @@
 #include <poll.h>
 #include <signal.h>
 
+#include "analysis/live/clock.h"
 #include "base/percent.h"
 #include "format/write/encode.h"
-#include "record/refine/clock.h"
 #include "record/state.h"
 #include "record/wakeup.h"
 

@@ -1,4 +1,4 @@
-#include "record/refine/clock.h"
+#include "analysis/live/clock.h"
 #include "record/state.h"
 #include "record/wakeup.h"
 

@@ -13,7 +13,7 @@
 #include "base/cleanup.h"
 #include "base/notices.h"
 #include "format/recording.h"
-#include "record/kernel.h"
+#include "record/events/kernel.h"
 
 enum {
 	RECORDER_DEFAULT_FREQUENCY = 999,

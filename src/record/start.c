@@ -2,11 +2,11 @@
  * falls in between. The previous file is touched last, when nothing can fail any more. */
 #include <signal.h>
 
-#include "record/bystanders.h"
-#include "record/machine.h"
-#include "record/negotiate.h"
-#include "record/refine/clock.h"
+#include "analysis/live/clock.h"
+#include "record/events/negotiate.h"
+#include "record/output/machine.h"
 #include "record/state.h"
+#include "record/target/sibling_threads.h"
 #include "record/wakeup.h"
 
 /* What is needed only while starting. */

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "format/parts/recorder.h"
-#include "record/drain.h"
-#include "record/pipeline.h"
-#include "record/sampler.h"
-#include "record/workload.h"
+#include "record/output/pipeline.h"
+#include "record/source/drain.h"
+#include "record/source/sampler.h"
+#include "record/target/workload.h"
 
 struct recorder {
 	struct recorder_options options;

@@ -7,7 +7,7 @@
 #include "tui/model/code.h"
 #include "tui/model/flame.h"
 #include "tui/model/outline.h"
-#include "tui/model/roster.h"
+#include "tui/model/task_list.h"
 
 /* What is browsed. All that it points to must last until the next one is shown. */
 struct subject {

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "record/refine/clock.h"
+#include "analysis/live/clock.h"
 #include "tui/display.h"
 
 #define FIRST_INTERVAL (300 * NS_PER_MS)

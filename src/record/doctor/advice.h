@@ -1,8 +1,8 @@
 /* The explanations of refusal.h, as functions of their arguments alone. */
 #pragma once
 
+#include "record/doctor/permissions.h"
 #include "record/doctor/refusal.h"
-#include "record/doctor/standing.h"
 
 /* `owner` is that of the target task, if there is one. */
 MUST_USE NEVER_NULL struct error *advise_on_open(const struct standing *standing,

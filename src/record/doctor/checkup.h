@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/output.h"
-#include "record/doctor/standing.h"
+#include "record/doctor/permissions.h"
 
 struct check {
 	const char *key; /* for JSON, and kept for good */

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "format/wire.h"
 #include "record/doctor/advice.h"
-#include "record/kernel.h"
+#include "record/events/kernel.h"
 
 enum {
 	PROBE_PERIOD = 1000000

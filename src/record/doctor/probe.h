@@ -1,7 +1,7 @@
 /* Asks the kernel whether an event could be sampled. The event is never enabled. */
 #pragma once
 
-#include "record/doctor/standing.h"
+#include "record/doctor/permissions.h"
 #include "record/events/catalog.h"
 
 enum event_access {

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
+#include "analysis/live/clock.h"
 #include "base/text.h"
 #include "profile/doubt.h"
-#include "record/refine/clock.h"
 #include "tui/keys.h"
 
 static struct error *print_row(const struct table *table, const struct table_row *row,

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <signal.h>
 
+#include "analysis/live/clock.h"
+#include "analysis/live/stage.h"
 #include "base/workers.h"
-#include "record/refine/clock.h"
-#include "record/refine/refiner.h"
 
 /* A refiner that is busy for longer keeps its samples for the next frame. */
 #define LONGEST_WAIT_FOR_SAMPLES (500 * NS_PER_MS)

@@ -1,6 +1,6 @@
 /* The report of -b: a row for each branch, by where it came from and where it went. */
 #include "view/report/branch_counts.h"
-#include "view/report/sheet.h"
+#include "view/report/perf_table.h"
 
 struct branch_listing {
 	struct sheet sheet;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profile/tree/tree.h"
-#include "view/report/sheet.h"
+#include "view/report/perf_table.h"
 
 /* `min_weight` is the least that a whole stack needs to be listed, in the flat styles. */
 MUST_USE struct error *drawing_print(const struct sheet *sheet, const struct tree *tree,

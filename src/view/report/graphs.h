@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profile/tree/tree.h"
-#include "view/report/sheet.h"
+#include "view/report/perf_table.h"
 
 struct graphs;
 

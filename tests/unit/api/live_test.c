@@ -6,9 +6,9 @@
 #include <sys/wait.h>
 #include <time.h>
 
+#include "analysis/live/clock.h"
 #include "base/workers.h"
 #include "public.h"
-#include "record/refine/clock.h"
 
 enum {
 	BURN_MS = 40

@@ -1,7 +1,7 @@
 #include <sched.h>
 
 #include "format/record.h"
-#include "record/drain.h"
+#include "record/source/drain.h"
 #include "support/test.h"
 
 enum {

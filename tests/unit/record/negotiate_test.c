@@ -1,7 +1,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "record/negotiate.h"
+#include "record/events/negotiate.h"
 #include "support/test.h"
 
 #define BIT(number) (UINT64_C(1) << (number))

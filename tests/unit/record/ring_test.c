@@ -1,6 +1,6 @@
 #include "format/write/encode.h"
-#include "record/doubles.h"
-#include "record/ring.h"
+#include "record/source/duplicates.h"
+#include "record/source/ring.h"
 #include "support/test.h"
 
 enum {

@@ -1,0 +1,151 @@
+#include "analysis/live/chains.h"
+
+#include "analysis/live/stage.h"
+#include "unwind/arch/machine.h"
+#include "unwind/history.h"
+
+struct thread_stacks {
+	uint64_t task_start;
+	uint64_t image_start;
+	struct stack_history history;
+};
+
+bool refiner_request_stacks(struct event_attr *attr, uint32_t size)
+{
+	const struct machine *machine = machine_for(architecture_of_host(), true);
+
+	if (!machine)
+		return false;
+	attr->sample_type |= WIRE_SAMPLE_CALLCHAIN | WIRE_SAMPLE_REGS_USER | WIRE_SAMPLE_STACK_USER;
+	attr->sample_regs_user = machine_sample_mask(machine);
+	attr->sample_stack_user = size;
+	attr_set(attr, ATTR_EXCLUDE_CALLCHAIN_USER, true);
+	return true;
+}
+
+static void forget_copies(struct event_attr *attr)
+{
+	attr->sample_type &= ~(uint64_t)(WIRE_SAMPLE_REGS_USER | WIRE_SAMPLE_STACK_USER);
+	attr->sample_type |= WIRE_SAMPLE_CALLCHAIN;
+	attr->sample_regs_user = 0;
+	attr->sample_stack_user = 0;
+	attr_set(attr, ATTR_EXCLUDE_CALLCHAIN_USER, false);
+}
+
+void refiner_describe_output(struct event_attr *attr)
+{
+	if (attr_copies_stacks(attr))
+		forget_copies(attr);
+}
+
+void chain_maker_forget_thread(struct chain_maker *maker, int32_t tid)
+{
+	struct thread_stacks *thread = map_pointer(&maker->threads, (uint32_t)tid);
+
+	if (!thread)
+		return;
+	stack_history_deinit(&thread->history);
+	free(thread);
+	map_remove(&maker->threads, (uint32_t)tid);
+}
+
+void chain_maker_deinit(struct chain_maker *maker)
+{
+	map_for_each(entry, &maker->threads) {
+		struct thread_stacks *thread = entry->pointer;
+
+		stack_history_deinit(&thread->history);
+		free(thread);
+	}
+	map_deinit(&maker->threads);
+	vector_deinit(&maker->chain);
+}
+
+/* Inside execve the registers are still the old image's, whose stack is gone but in the history. */
+static bool is_current(const struct thread_stacks *thread, const struct resolved_sample *resolved)
+{
+	const struct moment *moment = &resolved->moment;
+
+	return thread->task_start == moment->task->start &&
+	       (thread->image_start == moment->image->start || !resolved->sample->stack_size);
+}
+
+/* A thread that has ended gets none, since no record would come to free it. */
+static struct error *find_history(struct chain_maker *maker, const struct resolved_sample *resolved,
+				  struct stack_history **history)
+{
+	const struct task *task = resolved->moment.task;
+
+	if (!task || task->end != TIME_NEVER || !resolved->sample->regs_abi)
+		return NULL;
+	struct thread_stacks *thread = map_pointer(&maker->threads, (uint32_t)task->tid);
+
+	if (!thread || !is_current(thread, resolved)) {
+		chain_maker_forget_thread(maker, task->tid);
+		if (!resolved->sample->stack_size)
+			return NULL;
+		AUTO_FREE struct thread_stacks *made = calloc(1, sizeof(*made));
+
+		TRY_ALLOC(made && map_set_pointer(&maker->threads, (uint32_t)task->tid, made));
+		thread = TAKE(made);
+		thread->task_start = task->start;
+		thread->image_start = resolved->moment.image->start;
+	}
+	*history = &thread->history;
+	return NULL;
+}
+
+static uint32_t kernel_part_length(const struct sample *sample)
+{
+	uint32_t length = 0;
+
+	while (length < sample->callchain_length && sample->callchain[length] != WIRE_CONTEXT_USER)
+		length++;
+	return length;
+}
+
+/* A call is stored as the byte before its return address, as perf's own unwinder shows it. Any
+ * reader then names the caller, also where a call that never returns ends its function. */
+static bool append_user_part(struct chain_maker *maker, const struct resolved_sample *resolved)
+{
+	const struct site *site = resolved->sites, *end = site + resolved->site_count;
+
+	while (site < end && !site->unwound)
+		site++;
+	if (site == end)
+		return true;
+	uint64_t *entry = vector_extend(&maker->chain, 1 + (size_t)(end - site));
+
+	if (!entry)
+		return false;
+	*entry++ = WIRE_CONTEXT_USER;
+	/* A precise event knows the instruction better than the registers do. */
+	*entry++ = (resolved->sample->misc & WIRE_MISC_CPUMODE_MASK) == WIRE_MISC_USER
+			   ? resolved->sample->ip
+			   : site->address;
+	while (++site < end)
+		*entry++ = site->address - site->is_return;
+	return true;
+}
+
+struct error *chain_maker_unwind(struct chain_maker *maker, struct resolver *resolver,
+				 struct resolved_sample *resolved, struct sample *sample)
+{
+	struct stack_history *history = NULL;
+
+	TRY(find_history(maker, resolved, &history));
+	TRY(resolver_next_stack(resolver, resolved, history));
+
+	maker->chain.count = 0;
+	TRY_ALLOC(vector_append(&maker->chain, sample->callchain, kernel_part_length(sample)));
+	if (resolved->site_count)
+		TRY_ALLOC(append_user_part(maker, resolved));
+	sample->callchain = maker->chain.items;
+	sample->callchain_length = (uint32_t)maker->chain.count;
+	sample->stack_end = resolved->stack_end;
+	sample->regs_abi = 0;
+	sample->regs = NULL;
+	sample->stack = NULL;
+	sample->stack_size = 0;
+	return NULL;
+}

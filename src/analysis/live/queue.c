@@ -1,0 +1,128 @@
+#include "analysis/live/queue.h"
+
+#include "base/workers.h"
+
+#define PREFETCHED_BYTES (2 * KIB)
+
+struct held_block {
+	struct refiner_block block;
+	size_t holders;
+	uint64_t copy[];
+};
+
+static struct held_block *hold(const struct refiner_block *block)
+{
+	struct held_block *held = malloc(sizeof(*held) + (block->release ? 0 : block->size));
+
+	if (!held) {
+		if (block->release)
+			block->release(block->context);
+		return NULL;
+	}
+	held->block = *block;
+	held->holders = 1;
+	if (!block->release && block->size)
+		held->block.bytes = memcpy(held->copy, block->bytes, block->size);
+	return held;
+}
+
+static void let_go(struct held_block *held)
+{
+	if (--held->holders)
+		return;
+	if (held->block.release)
+		held->block.release(held->block.context);
+	free(held);
+}
+
+static struct error *take_records(struct record_queue *queue, const struct schema *schema,
+				  struct held_block *held, record_visitor *arrived, void *context)
+{
+	const uint8_t *bytes = held->block.bytes;
+	struct record_walk walk = { bytes, bytes + held->block.size, queue->position + 1 };
+	struct raw_record raw;
+
+	queue->position += held->block.size;
+	while (record_walk_next(&walk, &raw)) {
+		struct origin origin;
+
+		if (raw.type >= WIRE_RECORD_FIRST_OF_TOOLS || !origin_decode(schema, &raw, &origin))
+			origin.time = queue->latest;
+		queue->latest = MAX(queue->latest, origin.time);
+		TRY_ALLOC(vector_push(&queue->records,
+				      (struct queued_record){ origin.time, raw, held }));
+		held->holders++;
+		if (raw.type != WIRE_RECORD_SAMPLE)
+			TRY(arrived(context, &raw));
+	}
+	if (walk.at != walk.end)
+		return error_new(ERROR_FORMAT, "a ring gave a record that is not whole");
+	return NULL;
+}
+
+struct error *record_queue_push(struct record_queue *queue, const struct schema *schema,
+				const struct refiner_block *block, record_visitor *arrived,
+				void *context)
+{
+	struct held_block *held = hold(block);
+
+	TRY_ALLOC(held);
+	struct error *error =
+		block->size ? take_records(queue, schema, held, arrived, context) : NULL;
+
+	let_go(held);
+	return error;
+}
+
+static int compare_records(const void *left, const void *right)
+{
+	const struct queued_record *a = left, *b = right;
+
+	return COMPARE(a->time, b->time) ?: COMPARE(a->raw.position, b->raw.position);
+}
+
+static bool is_sorted(const struct record_queue *queue)
+{
+	for (size_t i = 1; i < queue->records.count; i++) {
+		if (queue->records.items[i - 1].time > queue->records.items[i].time)
+			return false;
+	}
+	return true;
+}
+
+/* A sample is read from its end, and then hop by hop up its copy of the stack. Another thread wrote
+ * it, so each hop would wait for memory. */
+static void prefetch_record(const struct raw_record *raw)
+{
+	__builtin_prefetch(raw->bytes + raw->size - 1);
+	for (size_t at = 0; at < MIN(raw->size, PREFETCHED_BYTES); at += CACHE_LINE)
+		__builtin_prefetch(raw->bytes + at);
+}
+
+struct error *record_queue_release(struct record_queue *queue, uint64_t time, record_visitor *visit,
+				   void *context)
+{
+	struct queued_record *records = queue->records.items;
+	struct error *error = NULL;
+	size_t done = 0;
+
+	if (!is_sorted(queue))
+		vector_sort(&queue->records, compare_records);
+	for (; !error && done < queue->records.count && records[done].time <= time; done++) {
+		if (done + 1 < queue->records.count)
+			prefetch_record(&records[done + 1].raw);
+		error = visit(context, &records[done].raw);
+		let_go(records[done].block);
+	}
+	queue->records.count -= done;
+	if (done)
+		memmove(records, records + done, queue->records.count * sizeof(*records));
+	return error;
+}
+
+void record_queue_deinit(struct record_queue *queue)
+{
+	vector_for_each(record, &queue->records)
+		let_go(record->block);
+	vector_deinit(&queue->records);
+}

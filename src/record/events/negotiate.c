@@ -1,0 +1,249 @@
+#include "record/events/negotiate.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#include "record/doctor/refusal.h"
+
+struct refusal {
+	int errno_value; /* 0 if all events were opened */
+	size_t event;
+	struct event_place place;
+};
+
+int plan_open_event(const struct plan *plan, const struct event_attr *attr,
+		    struct event_place place)
+{
+	bool is_atomic = plan_has(plan, CAPABILITY_CLOSE_ON_EXEC);
+
+	if (is_atomic)
+		place.flags |= OPEN_CLOSE_ON_EXEC;
+
+	int fd = kernel_open_event(plan->options->kernel, attr, &place);
+
+	if (fd >= 0 && !is_atomic)
+		fcntl(fd, F_SETFD, FD_CLOEXEC);
+	return fd;
+}
+
+void trials_deinit(struct trials *trials)
+{
+	vector_for_each(fd, &trials->fds)
+		cleanup_close(fd);
+	vector_deinit(&trials->fds);
+}
+
+static const struct scope_cgroup *trial_cgroup(const struct plan *plan,
+					       const struct planned_event *event)
+{
+	return event->cgroup ?: plan->scope->cgroups.items;
+}
+
+/* Our own thread stands in for any task: a target's own refusal is another matter. */
+static struct event_place trial_place(const struct plan *plan, const struct planned_event *event)
+{
+	struct event_place place = { .task = -1, .cpu = event->cpus->items[0], .group_fd = -1 };
+
+	if (event->pmu_cpus)
+		place.cpu = event->pmu_cpus->items[0];
+	if (scope_follows_tasks(plan->scope))
+		place.task = 0;
+	if (plan->scope->kind == SCOPE_CGROUPS) {
+		place.task = trial_cgroup(plan, event)->fd;
+		place.flags = OPEN_CGROUP;
+	}
+	return place;
+}
+
+static struct error *try_plan(struct plan *plan, struct trials *trials, struct refusal *refusal)
+{
+	trials_deinit(trials);
+	TRY(plan_update(plan));
+	*refusal = (struct refusal){ 0 };
+	for (size_t index = 0; index < plan->events.count; index++) {
+		const struct planned_event *event = &plan->events.items[index];
+		struct event_place place = trial_place(plan, event);
+		struct event_attr attr = event->attr;
+
+		attr_set(&attr, ATTR_DISABLED, true);
+		attr_set(&attr, ATTR_ENABLE_ON_EXEC, false);
+		if (event->leader < trials->fds.count)
+			place.group_fd = trials->fds.items[event->leader];
+		TRY_ALLOC(vector_push(&trials->fds, -1));
+		*vector_last(&trials->fds) = plan_open_event(plan, &attr, place);
+		if (*vector_last(&trials->fds) < 0) {
+			*refusal = (struct refusal){ errno, index, place };
+			break;
+		}
+	}
+	return NULL;
+}
+
+static struct error *explain(const struct plan *plan, const struct refusal *refusal)
+{
+	const struct planned_event *event = &plan->events.items[refusal->event];
+	bool in_cgroup = refusal->place.flags & OPEN_CGROUP;
+
+	return explain_refused_open(&(struct refused_open){
+		.errno_value = refusal->errno_value,
+		.attr = &event->attr,
+		.event_name = event->name,
+		.pid = in_cgroup ? -1 : refusal->place.task,
+		.cpu = refusal->place.cpu,
+		.cgroup = in_cgroup ? trial_cgroup(plan, event)->name : NULL,
+		.in_group = event->leader != refusal->event,
+	});
+}
+
+static struct event_choice *refused_choice(const struct plan *plan, const struct refusal *refusal)
+{
+	if (refusal->event >= plan->choices.list.count)
+		return NULL;
+	return &plan->choices.list.items[refusal->event];
+}
+
+static struct error *do_without_privilege(struct plan *plan, const struct refusal *refusal)
+{
+	const struct planned_event *event = &plan->events.items[refusal->event];
+	const struct event_choice *choice = refused_choice(plan, refusal);
+
+	if (event->role == ROLE_WAITS) {
+		plan->waits_denied = true;
+		return NULL;
+	}
+	/* A tracepoint that is kept out of the kernel would open, and never fire. */
+	if (!choice || choice->fixed & EVENT_FIXED_LEVELS || plan->options->kernel_only ||
+	    attr_has(&event->attr, ATTR_EXCLUDE_KERNEL) ||
+	    event->attr.type == WIRE_TYPE_TRACEPOINT || !scope_follows_tasks(plan->scope))
+		return explain(plan, refusal);
+	plan->kernel_denied = true;
+	return events_restrict_to_user(&plan->choices, refusal->event);
+}
+
+static bool drop_newest_capability(struct plan *plan)
+{
+	for (enum capability capability = 0; capability < CAPABILITY_COUNT; capability++) {
+		if (plan_has(plan, capability)) {
+			plan->lacking |= 1U << capability;
+			return true;
+		}
+	}
+	return false;
+}
+
+static void break_group(struct plan *plan, uint32_t leader)
+{
+	for (uint32_t index = leader; index < plan->choices.list.count; index++) {
+		struct event_choice *choice = &plan->choices.list.items[index];
+
+		if (choice->leader == leader) {
+			choice->leader = index;
+			choice->reads_group = false;
+		}
+	}
+}
+
+/* Changes the plan so that another try may succeed, or gives the error. */
+static struct error *give_way(struct plan *plan, const struct refusal *refusal)
+{
+	struct event_choice *choice = refused_choice(plan, refusal);
+	int cause = refusal->errno_value;
+	bool is_invalid = cause == EINVAL || cause == E2BIG || cause == EOPNOTSUPP;
+	bool lacks_dummy = cause == ENOENT && !planned_samples(&plan->events.items[refusal->event]);
+
+	bool may_be_too_precise =
+		is_invalid && choice && choice->most_precise && choice->attr.precise_ip;
+
+	if (cause == EACCES || cause == EPERM)
+		return do_without_privilege(plan, refusal);
+	if ((is_invalid || lacks_dummy) && !(may_be_too_precise && cause == EOPNOTSUPP) &&
+	    drop_newest_capability(plan))
+		return NULL;
+
+	/* So it is the event itself. */
+	plan->lacking = 0;
+	TRY(plan_update(plan));
+	if (may_be_too_precise) {
+		choice->attr.precise_ip--;
+		return NULL;
+	}
+	if (choice && choice->leader != refusal->event &&
+	    (choice->weak_group || plan->choices.list.items[choice->leader].weak_group)) {
+		break_group(plan, choice->leader);
+		return NULL;
+	}
+	if (choice && choice->is_default && choice->attr.type != WIRE_TYPE_SOFTWARE)
+		return events_use_cpu_clock(&plan->choices);
+	return explain(plan, refusal);
+}
+
+/* One refusal does not say which part was meant, and a PMU or a kernel with backports may lack an
+ * old capability while it has the newer ones. */
+static struct error *win_back_capabilities(struct plan *plan, struct trials *trials)
+{
+	struct refusal refusal = { 0 };
+
+	for (unsigned capability = CAPABILITY_COUNT; capability-- > 0;) {
+		if (plan_has(plan, capability))
+			continue;
+		plan->lacking &= ~(1U << capability);
+		TRY(try_plan(plan, trials, &refusal));
+		if (refusal.errno_value)
+			plan->lacking |= 1U << capability;
+	}
+	return plan_update(plan);
+}
+
+static struct error *tell_losses(const struct plan *plan, struct notices *notices)
+{
+	static const char privilege[] =
+		"Run with sudo, or allow it: sudo sysctl kernel.perf_event_paranoid=1";
+	const struct recorder_options *options = plan->options;
+	bool wants_copies =
+		options->call_graph == CALL_GRAPH_UNWOUND || options->call_graph == CALL_GRAPH_RAW;
+
+	if ((options->off_cpu || options->switch_events) &&
+	    !plan_has(plan, CAPABILITY_SWITCH_RECORDS))
+		return error_with_remedy(error_new(ERROR_UNSUPPORTED,
+						   "this kernel does not record context switches"),
+					 "That takes Linux 4.3 or later.");
+	if (plan->kernel_denied)
+		TRY_ALLOC(notices_add(notices, privilege,
+				      "only user space is sampled: you may not sample the kernel"));
+	if (plan->waits_denied)
+		TRY_ALLOC(
+			notices_add(notices, privilege,
+				    "waits have durations but no stacks: a context switch happens "
+				    "in the kernel, which you may not sample"));
+	if (wants_copies && !plan_has(plan, CAPABILITY_STACK_COPY))
+		TRY_ALLOC(notices_add(notices, "Build the program with -fno-omit-frame-pointer.",
+				      "stacks are walked by frame pointers: this kernel cannot "
+				      "copy them"));
+	return NULL;
+}
+
+/* Other kinds of event may hold something scarce, as a breakpoint holds a debug register. */
+static void keep_tracepoints_only(const struct plan *plan, struct trials *trials)
+{
+	for (size_t index = 0; index < trials->fds.count; index++) {
+		int *fd = &trials->fds.items[index];
+
+		if (*fd >= 0 && plan->events.items[index].attr.type != WIRE_TYPE_TRACEPOINT)
+			close(take_fd(fd));
+	}
+}
+
+struct error *plan_negotiate(struct plan *plan, struct trials *trials, struct notices *notices)
+{
+	struct refusal refusal;
+
+	for (;;) {
+		TRY(try_plan(plan, trials, &refusal));
+		if (!refusal.errno_value)
+			break;
+		TRY(give_way(plan, &refusal));
+	}
+	TRY(win_back_capabilities(plan, trials));
+	keep_tracepoints_only(plan, trials);
+	return tell_losses(plan, notices);
+}

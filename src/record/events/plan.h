@@ -1,0 +1,86 @@
+/* The events of a recording, with the attributes that the kernel is given. They follow from the
+ * options, and from what the kernel has refused so far: see negotiate.h. */
+#pragma once
+
+#include "record/events/events.h"
+#include "record/target/scope.h"
+
+/* What a kernel may lack, newest first, which is the order in which they are given up. */
+enum capability {
+	CAPABILITY_READ_LOST, /* Linux 6.0 */
+	CAPABILITY_BUILD_ID, /* 5.12 */
+	CAPABILITY_KSYMBOL, /* 5.1 */
+	CAPABILITY_SWITCH_RECORDS, /* 4.3 */
+	CAPABILITY_CLOCK_ID, /* 4.1 */
+	CAPABILITY_COMM_EXEC, /* 3.16 */
+	CAPABILITY_MMAP2, /* 3.16 */
+	CAPABILITY_CLOSE_ON_EXEC, /* 3.14 */
+	CAPABILITY_IDENTIFIER, /* 3.12 */
+	CAPABILITY_DUMMY, /* 3.12 */
+	CAPABILITY_STACK_COPY, /* 3.7, and not on every architecture */
+	CAPABILITY_EXCLUDE_CALLCHAIN, /* 3.7 */
+	CAPABILITY_EXCLUDE_GUEST, /* 3.2, and not on every PMU */
+	CAPABILITY_COUNT,
+};
+
+enum event_role {
+	ROLE_CHOSEN, /* by -e or by default; these come first, in the order of the choices */
+	ROLE_WAITS, /* samples the context switches */
+	ROLE_EXTRA,
+	ROLE_TRACKER, /* never samples, and tells of tasks and mappings where no other event can */
+	ROLE_BYSTANDER, /* likewise, on the threads beside those of -t: see bystanders.h */
+};
+
+struct planned_event {
+	struct event_attr attr;
+	enum event_role role;
+	const char *name;
+	const char *format;
+	uint32_t leader;
+	const struct cpu_list *cpus; /* where it is opened, as far as they are online */
+	const struct cpu_list *pmu_cpus; /* narrows `cpus`, unless NULL */
+	const struct scope_cgroup *cgroup; /* its only one, or NULL for all of the scope's */
+};
+
+struct plan {
+	const struct recorder_options *options;
+	const struct scope *scope;
+	struct event_choices choices;
+	uint64_t frequency;
+	unsigned lacking; /* a bit for each enum capability */
+	bool kernel_denied; /* the user may sample only user space */
+	bool waits_denied;
+	VECTOR(struct planned_event) events;
+};
+
+/* Both arguments must outlive the plan. Needs plan_deinit() after a failure too. */
+MUST_USE struct error *plan_init(struct plan *plan, const struct recorder_options *options,
+				 const struct scope *scope, struct notices *notices);
+void plan_deinit(struct plan *plan);
+/* Derives `events` anew from the other fields. */
+MUST_USE struct error *plan_update(struct plan *plan);
+
+static inline bool plan_has(const struct plan *plan, enum capability capability)
+{
+	return !(plan->lacking >> capability & 1);
+}
+
+static inline bool planned_samples(const struct planned_event *event)
+{
+	return event->role != ROLE_TRACKER && event->role != ROLE_BYSTANDER;
+}
+
+static inline bool planned_on_cpu(const struct planned_event *event, int cpu)
+{
+	return cpu_list_has(event->cpus, cpu) &&
+	       (!event->pmu_cpus || cpu_list_has(event->pmu_cpus, cpu));
+}
+
+/* An event of our own thread that counts nothing, and to whose ring the others can write. */
+struct event_attr plan_ring_holder(const struct plan *plan);
+/* The largest copy of the stack that any event takes, or 0. */
+uint32_t plan_stack_copy(const struct plan *plan);
+/* Whether the kernel's addresses can occur in a sample. */
+bool plan_samples_kernel(const struct plan *plan);
+/* A guess at the bytes that one busy CPU writes in a second. */
+uint64_t plan_bytes_per_second(const struct plan *plan);

@@ -1,0 +1,212 @@
+#include "record/output/pipeline.h"
+
+#include "analysis/live/clock.h"
+#include "format/write/encode.h"
+#include "record/target/sibling_threads.h"
+#include "record/wakeup.h"
+
+/* With the two rounds that the refiner holds back, this is what SIGKILL can lose. */
+#define FLUSH_INTERVAL (100 * NS_PER_MS)
+
+static struct error *append_to_file(void *context, const void *records, size_t size)
+{
+	return writer_append(context, records, size);
+}
+
+static void take_census(struct pipeline *pipeline, const void *records, size_t size)
+{
+	struct record_walk walk = { records, (const uint8_t *)records + size, 1 };
+	struct raw_record raw;
+	struct record record;
+	uint64_t samples = 0;
+
+	while (record_walk_next(&walk, &raw)) {
+		bool is_loss = raw.type == WIRE_RECORD_LOST || raw.type == WIRE_RECORD_LOST_SAMPLES;
+
+		samples += raw.type == WIRE_RECORD_SAMPLE;
+		if (raw.type == WIRE_RECORD_THROTTLE)
+			pipeline->throttles++;
+		if (is_loss && record_decode(pipeline->schema, &raw, &record))
+			pipeline->lost += record.lost.count;
+	}
+	pipeline->samples += samples;
+}
+
+struct error *pipeline_add(struct pipeline *pipeline, struct output *records)
+{
+	TRY(output_flush(records));
+	if (!records->size)
+		return NULL;
+	take_census(pipeline, records->bytes, records->size);
+	if (pipeline->latecomers.schema)
+		TRY(latecomers_note_births(&pipeline->latecomers, records->bytes, records->size));
+	return refiner_push(pipeline->refiner,
+			    &(struct refiner_block){ records->bytes, records->size });
+}
+
+struct error *pipeline_mark_time(struct pipeline *pipeline, uint64_t time)
+{
+	CLEANUP(output_deinit) struct output records = OUTPUT_TO_MEMORY;
+	const struct recorder_options *options = pipeline->plan->options;
+	const struct event *event = pipeline->schema->events.items[0];
+	struct record record = {
+		.type = WIRE_RECORD_LOST_SAMPLES,
+		.origin = { .event = event, .time = time, .pid = -1, .tid = -1 },
+		.lost.id = event->ids.count ? event->ids.items[0] : 0,
+	};
+
+	if (!time || !(options->off_cpu || options->switch_events))
+		return NULL;
+	TRY_ALLOC(record_encode(&records, &record));
+	return pipeline_add(pipeline, &records);
+}
+
+static struct error *introduce_latecomers(struct pipeline *pipeline, const struct batch *batches)
+{
+	CLEANUP(output_deinit) struct output records = OUTPUT_TO_MEMORY;
+	struct latecomers *latecomers = &pipeline->latecomers;
+
+	for (const struct batch *batch = batches; batch; batch = batch->next)
+		TRY(latecomers_note_births(latecomers, batch->bytes, batch->size));
+	for (const struct batch *batch = batches; batch; batch = batch->next)
+		TRY(latecomers_introduce(latecomers, batch->bytes, batch->size, &records));
+	return pipeline_add(pipeline, &records);
+}
+
+static struct error *flush_if_due(struct pipeline *pipeline, uint64_t round_start)
+{
+	uint64_t now = record_clock_now();
+
+	if (!pipeline->writer || now < pipeline->last_flush + FLUSH_INTERVAL)
+		return NULL;
+	pipeline->last_flush = now;
+	if (plan_has(pipeline->plan, CAPABILITY_CLOCK_ID))
+		TRY(pipeline_mark_time(pipeline, round_start));
+	TRY(writer_end_round(pipeline->writer));
+	TRY(writer_flush(pipeline->writer));
+	pipeline->written_bytes = writer_totals(pipeline->writer).written_bytes;
+	return NULL;
+}
+
+static struct error *take_batch(struct pipeline *pipeline, struct batch *taken)
+{
+	AUTO_FREE struct batch *batch = taken;
+	bool ends_round = batch->ends_round;
+	uint64_t round_start = batch->round_start;
+
+	if (batch->size && pipeline->watched.count)
+		bystanders_sift(pipeline->plan, pipeline->schema, &pipeline->watched, batch);
+	if (batch->size && pipeline->doubles.schema)
+		TRY(doubles_remove(&pipeline->doubles, batch));
+	take_census(pipeline, batch->bytes, batch->size);
+	if (batch->size) {
+		struct refiner_block block = { batch->bytes, batch->size, free };
+
+		block.context = TAKE(batch);
+		TRY(refiner_push(pipeline->refiner, &block));
+	}
+	if (!ends_round)
+		return NULL;
+	TRY(refiner_end_round(pipeline->refiner));
+	pipeline->queue->wants_each_round = refiner_dates_maps(pipeline->refiner);
+	return flush_if_due(pipeline, round_start);
+}
+
+static void run_pipeline(void *context)
+{
+	struct pipeline *pipeline = context;
+	struct error *error = NULL;
+
+	for (struct batch *batches; !error && (batches = queue_take_round(pipeline->queue));) {
+		if (pipeline->latecomers.schema)
+			error = introduce_latecomers(pipeline, batches);
+		while (batches) {
+			struct batch *batch = batches;
+
+			batches = batch->next;
+			if (error)
+				free(batch);
+			else
+				error = take_batch(pipeline, batch);
+		}
+	}
+	if (!error)
+		return;
+	pipeline->error = error;
+	pipeline->has_failed = true;
+	wakeup_send(pipeline->failure_fd);
+}
+
+struct error *pipeline_start(struct pipeline *pipeline, struct queue *queue, int failure_fd)
+{
+	pipeline->queue = queue;
+	pipeline->failure_fd = failure_fd;
+	return helper_thread_start(&pipeline->helper, "perfline-write", run_pipeline, pipeline);
+}
+
+struct error *pipeline_open(struct pipeline *pipeline, const struct pipeline_options *options)
+{
+	const struct recorder_options *wishes = options->plan->options;
+	const struct destination *destination = options->destination;
+	struct refiner_options refining = {
+		.schema = options->kernel_schema,
+		.observer = wishes->observer,
+		.keep_raw_stacks = wishes->call_graph == CALL_GRAPH_RAW,
+		.no_arguments = wishes->no_arguments,
+	};
+
+	pipeline->schema = options->kernel_schema;
+	pipeline->plan = options->plan;
+	TRY_ALLOC(vector_append(&pipeline->watched, options->watched->items,
+				options->watched->count));
+	if (options->may_double)
+		pipeline->doubles.schema = pipeline->schema;
+	if (options->plan->scope->kind == SCOPE_CGROUPS)
+		pipeline->latecomers = (struct latecomers){ options->plan, pipeline->schema };
+	if (destination->fd >= 0) {
+		struct writer_options writing = {
+			.fd = destination->fd,
+			.name = destination->name,
+			.pipe = destination->is_stream,
+			.compression = wishes->compression,
+			.schema = options->file_schema,
+			.header = options->header,
+		};
+
+		TRY(writer_create(&writing, &pipeline->writer));
+		refining.sink = (struct refiner_sink){ append_to_file, pipeline->writer };
+	}
+	return refiner_create(&refining, &pipeline->refiner);
+}
+
+struct error *pipeline_stop(struct pipeline *pipeline)
+{
+	if (pipeline->queue)
+		queue_close(pipeline->queue);
+	helper_thread_join(&pipeline->helper);
+	return TAKE(pipeline->error);
+}
+
+struct error *pipeline_finish(struct pipeline *pipeline, struct recording_header *header,
+			      struct notices *notices)
+{
+	TRY(refiner_finish(pipeline->refiner, header));
+	TRY_ALLOC(refiner_add_notices(pipeline->refiner, notices));
+	if (!pipeline->writer)
+		return NULL;
+	TRY(writer_finish(pipeline->writer, header));
+	pipeline->written_bytes = writer_totals(pipeline->writer).written_bytes;
+	return NULL;
+}
+
+void pipeline_deinit(struct pipeline *pipeline)
+{
+	error_destroy(pipeline_stop(pipeline));
+	if (pipeline->refiner)
+		refiner_destroy(TAKE(pipeline->refiner));
+	if (pipeline->writer)
+		writer_destroy(TAKE(pipeline->writer));
+	vector_deinit(&pipeline->watched);
+	doubles_deinit(&pipeline->doubles);
+	latecomers_deinit(&pipeline->latecomers);
+}

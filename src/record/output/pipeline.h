@@ -1,0 +1,59 @@
+/* The thread that may be slow. It takes batches from the queue through the refiner to the file. */
+#pragma once
+
+#include "analysis/live/stage.h"
+#include "format/write/writer.h"
+#include "record/helper_thread.h"
+#include "record/output/destination.h"
+#include "record/source/duplicates.h"
+#include "record/target/migrations.h"
+
+struct pipeline_options {
+	const struct plan *plan;
+	const struct schema *kernel_schema;
+	const struct schema *file_schema;
+	const struct destination *destination; /* with no descriptor, nothing is written */
+	const struct recording_header *header;
+	const struct pid_list *watched; /* the processes that may have bystanders; it is copied */
+	bool may_double;
+};
+
+/* All zeros is one that has not started. It must not move afterwards. */
+struct pipeline {
+	struct queue *queue;
+	int failure_fd;
+	struct helper_thread helper;
+	struct refiner *refiner;
+	struct writer *writer;
+	struct doubles doubles; /* unused without a schema */
+	struct latecomers latecomers; /* likewise */
+	const struct plan *plan;
+	struct pid_list watched;
+	uint64_t last_flush;
+	const struct schema *schema;
+	struct error *error;
+	atomic_bool has_failed;
+	_Atomic uint64_t samples;
+	_Atomic uint64_t lost;
+	_Atomic uint64_t throttles;
+	_Atomic uint64_t written_bytes;
+};
+
+/* Starts the thread, which waits for the queue's flow. After a failure it wakes `failure_fd`. */
+MUST_USE struct error *pipeline_start(struct pipeline *pipeline, struct queue *queue,
+				      int failure_fd);
+/* Writes the head of the file. Call it before the flow starts. All in `options` but the header
+ * must outlive the pipeline. */
+MUST_USE struct error *pipeline_open(struct pipeline *pipeline,
+				     const struct pipeline_options *options);
+/* Takes records that we made, before the flow starts or after the stop. */
+MUST_USE struct error *pipeline_add(struct pipeline *pipeline, struct output *records);
+/* Likewise. With switches recorded, says that the recording went on until `time`, so that a wait
+ * which is still open has an end in any form of the file, also after SIGKILL. */
+MUST_USE struct error *pipeline_mark_time(struct pipeline *pipeline, uint64_t time);
+/* Closes the queue, and waits until all in it has been taken. */
+MUST_USE struct error *pipeline_stop(struct pipeline *pipeline);
+/* After the stop: completes the file, with `header` and what the refiner adds to it. */
+MUST_USE struct error *pipeline_finish(struct pipeline *pipeline, struct recording_header *header,
+				       struct notices *notices);
+void pipeline_deinit(struct pipeline *pipeline);

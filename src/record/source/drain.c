@@ -1,0 +1,231 @@
+#include "record/source/drain.h"
+
+#include <poll.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include "analysis/live/clock.h"
+#include "base/workers.h"
+#include "record/helper_thread.h"
+#include "record/wakeup.h"
+
+enum {
+	/* Eight busy CPUs write 260 MB of stack copies a second. */
+	RINGS_PER_THREAD = 8,
+	ROUND_MS = 10,
+	/* A program's files and arguments can be read only while it lives. One exec is mostly
+	 * followed by more, so for a while after each the rings are looked at more often. */
+	ALERT_TICK_MS = 2,
+	ALERT_MS = 100,
+	/* Waking the reader, and its cold caches, cost more than a round of samples does. So it
+	 * sleeps this long, unless there was news within as long a time. */
+	LEISURE_MS = 50,
+};
+
+struct drainer {
+	struct drain *drain;
+	struct helper_thread helper;
+	pthread_mutex_t mutex; /* of its rings */
+	struct ring *rings;
+	size_t ring_count;
+	uint64_t counted_round; /* the last in which it has drained */
+};
+
+struct drain {
+	struct queue *queue;
+	bool chases_execs;
+	int stop_fd;
+	pthread_mutex_t mutex; /* of the round */
+	_Atomic uint64_t round;
+	uint64_t round_start;
+	size_t drained_in_round;
+	size_t drainer_count;
+	struct drainer drainers[];
+};
+
+/* As sched_setattr(2) takes it. Newer C libraries have a struct sched_attr, and older ones not. */
+struct scheduling {
+	uint32_t size;
+	uint32_t policy;
+	uint64_t flags;
+	int32_t nice;
+	uint32_t priority;
+	uint64_t slice;
+	uint64_t deadline;
+	uint64_t period;
+};
+
+/* A small ring overflows in a few milliseconds. Root may raise its priority, and since Linux 6.12
+ * anyone may ask for short time slices, and so gets a busy CPU soon after waking. */
+static void ask_for_prompt_wakeups(void)
+{
+	if (sched_getscheduler(0) != SCHED_OTHER)
+		return;
+	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
+
+	struct scheduling scheduling = {
+		.size = sizeof(scheduling),
+		.policy = SCHED_OTHER,
+		.nice = getpriority(PRIO_PROCESS, 0),
+		.slice = 300 * NS_PER_US,
+	};
+
+	syscall(SYS_sched_setattr, 0, &scheduling, 0);
+}
+
+struct haul {
+	bool has_records;
+	bool has_exec;
+	bool has_news;
+	bool is_whole; /* no ring was left as it was for want of room */
+};
+
+static struct haul empty_rings(struct drainer *drainer, bool is_last)
+{
+	struct queue *queue = drainer->drain->queue;
+	struct haul haul = { .is_whole = is_last || queue_has_room(queue) };
+
+	LOCKED(&drainer->mutex);
+	for (size_t index = 0; haul.is_whole && index < drainer->ring_count; index++) {
+		struct batch *batch = ring_take(&drainer->rings[index]);
+
+		if (!batch)
+			continue;
+		haul.has_records = true;
+		haul.has_exec |= batch->has_exec;
+		haul.has_news |= batch->has_news;
+		queue_push(queue, batch);
+	}
+	return haul;
+}
+
+/* A pass counts for the round in which it began. True if it ends that round. */
+static bool count_pass(struct drainer *drainer, uint64_t round, uint64_t now)
+{
+	struct drain *drain = drainer->drain;
+
+	LOCKED(&drain->mutex);
+	if (round == drain->round && drainer->counted_round != round) {
+		drainer->counted_round = round;
+		drain->drained_in_round++;
+	}
+	if (drain->drained_in_round < drain->drainer_count ||
+	    now < drain->round_start + ROUND_MS * NS_PER_MS)
+		return false;
+	queue_end_round(drain->queue, drain->round_start);
+	drain->drained_in_round = 0;
+	drain->round_start = now;
+	drain->round++;
+	return true;
+}
+
+/* False once it is time to stop. The last of `waits` is the stop. */
+static bool await_records(struct pollfd *waits, size_t ring_count, int timeout_ms)
+{
+	if (poll(waits, ring_count + 1, timeout_ms) <= 0)
+		return true;
+	/* The thread that opened a ring has exited. The clock is then all that is left to go by. */
+	for (size_t index = 0; index < ring_count; index++)
+		if (waits[index].revents & (POLLHUP | POLLERR))
+			waits[index].fd = -1;
+	return !waits[ring_count].revents;
+}
+
+static void run_drainer(void *context)
+{
+	struct drainer *drainer = context;
+	struct drain *drain = drainer->drain;
+	struct pollfd waits[RINGS_PER_THREAD + 1];
+	uint64_t now = record_clock_now();
+	uint64_t last_exec = now, last_news = now, last_call = now;
+
+	ask_for_prompt_wakeups();
+	for (size_t index = 0; index < drainer->ring_count; index++)
+		waits[index] = (struct pollfd){ .fd = drainer->rings[index].fd, .events = POLLIN };
+	waits[drainer->ring_count] = (struct pollfd){ .fd = drain->stop_fd, .events = POLLIN };
+	while (await_records(waits, drainer->ring_count,
+			     drain->chases_execs && now < last_exec + ALERT_MS * NS_PER_MS
+				     ? ALERT_TICK_MS
+				     : ROUND_MS)) {
+		uint64_t round = drain->round;
+		struct haul haul = empty_rings(drainer, false);
+
+		now = record_clock_now();
+		if (haul.has_exec)
+			last_exec = now;
+		if (haul.has_news)
+			last_news = now;
+		bool has_more =
+			(haul.is_whole && count_pass(drainer, round, now)) || haul.has_records;
+
+		if (has_more &&
+		    (now < last_news + LEISURE_MS * NS_PER_MS ||
+		     now >= last_call + LEISURE_MS * NS_PER_MS || queue_is_urgent(drain->queue))) {
+			queue_announce(drain->queue);
+			last_call = now;
+		}
+	}
+}
+
+struct error *drain_start(struct rings *rings, struct queue *queue, bool chases_execs,
+			  struct drain **result)
+{
+	size_t count = ALIGN_UP(rings->list.count, RINGS_PER_THREAD) / RINGS_PER_THREAD;
+	struct drain *drain = calloc(1, sizeof(*drain) + count * sizeof(struct drainer));
+
+	TRY_ALLOC(drain);
+	drain->queue = queue;
+	drain->chases_execs = chases_execs;
+	drain->round = 1;
+	drain->drainer_count = count;
+	pthread_mutex_init(&drain->mutex, NULL);
+	for (size_t index = 0; index < count; index++) {
+		struct drainer *drainer = &drain->drainers[index];
+		size_t first = index * RINGS_PER_THREAD;
+
+		drainer->drain = drain;
+		drainer->rings = &rings->list.items[first];
+		drainer->ring_count = MIN(rings->list.count - first, (size_t)RINGS_PER_THREAD);
+		pthread_mutex_init(&drainer->mutex, NULL);
+	}
+
+	struct error *error = wakeup_create(&drain->stop_fd);
+
+	for (size_t index = 0; index < count && !error; index++)
+		error = helper_thread_start(&drain->drainers[index].helper, "perfline-drain",
+					    run_drainer, &drain->drainers[index]);
+	if (error)
+		drain_destroy(drain);
+	else
+		*result = drain;
+	return error;
+}
+
+void drain_destroy(struct drain *drain)
+{
+	wakeup_send(drain->stop_fd);
+	for (size_t index = 0; index < drain->drainer_count; index++)
+		helper_thread_join(&drain->drainers[index].helper);
+	for (size_t index = 0; index < drain->drainer_count; index++) {
+		empty_rings(&drain->drainers[index], true);
+		pthread_mutex_destroy(&drain->drainers[index].mutex);
+	}
+	pthread_mutex_destroy(&drain->mutex);
+	cleanup_close(&drain->stop_fd);
+	free(drain);
+}
+
+void drain_now(struct drain *drain)
+{
+	for (size_t index = 0; index < drain->drainer_count; index++)
+		empty_rings(&drain->drainers[index], false);
+}
+
+bool drain_list_threads(const struct drain *drain, struct pid_list *tids)
+{
+	for (size_t index = 0; index < drain->drainer_count; index++)
+		if (!vector_push(tids, helper_thread_tid(&drain->drainers[index].helper)))
+			return false;
+	return true;
+}

@@ -1,0 +1,17 @@
+/* Drops what a task reports twice because it has an event twice: once inherited and once of its
+ * own, or through two cgroups of which one holds the other. The two have different ids. */
+#pragma once
+
+#include "format/record.h"
+#include "record/source/queue.h"
+
+/* Start with all zeros but the schema. */
+struct doubles {
+	const struct schema *schema;
+	struct map owners; /* for each thread, CPU and event: the id whose samples are kept */
+	struct map last_records; /* for each CPU */
+};
+
+/* Takes the doubles out of `batch`. A ring's batches must come in their order. */
+MUST_USE struct error *doubles_remove(struct doubles *doubles, struct batch *batch);
+void doubles_deinit(struct doubles *doubles);

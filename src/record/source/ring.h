@@ -1,0 +1,32 @@
+/* The buffers into which the kernel writes, one for each CPU. */
+#pragma once
+
+#include "record/events/plan.h"
+#include "record/source/queue.h"
+
+struct ring {
+	int cpu;
+	int fd; /* of the event that holds it, which outlives every target */
+	void *memory; /* the control page, then the data */
+	const uint8_t *data;
+	size_t size; /* of the data: a power of two */
+	uint64_t *head;
+	uint64_t *tail;
+	/* Where not 0, a sample that ends in a stack copy of this size loses the unfilled part. */
+	uint32_t stack_copy;
+	bool was_full; /* at some time, so nearly that a record may have been lost */
+};
+
+/* All zeros is an empty set. */
+struct rings {
+	VECTOR(struct ring) list;
+	size_t size; /* of each ring on a CPU that is sampled */
+	bool are_cramped; /* the locked memory allowed less than was wanted */
+};
+
+MUST_USE struct error *rings_open(struct rings *rings, const struct plan *plan);
+void rings_deinit(struct rings *rings);
+
+/* Moves all that the ring holds into a new batch, or gives NULL if it is empty or memory is short.
+ * In the second case the records stay in the ring. */
+struct batch *ring_take(struct ring *ring);

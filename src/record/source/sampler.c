@@ -1,0 +1,271 @@
+#include "record/source/sampler.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+
+#include "analysis/live/stage.h"
+#include "base/workers.h"
+#include "record/events/negotiate.h"
+
+enum {
+	/* For the file, /proc, and the objects that are held open for their symbols. */
+	SPARE_DESCRIPTORS = 64,
+	TAPS_PER_JOB = 256,
+	MAX_CLOSERS = 8,
+	COVER_ATTEMPTS = 3,
+};
+
+struct tap_list {
+	struct tap *items;
+	size_t count;
+	size_t capacity;
+};
+
+void sampler_init(struct sampler *sampler, const struct plan *plan, const struct rings *rings)
+{
+	*sampler = (struct sampler){
+		.plan = plan,
+		.rings = rings,
+		.mutex = PTHREAD_MUTEX_INITIALIZER,
+	};
+}
+
+static struct error *close_some(void *context, size_t job, UNUSED unsigned worker)
+{
+	struct sampler *sampler = context;
+	size_t end = MIN((job + 1) * TAPS_PER_JOB, sampler->taps.count);
+
+	for (size_t index = job * TAPS_PER_JOB; index < end; index++)
+		close(take_fd(&sampler->taps.items[index].fd));
+	return NULL;
+}
+
+void sampler_deinit(struct sampler *sampler)
+{
+	size_t jobs = ALIGN_UP(sampler->taps.count, TAPS_PER_JOB) / TAPS_PER_JOB;
+
+	/* Closing an event costs nearly as much as opening it. */
+	if (jobs > 1)
+		error_destroy(workers_for_each(MIN(workers_count(0), (unsigned)MAX_CLOSERS), jobs,
+					       close_some, sampler));
+	vector_for_each(tap, &sampler->taps)
+		cleanup_close(&tap->fd);
+	vector_deinit(&sampler->taps);
+}
+
+static uint64_t descriptors_for(const struct sampler *sampler, size_t targets)
+{
+	const struct plan *plan = sampler->plan;
+	uint64_t cpus = plan->scope->online.count;
+	uint64_t events = plan->events.count - (vector_last(&plan->events)->role == ROLE_BYSTANDER);
+
+	return sampler->taps.count + (uint64_t)targets * events * cpus + cpus + SPARE_DESCRIPTORS;
+}
+
+struct error *sampler_reserve(struct sampler *sampler, size_t targets)
+{
+	uint64_t needed = descriptors_for(sampler, targets);
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit))
+		return error_from_errno(errno, "cannot read the limit on open files");
+	if (needed > limit.rlim_max)
+		return explain_descriptor_limit(needed);
+	/* The objects may take a quarter of whatever the limit is. */
+	if (2 * needed > limit.rlim_cur) {
+		limit.rlim_cur = MIN(limit.rlim_max, 4 * needed);
+		if (setrlimit(RLIMIT_NOFILE, &limit))
+			return explain_descriptor_limit(needed);
+	}
+
+	AUTO_CLOSE UNUSED int highest = fcntl(sampler->plan->scope->proc.fd, F_DUPFD_CLOEXEC,
+					      (int)MIN(needed + needed / 8, limit.rlim_cur - 1));
+
+	return NULL;
+}
+
+static bool read_id(struct tap *tap)
+{
+	struct {
+		uint64_t count, id;
+	} values;
+
+	if (!ioctl(tap->fd, PERF_EVENT_IOC_ID, &tap->id))
+		return true;
+	/* Before Linux 3.12. */
+	if (read(tap->fd, &values, sizeof(values)) != sizeof(values))
+		return false;
+	tap->id = values.id;
+	return true;
+}
+
+static int leader_fd(const struct tap_list *taps, uint32_t leader)
+{
+	for (size_t index = taps->count; index-- > 0;)
+		if (taps->items[index].event == leader)
+			return taps->items[index].fd;
+	return -1;
+}
+
+/* The event is joined to its ring as it is opened, so that no record falls in between. */
+static bool open_tap(const struct plan *plan, const struct ring *ring, uint32_t index,
+		     struct event_place place, struct tap_list *taps)
+{
+	const struct planned_event *event = &plan->events.items[index];
+	bool leads = event->leader == index;
+
+	place.cpu = ring->cpu;
+	place.group_fd = leads ? ring->fd : leader_fd(taps, event->leader);
+	place.flags |= leads ? OPEN_OUTPUT | OPEN_NO_GROUP : OPEN_OUTPUT;
+	if (!vector_reserve(taps, 1)) {
+		errno = ENOMEM;
+		return false;
+	}
+
+	int fd = plan_open_event(plan, &event->attr, place);
+
+	if (fd < 0)
+		return false;
+	taps->items[taps->count++] = (struct tap){ .fd = fd, .event = index };
+	return read_id(vector_last(taps));
+}
+
+static bool open_taps(const struct sampler *sampler, pid_t tid, const struct scope_cgroup *cgroup,
+		      bool is_bystander, struct tap_list *taps, struct refused_open *refused)
+{
+	const struct plan *plan = sampler->plan;
+	struct event_place place = { .task = cgroup ? cgroup->fd : tid,
+				     .flags = cgroup ? OPEN_CGROUP : 0 };
+
+	vector_for_each(ring, &sampler->rings->list) {
+		for (uint32_t index = 0; index < plan->events.count; index++) {
+			const struct planned_event *event = &plan->events.items[index];
+
+			if ((event->role == ROLE_BYSTANDER) != is_bystander ||
+			    !planned_on_cpu(event, ring->cpu) ||
+			    !planned_on_cpu(&plan->events.items[event->leader], ring->cpu) ||
+			    (event->cgroup && event->cgroup != cgroup) ||
+			    open_tap(plan, ring, index, place, taps))
+				continue;
+			if (errno == ENODEV && taps->count) /* this CPU has just gone offline */
+				break;
+			*refused = (struct refused_open){
+				.errno_value = errno,
+				.attr = &event->attr,
+				.event_name = event->name,
+				.pid = tid,
+				.cpu = ring->cpu,
+				.cgroup = cgroup ? cgroup->name : NULL,
+				.in_group = event->leader != index,
+			};
+			return false;
+		}
+	}
+	return true;
+}
+
+static bool keep_taps(struct sampler *sampler, const struct tap_list *taps,
+		      struct refused_open *refused)
+{
+	const struct planned_event *first = sampler->plan->events.items;
+
+	LOCKED(&sampler->mutex);
+	if (vector_append(&sampler->taps, taps->items, taps->count))
+		return true;
+	*refused = (struct refused_open){ ENOMEM, &first->attr, first->name, .cpu = -1 };
+	return false;
+}
+
+static bool open_on(struct sampler *sampler, pid_t tid, const struct scope_cgroup *cgroup,
+		    bool is_bystander, struct refused_open *refused)
+{
+	AUTO_VECTOR struct tap_list taps = { 0 };
+
+	for (unsigned attempt = 0; attempt < COVER_ATTEMPTS; attempt++) {
+		if (open_taps(sampler, tid, cgroup, is_bystander, &taps, refused) &&
+		    keep_taps(sampler, &taps, refused))
+			return true;
+		while (taps.count)
+			close(taps.items[--taps.count].fd);
+		/* The kernel swaps the events of a thread with those of its child when it switches
+		 * between the two, and a member then finds its leader on another thread. */
+		if (refused->errno_value != EINVAL || !refused->in_group)
+			break;
+	}
+	return false;
+}
+
+bool sampler_cover(struct sampler *sampler, pid_t tid, const struct scope_cgroup *cgroup,
+		   struct refused_open *refused)
+{
+	return open_on(sampler, tid, cgroup, false, refused);
+}
+
+bool sampler_watch(struct sampler *sampler, pid_t tid, struct refused_open *refused)
+{
+	return open_on(sampler, tid, NULL, true, refused);
+}
+
+void sampler_enable(const struct sampler *sampler)
+{
+	vector_for_each(tap, &sampler->taps) {
+		const struct planned_event *event = &sampler->plan->events.items[tap->event];
+
+		if (planned_samples(event) && event->leader == tap->event)
+			ioctl(tap->fd, PERF_EVENT_IOC_ENABLE, 0);
+	}
+}
+
+bool sampler_targets_ended(struct sampler *sampler)
+{
+	for (; sampler->ended_taps < sampler->taps.count; sampler->ended_taps++) {
+		const struct tap *tap = &sampler->taps.items[sampler->ended_taps];
+		struct pollfd wait = { .fd = tap->fd };
+
+		if (sampler->plan->events.items[tap->event].role == ROLE_BYSTANDER)
+			continue;
+		if (poll(&wait, 1, 0) <= 0 || !(wait.revents & POLLHUP))
+			return false;
+	}
+	return true;
+}
+
+uint64_t sampler_count_lost(const struct sampler *sampler)
+{
+	uint64_t lost = 0;
+
+	vector_for_each(tap, &sampler->taps) {
+		const struct event_attr *attr = &sampler->plan->events.items[tap->event].attr;
+		struct {
+			uint64_t count, id, lost;
+		} values;
+
+		if (attr->read_format == (READ_FIELD_ID | READ_FIELD_LOST) &&
+		    read(tap->fd, &values, sizeof(values)) == sizeof(values))
+			lost += values.lost;
+	}
+	return lost;
+}
+
+struct error *sampler_describe(const struct sampler *sampler, bool as_refined,
+			       struct schema *schema)
+{
+	vector_for_each(planned, &sampler->plan->events) {
+		struct event_attr attr = planned->attr;
+		struct event *event;
+
+		if (as_refined)
+			refiner_describe_output(&attr);
+		TRY(schema_add_event(schema, &attr, planned->name, &event));
+		event->leader = planned->leader;
+		if (planned->format)
+			TRY_ALLOC(event->format = arena_string(&schema->arena, planned->format));
+	}
+	vector_for_each(tap, &sampler->taps)
+		TRY(schema_add_id(schema, schema->events.items[tap->event], tap->id));
+	return NULL;
+}

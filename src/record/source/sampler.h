@@ -1,0 +1,46 @@
+/* The open events: one descriptor for each target, CPU and event of the plan. */
+#pragma once
+
+#include "record/doctor/refusal.h"
+#include "record/source/ring.h"
+
+struct tap {
+	int fd;
+	uint32_t event; /* in the plan */
+	uint64_t id;
+};
+
+struct sampler {
+	const struct plan *plan;
+	const struct rings *rings;
+	pthread_mutex_t mutex; /* of `taps`, while targets are covered */
+	VECTOR(struct tap) taps;
+	size_t ended_taps; /* the first ones, whose tasks are known to have exited */
+};
+
+/* Both must outlive the sampler. The rings may be opened later. */
+void sampler_init(struct sampler *sampler, const struct plan *plan, const struct rings *rings);
+/* Closes the events. Harmless twice. */
+void sampler_deinit(struct sampler *sampler);
+
+/* Raises the soft limit on descriptors if that many more targets need it. Call it before any thread
+ * starts where that is possible: afterwards, the kernel pauses each time it enlarges the table. */
+MUST_USE struct error *sampler_reserve(struct sampler *sampler, size_t targets);
+
+/* Opens every event on a thread, on a cgroup, or with neither (-1, NULL) on the CPUs as a whole.
+ * False leaves none open, and fills `refused`. Several threads may call at once. */
+MUST_USE bool sampler_cover(struct sampler *sampler, pid_t tid, const struct scope_cgroup *cgroup,
+			    struct refused_open *refused);
+/* Likewise, but only the event for bystanders. */
+MUST_USE bool sampler_watch(struct sampler *sampler, pid_t tid, struct refused_open *refused);
+
+/* Starts the events that were held back for the delay. */
+void sampler_enable(const struct sampler *sampler);
+/* Whether every covered thread has exited, with all that it started. Needs Linux 3.18. */
+bool sampler_targets_ended(struct sampler *sampler);
+/* The kernel's own count of lost records, or 0 before Linux 6.0. */
+uint64_t sampler_count_lost(const struct sampler *sampler);
+
+/* Adds the events with their ids: as the kernel has them, or as they are after unwinding. */
+MUST_USE struct error *sampler_describe(const struct sampler *sampler, bool as_refined,
+					struct schema *schema);

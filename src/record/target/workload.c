@@ -1,0 +1,165 @@
+#include "record/target/workload.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/cleanup.h"
+
+enum {
+	STATUS_CANNOT_RUN = 126,
+	STATUS_NOT_FOUND = 127,
+	STATUS_SIGNAL_BASE = 128,
+};
+
+static bool redirect(enum workload_output output)
+{
+	if (output == WORKLOAD_OUTPUT_SHARED)
+		return true;
+	if (output == WORKLOAD_OUTPUT_TO_STDERR)
+		return dup2(STDERR_FILENO, STDOUT_FILENO) >= 0;
+
+	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+	return null >= 0 && dup2(null, STDIN_FILENO) >= 0 && dup2(null, STDOUT_FILENO) >= 0 &&
+	       dup2(null, STDERR_FILENO) >= 0;
+}
+
+/* The caller may have threads, so nothing here allocates or takes a lock. */
+static _Noreturn void run_child(int control_fd, char *const *command, enum workload_output output)
+{
+	char go;
+	ssize_t received;
+
+	do
+		received = read(control_fd, &go, 1);
+	while (received < 0 && errno == EINTR);
+	if (received != 1)
+		_exit(0);
+	if (redirect(output))
+		execvp(command[0], command);
+
+	int cause = errno;
+
+	send(control_fd, &cause, sizeof(cause), MSG_NOSIGNAL);
+	_exit(cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
+}
+
+static int open_exit_fd(UNUSED pid_t pid)
+{
+#ifdef SYS_pidfd_open
+	return (int)syscall(SYS_pidfd_open, pid, 0);
+#else
+	return -1;
+#endif
+}
+
+struct error *workload_hold(struct workload *workload, char *const *command,
+			    enum workload_output output)
+{
+	int ends[2];
+
+	/* A socket, because writing to a child that was killed must not raise SIGPIPE. */
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return error_from_errno(errno, "cannot start %s", command[0]);
+
+	AUTO_CLOSE int ours = ends[0];
+	AUTO_CLOSE int theirs = ends[1];
+	pid_t pid = fork();
+
+	if (pid < 0)
+		return error_from_errno(errno, "cannot start %s", command[0]);
+	if (!pid) {
+		close(ours);
+		run_child(theirs, command, output);
+	}
+	workload->name = command[0];
+	workload->pid = pid;
+	workload->control_fd = take_fd(&ours);
+	workload->exit_fd = open_exit_fd(pid);
+	return NULL;
+}
+
+static bool reap(struct workload *workload, int options)
+{
+	int status = 0;
+	pid_t reaped;
+
+	do
+		reaped = waitpid(workload->pid, &status, options);
+	while (reaped < 0 && errno == EINTR);
+	if (!reaped)
+		return false;
+	/* Where SIGCHLD is ignored the wait fails, and the status is not to be had. */
+	workload->pid = 0;
+	workload->fatal_signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+	workload->exit_status = workload->fatal_signal ? STATUS_SIGNAL_BASE + workload->fatal_signal
+						       : WEXITSTATUS(status);
+	return true;
+}
+
+static struct error *explain_failed_exec(const char *name, int cause)
+{
+	struct error *error = error_from_errno(cause, "cannot run %s", name);
+	bool is_here = !access(name, F_OK);
+
+	if (cause == EACCES)
+		return error_with_remedy(error, "Name a program that you may execute.");
+	if (cause != ENOENT)
+		return error;
+	if (is_here && !strchr(name, '/'))
+		return error_with_remedy(error, "It is not in $PATH. Write ./%s.", name);
+	if (is_here)
+		return error_with_remedy(error, "The file exists, but its interpreter does not.");
+	if (strchr(name, ' '))
+		return error_with_remedy(error, "To record a shell's line, write: -- sh -c 'LINE'");
+	return error_with_remedy(error, "Check the name, or give the program's full path.");
+}
+
+struct error *workload_release(struct workload *workload)
+{
+	AUTO_CLOSE int control_fd = take_fd(&workload->control_fd);
+	int cause = 0;
+	ssize_t received;
+
+	if (send(control_fd, "", 1, MSG_NOSIGNAL) != 1) {
+		workload_signal(workload, SIGKILL);
+		reap(workload, 0);
+		return error_new(ERROR_SYSTEM, "%s was killed before it started", workload->name);
+	}
+	/* A successful exec closes the other end. */
+	do
+		received = read(control_fd, &cause, sizeof(cause));
+	while (received < 0 && errno == EINTR);
+	if (received != sizeof(cause))
+		return NULL;
+	reap(workload, 0);
+	return explain_failed_exec(workload->name, cause);
+}
+
+bool workload_has_ended(struct workload *workload)
+{
+	return !workload->pid || reap(workload, WNOHANG);
+}
+
+void workload_signal(const struct workload *workload, int signal)
+{
+	if (workload->pid)
+		kill(workload->pid, signal);
+}
+
+void workload_deinit(struct workload *workload)
+{
+	if (workload->pid && workload->control_fd >= 0) {
+		workload_signal(workload, SIGKILL);
+		reap(workload, 0);
+	}
+	cleanup_close(&workload->control_fd);
+	cleanup_close(&workload->exit_fd);
+	*workload = NO_WORKLOAD;
+}

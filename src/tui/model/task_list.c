@@ -1,0 +1,200 @@
+#include "tui/model/task_list.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum {
+	ROOT = 0
+};
+
+/* Each comes after its parent. */
+struct entry {
+	struct roster_line line;
+	uint32_t parent;
+	uint32_t first_child; /* ROOT for none, like the next */
+	uint32_t next_sibling;
+	uint32_t images;
+	uint32_t threads;
+};
+
+struct builder {
+	const struct family *family;
+	VECTOR(struct entry) entries;
+	struct map indexes; /* by kind and id */
+	VECTOR(const struct relative *) line_of_descent;
+	VECTOR(uint32_t) order;
+};
+
+static void builder_deinit(struct builder *builder)
+{
+	vector_deinit(&builder->entries);
+	map_deinit(&builder->indexes);
+	vector_deinit(&builder->line_of_descent);
+	vector_deinit(&builder->order);
+}
+
+void roster_deinit(struct roster *roster)
+{
+	vector_deinit(&roster->lines);
+}
+
+static struct error *find_entry(struct builder *builder, const struct task_choice *task,
+				uint32_t parent, uint32_t *index)
+{
+	struct map_entry *known = map_insert(&builder->indexes, map_pair(task->kind, task->id));
+
+	TRY_ALLOC(known);
+	if (!known->value) {
+		struct entry *above = &builder->entries.items[parent];
+		struct entry entry = { { *task, parent ? above->line.depth + 1 : 0 }, parent };
+
+		above->images += task->kind == TASK_IMAGE;
+		above->threads += task->kind == TASK_THREAD;
+		known->value = builder->entries.count;
+		TRY_ALLOC(vector_push(&builder->entries, entry));
+	}
+	*index = (uint32_t)known->value;
+	return NULL;
+}
+
+/* Adds the process, if the family has it, below all its ancestors. */
+static struct error *add_ancestry(struct builder *builder, uint32_t process)
+{
+	const struct family *family = builder->family;
+	uint32_t parent = ROOT;
+
+	builder->line_of_descent.count = 0;
+	for (const struct relative *relative = family_find(family, process);
+	     relative && builder->line_of_descent.count < family->members.count;
+	     relative = family_find(family, relative->parent)) {
+		TRY_ALLOC(vector_push(&builder->line_of_descent, relative));
+		if (map_find(&builder->indexes, map_pair(TASK_PROCESS, relative->process)))
+			break;
+	}
+	for (size_t i = builder->line_of_descent.count; i--;) {
+		const struct relative *relative = builder->line_of_descent.items[i];
+		struct task_choice task = { TASK_PROCESS, relative->process, relative->pid };
+
+		snprintf(task.name, sizeof(task.name), "%s", relative->name);
+		TRY(find_entry(builder, &task, parent, &parent));
+	}
+	return NULL;
+}
+
+static struct error *add_label(struct builder *builder, const struct profile_label *label,
+			       struct amount amount)
+{
+	static const enum task_kind kinds[] = { TASK_PROCESS, TASK_IMAGE, TASK_THREAD };
+	uint32_t process = ROOT, index;
+
+	TRY(add_ancestry(builder, label_task_id(label, TASK_PROCESS)));
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		struct task_choice task = task_choice_of(label, kinds[i]);
+
+		TRY(find_entry(builder, &task, process, &index));
+		struct roster_line *line = &builder->entries.items[index].line;
+
+		/* A thread goes by the name under which it did the most. */
+		if (task.kind == TASK_THREAD && amount.weight > line->own.weight)
+			line->task = task;
+		amount_add(&line->own, amount);
+		amount_add(&line->inclusive, amount);
+		process = process ?: index;
+	}
+	return NULL;
+}
+
+static int compare_entries(const void *left, const void *right, void *context)
+{
+	const struct entry *entries = context;
+	const struct roster_line *a = &entries[*(const uint32_t *)left].line;
+	const struct roster_line *b = &entries[*(const uint32_t *)right].line;
+	int a_rank = a->task.kind == TASK_PROCESS ? TASK_NAME : (int)a->task.kind;
+	int b_rank = b->task.kind == TASK_PROCESS ? TASK_NAME : (int)b->task.kind;
+
+	if (a_rank != b_rank)
+		return COMPARE(a_rank, b_rank);
+	return COMPARE(b->inclusive.weight, a->inclusive.weight)
+		       ?: COMPARE(a->task.number, b->task.number);
+}
+
+static struct error *link_entries(struct builder *builder)
+{
+	struct entry *entries = builder->entries.items;
+
+	for (uint32_t i = (uint32_t)builder->entries.count; --i;) {
+		struct entry *parent = &entries[entries[i].parent];
+		enum task_kind kind = entries[i].line.task.kind;
+
+		if (kind == TASK_PROCESS)
+			amount_add(&parent->line.inclusive, entries[i].line.inclusive);
+		if (kind == TASK_PROCESS ||
+		    (kind == TASK_IMAGE ? parent->images : parent->threads) > 1)
+			TRY_ALLOC(vector_push(&builder->order, i));
+	}
+	if (builder->order.count)
+		qsort_r(builder->order.items, builder->order.count, sizeof(uint32_t),
+			compare_entries, entries);
+	for (size_t i = builder->order.count; i--;) {
+		struct entry *entry = &entries[builder->order.items[i]];
+
+		entry->next_sibling = entries[entry->parent].first_child;
+		entries[entry->parent].first_child = builder->order.items[i];
+	}
+	return NULL;
+}
+
+static uint32_t next_entry(const struct entry *entries, uint32_t index)
+{
+	if (entries[index].first_child)
+		return entries[index].first_child;
+	while (index && !entries[index].next_sibling)
+		index = entries[index].parent;
+	return entries[index].next_sibling;
+}
+
+struct error *roster_load(struct roster *roster, const struct profile *profile,
+			  const struct family *family, const struct scope *scope)
+{
+	CLEANUP(builder_deinit) struct builder builder = { family };
+	AUTO_FREE struct amount *amounts = calloc(profile->labels.count + 1, sizeof(*amounts));
+	struct task_choice followed = { 0 };
+
+	TRY_ALLOC(amounts && vector_extend(&builder.entries, 1));
+	vector_for_each(row, &profile->rows)
+		amount_add(&amounts[row->label], (struct amount){ row->weight, row->samples });
+	for (size_t i = 0; i < profile->labels.count; i++)
+		if ((amounts[i].weight || amounts[i].samples) &&
+		    scope_counts(scope, &profile->labels.items[i]))
+			TRY(add_label(&builder, &profile->labels.items[i], amounts[i]));
+	TRY(link_entries(&builder));
+	const struct entry *entries = builder.entries.items;
+
+	if (roster->scroll.cursor && roster->scroll.cursor < roster->lines.count)
+		followed = roster->lines.items[roster->scroll.cursor].task;
+	roster->lines.count = 0;
+	roster->total = entries[ROOT].line.inclusive;
+	for (uint32_t i = next_entry(entries, ROOT); i; i = next_entry(entries, i)) {
+		if (entries[i].line.task.kind == followed.kind &&
+		    entries[i].line.task.id == followed.id)
+			roster->scroll.cursor = roster->lines.count;
+		TRY_ALLOC(vector_push(&roster->lines, entries[i].line));
+	}
+	return NULL;
+}
+
+void task_choice_write(const struct task_choice *task, struct output *text)
+{
+	static const char *const words[] = {
+		[TASK_FAMILY] = "all from",
+		[TASK_IMAGE] = "image",
+		[TASK_THREAD] = "thread",
+		[TASK_NAME] = "command",
+	};
+
+	if (words[task->kind])
+		output_printf(text, "%s ", words[task->kind]);
+	if (task->number >= 0 && task->kind != TASK_NAME && task->kind != TASK_IMAGE)
+		output_printf(text, "%" PRId32 " ", task->number);
+	output_string(text, task->name);
+}

@@ -1,0 +1,305 @@
+#include "analysis/live/stage.h"
+
+#include "analysis/live/clock.h"
+#include "analysis/model/task_part.h"
+#include "support/recipe.h"
+#include "support/test.h"
+
+struct bench {
+	struct recipe *recipe;
+	struct refiner *refiner;
+	struct refiner_observer observer;
+	struct recording_header header;
+	struct output sunk;
+	struct output story; /* "NAME:OBJECT " for each sample */
+	size_t most_tasks;
+	size_t retirements;
+};
+
+static struct error *sink(void *context, const void *records, size_t size)
+{
+	output_bytes(&((struct bench *)context)->sunk, records, size);
+	return NULL;
+}
+
+static struct error *on_sample(void *context, const struct model *model,
+			       const struct resolved_sample *resolved)
+{
+	struct bench *bench = context;
+	struct object *object = site_location(resolved, &resolved->leaf).object;
+
+	output_printf(&bench->story, "%s:%s ", resolved->moment.name,
+		      object ? object_name(object) : "?");
+	bench->most_tasks = MAX(bench->most_tasks, timeline_task_count(model->timeline));
+	return NULL;
+}
+
+static struct error *on_retired(void *context, UNUSED const struct model *model)
+{
+	((struct bench *)context)->retirements++;
+	return NULL;
+}
+
+static void set_up(struct bench *bench, struct event_attr attr, struct refiner_options options)
+{
+	*bench = (struct bench){
+		.recipe = recipe_create(),
+		.observer = { .sample = on_sample, .retired = on_retired, .context = bench },
+		.sunk = OUTPUT_TO_MEMORY,
+		.story = OUTPUT_TO_MEMORY,
+	};
+	attr_set(&attr, ATTR_USE_CLOCKID, true);
+	attr.clockid = CLOCK_MONOTONIC;
+	recipe_event(bench->recipe, NULL, &attr);
+	test_file("proc/version", "", 0);
+	options.schema = &bench->recipe->schema;
+	options.sink.context = bench;
+	options.observer = &bench->observer;
+	options.proc_path = test_path("proc");
+	assert_ok(refiner_create(&options, &bench->refiner));
+}
+
+static void tear_down(struct bench *bench)
+{
+	refiner_destroy(bench->refiner);
+	recipe_destroy(bench->recipe);
+	vector_deinit(&bench->header.build_ids);
+	vector_deinit(&bench->header.parts);
+	output_deinit(&bench->sunk);
+	output_deinit(&bench->story);
+}
+
+#define BENCH CLEANUP(tear_down) struct bench
+#define WITH_SINK(...) ((struct refiner_options){ .sink.append = sink, __VA_ARGS__ })
+
+static void push(struct bench *bench)
+{
+	struct output *records = &bench->recipe->records;
+
+	assert_ok(refiner_push(bench->refiner,
+			       &(struct refiner_block){ records->bytes, records->size }));
+	records->size = 0;
+}
+
+static void end_round(struct bench *bench)
+{
+	push(bench);
+	assert_ok(refiner_end_round(bench->refiner));
+}
+
+static void finish(struct bench *bench)
+{
+	push(bench);
+	assert_ok(refiner_finish(bench->refiner, &bench->header));
+}
+
+static struct record_walk walk_over(const struct output *output)
+{
+	const uint8_t *bytes = (const uint8_t *)output->bytes;
+
+	return (struct record_walk){ bytes, bytes + output->size, 1 };
+}
+
+TEST(a_record_that_comes_a_round_late_still_takes_its_place)
+{
+	BENCH bench;
+	struct raw_record raw;
+	struct origin origin;
+	uint64_t times = 0;
+
+	set_up(&bench, recipe_default_attr(), WITH_SINK());
+	recipe_exec(bench.recipe, AT(1), PID(7), "old");
+	recipe_map(bench.recipe, AT(2), PID(7), 0x1000, 0x2000, "/gone/old");
+	recipe_sample(bench.recipe, AT(3), PID(7), TID(7), STACK(0x1100));
+	recipe_sample(bench.recipe, AT(6), PID(7), TID(7), STACK(0x1100));
+	end_round(&bench);
+	recipe_exec(bench.recipe, AT(4), PID(7), "new");
+	recipe_map(bench.recipe, AT(5), PID(7), 0x1000, 0x2000, "/gone/new");
+	recipe_sample(bench.recipe, AT(7), PID(8), TID(8), STACK(0x1100));
+	end_round(&bench);
+	assert_string_equal(output_text(&bench.story), "old:old new:new ");
+	finish(&bench);
+	assert_string_equal(output_text(&bench.story), "old:old new:new :8:? ");
+
+	for (struct record_walk walk = walk_over(&bench.sunk); record_walk_next(&walk, &raw);) {
+		assert_true(origin_decode(&bench.recipe->schema, &raw, &origin));
+		times = times * 10 + origin.time;
+	}
+	assert_int_equal(times, 1234567);
+}
+
+static void count_release(void *context)
+{
+	++*(int *)context;
+}
+
+TEST(a_block_is_released_once_its_last_record_has_gone)
+{
+	BENCH bench;
+	int releases = 0;
+
+	set_up(&bench, recipe_default_attr(), WITH_SINK());
+	recipe_sample(bench.recipe, AT(3), PID(7), TID(7), STACK(0x1100));
+	struct refiner_block block = { bench.recipe->records.bytes, bench.recipe->records.size,
+				       count_release, &releases };
+
+	assert_ok(refiner_push(bench.refiner, &block));
+	assert_ok(refiner_end_round(bench.refiner));
+	assert_int_equal(releases, 0);
+	assert_ok(refiner_end_round(bench.refiner));
+	assert_int_equal(releases, 1);
+	block.size -= 8;
+	assert_fails(refiner_push(bench.refiner, &block), ERROR_FORMAT, "not whole");
+	assert_int_equal(releases, 2);
+}
+
+static void set_arguments(const char *arguments, size_t size)
+{
+	test_file("proc/7/task/7/cmdline", arguments, size);
+}
+
+/* What a reader makes of the file: the arguments of each image, or "-". */
+static void assert_arguments(struct bench *bench, const char *expected)
+{
+	const struct symbols_options options = { 0 };
+	CLEANUP(model_deinit) struct model model = { 0 };
+	CLEANUP(notices_deinit) struct notices notices = { 0 };
+	CLEANUP(output_deinit) struct output text = OUTPUT_TO_MEMORY;
+	struct raw_record raw;
+	struct record record;
+
+	assert_ok(model_init(&model, &options));
+	for (struct record_walk walk = walk_over(&bench->sunk); record_walk_next(&walk, &raw);) {
+		assert_true(record_decode(&bench->recipe->schema, &raw, &record));
+		assert_ok(model_apply(&model, &record, NULL));
+	}
+	vector_for_each(part, &bench->header.parts) {
+		if (part->kind == PART_TASKS)
+			assert_ok(task_part_load(part, model.timeline, &notices));
+	}
+	for (size_t id = 0; id < timeline_image_count(model.timeline); id++) {
+		const struct image *image = timeline_image(model.timeline, id);
+
+		if (image->origin != IMAGE_RUNNING)
+			output_printf(&text, "%s ", image->arguments ?: "-");
+	}
+	assert_string_equal(output_text(&text), expected);
+	assert_int_equal(notices.list.count, 0);
+}
+
+TEST(arguments_go_to_the_image_that_ran_when_they_were_read)
+{
+	BENCH bench;
+
+	set_up(&bench, recipe_default_attr(), WITH_SINK());
+	recipe_exec(bench.recipe, record_clock_now() - 2, PID(7), "sh");
+	uint64_t second_exec = record_clock_now() - 1;
+
+	set_arguments("python\0job", 11);
+	push(&bench);
+	recipe_exec(bench.recipe, second_exec, PID(7), "python");
+	recipe_fork(bench.recipe, second_exec + 1, PID(7), PID(8));
+	finish(&bench);
+	assert_arguments(&bench, "- python python ");
+}
+
+TEST(arguments_are_awaited_while_the_exec_is_under_way)
+{
+	for (int hidden = 0; hidden <= 1; hidden++) {
+		BENCH bench;
+
+		set_up(&bench, recipe_default_attr(), WITH_SINK(.no_arguments = hidden));
+		set_arguments("", 0);
+		recipe_exec(bench.recipe, record_clock_now(), PID(7), "make");
+		push(&bench);
+		set_arguments("make", 5);
+		finish(&bench);
+		assert_arguments(&bench, hidden ? "- " : "make ");
+	}
+}
+
+TEST(damaged_or_newer_arguments_are_a_notice)
+{
+	const struct part parts[] = {
+		{ PART_TASKS, TASK_PART_VERSION, (const uint8_t *)"\1\7\0\11ab", 6 },
+		{ PART_TASKS, TASK_PART_VERSION, (const uint8_t *)"\1\7\0\2ab", 6 },
+		{ PART_TASKS, TASK_PART_VERSION + 1 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+		AUTO(timeline) struct timeline *timeline = NULL;
+		CLEANUP(notices_deinit) struct notices notices = { 0 };
+
+		assert_ok(timeline_create(&timeline));
+		assert_ok(task_part_load(&parts[i], timeline, &notices));
+		assert_int_equal(notices.list.count, 1);
+		assert_contains(notices.list.items[0].message, i < 2 ? "damaged" : "newer");
+	}
+}
+
+TEST(without_a_file_the_dead_are_retired)
+{
+	const int32_t processes = 12000;
+	BENCH bench;
+
+	set_up(&bench, recipe_default_attr(), (struct refiner_options){ .no_arguments = true });
+	recipe_exec(bench.recipe, AT(1), PID(7), "make");
+	recipe_map(bench.recipe, AT(2), PID(7), 0x1000, 0x2000, "/gone/make");
+	for (int32_t pid = 10; pid < processes; pid++) {
+		uint64_t time = (uint64_t)pid * 10 * NS_PER_MS;
+
+		bench.story.size = 0;
+		recipe_fork(bench.recipe, time, PID(7), pid);
+		recipe_sample(bench.recipe, time + 1, pid, pid, STACK(0x1100));
+		recipe_exit(bench.recipe, time + 2, pid, pid);
+		if (pid % 50 == 0)
+			end_round(&bench);
+	}
+	finish(&bench);
+	assert_true(bench.retirements > 0);
+	assert_true(bench.most_tasks < (size_t)processes / 2);
+	assert_null(strchr(output_text(&bench.story), '?'));
+	assert_contains(output_text(&bench.story), "make:make");
+}
+
+TEST(a_copy_of_the_stack_becomes_a_marked_callchain)
+{
+	struct event_attr attr = recipe_default_attr();
+	uint64_t registers[64], kernel[] = { WIRE_CONTEXT_KERNEL, RECIPE_KERNEL_START };
+	const uint8_t stack[64] = { 0 };
+
+	if (!refiner_request_stacks(&attr, sizeof(stack)))
+		skip();
+	for (size_t i = 0; i < ARRAY_SIZE(registers); i++)
+		registers[i] = 0x1101;
+	BENCH bench;
+	AUTO(recipe) struct recipe *file = recipe_create();
+
+	set_up(&bench, attr, WITH_SINK());
+	struct sample sample = {
+		.origin = recipe_origin(bench.recipe, AT(5), PID(7), TID(7)),
+		.misc = WIRE_MISC_KERNEL,
+		.ip = RECIPE_KERNEL_START,
+		.callchain = kernel,
+		.callchain_length = 2,
+		.regs_abi = 2,
+		.regs = registers,
+		.stack = stack,
+		.stack_size = sizeof(stack),
+	};
+
+	recipe_add_sample(bench.recipe, &sample);
+	finish(&bench);
+
+	struct record_walk walk = walk_over(&bench.sunk);
+	const uint64_t chain[] = { kernel[0], kernel[1], WIRE_CONTEXT_USER, 0x1101 };
+	struct raw_record raw;
+
+	refiner_describe_output(&attr);
+	assert_false(attr.sample_type & (WIRE_SAMPLE_REGS_USER | WIRE_SAMPLE_STACK_USER));
+	recipe_event(file, NULL, &attr);
+	assert_true(record_walk_next(&walk, &raw) && sample_decode(&file->schema, &raw, &sample));
+	assert_int_equal(sample.callchain_length, ARRAY_SIZE(chain));
+	assert_memory_equal(sample.callchain, chain, sizeof(chain));
+	assert_int_equal(sample.stack_end, STACK_END_NO_RULE);
+}
