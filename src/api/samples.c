@@ -93,23 +93,23 @@ static struct error *add_source_frames(struct perfline_samples *samples, struct 
 	return add_frame(samples, real, count ? &sources[count - 1] : NULL);
 }
 
-static struct error *add_site(struct perfline_samples *samples, const struct site *site)
+static struct error *add_address(struct perfline_samples *samples, const struct stack_address *at)
 {
-	struct location location = site_location(&samples->current.resolved, site);
-	struct place place = { .object = location.object,
-			       .offset = location.offset,
-			       .generation = location.generation,
-			       .is_return = site->is_return };
+	struct location location = address_location(&samples->current.resolved, at);
+	struct stack_location where = { .object = location.object,
+					.offset = location.offset,
+					.generation = location.generation,
+					.is_return = at->is_return };
 	struct perfline_frame frame = { .object = "[unknown]",
-					.offset = place_code_offset(&place),
-					.in_kernel = site->in_kernel };
+					.offset = stack_location_code_offset(&where),
+					.in_kernel = at->in_kernel };
 	struct symbol symbol;
 
 	if (!location.object)
 		return add_frame(samples, frame, NULL);
 	frame.object = object_path(location.object);
 	frame.build_id = object_build_id(location.object);
-	if (place_symbol(&place, &symbol)) {
+	if (stack_location_symbol(&where, &symbol)) {
 		frame.function = symbol.name;
 		frame.linkage_name = symbol.linkage_name;
 	}
@@ -127,9 +127,9 @@ static struct error *resolve(struct perfline_samples *samples)
 		TRY(resolver_stack(samples->resolver, resolved, 0));
 	else
 		resolved->stack_end = STACK_END_UNKNOWN;
-	for (size_t i = 0; i < resolved->site_count; i++)
-		TRY(add_site(samples, &resolved->sites[i]));
-	return resolved->site_count ? NULL : add_site(samples, &resolved->leaf);
+	for (size_t i = 0; i < resolved->depth; i++)
+		TRY(add_address(samples, &resolved->addresses[i]));
+	return resolved->depth ? NULL : add_address(samples, &resolved->leaf);
 }
 
 static struct error *advance(struct perfline_samples *samples,

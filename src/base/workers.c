@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-struct queue {
+struct job_queue {
 	job_function *function;
 	void *context;
 	size_t jobs;
@@ -14,7 +14,7 @@ struct queue {
 };
 
 struct worker {
-	struct queue *queue;
+	struct job_queue *queue;
 	unsigned index;
 	pthread_t thread;
 	struct error *error;
@@ -36,7 +36,7 @@ unsigned workers_count(unsigned wanted)
 static void *work(void *argument)
 {
 	struct worker *worker = argument;
-	struct queue *queue = worker->queue;
+	struct job_queue *queue = worker->queue;
 
 	while (!atomic_load(&queue->failed)) {
 		size_t job = atomic_fetch_add(&queue->next, 1);
@@ -69,7 +69,7 @@ struct error *thread_start(pthread_t *thread, void *(*function)(void *), void *a
 
 struct error *workers_for_each(unsigned workers, size_t jobs, job_function *function, void *context)
 {
-	struct queue queue = { .function = function, .context = context, .jobs = jobs };
+	struct job_queue queue = { .function = function, .context = context, .jobs = jobs };
 	struct worker team[WORKERS_MAX] = { { .queue = &queue } };
 	size_t wanted = MIN(MIN(workers, jobs), WORKERS_MAX);
 	unsigned started = 1;

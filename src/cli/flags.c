@@ -6,7 +6,7 @@
 #include "base/spelling.h"
 #include "base/text.h"
 
-struct parser {
+struct flag_parser {
 	const struct command *command;
 	void *settings;
 	char **next;
@@ -28,7 +28,7 @@ const struct flag *flag_by_name(const struct command *command, const char *name)
 	return NULL;
 }
 
-static void *field_of(const struct parser *parser, const struct flag *wanted)
+static void *field_of(const struct flag_parser *parser, const struct flag *wanted)
 {
 	command_for_each_flag(group, flag, parser->command)
 		if (flag == wanted)
@@ -109,7 +109,7 @@ static struct error *set_bare(const struct flag *flag, void *field, bool negated
 }
 
 /* `value` is what was joined to the flag, or NULL. */
-static struct error *apply(struct parser *parser, const struct flag *flag, const char *spelled,
+static struct error *apply(struct flag_parser *parser, const struct flag *flag, const char *spelled,
 			   const char *value, bool negated)
 {
 	void *field = field_of(parser, flag);
@@ -139,7 +139,7 @@ static struct error *apply(struct parser *parser, const struct flag *flag, const
 	return error ? error_with_context(error, "%s", spelled) : NULL;
 }
 
-static struct error *parse_letters(struct parser *parser, const char *letters)
+static struct error *parse_letters(struct flag_parser *parser, const char *letters)
 {
 	for (; *letters; letters++) {
 		const struct flag *flag = flag_by_letter(parser->command, *letters);
@@ -186,7 +186,7 @@ static bool can_be_negated(const struct flag *flag)
 	return flag && (flag->type == FLAG_SWITCH || flag->type == FLAG_TRISTATE);
 }
 
-static struct error *parse_name(struct parser *parser, const char *word)
+static struct error *parse_name(struct flag_parser *parser, const char *word)
 {
 	const struct command *command = parser->command;
 	const char *equals = strchrnul(word, '=');
@@ -220,7 +220,7 @@ static struct error *unexpected_word(const struct command *command, const char *
 	return error_with_remedy(error, "To read that file, write: -i %s", word);
 }
 
-static struct error *parse_words(struct parser *parser, struct invocation *invocation,
+static struct error *parse_words(struct flag_parser *parser, struct invocation *invocation,
 				 bool *wants_help)
 {
 	const struct command *command = parser->command;
@@ -251,7 +251,7 @@ static struct error *parse_words(struct parser *parser, struct invocation *invoc
 struct error *flags_parse(const struct command *command, char **words,
 			  struct invocation *invocation, bool *wants_help)
 {
-	struct parser parser = { command, invocation->settings, words };
+	struct flag_parser parser = { command, invocation->settings, words };
 
 	invocation->operands = words;
 	struct error *error = parse_words(&parser, invocation, wants_help);
@@ -263,7 +263,7 @@ struct error *flags_parse(const struct command *command, char **words,
 
 void flags_release(const struct command *command, void *settings)
 {
-	struct parser parser = { command, settings, NULL };
+	struct flag_parser parser = { command, settings, NULL };
 
 	command_for_each_flag(group, flag, command)
 		if (flag->type == FLAG_LIST)

@@ -16,7 +16,7 @@ enum {
 		offsetof(struct event_attr, name), wire, sizeof(((struct event_attr *)0)->name) \
 	}
 
-static const struct field {
+static const struct attr_field {
 	uint8_t offset;
 	uint8_t wire_offset;
 	uint8_t size;
@@ -50,7 +50,7 @@ uint32_t attr_wire_size(const struct event_attr *attr)
 	/* Clock 0 is a clock too. */
 	uint32_t needed = attr_has(attr, ATTR_USE_CLOCKID) ? 96 : 0;
 
-	for (const struct field *field = fields; field < fields + ARRAY_SIZE(fields); field++)
+	for (const struct attr_field *field = fields; field < fields + ARRAY_SIZE(fields); field++)
 		if (memcmp((const char *)attr + field->offset, zeros, field->size) != 0)
 			needed = MAX(needed, (uint32_t)field->wire_offset + field->size);
 	for (size_t i = 0; i < ARRAY_SIZE(known_sizes); i++)
@@ -69,7 +69,7 @@ void attr_encode(const struct event_attr *attr, void *wire, uint32_t size)
 		copy.flags = reorder_attr_flags(copy.flags, BITS_TO_BIG_ENDIAN);
 	memset(wire, 0, size);
 	store_u32((char *)wire + SIZE_OFFSET, size);
-	for (const struct field *field = fields; field < fields + ARRAY_SIZE(fields); field++)
+	for (const struct attr_field *field = fields; field < fields + ARRAY_SIZE(fields); field++)
 		if ((uint32_t)field->wire_offset + field->size <= size)
 			memcpy((char *)wire + field->wire_offset, (char *)&copy + field->offset,
 			       field->size);
@@ -78,7 +78,8 @@ void attr_encode(const struct event_attr *attr, void *wire, uint32_t size)
 void attr_decode(struct event_attr *attr, const void *wire, size_t size, bool swap)
 {
 	memset(attr, 0, sizeof(*attr));
-	for (const struct field *field = fields; field < fields + ARRAY_SIZE(fields); field++) {
+	for (const struct attr_field *field = fields; field < fields + ARRAY_SIZE(fields);
+	     field++) {
 		if ((size_t)field->wire_offset + field->size > size)
 			break;
 		const uint8_t *from = (const uint8_t *)wire + field->wire_offset;

@@ -48,7 +48,7 @@ struct object_tally {
 	uint64_t unnamed;
 };
 
-struct tally {
+struct doubt_tally {
 	uint64_t samples;
 	uint64_t frames;
 	uint64_t ends[STACK_END_COUNT];
@@ -80,7 +80,7 @@ static struct error *add(struct doubts *doubts, struct doubt doubt, uint64_t who
 }
 
 /* The search of every stack for frames without a name, in as many parts as there are threads. */
-struct search {
+struct doubt_search {
 	const struct profile *profile;
 	const bool *unnamed; /* by frame */
 	size_t parts;
@@ -89,7 +89,7 @@ struct search {
 
 static struct error *search_part(void *context, size_t part, UNUSED unsigned worker)
 {
-	const struct search *search = context;
+	const struct doubt_search *search = context;
 	const struct profile *profile = search->profile;
 	uint64_t *counts = search->counts + part * profile->objects.count;
 	size_t size = profile->rows.count / search->parts + 1;
@@ -105,13 +105,13 @@ static struct error *search_part(void *context, size_t part, UNUSED unsigned wor
 	return NULL;
 }
 
-static struct error *count_rows(const struct profile *profile, struct tally *tally)
+static struct error *count_rows(const struct profile *profile, struct doubt_tally *tally)
 {
 	size_t objects = profile->objects.count;
 	size_t parts = MAX(MIN(profile->threads, profile->rows.count / ROWS_FOR_A_THREAD), 1);
 	AUTO_FREE bool *unnamed = calloc(profile->frames.count + 1, sizeof(*unnamed));
 	AUTO_FREE uint64_t *counts = calloc(parts * objects + 1, sizeof(*counts));
-	struct search search = { profile, unnamed, parts, counts };
+	struct doubt_search search = { profile, unnamed, parts, counts };
 	bool any_unnamed = false;
 
 	TRY_ALLOC(unnamed && counts);
@@ -138,7 +138,7 @@ static int compare_objects(const void *left, const void *right)
 }
 
 static struct error *add_unnamed(struct doubts *doubts, const struct profile *profile,
-				 struct tally *tally)
+				 struct doubt_tally *tally)
 {
 	const char *what =
 		profile->has_stacks ? "of frames have no symbol" : "of samples have no symbol";
@@ -172,7 +172,7 @@ static struct error *add_unnamed(struct doubts *doubts, const struct profile *pr
 }
 
 static struct error *add_cut(struct doubts *doubts, const struct profile *profile,
-			     struct tally *tally)
+			     struct doubt_tally *tally)
 {
 	for (;;) {
 		enum stack_end end = STACK_END_COPY_EXHAUSTED;
@@ -196,7 +196,7 @@ static struct error *add_cut(struct doubts *doubts, const struct profile *profil
 }
 
 static struct error *add_others(struct doubts *doubts, const struct profile *profile,
-				const struct tally *tally)
+				const struct doubt_tally *tally)
 {
 	const struct {
 		struct doubt doubt;
@@ -238,7 +238,7 @@ struct error *doubts_init(struct doubts *doubts, const struct profile *profile)
 {
 	AUTO_FREE struct object_tally *objects =
 		calloc(profile->objects.count + 1, sizeof(*objects));
-	struct tally tally = { .objects = objects };
+	struct doubt_tally tally = { .objects = objects };
 
 	*doubts = (struct doubts){ 0 };
 	TRY_ALLOC(objects);

@@ -7,7 +7,7 @@
 #define PREFETCH_DISTANCE 12
 
 /* Stacks that agree below `level`. */
-struct span {
+struct stack_range {
 	struct ordered_stack *stacks;
 	size_t count;
 	uint32_t level;
@@ -15,7 +15,7 @@ struct span {
 	bool has_keys;
 };
 
-static void fetch_keys(const struct span *span, const uint32_t *ranks)
+static void fetch_keys(const struct stack_range *span, const uint32_t *ranks)
 {
 	for (size_t i = 0; i < span->count; i++) {
 		struct ordered_stack *stack = &span->stacks[i];
@@ -49,7 +49,7 @@ static size_t partition(struct ordered_stack *stacks, size_t count, uint64_t bou
 }
 
 /* Cuts a span into those below a pivot, equal to it, and above it. */
-static void split(const struct span *span, uint64_t *random, struct span parts[3])
+static void split(const struct stack_range *span, uint64_t *random, struct stack_range parts[3])
 {
 	struct ordered_stack *stacks = span->stacks;
 
@@ -59,10 +59,10 @@ static void split(const struct span *span, uint64_t *random, struct span parts[3
 	size_t below = partition(stacks, up_to, pivot);
 	uint16_t level = (uint16_t)span->level;
 
-	parts[0] = (struct span){ stacks, below, level, span->shared, true };
-	parts[1] = (struct span){ stacks + below, up_to - below, span->level + 1,
-				  below ? level : span->shared, false };
-	parts[2] = (struct span){ stacks + up_to, span->count - up_to, level, level, true };
+	parts[0] = (struct stack_range){ stacks, below, level, span->shared, true };
+	parts[1] = (struct stack_range){ stacks + below, up_to - below, span->level + 1,
+					 below ? level : span->shared, false };
+	parts[2] = (struct stack_range){ stacks + up_to, span->count - up_to, level, level, true };
 	if (pivot != KEY_ENDED)
 		return;
 	for (size_t i = 1; i < parts[1].count; i++)
@@ -72,14 +72,14 @@ static void split(const struct span *span, uint64_t *random, struct span parts[3
 
 struct error *stacks_order(struct ordered_stack *stacks, size_t count, const uint32_t *ranks)
 {
-	AUTO_VECTOR VECTOR(struct span) pending = { 0 };
+	AUTO_VECTOR VECTOR(struct stack_range) pending = { 0 };
 	uint64_t random = 1;
 
 	if (count)
-		TRY_ALLOC(vector_push(&pending, (struct span){ stacks, count }));
+		TRY_ALLOC(vector_push(&pending, (struct stack_range){ stacks, count }));
 	while (pending.count) {
-		struct span span = pending.items[--pending.count];
-		struct span parts[3];
+		struct stack_range span = pending.items[--pending.count];
+		struct stack_range parts[3];
 
 		if (span.count == 1) {
 			span.stacks->shared = span.shared;

@@ -15,7 +15,7 @@ struct start {
 	struct trials trials;
 	struct attach attach;
 	struct running running;
-	struct news news;
+	struct sideband sideband;
 	struct output records;
 };
 
@@ -24,7 +24,7 @@ static void start_deinit(struct start *start)
 	trials_deinit(&start->trials);
 	attach_deinit(&start->attach);
 	running_deinit(&start->running);
-	news_deinit(&start->news);
+	sideband_deinit(&start->sideband);
 	output_deinit(&start->records);
 }
 
@@ -53,7 +53,7 @@ static struct error *start_threads(struct start *start)
 	TRY(rings_open(&recorder->rings, &recorder->plan));
 	TRY(drain_start(&recorder->rings, &recorder->queue, recorder->destination.fd >= 0,
 			&recorder->drain));
-	start->news = (struct news){ recorder->drain, &recorder->queue };
+	start->sideband = (struct sideband){ recorder->drain, &recorder->queue };
 	return pipeline_start(&recorder->pipeline, &recorder->queue, recorder->wakeup_fd);
 }
 
@@ -65,8 +65,8 @@ static struct error *cover_tasks(struct start *start)
 	TRY_ALLOC(drain_list_threads(recorder->drain, &ours));
 	TRY_ALLOC(vector_push(&ours, helper_thread_tid(&recorder->pipeline.helper)));
 	TRY_ALLOC(vector_push(&ours, recorder->workload.pid));
-	TRY(attach_cover(&start->attach, &start->news, &ours, &recorder->notices));
-	return bystanders_watch(&start->attach, &recorder->notices);
+	TRY(attach_cover(&start->attach, &start->sideband, &ours, &recorder->notices));
+	return sibling_threads_watch(&start->attach, &recorder->notices);
 }
 
 static struct error *cover_one(struct recorder *recorder, pid_t tid,
@@ -128,8 +128,8 @@ static struct error *describe_the_past(struct start *start)
 	if (recorder->scope.kind == SCOPE_COMMAND)
 		return NULL;
 	TRY(running_read(&start->running, &recorder->plan));
-	TRY(news_gather(&start->news));
-	running_encode(&start->running, &recorder->plan, &start->news, event, &start->records);
+	TRY(sideband_gather(&start->sideband));
+	running_encode(&start->running, &recorder->plan, &start->sideband, event, &start->records);
 	return tell_unread(start);
 }
 
@@ -168,7 +168,7 @@ static struct error *open_pipeline(struct start *start)
 		.destination = &recorder->destination,
 		.header = &recorder->header,
 		.watched = &start->attach.partial,
-		.may_double = start->attach.may_double || scope->cgroups.count > 1,
+		.may_duplicate = start->attach.may_duplicate || scope->cgroups.count > 1,
 	};
 
 	TRY(sampler_describe(&recorder->sampler, recorder->options.call_graph != CALL_GRAPH_RAW,

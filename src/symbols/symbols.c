@@ -176,14 +176,14 @@ static bool note_shared_build_id(struct symbols *symbols, struct object *object)
 }
 
 /* Where an object comes from, if not from a mapping. */
-enum origin {
+enum object_origin {
 	FROM_MAPPING,
 	FROM_USER,
 	FROM_KSYMBOL,
 };
 
 static struct object *new_object(struct symbols *symbols, enum object_kind kind,
-				 const struct object_key *key, enum origin origin)
+				 const struct object_key *key, enum object_origin origin)
 {
 	AUTO(object) struct object *object = calloc(1, sizeof(*object));
 
@@ -213,7 +213,7 @@ static struct object *new_object(struct symbols *symbols, enum object_kind kind,
 }
 
 static struct error *find_object(struct symbols *symbols, enum object_kind kind,
-				 const struct object_key *key, enum origin origin,
+				 const struct object_key *key, enum object_origin origin,
 				 struct object **object)
 {
 	CLEANUP(output_deinit) struct output identity = OUTPUT_TO_MEMORY;

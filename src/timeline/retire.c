@@ -1,18 +1,19 @@
 /* A timeline never frees a part of itself. To forget, it copies what is still in reach. */
 #include "timeline/store.h"
 
-struct copier {
+struct timeline_copier {
 	struct timeline *to;
 	uint64_t time;
 	struct map copies; /* of processes, tasks and spaces, by the original's address */
 };
 
-static void *copy_of(const struct copier *copier, const void *original)
+static void *copy_of(const struct timeline_copier *copier, const void *original)
 {
 	return original ? map_pointer(&copier->copies, (uintptr_t)original) : NULL;
 }
 
-static bool copy_versions(struct copier *copier, const struct image *from, struct image *to)
+static bool copy_versions(struct timeline_copier *copier, const struct image *from,
+			  struct image *to)
 {
 	for (size_t i = 0; i < from->version_count; i++) {
 		struct space_version version = from->versions[i];
@@ -26,7 +27,8 @@ static bool copy_versions(struct copier *copier, const struct image *from, struc
 	return true;
 }
 
-static bool copy_image(struct copier *copier, const struct image *from, struct process *process)
+static bool copy_image(struct timeline_copier *copier, const struct image *from,
+		       struct process *process)
 {
 	struct image *to = store_image(copier->to, process, from->start, from->origin);
 
@@ -47,7 +49,7 @@ static bool copy_image(struct copier *copier, const struct image *from, struct p
 	return copy_versions(copier, from, to);
 }
 
-static bool copy_process(struct copier *copier, const struct process *from)
+static bool copy_process(struct timeline_copier *copier, const struct process *from)
 {
 	struct process *to = store_process(copier->to, from->pid, from->start);
 
@@ -67,7 +69,8 @@ static bool copy_process(struct copier *copier, const struct process *from)
 	return true;
 }
 
-static bool copy_task(struct copier *copier, const struct task *from, struct process *process)
+static bool copy_task(struct timeline_copier *copier, const struct task *from,
+		      struct process *process)
 {
 	struct task *to = store_task(copier->to, process, from->tid, from->start);
 
@@ -91,7 +94,7 @@ struct error *timeline_retire(const struct timeline *timeline, uint64_t time,
 	AUTO(timeline) struct timeline *to = NULL;
 
 	TRY(timeline_create(&to));
-	struct copier copier = { .to = to, .time = time };
+	struct timeline_copier copier = { .to = to, .time = time };
 	bool copied = copy_versions(&copier, &timeline->kernel, &to->kernel);
 
 	vector_for_each(process, &timeline->processes)

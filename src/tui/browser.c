@@ -26,7 +26,7 @@ static void close_pages(struct browser *browser)
 void browser_deinit(struct browser *browser)
 {
 	close_pages(browser);
-	roster_deinit(&browser->roster);
+	task_list_deinit(&browser->task_list);
 	flame_deinit(&browser->flame);
 	outline_deinit(&browser->outline);
 	doubts_deinit(&browser->doubts);
@@ -137,15 +137,15 @@ static struct error *type_key(struct browser *browser, int key)
 	char *search = browser->searches[browser->screen], bytes[MB_LEN_MAX];
 	size_t length = strlen(search);
 
-	browser->is_typing = key != PRESS_ENTER && key != PRESS_ESCAPE;
-	if (key == PRESS_ENTER)
+	browser->is_typing = key != INPUT_ENTER && key != INPUT_ESCAPE;
+	if (key == INPUT_ENTER)
 		return length ? screens[browser->screen]->search(browser, true) : NULL;
-	if (key == PRESS_ESCAPE || key == CONTROL('u')) {
+	if (key == INPUT_ESCAPE || key == CONTROL('u')) {
 		length = 0;
-	} else if (key == PRESS_BACKSPACE) {
+	} else if (key == INPUT_BACKSPACE) {
 		while (length && (search[--length] & 0xc0) == 0x80)
 			continue;
-	} else if (key >= ' ' && key < PRESS_UP) {
+	} else if (key >= ' ' && key < INPUT_UP) {
 		size_t size = wcrtomb(bytes, (wchar_t)key, &(mbstate_t){ 0 });
 
 		if (size < SEARCH_SIZE - length) {
@@ -160,16 +160,16 @@ static struct error *type_key(struct browser *browser, int key)
 static int without_aliases(int key)
 {
 	static const int aliases[][2] = {
-		{ 'h', PRESS_LEFT },
-		{ 'j', PRESS_DOWN },
-		{ 'k', PRESS_UP },
-		{ 'l', PRESS_RIGHT },
-		{ 'g', PRESS_HOME },
-		{ 'G', PRESS_END },
-		{ CONTROL('f'), PRESS_PAGE_DOWN },
-		{ CONTROL('b'), PRESS_PAGE_UP },
-		{ PRESS_BACKSPACE, PRESS_ESCAPE },
-		{ PRESS_HELP, '?' },
+		{ 'h', INPUT_LEFT },
+		{ 'j', INPUT_DOWN },
+		{ 'k', INPUT_UP },
+		{ 'l', INPUT_RIGHT },
+		{ 'g', INPUT_HOME },
+		{ 'G', INPUT_END },
+		{ CONTROL('f'), INPUT_PAGE_DOWN },
+		{ CONTROL('b'), INPUT_PAGE_UP },
+		{ INPUT_BACKSPACE, INPUT_ESCAPE },
+		{ INPUT_HELP, '?' },
 		{ 'f', 'p' },
 	};
 
@@ -188,7 +188,7 @@ static void toggle_text(struct browser *browser, enum screen_id screen)
 }
 
 /* The keys that only set a field or two. False for any other. */
-static bool press_simple_key(struct browser *browser, int key)
+static bool handle_simple_key(struct browser *browser, int key)
 {
 	if (key >= '1' && key <= '3') {
 		close_pages(browser);
@@ -212,7 +212,7 @@ static bool press_simple_key(struct browser *browser, int key)
 	return true;
 }
 
-struct error *browser_press(struct browser *browser, int key)
+struct error *browser_handle_key(struct browser *browser, int key)
 {
 	const struct screen *screen = screens[browser->screen];
 
@@ -221,10 +221,10 @@ struct error *browser_press(struct browser *browser, int key)
 	if (browser->is_typing)
 		return type_key(browser, key);
 	key = without_aliases(key);
-	if (press_simple_key(browser, key))
+	if (handle_simple_key(browser, key))
 		return NULL;
-	if (screen->search && (key == '/' || (key == PRESS_ESCAPE && *browser_search(browser)))) {
-		TRY(type_key(browser, PRESS_ESCAPE));
+	if (screen->search && (key == '/' || (key == INPUT_ESCAPE && *browser_search(browser)))) {
+		TRY(type_key(browser, INPUT_ESCAPE));
 		browser->is_typing = key == '/';
 		return NULL;
 	}
@@ -232,9 +232,9 @@ struct error *browser_press(struct browser *browser, int key)
 		return screen->search(browser, true);
 	if (key == 'w')
 		return switch_time_spent(browser);
-	if ((key == PRESS_TAB || key == PRESS_BACK_TAB) && browser->screen != SCREEN_CODE)
-		return switch_event(browser, key == PRESS_BACK_TAB);
-	return screen->press(browser, key);
+	if ((key == INPUT_TAB || key == INPUT_BACK_TAB) && browser->screen != SCREEN_CODE)
+		return switch_event(browser, key == INPUT_BACK_TAB);
+	return screen->handle_key(browser, key);
 }
 
 static void draw_title(const struct browser *browser, struct canvas *canvas)
@@ -267,7 +267,7 @@ static void write_amounts(const struct browser *browser, struct output *text)
 static void draw_scope(const struct browser *browser, struct canvas *canvas)
 {
 	CLEANUP(output_deinit) struct output text = OUTPUT_TO_MEMORY;
-	const struct scope *scope = &browser->scope;
+	const struct view_scope *scope = &browser->scope;
 	const struct subject *subject = &browser->subject;
 	struct pen pen = canvas_row(canvas, 1, STYLE_PLAIN);
 	size_t notes = browser->doubts.list.count + subject->profile->notices.list.count +

@@ -44,13 +44,13 @@ enum {
 struct browser {
 	struct subject subject;
 	struct annotate_options annotate;
-	struct scope scope;
+	struct view_scope scope;
 	struct excerpt excerpt;
 	struct doubts doubts;
 
 	struct outline outline;
 	struct flame flame;
-	struct roster roster;
+	struct task_list task_list;
 	VECTOR(struct code_page) pages; /* the last is shown, and the others called it */
 	struct scroll text; /* of the notes and the help */
 
@@ -73,8 +73,8 @@ struct browser {
 void browser_deinit(struct browser *browser);
 
 MUST_USE struct error *browser_show(struct browser *browser, const struct subject *subject);
-/* `key` is a character or an enum press. */
-MUST_USE struct error *browser_press(struct browser *browser, int key);
+/* `key` is a character or an enum input_key. */
+MUST_USE struct error *browser_handle_key(struct browser *browser, int key);
 /* The canvas must be blank. */
 MUST_USE struct error *browser_draw(struct browser *browser, struct canvas *canvas);
 /* Opens the code of the function of that name, or with NULL of the hottest. */

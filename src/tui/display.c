@@ -51,11 +51,11 @@ struct error *display_step(struct display *display, int timeout)
 	int key = terminal_read(timeout);
 
 	display->browser.wants_quit |= key == TERMINAL_GONE;
-	if (key == PRESS_NONE || key == TERMINAL_GONE)
+	if (key == INPUT_NONE || key == TERMINAL_GONE)
 		return NULL;
-	if ((key == PRESS_ENTER || key == 'a') && !display->browser.is_typing)
+	if ((key == INPUT_ENTER || key == 'a') && !display->browser.is_typing)
 		show_that_it_works(display);
 	if (key != TERMINAL_RESIZED)
-		TRY(browser_press(&display->browser, key));
+		TRY(browser_handle_key(&display->browser, key));
 	return display_draw(display);
 }

@@ -37,18 +37,18 @@ static const struct look {
 };
 
 static const int function_keys[][2] = {
-	{ KEY_UP, PRESS_UP },
-	{ KEY_DOWN, PRESS_DOWN },
-	{ KEY_LEFT, PRESS_LEFT },
-	{ KEY_RIGHT, PRESS_RIGHT },
-	{ KEY_PPAGE, PRESS_PAGE_UP },
-	{ KEY_NPAGE, PRESS_PAGE_DOWN },
-	{ KEY_HOME, PRESS_HOME },
-	{ KEY_END, PRESS_END },
-	{ KEY_BTAB, PRESS_BACK_TAB },
-	{ KEY_BACKSPACE, PRESS_BACKSPACE },
-	{ KEY_ENTER, PRESS_ENTER },
-	{ KEY_F(1), PRESS_HELP },
+	{ KEY_UP, INPUT_UP },
+	{ KEY_DOWN, INPUT_DOWN },
+	{ KEY_LEFT, INPUT_LEFT },
+	{ KEY_RIGHT, INPUT_RIGHT },
+	{ KEY_PPAGE, INPUT_PAGE_UP },
+	{ KEY_NPAGE, INPUT_PAGE_DOWN },
+	{ KEY_HOME, INPUT_HOME },
+	{ KEY_END, INPUT_END },
+	{ KEY_BTAB, INPUT_BACK_TAB },
+	{ KEY_BACKSPACE, INPUT_BACKSPACE },
+	{ KEY_ENTER, INPUT_ENTER },
+	{ KEY_F(1), INPUT_HELP },
 	{ KEY_RESIZE, TERMINAL_RESIZED },
 };
 
@@ -210,15 +210,15 @@ int terminal_read(int timeout)
 	int kind = state.signal ? ERR : get_wch(&key);
 
 	if (kind == ERR)
-		return state.signal || has_hung_up() ? TERMINAL_GONE : PRESS_NONE;
+		return state.signal || has_hung_up() ? TERMINAL_GONE : INPUT_NONE;
 	for (size_t i = 0; kind == KEY_CODE_YES && i < ARRAY_SIZE(function_keys); i++)
 		if (key == (wint_t)function_keys[i][0])
 			return function_keys[i][1];
 	if (kind == KEY_CODE_YES)
-		return PRESS_NONE;
+		return INPUT_NONE;
 	if (key == CONTROL('l'))
 		clearok(curscr, TRUE);
 	if (key == 0x7f || key == CONTROL('h'))
-		return PRESS_BACKSPACE;
-	return key == '\r' ? PRESS_ENTER : (int)key;
+		return INPUT_BACKSPACE;
+	return key == '\r' ? INPUT_ENTER : (int)key;
 }

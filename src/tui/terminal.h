@@ -18,5 +18,5 @@ void terminal_close(void);
 /* Blanks the canvas at the terminal's size. */
 MUST_USE struct error *terminal_blank(struct canvas *canvas);
 void terminal_show(const struct canvas *canvas);
-/* A key, one of the above, or PRESS_NONE after that many milliseconds. */
+/* A key, one of the above, or INPUT_NONE after that many milliseconds. */
 int terminal_read(int timeout);

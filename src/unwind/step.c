@@ -29,14 +29,14 @@ void step_to(const struct machine *machine, struct frame_state *state, uint64_t 
 }
 
 /* What the recoveries of one rule share. */
-struct step {
+struct unwind_step {
 	const struct stack_copy *stack;
 	const struct registers *callee;
 	uint64_t sp;
 	uint64_t cfa;
 };
 
-static enum stack_end evaluate(const struct step *step, const struct recovery *recovery,
+static enum stack_end evaluate(const struct unwind_step *step, const struct recovery *recovery,
 			       const uint64_t *initial, uint64_t *value)
 {
 	enum evaluation evaluation =
@@ -49,7 +49,7 @@ static enum stack_end evaluate(const struct step *step, const struct recovery *r
 
 /* A function that saves the frame pointer also points it at the saved one, which places the CFA. */
 static bool find_cfa_by_record(const struct machine *machine, const struct frame_rule *rule,
-			       struct step *step)
+			       struct unwind_step *step)
 {
 	for (unsigned i = 0; i < rule->count; i++) {
 		const struct recovery *saved = &rule->registers[i];
@@ -65,7 +65,7 @@ static bool find_cfa_by_record(const struct machine *machine, const struct frame
 }
 
 static enum stack_end find_cfa(const struct machine *machine, const struct frame_rule *rule,
-			       bool sp_is_bound, struct step *step)
+			       bool sp_is_bound, struct unwind_step *step)
 {
 	if (UNLIKELY(rule->cfa.kind == RECOVER_IS_EXPRESSION))
 		return evaluate(step, &rule->cfa, NULL, &step->cfa);
@@ -79,7 +79,7 @@ static enum stack_end find_cfa(const struct machine *machine, const struct frame
 }
 
 /* STACK_END_BAD_FRAME means only that this register is lost. */
-static enum stack_end recover(const struct step *step, const struct recovery *recovery,
+static enum stack_end recover(const struct unwind_step *step, const struct recovery *recovery,
 			      uint64_t *value)
 {
 	uint64_t address = step->cfa + (uint64_t)(int64_t)recovery->offset;
@@ -111,7 +111,7 @@ static enum stack_end recover(const struct step *step, const struct recovery *re
 
 /* Compilers do not say that an epilogue has popped a register: its slot just falls below the stack
  * pointer. In a realigned frame, the slot's address even follows the popped frame pointer. */
-static bool was_popped(const struct machine *machine, const struct step *step,
+static bool was_popped(const struct machine *machine, const struct unwind_step *step,
 		       const struct frame_rule *rule, const struct recovery *recovery)
 {
 	if (recovery->target == machine->instruction_pointer || rule->is_signal_frame)
@@ -133,7 +133,7 @@ struct recovered {
 	uint64_t values[FRAME_REGISTERS];
 };
 
-static enum stack_end recover_all(const struct machine *machine, const struct step *step,
+static enum stack_end recover_all(const struct machine *machine, const struct unwind_step *step,
 				  const struct frame_rule *rule, bool is_return,
 				  struct recovered *recovered)
 {
@@ -155,7 +155,7 @@ static enum stack_end recover_all(const struct machine *machine, const struct st
 	return STEPPED;
 }
 
-static bool find_return_address(const struct machine *machine, const struct step *step,
+static bool find_return_address(const struct machine *machine, const struct unwind_step *step,
 				unsigned number, const struct recovered *recovered, uint64_t *ip)
 {
 	if (recovered->found >> number & 1) {
@@ -170,7 +170,7 @@ enum stack_end step_by_rule(const struct machine *machine, const struct stack_co
 			    const struct frame_rule *rule, struct frame_state *state)
 {
 	struct registers *registers = &state->registers;
-	struct step step = { stack, registers, registers->values[machine->stack_pointer] };
+	struct unwind_step step = { stack, registers, registers->values[machine->stack_pointer] };
 	struct recovered recovered;
 	uint64_t ip;
 

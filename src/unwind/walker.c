@@ -12,7 +12,7 @@ enum {
 
 struct position {
 	struct frame_state state;
-	struct code_place place;
+	struct code_info info;
 };
 
 static uint64_t stack_pointer(const struct walker *walker, const struct position *position)
@@ -22,8 +22,8 @@ static uint64_t stack_pointer(const struct walker *walker, const struct position
 
 static bool look_up(const struct walker *walker, struct position *position, uint64_t ip)
 {
-	position->place = walker->code.find(walker->code.context, ip, position->state.is_return);
-	if (position->place.kind == CODE_NONE)
+	position->info = walker->code.find(walker->code.context, ip, position->state.is_return);
+	if (position->info.kind == CODE_NONE)
 		return false;
 	position->state.registers.ip = ip;
 	position->state.registers.values[walker->machine->instruction_pointer] = ip;
@@ -43,7 +43,7 @@ static bool arrive(const struct walker *walker, struct position *position)
 			found = look_up(walker, position, ip);
 		}
 	}
-	if (position->place.rule || !walker->history ||
+	if (position->info.rule || !walker->history ||
 	    position->state.registers.ip % PROBE_TRAMPOLINE_ALIGNMENT ||
 	    !stack_history_probed_return(walker->history, stack_pointer(walker, position),
 					 &original))
@@ -59,8 +59,8 @@ static struct call_site call_before(const struct walker *walker, const struct po
 /* Whether the tables lead on from `position` as they do from a true frame. */
 static bool is_confirmed(const struct walker *walker, struct position position)
 {
-	for (unsigned steps = 0; steps < STEPS_TO_CONFIRM && position.place.rule; steps++) {
-		const struct frame_rule *rule = position.place.rule;
+	for (unsigned steps = 0; steps < STEPS_TO_CONFIRM && position.info.rule; steps++) {
+		const struct frame_rule *rule = position.info.rule;
 
 		if (rule->is_signal_frame)
 			return true;
@@ -83,7 +83,7 @@ static bool is_confirmed(const struct walker *walker, struct position position)
 static bool may_have_called(const struct walker *walker, const struct position *caller,
 			    uint64_t stub)
 {
-	if (caller->place.rule->is_signal_frame)
+	if (caller->info.rule->is_signal_frame)
 		return true;
 	struct call_site call = call_before(walker, caller);
 	uint64_t target = caller->state.registers.ip + (uint64_t)(int64_t)call.distance;
@@ -99,7 +99,7 @@ static bool try_caller(const struct walker *walker, struct position *position, u
 
 	step_to(walker->machine, &caller.state, ip, sp);
 	caller.state.sp_is_bound = walker->machine->link_register != NO_REGISTER;
-	if (!arrive(walker, &caller) || !caller.place.rule)
+	if (!arrive(walker, &caller) || !caller.info.rule)
 		return false;
 	if (rival && (caller.state.registers.ip == rival->state.registers.ip ||
 		      sp > stack_pointer(walker, rival) ||
@@ -141,8 +141,8 @@ static bool is_marked_outermost(const struct walker *walker, const struct positi
 
 	return register_get(&position->state.registers, walker->machine->frame_pointer, &pointer) &&
 	       !pointer &&
-	       (position->place.kind == CODE_AT_ENTRY ||
-		(came_by_record && position->place.kind == CODE_IN_FILE));
+	       (position->info.kind == CODE_AT_ENTRY ||
+		(came_by_record && position->info.kind == CODE_IN_FILE));
 }
 
 static enum stack_end step_without_rule(const struct walker *walker, struct position *position,
@@ -151,14 +151,14 @@ static enum stack_end step_without_rule(const struct walker *walker, struct posi
 	bool came_by_record = *by_record;
 	struct position rival = *position;
 
-	if (position->place.kind == CODE_AT_ENTRY && is_marked_outermost(walker, position, false))
+	if (position->info.kind == CODE_AT_ENTRY && is_marked_outermost(walker, position, false))
 		return STACK_END_ROOT;
 	enum stack_end end = step_by_frame_pointer(walker->machine, &walker->stack, &rival.state);
 
 	if (end == STEPPED && !arrive(walker, &rival))
 		end = STACK_END_NO_RULE;
 	/* Within a chain of frames without tables, the chain is believed. */
-	bool in_chain = end == STEPPED && !rival.place.rule;
+	bool in_chain = end == STEPPED && !rival.info.rule;
 
 	*by_record = false;
 	if (!in_chain && step_over_stub(walker, position, end == STEPPED ? &rival : NULL))
@@ -172,9 +172,9 @@ static enum stack_end step_without_rule(const struct walker *walker, struct posi
 
 static enum stack_end step(const struct walker *walker, struct position *position, bool *by_record)
 {
-	if (!position->place.rule)
+	if (!position->info.rule)
 		return step_without_rule(walker, position, by_record);
-	enum stack_end end = step_by_rule(walker->machine, &walker->stack, position->place.rule,
+	enum stack_end end = step_by_rule(walker->machine, &walker->stack, position->info.rule,
 					  &position->state);
 
 	*by_record = false;
@@ -200,7 +200,7 @@ static uint32_t fingerprint(const struct machine *machine, const struct register
 static struct frame describe(const struct walker *walker, const struct position *position)
 {
 	const struct frame_state *state = &position->state;
-	const struct frame_rule *rule = position->place.rule;
+	const struct frame_rule *rule = position->info.rule;
 
 	return (struct frame){
 		.ip = state->registers.ip,

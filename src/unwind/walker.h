@@ -5,21 +5,21 @@
 #include "unwind/arch/machine.h"
 #include "unwind/history.h"
 
-enum code_kind {
+enum code_presence {
 	CODE_NONE, /* nothing executable is mapped there */
 	CODE_GENERATED, /* or any other whose instructions cannot be read */
 	CODE_IN_FILE,
 	CODE_AT_ENTRY, /* in a file, and where a process starts */
 };
 
-struct code_place {
-	enum code_kind kind;
+struct code_info {
+	enum code_presence kind;
 	const struct frame_rule *rule; /* may be NULL; must hold to the end of the walk */
 };
 
 struct code_source {
 	/* For a return address, the rule is that of the call before it. */
-	struct code_place (*find)(void *context, uint64_t address, bool is_return);
+	struct code_info (*find)(void *context, uint64_t address, bool is_return);
 	/* Asked only where find() knew the code. */
 	struct call_site (*call_before)(void *context, uint64_t address);
 	void *context;

@@ -15,14 +15,14 @@ struct tables {
 	size_t used;
 };
 
-static struct code_place find(void *context, uint64_t address, bool is_return)
+static struct code_info find(void *context, uint64_t address, bool is_return)
 {
 	struct tables *tables = context;
 
 	if (tables->used < MAX_RULES &&
 	    cfi_table_rule(&tables->table, address - is_return, &tables->rules[tables->used]))
-		return (struct code_place){ CODE_IN_FILE, &tables->rules[tables->used++] };
-	return (struct code_place){ address % 4 };
+		return (struct code_info){ CODE_IN_FILE, &tables->rules[tables->used++] };
+	return (struct code_info){ address % 4 };
 }
 
 static struct call_site call_before(UNUSED void *context, uint64_t address)

@@ -8,17 +8,17 @@ enum {
 	PREFETCH_RECORDS = 4
 };
 
-struct reader {
+struct chunk_reader {
 	struct resolver *resolver;
 	struct chunk_buffer buffer;
 };
 
-struct reading {
+struct aggregation {
 	const struct analysis *analysis;
 	struct tally_plan plan;
 	struct selection selection;
 	uint64_t spans_read;
-	struct reader readers[WORKERS_MAX];
+	struct chunk_reader readers[WORKERS_MAX];
 	struct tally tallies[WORKERS_MAX];
 };
 
@@ -61,11 +61,11 @@ static inline void prefetch_leaf(struct record_walk *ahead, const struct event *
 	if (!record_walk_next(ahead, &raw) || raw.size < event->layout.ip + sizeof(address))
 		return;
 	memcpy(&address, raw.bytes + event->layout.ip, sizeof(address));
-	place_table_prefetch(&tally->places, address);
+	location_table_prefetch(&tally->locations, address);
 }
 
-static struct error *read_samples(struct reading *reading, unsigned worker, struct record_walk walk,
-				  uint64_t order)
+static struct error *read_samples(struct aggregation *reading, unsigned worker,
+				  struct record_walk walk, uint64_t order)
 {
 	const struct schema *schema = reading->plan.schema;
 	const struct aggregate_options *options = reading->plan.options;
@@ -100,8 +100,8 @@ static struct error *read_samples(struct reading *reading, unsigned worker, stru
 }
 
 /* A ring holds long runs of one thread's samples. Only the first of a run is resolved. */
-static struct error *read_heads(struct reading *reading, unsigned worker, struct record_walk walk,
-				uint64_t order)
+static struct error *read_heads(struct aggregation *reading, unsigned worker,
+				struct record_walk walk, uint64_t order)
 {
 	const struct schema *schema = reading->plan.schema;
 	struct tally *tally = &reading->tallies[worker];
@@ -134,7 +134,7 @@ static struct error *read_heads(struct reading *reading, unsigned worker, struct
 
 static struct error *read_chunk(void *context, size_t chunk, unsigned worker)
 {
-	struct reading *reading = context;
+	struct aggregation *reading = context;
 	const struct recording *recording = reading->analysis->recording;
 	uint64_t order = (uint64_t)chunk << 32;
 	struct record_walk walk;
@@ -150,7 +150,7 @@ static struct error *read_chunk(void *context, size_t chunk, unsigned worker)
 }
 
 /* Where a wait that is on at `time` must be cut: at the edge of a slice or of a chosen time. */
-static uint64_t next_edge(const struct reading *reading, uint64_t time)
+static uint64_t next_edge(const struct aggregation *reading, uint64_t time)
 {
 	const struct tally_plan *plan = &reading->plan;
 	uint64_t edge = selection_next_edge(&reading->selection, time);
@@ -166,7 +166,7 @@ static uint64_t next_edge(const struct reading *reading, uint64_t time)
 
 static struct error *read_span(void *context, const struct span *span)
 {
-	struct reading *reading = context;
+	struct aggregation *reading = context;
 	const struct aggregate_options *options = reading->plan.options;
 	struct sample sample = *span->sample;
 	struct tally_weight weight = { 0,
@@ -202,7 +202,7 @@ static struct error *read_span(void *context, const struct span *span)
 	return NULL;
 }
 
-static struct error *describe_waits(const struct reading *reading, struct profile *profile)
+static struct error *describe_waits(const struct aggregation *reading, struct profile *profile)
 {
 	const struct waiting_plan *waiting = &reading->selection.waiting;
 	enum time_spent time_spent = reading->plan.options->filter.time_spent;
@@ -223,7 +223,7 @@ static struct error *describe_waits(const struct reading *reading, struct profil
 	return NULL;
 }
 
-static void plan_slices(struct reading *reading)
+static void plan_slices(struct aggregation *reading)
 {
 	const struct recording_totals *totals = &reading->analysis->recording->totals;
 	uint64_t start = reading->selection.by_spans ? reading->selection.waiting.start_time
@@ -243,7 +243,7 @@ static void plan_slices(struct reading *reading)
 	}
 }
 
-static void describe_recording(const struct reading *reading, struct profile *profile)
+static void describe_recording(const struct aggregation *reading, struct profile *profile)
 {
 	const struct analysis *analysis = reading->analysis;
 	const struct recording_totals *totals = &analysis->recording->totals;
@@ -263,7 +263,7 @@ static void describe_recording(const struct reading *reading, struct profile *pr
 	profile->doubtful_execs = analysis->execs.doubtful;
 }
 
-static struct error *read_profile(struct reading *reading, struct profile **profile)
+static struct error *read_profile(struct aggregation *reading, struct profile **profile)
 {
 	const struct analysis *analysis = reading->analysis;
 	const struct recording *recording = analysis->recording;
@@ -297,7 +297,7 @@ static struct error *read_profile(struct reading *reading, struct profile **prof
 struct error *analysis_profile(const struct analysis *analysis,
 			       const struct aggregate_options *options, struct profile **profile)
 {
-	AUTO_FREE struct reading *reading = calloc(1, sizeof(*reading));
+	AUTO_FREE struct aggregation *reading = calloc(1, sizeof(*reading));
 	AUTO(profile) struct profile *result = NULL;
 
 	TRY_ALLOC(reading);

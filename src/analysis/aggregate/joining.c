@@ -6,15 +6,15 @@
 /* A tally on its way into the profile. */
 struct share {
 	struct tally *tally;
-	VECTOR(struct numbered_place) sorted_places;
-	uint32_t *places; /* by its own id: the index in the naming */
+	VECTOR(struct numbered_location) sorted_locations;
+	uint32_t *locations; /* by its own id: the index in the naming */
 	uint32_t *labels;
 	uint32_t *rows; /* by its own row: the hash, and then the row in the profile */
 	size_t next;
 };
 
-struct numbered_place {
-	struct place place;
+struct numbered_location {
+	struct stack_location where;
 	uint32_t id;
 };
 
@@ -30,30 +30,30 @@ struct joiner {
 	struct profile *profile;
 };
 
-static int compare_numbered_places(const void *a, const void *b)
+static int compare_numbered_locations(const void *a, const void *b)
 {
-	return compare_places(a, b);
+	return compare_locations(a, b);
 }
 
-static struct error *sort_places(void *context, size_t job, UNUSED unsigned worker)
+static struct error *sort_locations(void *context, size_t job, UNUSED unsigned worker)
 {
 	struct share *share = &((struct joiner *)context)->shares[job];
 	const struct tally *tally = share->tally;
 
 	TRY(tally_close(share->tally));
-	size_t count = interner_count(&tally->places.keys);
+	size_t count = interner_count(&tally->locations.keys);
 
-	share->places = calloc(count + 1, sizeof(uint32_t));
+	share->locations = calloc(count + 1, sizeof(uint32_t));
 	share->labels = calloc(interner_count(&tally->labels) + 1, sizeof(uint32_t));
 	share->rows = calloc(tally->rows.count + 1, sizeof(uint32_t));
-	TRY_ALLOC(share->places && share->labels && share->rows);
+	TRY_ALLOC(share->locations && share->labels && share->rows);
 	for (uint32_t id = 0; id < count; id++) {
-		const struct place *place = interner_key(&tally->places.keys, id);
+		const struct stack_location *where = interner_key(&tally->locations.keys, id);
 
-		TRY_ALLOC(
-			vector_push(&share->sorted_places, (struct numbered_place){ *place, id }));
+		TRY_ALLOC(vector_push(&share->sorted_locations,
+				      (struct numbered_location){ *where, id }));
 	}
-	vector_sort(&share->sorted_places, compare_numbered_places);
+	vector_sort(&share->sorted_locations, compare_numbered_locations);
 	return NULL;
 }
 
@@ -63,33 +63,33 @@ static void rewind_shares(struct joiner *joiner)
 		joiner->shares[i].next = 0;
 }
 
-static struct error *merge_places(struct joiner *joiner)
+static struct error *merge_locations(struct joiner *joiner)
 {
 	struct naming *naming = &joiner->naming;
 
 	for (rewind_shares(joiner);;) {
-		const struct numbered_place *least = NULL;
+		const struct numbered_location *least = NULL;
 		struct share *owner = NULL;
 
 		for (struct share *share = joiner->shares; share < joiner->shares + joiner->count;
 		     share++) {
-			if (share->next == share->sorted_places.count)
+			if (share->next == share->sorted_locations.count)
 				continue;
-			const struct numbered_place *next =
-				&share->sorted_places.items[share->next];
+			const struct numbered_location *next =
+				&share->sorted_locations.items[share->next];
 
-			if (!least || compare_places(&next->place, &least->place) < 0) {
+			if (!least || compare_locations(&next->where, &least->where) < 0) {
 				least = next;
 				owner = share;
 			}
 		}
 		if (!least)
 			return NULL;
-		if (!naming->places.count ||
-		    compare_places(&vector_last(&naming->places)->place, &least->place))
-			TRY_ALLOC(
-				vector_push(&naming->places, (struct named_place){ least->place }));
-		owner->places[least->id] = (uint32_t)naming->places.count - 1;
+		if (!naming->locations.count ||
+		    compare_locations(&vector_last(&naming->locations)->where, &least->where))
+			TRY_ALLOC(vector_push(&naming->locations,
+					      (struct named_location){ least->where }));
+		owner->locations[least->id] = (uint32_t)naming->locations.count - 1;
 		owner->next++;
 	}
 }
@@ -141,11 +141,11 @@ static struct error *merge_labels(struct joiner *joiner)
 	return NULL;
 }
 
-/* Puts a place's frames after the first `*depth`. False if a row cannot hold them. */
-static bool expand_place(const struct naming *naming, uint32_t place, uint32_t *frames,
-			 size_t *depth)
+/* Puts a location's frames after the first `*depth`. False if a row cannot hold them. */
+static bool expand_location(const struct naming *naming, uint32_t where, uint32_t *frames,
+			    size_t *depth)
 {
-	const struct named_place *named = &naming->places.items[place];
+	const struct named_location *named = &naming->locations.items[where];
 
 	if (*depth + named->count > PROFILE_DEPTH_MAX)
 		return false;
@@ -154,21 +154,21 @@ static bool expand_place(const struct naming *naming, uint32_t place, uint32_t *
 	return true;
 }
 
-/* Gives each row the frames of its places. */
+/* Gives each row the frames of its locations. */
 static struct error *translate_rows(void *context, size_t job, UNUSED unsigned worker)
 {
 	struct joiner *joiner = context;
 	const struct naming *naming = &joiner->naming;
 	struct share *share = &joiner->shares[job];
-	size_t place_count = interner_count(&share->tally->places.keys);
+	size_t location_count = interner_count(&share->tally->locations.keys);
 	size_t headroom = tally_headroom(share->tally->plan->options);
-	/* By place: its frame, or PROFILE_NONE if it has several. */
-	AUTO_FREE uint32_t *only_frames = calloc(place_count + 1, sizeof(*only_frames));
+	/* By location: its frame, or PROFILE_NONE if it has several. */
+	AUTO_FREE uint32_t *only_frames = calloc(location_count + 1, sizeof(*only_frames));
 	AUTO_FREE uint32_t *frames = malloc(2 * (size_t)PROFILE_DEPTH_MAX * sizeof(*frames));
 
 	TRY_ALLOC(only_frames && frames);
-	for (size_t id = 0; id < place_count; id++) {
-		const struct named_place *named = &naming->places.items[share->places[id]];
+	for (size_t id = 0; id < location_count; id++) {
+		const struct named_location *named = &naming->locations.items[share->locations[id]];
 
 		only_frames[id] =
 			named->count == 1 ? naming->frames.items[named->first] : PROFILE_NONE;
@@ -177,10 +177,11 @@ static struct error *translate_rows(void *context, size_t job, UNUSED unsigned w
 		const uint32_t *end = row->frames + row->depth;
 		size_t depth = 0;
 
-		for (const uint32_t *place = row->frames; place < end; place++) {
-			if (LIKELY(only_frames[*place] != PROFILE_NONE)) {
-				frames[depth++] = only_frames[*place];
-			} else if (!expand_place(naming, share->places[*place], frames, &depth)) {
+		for (const uint32_t *where = row->frames; where < end; where++) {
+			if (LIKELY(only_frames[*where] != PROFILE_NONE)) {
+				frames[depth++] = only_frames[*where];
+			} else if (!expand_location(naming, share->locations[*where], frames,
+						    &depth)) {
 				row->end = STACK_END_DEPTH_LIMIT;
 				break;
 			}
@@ -270,8 +271,8 @@ static struct error *join(struct joiner *joiner, unsigned threads, const struct 
 {
 	const struct aggregate_options *options = joiner->shares[0].tally->plan->options;
 
-	TRY(workers_for_each(threads, joiner->count, sort_places, joiner));
-	TRY(merge_places(joiner));
+	TRY(workers_for_each(threads, joiner->count, sort_locations, joiner));
+	TRY(merge_locations(joiner));
 	TRY(naming_run(&joiner->naming, options, threads, progress, joiner->profile));
 	TRY(merge_labels(joiner));
 	TRY(workers_for_each(threads, joiner->count, translate_rows, joiner));
@@ -291,12 +292,12 @@ struct error *tallies_join(struct tally *tallies, unsigned count, unsigned threa
 	struct error *error = join(&joiner, threads, progress);
 
 	for (struct share *share = joiner.shares; share < joiner.shares + count; share++) {
-		vector_deinit(&share->sorted_places);
-		free(share->places);
+		vector_deinit(&share->sorted_locations);
+		free(share->locations);
 		free(share->labels);
 		free(share->rows);
 	}
-	vector_deinit(&joiner.naming.places);
+	vector_deinit(&joiner.naming.locations);
 	vector_deinit(&joiner.naming.frames);
 	return error;
 }

@@ -4,10 +4,10 @@
 #include <stdio.h>
 
 enum {
-	PLACES_PER_JOB = 512
+	LOCATIONS_PER_JOB = 512
 };
 
-/* What the symbols know of a place. */
+/* What the symbols know of a location. */
 struct finding {
 	struct symbol symbol;
 	bool has_symbol;
@@ -26,12 +26,12 @@ struct namer {
 		struct arena arena;
 		char apart[CACHE_LINE];
 	} workers[WORKERS_MAX];
-	/* Of the place before, since neighbours share them. */
+	/* Of the location before, since neighbours share them. */
 	uint32_t object;
 	uint32_t function;
 };
 
-int compare_places(const struct place *a, const struct place *b)
+int compare_locations(const struct stack_location *a, const struct stack_location *b)
 {
 	if (a->kind != b->kind)
 		return COMPARE(a->kind, b->kind);
@@ -41,19 +41,20 @@ int compare_places(const struct place *a, const struct place *b)
 			       : COMPARE(object_id(a->object), object_id(b->object));
 	if (a->generation != b->generation)
 		return COMPARE(a->generation, b->generation);
-	if (place_code_offset(a) != place_code_offset(b))
-		return COMPARE(place_code_offset(a), place_code_offset(b));
+	if (stack_location_code_offset(a) != stack_location_code_offset(b))
+		return COMPARE(stack_location_code_offset(a), stack_location_code_offset(b));
 	return COMPARE(a->is_return, b->is_return);
 }
 
-static struct error *look_up(struct namer *namer, const struct place *place, struct arena *arena,
-			     struct finding *finding)
+static struct error *look_up(struct namer *namer, const struct stack_location *where,
+			     struct arena *arena, struct finding *finding)
 {
 	const struct aggregate_options *options = namer->options;
-	struct location call = { place->object, place_code_offset(place), place->generation };
+	struct location call = { where->object, stack_location_code_offset(where),
+				 where->generation };
 	struct source_frame sources[SOURCE_FRAMES_MAX];
 
-	finding->has_symbol = place_symbol(place, &finding->symbol);
+	finding->has_symbol = stack_location_symbol(where, &finding->symbol);
 	if (!finding->has_symbol && !options->by_address)
 		finding->has_symbol = location_function(call, &finding->symbol);
 
@@ -72,20 +73,20 @@ static struct error *look_up_some(void *context, size_t job, unsigned worker)
 	struct namer *namer = context;
 	/* From both ends in turn, so that two threads seldom wait for one object's tables. */
 	size_t piece = job % 2 ? namer->jobs - 1 - job / 2 : job / 2;
-	size_t end = MIN((piece + 1) * PLACES_PER_JOB, namer->naming->places.count);
+	size_t end = MIN((piece + 1) * LOCATIONS_PER_JOB, namer->naming->locations.count);
 
 	TRY(progress_report(namer->progress, "naming code", job, namer->jobs));
-	for (size_t i = piece * PLACES_PER_JOB; i < end; i++) {
-		const struct place *place = &namer->naming->places.items[i].place;
+	for (size_t i = piece * LOCATIONS_PER_JOB; i < end; i++) {
+		const struct stack_location *where = &namer->naming->locations.items[i].where;
 
-		if (place->object)
-			TRY(look_up(namer, place, &namer->workers[worker].arena,
+		if (where->object)
+			TRY(look_up(namer, where, &namer->workers[worker].arena,
 				    &namer->findings[i]));
 	}
 	return NULL;
 }
 
-static struct profile_object describe_object(const struct place *place)
+static struct profile_object describe_object(const struct stack_location *where)
 {
 	static const enum code_kind code_kinds[] = {
 		[OBJECT_FILE] = CODE_USER,     [OBJECT_KERNEL] = CODE_KERNEL,
@@ -94,38 +95,38 @@ static struct profile_object describe_object(const struct place *place)
 	};
 	struct profile_object object = { "[unknown]", "[unknown]", .kind = CODE_UNMAPPED };
 
-	if (place->object)
-		return (struct profile_object){ object_path(place->object),
-						object_name(place->object),
-						object_build_id(place->object),
-						code_kinds[object_kind(place->object)] };
-	if (place->kind == PLACE_UNMAPPED_KERNEL) {
+	if (where->object)
+		return (struct profile_object){ object_path(where->object),
+						object_name(where->object),
+						object_build_id(where->object),
+						code_kinds[object_kind(where->object)] };
+	if (where->kind == LOCATION_UNMAPPED_KERNEL) {
 		object.kind = CODE_KERNEL;
 		object.doubt_cause = "the recording does not say where the kernel's code lies";
 		object.doubt_remedy = "record as root, or with kernel.kptr_restrict=0";
-	} else if (place->kind == PLACE_CODE) {
+	} else if (where->kind == LOCATION_CODE) {
 		object.doubt_cause = "they lie in no known mapping";
 		object.doubt_remedy = "code without frame pointers needs --call-graph dwarf";
 	}
 	return object;
 }
 
-static struct error *explain_object(struct namer *namer, const struct place *place)
+static struct error *explain_object(struct namer *namer, const struct stack_location *where)
 {
-	if (!place->object || namer->profile->objects.items[namer->object].doubt_cause)
+	if (!where->object || namer->profile->objects.items[namer->object].doubt_cause)
 		return NULL;
-	struct profile_object object = describe_object(place);
-	struct object_doubt doubt = object_doubt(place->object);
+	struct profile_object object = describe_object(where);
+	struct object_doubt doubt = object_doubt(where->object);
 
 	object.doubt_cause = doubt.cause;
 	object.doubt_remedy = doubt.remedy;
 	return profile_add_object(namer->profile, object, &namer->object);
 }
 
-static struct error *add_real_function(struct namer *namer, const struct place *place,
+static struct error *add_real_function(struct namer *namer, const struct stack_location *where,
 				       const struct finding *finding)
 {
-	struct profile_function function = { .object = namer->object, .start = place->offset };
+	struct profile_function function = { .object = namer->object, .start = where->offset };
 	char address[24];
 
 	if (finding->has_symbol) {
@@ -135,25 +136,28 @@ static struct error *add_real_function(struct namer *namer, const struct place *
 	}
 	if (!function.name && finding->source_count && namer->options->inlines)
 		function.name = finding->sources[finding->source_count - 1].function;
-	if (place->kind == PLACE_NO_STACK)
+	if (where->kind == LOCATION_NO_STACK)
 		function.name = "[no stack]";
 	function.named = function.name;
 	if (!function.named) {
 		snprintf(address, sizeof(address), "0x%0*" PRIx64,
 			 namer->options->by_address ? 16 : 1, function.start);
 		function.name = address;
-		TRY(explain_object(namer, place));
+		TRY(explain_object(namer, where));
 	}
 	return profile_add_function(namer->profile, function, &namer->function);
 }
 
-static struct error *add_frame(struct namer *namer, uint32_t function, const struct place *place,
+static struct error *add_frame(struct namer *namer, uint32_t function,
+			       const struct stack_location *where,
 			       const struct source_frame *source)
 {
-	struct profile_frame frame = { .function = function, .offset = place_code_offset(place) };
+	struct profile_frame frame = { .function = function,
+				       .offset = stack_location_code_offset(where) };
 	uint32_t id;
 
-	if (places_are_functions(namer->options) && namer->profile->functions.items[function].named)
+	if (locations_are_functions(namer->options) &&
+	    namer->profile->functions.items[function].named)
 		frame.offset = namer->profile->functions.items[function].start;
 	if (source && namer->options->lines) {
 		frame.file = source->file;
@@ -164,7 +168,7 @@ static struct error *add_frame(struct namer *namer, uint32_t function, const str
 	return NULL;
 }
 
-static struct error *add_frames(struct namer *namer, const struct place *place,
+static struct error *add_frames(struct namer *namer, const struct stack_location *where,
 				const struct finding *finding)
 {
 	uint32_t count = finding->source_count;
@@ -177,9 +181,9 @@ static struct error *add_frames(struct namer *namer, const struct place *place,
 		if (!inlined.name)
 			continue;
 		TRY(profile_add_function(namer->profile, inlined, &function));
-		TRY(add_frame(namer, function, place, &finding->sources[i]));
+		TRY(add_frame(namer, function, where, &finding->sources[i]));
 	}
-	return add_frame(namer, namer->function, place,
+	return add_frame(namer, namer->function, where,
 			 count ? &finding->sources[count - 1] : NULL);
 }
 
@@ -191,23 +195,23 @@ static bool same_symbol(const struct finding *a, const struct finding *b)
 
 static struct error *add_all(struct namer *namer)
 {
-	struct named_place *places = namer->naming->places.items;
+	struct named_location *locations = namer->naming->locations.items;
 
-	TRY_ALLOC(vector_reserve(&namer->profile->frames, namer->naming->places.count));
-	for (size_t i = 0; i < namer->naming->places.count; i++) {
-		const struct place *place = &places[i].place;
+	TRY_ALLOC(vector_reserve(&namer->profile->frames, namer->naming->locations.count));
+	for (size_t i = 0; i < namer->naming->locations.count; i++) {
+		const struct stack_location *where = &locations[i].where;
 		const struct finding *finding = &namer->findings[i];
-		bool same_object = i && place->object == places[i - 1].place.object &&
-				   place->kind == places[i - 1].place.kind;
+		bool same_object = i && where->object == locations[i - 1].where.object &&
+				   where->kind == locations[i - 1].where.kind;
 
 		if (!same_object)
-			TRY(profile_add_object(namer->profile, describe_object(place),
+			TRY(profile_add_object(namer->profile, describe_object(where),
 					       &namer->object));
 		if (!same_object || !same_symbol(finding, finding - 1))
-			TRY(add_real_function(namer, place, finding));
-		places[i].first = (uint32_t)namer->naming->frames.count;
-		TRY(add_frames(namer, place, finding));
-		places[i].count = (uint32_t)namer->naming->frames.count - places[i].first;
+			TRY(add_real_function(namer, where, finding));
+		locations[i].first = (uint32_t)namer->naming->frames.count;
+		TRY(add_frames(namer, where, finding));
+		locations[i].count = (uint32_t)namer->naming->frames.count - locations[i].first;
 	}
 	return NULL;
 }
@@ -215,10 +219,11 @@ static struct error *add_all(struct namer *namer)
 struct error *naming_run(struct naming *naming, const struct aggregate_options *options,
 			 unsigned threads, const struct progress *progress, struct profile *profile)
 {
-	AUTO_FREE struct finding *findings = calloc(naming->places.count + 1, sizeof(*findings));
+	AUTO_FREE struct finding *findings = calloc(naming->locations.count + 1, sizeof(*findings));
 	struct namer namer = {
-		naming,	 options,  progress,
-		profile, findings, (naming->places.count + PLACES_PER_JOB - 1) / PLACES_PER_JOB
+		naming,	  options,
+		progress, profile,
+		findings, (naming->locations.count + LOCATIONS_PER_JOB - 1) / LOCATIONS_PER_JOB
 	};
 
 	TRY_ALLOC(findings);

@@ -10,7 +10,7 @@ enum {
 };
 
 /* Rows of one source, between which no other source's belong. */
-struct stretch {
+struct row_range {
 	unsigned source;
 	size_t start;
 	size_t end;
@@ -24,7 +24,7 @@ struct merger {
 	unsigned parts;
 	/* By id: 0, or one more than the id of an earlier row that it was added to. */
 	uint32_t *heirs;
-	VECTOR(struct stretch) stretches;
+	VECTOR(struct row_range) stretches;
 };
 
 struct known_row {
@@ -163,7 +163,7 @@ static struct error *list_stretches(struct merger *merger)
 	for (unsigned i; (i = earliest_source(merger, next, &until)) < merger->count;) {
 		const struct row_source *source = &merger->sources[i];
 		const struct tally *tally = source->tally;
-		struct stretch stretch = { i, next[i] };
+		struct row_range stretch = { i, next[i] };
 
 		for (; next[i] < tally->rows.count && tally->orders.items[next[i]] <= until;
 		     next[i]++) {
@@ -181,7 +181,7 @@ static struct error *list_stretches(struct merger *merger)
 static struct error *copy_stretch(void *context, size_t job, UNUSED unsigned worker)
 {
 	const struct merger *merger = context;
-	const struct stretch *stretch = &merger->stretches.items[job];
+	const struct row_range *stretch = &merger->stretches.items[job];
 	const struct row_source *source = &merger->sources[stretch->source];
 
 	for (size_t i = stretch->start; i < stretch->end; i++)

@@ -14,7 +14,7 @@ struct cached_label {
 };
 
 /* A sample's row, until a batch of them is added. */
-struct pending {
+struct pending_row {
 	struct profile_row row;
 	size_t stack; /* where in the scratch it starts */
 	uint64_t order;
@@ -29,10 +29,10 @@ struct cached_row {
 };
 
 struct tally_caches {
-	/* By place, and then by label. Most places are met under few labels. */
+	/* By location, and then by label. Most locations are met under few labels. */
 	VECTOR(struct cached_row) leaf_rows;
 	struct cached_label labels[LABEL_CACHE];
-	struct pending pending[ROW_BATCH];
+	struct pending_row pending[ROW_BATCH];
 	uint32_t hashes[ROW_BATCH];
 	size_t pending_count;
 };
@@ -45,7 +45,7 @@ struct error *tally_init(struct tally *tally, struct tally_plan *plan)
 	TRY_ALLOC(
 		vector_extend(&tally->unfiltered, plan->schema->events.count +
 							  CACHE_LINE / sizeof(struct tally_total)));
-	return place_table_init(&tally->places, plan->options, &plan->loading);
+	return location_table_init(&tally->locations, plan->options, &plan->loading);
 }
 
 static void drop_caches(struct tally *tally)
@@ -55,13 +55,13 @@ static void drop_caches(struct tally *tally)
 	free(TAKE(tally->caches));
 	row_index_deinit(&tally->index);
 	vector_deinit(&tally->scratch);
-	place_table_drop_caches(&tally->places);
+	location_table_drop_caches(&tally->locations);
 }
 
 void tally_deinit(struct tally *tally)
 {
 	drop_caches(tally);
-	place_table_deinit(&tally->places);
+	location_table_deinit(&tally->locations);
 	interner_deinit(&tally->labels);
 	vector_deinit(&tally->wanted);
 	vector_deinit(&tally->rows);
@@ -168,28 +168,28 @@ static struct error *find_label(struct tally *tally, const struct resolved_sampl
 static struct error *find_stack(struct tally *tally, const struct resolved_sample *resolved,
 				uint32_t *ids, struct profile_row *row)
 {
-	const struct site *sites = resolved->sites;
-	size_t count = MIN(resolved->site_count, PROFILE_DEPTH_MAX - 1);
+	const struct stack_address *addresses = resolved->addresses;
+	size_t count = MIN(resolved->depth, PROFILE_DEPTH_MAX - 1);
 	bool has_ip = resolved->sample->origin.event->attr.sample_type & WIRE_SAMPLE_IP;
 
 	if (!count)
-		return place_table_find(&tally->places, resolved, &resolved->leaf, 1, ids);
+		return location_table_find(&tally->locations, resolved, &resolved->leaf, 1, ids);
 	tally->saw_stacks = true;
 	row->depth = 0;
 	row->end = (uint8_t)resolved->stack_end;
 	/* A stack may begin elsewhere than the sample: a little later than an exact ip, or in user
 	 * space if the kernel's frames were left out. */
-	if (has_ip && sites[0].address != resolved->leaf.address) {
-		TRY(place_table_find(&tally->places, resolved, &resolved->leaf, 1, ids++));
+	if (has_ip && addresses[0].address != resolved->leaf.address) {
+		TRY(location_table_find(&tally->locations, resolved, &resolved->leaf, 1, ids++));
 		row->depth++;
 		if (resolved->sample->misc & WIRE_MISC_EXACT_IP &&
-		    sites[0].in_kernel == resolved->leaf.in_kernel) {
-			sites++;
+		    addresses[0].in_kernel == resolved->leaf.in_kernel) {
+			addresses++;
 			count--;
 		}
 	}
 	row->depth += (uint16_t)count;
-	return place_table_find(&tally->places, resolved, sites, count, ids);
+	return location_table_find(&tally->locations, resolved, addresses, count, ids);
 }
 
 /* Gives the index of the row that it was added to, or became. */
@@ -212,7 +212,7 @@ static struct error *add_pending(struct tally *tally)
 
 	row_index_prefetch(&tally->index, &tally->rows, caches->hashes, caches->pending_count);
 	for (size_t i = 0; i < caches->pending_count; i++) {
-		struct pending *pending = &caches->pending[i];
+		struct pending_row *pending = &caches->pending[i];
 		uint32_t row;
 
 		pending->row.frames = tally->scratch.items + pending->stack;
@@ -235,7 +235,7 @@ struct error *tally_add(struct tally *tally, const struct resolved_sample *resol
 	const struct aggregate_options *options = tally->plan->options;
 	const struct origin *origin = &resolved->sample->origin;
 	struct tally_caches *caches = tally->caches;
-	struct pending *pending = &caches->pending[caches->pending_count];
+	struct pending_row *pending = &caches->pending[caches->pending_count];
 	struct tally_total *unfiltered = &tally->unfiltered.items[weight->event];
 
 	if (options->filter.cpus && !filter_lists_number(options->filter.cpus, origin->cpu))
@@ -244,7 +244,7 @@ struct error *tally_add(struct tally *tally, const struct resolved_sample *resol
 	unfiltered->weight = saturating_add(unfiltered->weight, weight->weight);
 	tally->first_time = MIN(tally->first_time, origin->time);
 	tally->last_time = MAX(tally->last_time, origin->time);
-	*pending = (struct pending){
+	*pending = (struct pending_row){
 		{ .depth = 1, .samples = weight->samples, .weight = weight->weight },
 		tally->scratch.count,
 		weight->order,
@@ -255,13 +255,14 @@ struct error *tally_add(struct tally *tally, const struct resolved_sample *resol
 	if (!tally->wanted.items[pending->row.label])
 		return NULL;
 
-	TRY_ALLOC(vector_reserve(&tally->scratch, resolved->site_count + 1));
+	TRY_ALLOC(vector_reserve(&tally->scratch, resolved->depth + 1));
 	uint32_t *ids = tally->scratch.items + tally->scratch.count;
 
 	if (options->no_names || weight->no_stack)
-		TRY(place_table_add(&tally->places,
-				    &(struct place){ .object_bits = 0, .kind = PLACE_NO_STACK },
-				    ids));
+		TRY(location_table_add(
+			&tally->locations,
+			&(struct stack_location){ .object_bits = 0, .kind = LOCATION_NO_STACK },
+			ids));
 	else
 		TRY(find_stack(tally, resolved, ids, &pending->row));
 	pending->row.frames = ids;
@@ -276,19 +277,19 @@ bool tally_takes_heads(const struct aggregate_options *options)
 	       !options->by_cpu && !options->filter.cpus && !options->slices;
 }
 
-static size_t leaf_slot(uint32_t place, uint32_t label)
+static size_t leaf_slot(uint32_t where, uint32_t label)
 {
-	return (size_t)place * LABELS_OF_A_LEAF + label % LABELS_OF_A_LEAF;
+	return (size_t)where * LABELS_OF_A_LEAF + label % LABELS_OF_A_LEAF;
 }
 
 /* A flat profile has few rows and needs no hash to find them. Gives an index in `rows`. */
-static struct error *find_leaf_row(struct tally *tally, uint32_t place, uint32_t label,
+static struct error *find_leaf_row(struct tally *tally, uint32_t where, uint32_t label,
 				   uint64_t order, uint32_t *index)
 {
-	struct cached_row *cached = &tally->caches->leaf_rows.items[leaf_slot(place, label)];
+	struct cached_row *cached = &tally->caches->leaf_rows.items[leaf_slot(where, label)];
 
 	if (UNLIKELY(!cached->number || cached->label != label)) {
-		struct profile_row empty = { .frames = &place, .depth = 1, .label = label };
+		struct profile_row empty = { .frames = &where, .depth = 1, .label = label };
 
 		TRY(add_row(tally, &empty, row_hash(&empty), order, index));
 		*cached = (struct cached_row){ label, *index + 1 };
@@ -305,8 +306,8 @@ static struct error *add_leaves(struct tally *tally, const struct resolved_sampl
 	struct tally_caches *caches = tally->caches;
 	uint32_t ids[TALLY_HEADS_MAX];
 
-	TRY(place_table_find_leaves(&tally->places, resolved, heads, count, ids));
-	size_t slots = interner_count(&tally->places.keys) * LABELS_OF_A_LEAF;
+	TRY(location_table_find_leaves(&tally->locations, resolved, heads, count, ids));
+	size_t slots = interner_count(&tally->locations.keys) * LABELS_OF_A_LEAF;
 
 	if (slots > caches->leaf_rows.count)
 		TRY_ALLOC(vector_extend(&caches->leaf_rows, slots - caches->leaf_rows.count));

@@ -63,10 +63,10 @@ struct tally_total {
 
 struct tally {
 	struct tally_plan *plan;
-	struct place_table places;
+	struct location_table locations;
 	struct interner labels;
 	VECTOR(bool) wanted; /* by label: whether the filter lets it through */
-	struct profile_rows rows; /* their frames are places */
+	struct profile_rows rows; /* their frames are locations */
 	VECTOR(uint64_t) orders; /* by row: that of its first sample */
 	VECTOR(struct profile_sample) samples;
 	VECTOR(uint64_t) sample_orders;

@@ -11,7 +11,7 @@ enum {
 	MAGIC_SIZE = 8
 };
 
-struct head {
+struct input_head {
 	char bytes[MAGIC_SIZE];
 	size_t size;
 	bool consumed; /* it came from a pipe, which cannot give it again */
@@ -33,11 +33,11 @@ bool load_has_magic(const void *bytes, size_t size)
 }
 
 /* False sets errno. */
-static bool read_head(int fd, struct head *head)
+static bool read_head(int fd, struct input_head *head)
 {
 	off_t start = lseek(fd, 0, SEEK_CUR);
 
-	*head = (struct head){ .consumed = start < 0 };
+	*head = (struct input_head){ .consumed = start < 0 };
 	while (head->size < sizeof(head->bytes)) {
 		ssize_t got = TEMP_FAILURE_RETRY(
 			read(fd, head->bytes + head->size, sizeof(head->bytes) - head->size));
@@ -54,7 +54,7 @@ static bool read_head(int fd, struct head *head)
 bool load_is_recording(const char *path)
 {
 	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, path);
-	struct head head;
+	struct input_head head;
 
 	return fd >= 0 && read_head(fd, &head) && load_has_magic(head.bytes, head.size);
 }
@@ -88,7 +88,7 @@ struct error *load_input(const struct analysis_options *options,
 	const char *path = options->recording.path;
 	const char *name = strcmp(path, "-") != 0 ? path : "standard input";
 	AUTO_CLOSE int fd = open_for_head(path);
-	struct head head = { 0 };
+	struct input_head head = { 0 };
 
 	*analysis = NULL;
 	*imported = NULL;

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "base/workers.h"
 
-struct job {
+struct merge_job {
 	const struct merge_files_options *options;
 	struct analysis_options analysis;
 	struct stat output;
@@ -22,14 +22,14 @@ struct job {
 	struct merge_files_result *result;
 };
 
-static void job_deinit(struct job *job)
+static void job_deinit(struct merge_job *job)
 {
 	vector_deinit(&job->files);
 	vector_deinit(&job->folders);
 	arena_deinit(&job->arena);
 }
 
-static bool is_output(const struct job *job, const char *path)
+static bool is_output(const struct merge_job *job, const char *path)
 {
 	struct stat status;
 
@@ -37,7 +37,7 @@ static bool is_output(const struct job *job, const char *path)
 	       status.st_ino == job->output.st_ino;
 }
 
-static void skip(struct job *job, const char *path, struct error *cause)
+static void skip(struct merge_job *job, const char *path, struct error *cause)
 {
 	job->options->skipped(job->options->context, path, cause);
 	job->result->skipped++;
@@ -46,7 +46,7 @@ static void skip(struct job *job, const char *path, struct error *cause)
 }
 
 /* `perf record --threads` and `--kcore` make a folder that is one recording. */
-static struct error *add_folder(struct job *job, const char *path)
+static struct error *add_folder(struct merge_job *job, const char *path)
 {
 	const char *header = arena_printf(&job->arena, "%s/data", path);
 	const char *part = arena_printf(&job->arena, "%s/data.0", path);
@@ -61,7 +61,7 @@ static struct error *add_folder(struct job *job, const char *path)
 }
 
 /* Links to folders are not followed, since they can make loops. A FIFO could block for ever. */
-static struct error *add_found(struct job *job, const char *path)
+static struct error *add_found(struct merge_job *job, const char *path)
 {
 	struct stat status;
 
@@ -72,7 +72,7 @@ static struct error *add_found(struct job *job, const char *path)
 	return NULL;
 }
 
-static struct error *search(struct job *job, const char *path)
+static struct error *search(struct merge_job *job, const char *path)
 {
 	AUTO_CLOSE_DIRECTORY DIR *folder = opendir(path);
 	const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
@@ -95,7 +95,7 @@ static struct error *search(struct job *job, const char *path)
 	return NULL;
 }
 
-static struct error *list_files(struct job *job)
+static struct error *list_files(struct merge_job *job)
 {
 	for (size_t i = 0; i < job->options->path_count; i++) {
 		const char *path = job->options->paths[i];
@@ -127,7 +127,8 @@ static struct error *refuse_damage(const struct recording *recording)
 				 "To merge what is left of it, run `perfline repair` on it first.");
 }
 
-static struct error *load_file(const struct job *job, const char *path, struct profile **profile)
+static struct error *load_file(const struct merge_job *job, const char *path,
+			       struct profile **profile)
 {
 	struct aggregate_options wanted = {
 		.filter = job->options->filter, .stacks = true, .inlines = true, .lines = true
@@ -145,7 +146,7 @@ static struct error *load_file(const struct job *job, const char *path, struct p
 
 static struct error *merge_file(void *context, size_t index, UNUSED unsigned worker)
 {
-	struct job *job = context;
+	struct merge_job *job = context;
 	AUTO(profile) struct profile *profile = NULL;
 	struct error *error = load_file(job, job->files.items[index], &profile);
 	LOCKED(&job->mutex);
@@ -166,7 +167,7 @@ struct error *merge_files(struct merge *merge, const struct merge_files_options 
 			  struct merge_files_result *result)
 {
 	CLEANUP(job_deinit)
-	struct job job = {
+	struct merge_job job = {
 		.options = options,
 		.analysis = options->analysis,
 		.mutex = PTHREAD_MUTEX_INITIALIZER,

@@ -164,7 +164,7 @@ static bool has_label(const struct selection *selection, const struct resolved_s
 
 static bool has_leaf(const struct filter *filter, const struct resolved_sample *resolved)
 {
-	struct location location = site_location(resolved, &resolved->leaf);
+	struct location location = address_location(resolved, &resolved->leaf);
 	struct symbol symbol;
 
 	if (!location.object)

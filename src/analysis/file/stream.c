@@ -7,28 +7,28 @@
 /* Small enough for a batch's text to stay in the processor's cache until it is written. */
 #define BATCH_BYTES (64 * KIB)
 
-struct entry {
+struct stream_entry {
 	uint64_t time;
 	struct raw_record raw;
 };
 
 /* A stretch of a chunk in which time does not go back. */
-struct run {
-	const struct entry *next;
-	const struct entry *end;
+struct stream_run {
+	const struct stream_entry *next;
+	const struct stream_entry *end;
 	struct held *held;
 };
 
 /* A chunk in memory. */
 struct held {
 	struct chunk_buffer buffer;
-	VECTOR(struct entry) entries;
+	VECTOR(struct stream_entry) entries;
 	size_t chunk;
 	size_t users; /* its runs, and the batches that point into it */
 	struct held *next_spare;
 };
 
-struct batch {
+struct stream_batch {
 	VECTOR(struct raw_record) records;
 	VECTOR(struct held *) holds;
 };
@@ -42,10 +42,10 @@ struct stream {
 	const struct analysis *analysis;
 	VECTOR(struct waiting_chunk) chunks;
 	size_t chunks_read;
-	VECTOR(struct run) heap;
+	VECTOR(struct stream_run) heap;
 	VECTOR(struct held *) all_held;
 	struct held *spare;
-	struct batch batch; /* of stream_next() */
+	struct stream_batch batch; /* of stream_next() */
 	size_t batch_position;
 };
 
@@ -75,7 +75,7 @@ struct error *stream_create(const struct analysis *analysis, struct stream **str
 	return NULL;
 }
 
-static void batch_deinit(struct batch *batch)
+static void batch_deinit(struct stream_batch *batch)
 {
 	vector_deinit(&batch->records);
 	vector_deinit(&batch->holds);
@@ -105,18 +105,18 @@ static void release(struct stream *stream, struct held *held)
 	stream->spare = held;
 }
 
-static bool comes_before(const struct run *a, const struct run *b)
+static bool comes_before(const struct stream_run *a, const struct stream_run *b)
 {
 	if (a->next->time != b->next->time)
 		return a->next->time < b->next->time;
 	return a->held != b->held ? a->held->chunk < b->held->chunk : a->next < b->next;
 }
 
-static bool heap_push(struct stream *stream, struct run run)
+static bool heap_push(struct stream *stream, struct stream_run run)
 {
 	if (!vector_push(&stream->heap, run))
 		return false;
-	struct run *heap = stream->heap.items;
+	struct stream_run *heap = stream->heap.items;
 	size_t at = stream->heap.count - 1;
 
 	for (; at && comes_before(&run, &heap[(at - 1) / 2]); at = (at - 1) / 2)
@@ -129,8 +129,8 @@ static bool heap_push(struct stream *stream, struct run run)
 /* Steps past the earliest record. */
 static void heap_advance(struct stream *stream)
 {
-	struct run *heap = stream->heap.items;
-	struct run run = heap[0];
+	struct stream_run *heap = stream->heap.items;
+	struct stream_run run = heap[0];
 	size_t at = 0;
 
 	if (++run.next == run.end) {
@@ -180,14 +180,16 @@ static struct error *read_next_chunk(struct stream *stream)
 	while (record_walk_next(&walk, &raw))
 		if (raw.type < WIRE_RECORD_FIRST_OF_TOOLS &&
 		    origin_decode(&recording->schema, &raw, &origin))
-			TRY_ALLOC(vector_push(&held->entries, (struct entry){ origin.time, raw }));
+			TRY_ALLOC(vector_push(&held->entries,
+					      (struct stream_entry){ origin.time, raw }));
 
-	const struct entry *entries = held->entries.items;
+	const struct stream_entry *entries = held->entries.items;
 
 	for (size_t start = 0, end = 1; start < held->entries.count; end++) {
 		if (end < held->entries.count && entries[end].time >= entries[end - 1].time)
 			continue;
-		TRY_ALLOC(heap_push(stream, (struct run){ entries + start, entries + end, held }));
+		TRY_ALLOC(heap_push(stream,
+				    (struct stream_run){ entries + start, entries + end, held }));
 		start = end;
 	}
 	release(stream, held);
@@ -201,7 +203,7 @@ static bool must_read(const struct stream *stream)
 	if (!stream->heap.count)
 		return true;
 	const struct waiting_chunk *unread = &stream->chunks.items[stream->chunks_read];
-	const struct run *earliest = &stream->heap.items[0];
+	const struct stream_run *earliest = &stream->heap.items[0];
 
 	if (unread->first_time != earliest->next->time)
 		return unread->first_time < earliest->next->time;
@@ -209,7 +211,7 @@ static bool must_read(const struct stream *stream)
 }
 
 /* Replaces the batch by the next one, which is empty at the end. */
-static struct error *fill(struct stream *stream, struct batch *batch)
+static struct error *fill(struct stream *stream, struct stream_batch *batch)
 {
 	vector_for_each(held, &batch->holds)
 		release(stream, *held);
@@ -219,7 +221,7 @@ static struct error *fill(struct stream *stream, struct batch *batch)
 			TRY(read_next_chunk(stream));
 		if (!stream->heap.count)
 			break;
-		const struct run *run = &stream->heap.items[0];
+		const struct stream_run *run = &stream->heap.items[0];
 
 		if (!batch->holds.count || *vector_last(&batch->holds) != run->held) {
 			TRY_ALLOC(vector_push(&batch->holds, run->held));
@@ -250,7 +252,7 @@ struct page {
 	bool ready;
 };
 
-struct press {
+struct printing {
 	struct stream *stream;
 	batch_printer *printer;
 	void *context;
@@ -268,73 +270,74 @@ struct press {
 	bool failed;
 };
 
-static struct error *take_batch(struct press *press, struct batch *batch, size_t *number)
+static struct error *take_batch(struct printing *printing, struct stream_batch *batch,
+				size_t *number)
 {
-	LOCKED(&press->reading);
+	LOCKED(&printing->reading);
 
-	*number = press->taken++;
-	return fill(press->stream, batch);
+	*number = printing->taken++;
+	return fill(printing->stream, batch);
 }
 
 /* NULL if another worker has failed. */
-static struct page *wait_for_page(struct press *press, size_t number)
+static struct page *wait_for_page(struct printing *printing, size_t number)
 {
-	LOCKED(&press->lock);
+	LOCKED(&printing->lock);
 
-	while (!press->failed && number - press->written >= press->page_count)
-		pthread_cond_wait(&press->progressed, &press->lock);
-	return press->failed ? NULL : &press->pages[number % press->page_count];
+	while (!printing->failed && number - printing->written >= printing->page_count)
+		pthread_cond_wait(&printing->progressed, &printing->lock);
+	return printing->failed ? NULL : &printing->pages[number % printing->page_count];
 }
 
 /* Whoever finishes the page that is due writes it, and all that are ready after it. */
-static struct error *hand_in(struct press *press, struct page *page)
+static struct error *hand_in(struct printing *printing, struct page *page)
 {
-	LOCKED(&press->lock);
+	LOCKED(&printing->lock);
 
 	page->ready = true;
-	while (!press->writing &&
-	       (page = &press->pages[press->written % press->page_count])->ready) {
-		press->writing = true;
-		pthread_mutex_unlock(&press->lock);
-		output_bytes(press->output, page->text.bytes, page->text.size);
-		pthread_mutex_lock(&press->lock);
-		if (press->output->errno_value)
-			return output_flush(press->output);
+	while (!printing->writing &&
+	       (page = &printing->pages[printing->written % printing->page_count])->ready) {
+		printing->writing = true;
+		pthread_mutex_unlock(&printing->lock);
+		output_bytes(printing->output, page->text.bytes, page->text.size);
+		pthread_mutex_lock(&printing->lock);
+		if (printing->output->errno_value)
+			return output_flush(printing->output);
 		page->text.size = 0;
-		page->ready = press->writing = false;
-		press->written++;
-		pthread_cond_broadcast(&press->progressed);
+		page->ready = printing->writing = false;
+		printing->written++;
+		pthread_cond_broadcast(&printing->progressed);
 	}
 	return NULL;
 }
 
-static struct error *print_batches(struct press *press, unsigned worker)
+static struct error *print_batches(struct printing *printing, unsigned worker)
 {
-	CLEANUP(batch_deinit) struct batch batch = { 0 };
+	CLEANUP(batch_deinit) struct stream_batch batch = { 0 };
 
 	for (;;) {
 		size_t number;
 
-		TRY(take_batch(press, &batch, &number));
-		struct page *page = batch.records.count ? wait_for_page(press, number) : NULL;
+		TRY(take_batch(printing, &batch, &number));
+		struct page *page = batch.records.count ? wait_for_page(printing, number) : NULL;
 
 		if (!page)
 			return NULL;
-		TRY(press->printer(press->context, worker, batch.records.items, batch.records.count,
-				   &page->text));
+		TRY(printing->printer(printing->context, worker, batch.records.items,
+				      batch.records.count, &page->text));
 		TRY(output_flush(&page->text));
-		TRY(hand_in(press, page));
+		TRY(hand_in(printing, page));
 	}
 }
 
-static struct error *run_press(void *context, UNUSED size_t job, unsigned worker)
+static struct error *run_printing(void *context, UNUSED size_t job, unsigned worker)
 {
-	struct press *press = context;
-	struct error *error = print_batches(press, worker);
-	LOCKED(&press->lock);
+	struct printing *printing = context;
+	struct error *error = print_batches(printing, worker);
+	LOCKED(&printing->lock);
 
-	press->failed |= !!error;
-	pthread_cond_broadcast(&press->progressed);
+	printing->failed |= !!error;
+	pthread_cond_broadcast(&printing->progressed);
 	return error;
 }
 
@@ -350,7 +353,7 @@ struct error *stream_print(const struct analysis *analysis, batch_printer *print
 	for (size_t i = 0; i < page_count; i++)
 		pages[i].text = OUTPUT_TO_MEMORY;
 
-	struct press press = {
+	struct printing printing = {
 		.stream = stream,
 		.printer = printer,
 		.context = context,
@@ -362,7 +365,7 @@ struct error *stream_print(const struct analysis *analysis, batch_printer *print
 		.page_count = page_count,
 	};
 	struct error *error =
-		workers_for_each(analysis->threads, analysis->threads, run_press, &press);
+		workers_for_each(analysis->threads, analysis->threads, run_printing, &printing);
 
 	for (size_t i = 0; i < page_count; i++)
 		output_deinit(&pages[i].text);

@@ -10,7 +10,7 @@ struct thread_stacks {
 	struct stack_history history;
 };
 
-bool refiner_request_stacks(struct event_attr *attr, uint32_t size)
+bool live_request_stacks(struct event_attr *attr, uint32_t size)
 {
 	const struct machine *machine = machine_for(architecture_of_host(), true);
 
@@ -32,7 +32,7 @@ static void forget_copies(struct event_attr *attr)
 	attr_set(attr, ATTR_EXCLUDE_CALLCHAIN_USER, false);
 }
 
-void refiner_describe_output(struct event_attr *attr)
+void live_describe_output(struct event_attr *attr)
 {
 	if (attr_copies_stacks(attr))
 		forget_copies(attr);
@@ -108,13 +108,13 @@ static uint32_t kernel_part_length(const struct sample *sample)
  * reader then names the caller, also where a call that never returns ends its function. */
 static bool append_user_part(struct chain_maker *maker, const struct resolved_sample *resolved)
 {
-	const struct site *site = resolved->sites, *end = site + resolved->site_count;
+	const struct stack_address *at = resolved->addresses, *end = at + resolved->depth;
 
-	while (site < end && !site->unwound)
-		site++;
-	if (site == end)
+	while (at < end && !at->unwound)
+		at++;
+	if (at == end)
 		return true;
-	uint64_t *entry = vector_extend(&maker->chain, 1 + (size_t)(end - site));
+	uint64_t *entry = vector_extend(&maker->chain, 1 + (size_t)(end - at));
 
 	if (!entry)
 		return false;
@@ -122,9 +122,9 @@ static bool append_user_part(struct chain_maker *maker, const struct resolved_sa
 	/* A precise event knows the instruction better than the registers do. */
 	*entry++ = (resolved->sample->misc & WIRE_MISC_CPUMODE_MASK) == WIRE_MISC_USER
 			   ? resolved->sample->ip
-			   : site->address;
-	while (++site < end)
-		*entry++ = site->address - site->is_return;
+			   : at->address;
+	while (++at < end)
+		*entry++ = at->address - at->is_return;
 	return true;
 }
 
@@ -138,7 +138,7 @@ struct error *chain_maker_unwind(struct chain_maker *maker, struct resolver *res
 
 	maker->chain.count = 0;
 	TRY_ALLOC(vector_append(&maker->chain, sample->callchain, kernel_part_length(sample)));
-	if (resolved->site_count)
+	if (resolved->depth)
 		TRY_ALLOC(append_user_part(maker, resolved));
 	sample->callchain = maker->chain.items;
 	sample->callchain_length = (uint32_t)maker->chain.count;

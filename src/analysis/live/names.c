@@ -10,7 +10,7 @@ enum {
 	RECENT_DEPTH = 128,
 };
 
-struct noted_site {
+struct noted_address {
 	const struct object *object;
 	uint64_t offset;
 	bool is_return;
@@ -19,7 +19,7 @@ struct noted_site {
 struct name_gatherer {
 	/* By thread and by depth from the root. A thread's stacks mostly share their callers, and
 	 * the store's tables are too large to stay in the processor's cache. */
-	struct noted_site recent[RECENT_THREADS][RECENT_DEPTH];
+	struct noted_address recent[RECENT_THREADS][RECENT_DEPTH];
 	struct name_store *store;
 	struct map seen; /* by object id */
 	VECTOR(struct object *) objects;
@@ -113,23 +113,23 @@ struct error *name_gatherer_add(struct name_gatherer *gatherer,
 				const struct resolved_sample *resolved)
 {
 	uint32_t tid = (uint32_t)resolved->sample->origin.tid;
-	size_t count = resolved->site_count;
+	size_t count = resolved->depth;
 
 	for (size_t depth = 0; depth <= count; depth++) {
-		const struct site *site =
-			depth < count ? &resolved->sites[count - 1 - depth] : &resolved->leaf;
-		struct location location = site_location(resolved, site);
-		struct noted_site *noted =
+		const struct stack_address *at =
+			depth < count ? &resolved->addresses[count - 1 - depth] : &resolved->leaf;
+		struct location location = address_location(resolved, at);
+		struct noted_address *noted =
 			&gatherer->recent[tid % RECENT_THREADS][depth % RECENT_DEPTH];
 
 		if (!location.object ||
 		    (noted->object == location.object && noted->offset == location.offset &&
-		     noted->is_return == site->is_return))
+		     noted->is_return == at->is_return))
 			continue;
 		if (noted->object != location.object)
 			TRY_ALLOC(note_object(gatherer, location.object));
-		TRY(name_store_add(gatherer->store, location, site->is_return));
-		*noted = (struct noted_site){ location.object, location.offset, site->is_return };
+		TRY(name_store_add(gatherer->store, location, at->is_return));
+		*noted = (struct noted_address){ location.object, location.offset, at->is_return };
 	}
 	return NULL;
 }

@@ -5,12 +5,12 @@
 #define PREFETCHED_BYTES (2 * KIB)
 
 struct held_block {
-	struct refiner_block block;
+	struct live_block block;
 	size_t holders;
 	uint64_t copy[];
 };
 
-static struct held_block *hold(const struct refiner_block *block)
+static struct held_block *hold(const struct live_block *block)
 {
 	struct held_block *held = malloc(sizeof(*held) + (block->release ? 0 : block->size));
 
@@ -61,7 +61,7 @@ static struct error *take_records(struct record_queue *queue, const struct schem
 }
 
 struct error *record_queue_push(struct record_queue *queue, const struct schema *schema,
-				const struct refiner_block *block, record_visitor *arrived,
+				const struct live_block *block, record_visitor *arrived,
 				void *context)
 {
 	struct held_block *held = hold(block);

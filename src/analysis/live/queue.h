@@ -22,7 +22,7 @@ typedef struct error *record_visitor(void *context, const struct raw_record *raw
 
 /* Takes over `block`, also on failure, and shows `arrived` each record that is no sample. */
 MUST_USE struct error *record_queue_push(struct record_queue *queue, const struct schema *schema,
-					 const struct refiner_block *block, record_visitor *arrived,
+					 const struct live_block *block, record_visitor *arrived,
 					 void *context);
 /* Hands on the records up to `time`, those of equal time in the order of their arrival. */
 MUST_USE struct error *record_queue_release(struct record_queue *queue, uint64_t time,

@@ -21,16 +21,16 @@ enum {
 	CUT_PERCENT_WORTH_A_NOTICE = 2,
 };
 
-struct refiner_totals {
+struct live_totals {
 	uint64_t samples;
 	uint64_t stack_ends[STACK_END_COUNT];
 	/* Records that were handed on unread, or dropped if they were samples. */
 	uint64_t malformed;
 };
 
-struct refiner {
-	struct refiner_options options;
-	struct refiner_observer observer;
+struct live_stage {
+	struct live_stage_options options;
+	struct live_observer observer;
 	struct model model;
 	struct resolver *resolver;
 	struct record_queue queue;
@@ -40,7 +40,7 @@ struct refiner {
 	struct name_gatherer *names; /* NULL without a sink */
 	struct output batch; /* on its way to the sink */
 	struct output task_part;
-	struct refiner_totals totals;
+	struct live_totals totals;
 	uint64_t started;
 	uint64_t watermark; /* no record up to this time is still in a ring, once the round ends */
 	uint64_t model_time;
@@ -49,10 +49,10 @@ struct refiner {
 	bool dates_maps;
 };
 
-struct error *refiner_create(const struct refiner_options *options, struct refiner **refiner)
+struct error *live_stage_create(const struct live_stage_options *options, struct live_stage **stage)
 {
 	const struct symbols_options symbols = { .architecture = architecture_of_host() };
-	AUTO(refiner) struct refiner *made = calloc(1, sizeof(*made));
+	AUTO(live_stage) struct live_stage *made = calloc(1, sizeof(*made));
 
 	TRY_ALLOC(made);
 	made->options = *options;
@@ -65,24 +65,24 @@ struct error *refiner_create(const struct refiner_options *options, struct refin
 	TRY(resolver_create(&made->model, symbols.architecture, &made->resolver));
 	if (options->sink.append)
 		TRY(name_gatherer_create(made->model.symbols, &made->names));
-	*refiner = TAKE(made);
+	*stage = TAKE(made);
 	return NULL;
 }
 
-void refiner_destroy(struct refiner *refiner)
+void live_stage_destroy(struct live_stage *stage)
 {
-	if (refiner->names)
-		name_gatherer_destroy(refiner->names);
-	if (refiner->resolver)
-		resolver_destroy(refiner->resolver);
-	chain_maker_deinit(&refiner->chains);
-	stamper_deinit(&refiner->stamper);
-	argument_reader_deinit(&refiner->arguments);
-	record_queue_deinit(&refiner->queue);
-	model_deinit(&refiner->model);
-	output_deinit(&refiner->batch);
-	output_deinit(&refiner->task_part);
-	free(refiner);
+	if (stage->names)
+		name_gatherer_destroy(stage->names);
+	if (stage->resolver)
+		resolver_destroy(stage->resolver);
+	chain_maker_deinit(&stage->chains);
+	stamper_deinit(&stage->stamper);
+	argument_reader_deinit(&stage->arguments);
+	record_queue_deinit(&stage->queue);
+	model_deinit(&stage->model);
+	output_deinit(&stage->batch);
+	output_deinit(&stage->task_part);
+	free(stage);
 }
 
 static void capture(struct object *object, const struct record *record)
@@ -93,18 +93,18 @@ static void capture(struct object *object, const struct record *record)
 }
 
 /* A file is known by its record alone. Anonymous code belongs to an image, and waits its turn. */
-static struct error *capture_file(struct refiner *refiner, struct record *record)
+static struct error *capture_file(struct live_stage *stage, struct record *record)
 {
-	struct object_key key = model_object_key(&refiner->model, record);
+	struct object_key key = model_object_key(&stage->model, record);
 	bool has_identity = key.build_id.size || key.inode || record->type == WIRE_RECORD_MMAP;
 	struct object *object;
 
 	if (!record_maps_user_code(record) || !has_identity || key.path[0] != '/' ||
 	    key.path[1] == '/')
 		return NULL;
-	TRY(stamper_note(&refiner->stamper, record));
+	TRY(stamper_note(&stage->stamper, record));
 	key.generation = record->mmap.generation;
-	TRY(symbols_object(refiner->model.symbols, &key, &object));
+	TRY(symbols_object(stage->model.symbols, &key, &object));
 	if (object_kind(object) == OBJECT_FILE)
 		capture(object, record);
 	return NULL;
@@ -112,51 +112,50 @@ static struct error *capture_file(struct refiner *refiner, struct record *record
 
 static struct error *on_arrival(void *context, const struct raw_record *raw)
 {
-	struct refiner *refiner = context;
+	struct live_stage *stage = context;
 	bool is_mapping = raw->type == WIRE_RECORD_MMAP || raw->type == WIRE_RECORD_MMAP2;
 	struct record record;
 
 	if (!is_mapping && raw->type != WIRE_RECORD_COMM)
 		return NULL;
-	if (!record_decode(refiner->options.schema, raw, &record))
+	if (!record_decode(stage->options.schema, raw, &record))
 		return NULL;
 	if (!is_mapping)
-		return argument_reader_note(&refiner->arguments, &record);
-	argument_reader_note_mapping(&refiner->arguments, &record);
-	return capture_file(refiner, &record);
+		return argument_reader_note(&stage->arguments, &record);
+	argument_reader_note_mapping(&stage->arguments, &record);
+	return capture_file(stage, &record);
 }
 
-struct error *refiner_push(struct refiner *refiner, const struct refiner_block *block)
+struct error *live_stage_push(struct live_stage *stage, const struct live_block *block)
 {
-	TRY(record_queue_push(&refiner->queue, refiner->options.schema, block, on_arrival,
-			      refiner));
-	return argument_reader_read(&refiner->arguments);
+	TRY(record_queue_push(&stage->queue, stage->options.schema, block, on_arrival, stage));
+	return argument_reader_read(&stage->arguments);
 }
 
-static void hand_on(struct refiner *refiner, const struct raw_record *raw)
+static void hand_on(struct live_stage *stage, const struct raw_record *raw)
 {
-	if (refiner->options.sink.append)
-		output_bytes(&refiner->batch, raw->bytes, raw->size);
+	if (stage->options.sink.append)
+		output_bytes(&stage->batch, raw->bytes, raw->size);
 }
 
-static struct error *empty_batch(struct refiner *refiner)
+static struct error *empty_batch(struct live_stage *stage)
 {
-	const struct refiner_sink *sink = &refiner->options.sink;
-	size_t size = refiner->batch.size;
+	const struct live_sink *sink = &stage->options.sink;
+	size_t size = stage->batch.size;
 
-	TRY(output_flush(&refiner->batch));
-	refiner->batch.size = 0;
-	return size ? sink->append(sink->context, refiner->batch.bytes, size) : NULL;
+	TRY(output_flush(&stage->batch));
+	stage->batch.size = 0;
+	return size ? sink->append(sink->context, stage->batch.bytes, size) : NULL;
 }
 
-static void note_exit(struct refiner *refiner, const struct record *record)
+static void note_exit(struct live_stage *stage, const struct record *record)
 {
 	struct moment moment;
 
-	chain_maker_forget_thread(&refiner->chains, record->task.tid);
-	if (timeline_moment(refiner->model.timeline, record_subject(record), &moment) &&
+	chain_maker_forget_thread(&stage->chains, record->task.tid);
+	if (timeline_moment(stage->model.timeline, record_subject(record), &moment) &&
 	    !moment.task->process->live_tasks)
-		symbols_process_ended(refiner->model.symbols, record->task.pid, record_clock_now());
+		symbols_process_ended(stage->model.symbols, record->task.pid, record_clock_now());
 }
 
 static bool changes_model(uint32_t type)
@@ -165,184 +164,182 @@ static bool changes_model(uint32_t type)
 	       type == WIRE_RECORD_FORK || type == WIRE_RECORD_EXIT || type == WIRE_RECORD_KSYMBOL;
 }
 
-static struct error *change_model(struct refiner *refiner, struct record *record)
+static struct error *change_model(struct live_stage *stage, struct record *record)
 {
 	struct object *mapped = NULL;
 
 	/* The model cannot go back, so a record that missed its round takes effect now. */
-	refiner->model_time = record->origin.time = MAX(record->origin.time, refiner->model_time);
-	refiner->changes++;
-	TRY(model_apply(&refiner->model, record, &mapped));
-	resolver_reset(refiner->resolver);
+	stage->model_time = record->origin.time = MAX(record->origin.time, stage->model_time);
+	stage->changes++;
+	TRY(model_apply(&stage->model, record, &mapped));
+	resolver_reset(stage->resolver);
 	if (mapped && record_maps_user_code(record))
 		capture(mapped, record);
 	if (record->type == WIRE_RECORD_EXIT)
-		note_exit(refiner, record);
+		note_exit(stage, record);
 	return NULL;
 }
 
-static struct error *take_record(struct refiner *refiner, const struct raw_record *raw)
+static struct error *take_record(struct live_stage *stage, const struct raw_record *raw)
 {
-	const struct refiner_observer *observer = &refiner->observer;
+	const struct live_observer *observer = &stage->observer;
 	struct record record;
 
-	hand_on(refiner, raw);
+	hand_on(stage, raw);
 	if (raw->type >= WIRE_RECORD_FIRST_OF_TOOLS)
 		return NULL;
-	if (!record_decode(refiner->options.schema, raw, &record)) {
-		refiner->totals.malformed++;
+	if (!record_decode(stage->options.schema, raw, &record)) {
+		stage->totals.malformed++;
 		return NULL;
 	}
 	/* The batch is empty without a sink, and else ends with this record. */
-	TRY(output_flush(&refiner->batch));
-	stamper_apply(&refiner->stamper, &record,
-		      refiner->batch.size ? refiner->batch.bytes + refiner->batch.size - raw->size
-					  : NULL);
+	TRY(output_flush(&stage->batch));
+	stamper_apply(&stage->stamper, &record,
+		      stage->batch.size ? stage->batch.bytes + stage->batch.size - raw->size
+					: NULL);
 	if (changes_model(record.type))
-		TRY(change_model(refiner, &record));
-	return observer->record ? observer->record(observer->context, &refiner->model, &record)
+		TRY(change_model(stage, &record));
+	return observer->record ? observer->record(observer->context, &stage->model, &record)
 				: NULL;
 }
 
-static struct error *find_task(struct refiner *refiner, const struct sample *sample,
+static struct error *find_task(struct live_stage *stage, const struct sample *sample,
 			       struct resolved_sample *resolved)
 {
 	const struct origin *origin = &sample->origin;
 
-	resolver_sample(refiner->resolver, sample, resolved);
+	resolver_sample(stage->resolver, sample, resolved);
 	if (resolved->moment.task)
 		return NULL;
-	refiner->model_time = MAX(origin->time, refiner->model_time);
-	TRY(timeline_sight(refiner->model.timeline,
-			   (struct when){ refiner->model_time, origin->pid, origin->tid }));
-	resolver_reset(refiner->resolver);
-	resolver_sample(refiner->resolver, sample, resolved);
+	stage->model_time = MAX(origin->time, stage->model_time);
+	TRY(timeline_sight(stage->model.timeline,
+			   (struct when){ stage->model_time, origin->pid, origin->tid }));
+	resolver_reset(stage->resolver);
+	resolver_sample(stage->resolver, sample, resolved);
 	return NULL;
 }
 
-static void hand_on_unwound(struct refiner *refiner, const struct raw_record *raw,
+static void hand_on_unwound(struct live_stage *stage, const struct raw_record *raw,
 			    const struct sample *sample)
 {
 	struct event_attr attr = sample->origin.event->attr;
 
-	refiner_describe_output(&attr);
+	live_describe_output(&attr);
 	const struct sample_rewrite rewrite = { attr.sample_type, sample->callchain,
 						sample->callchain_length, sample->stack_end };
 
-	if (!sample_rewrite(&refiner->batch, sample->origin.event, raw, &rewrite))
-		refiner->totals.malformed++;
+	if (!sample_rewrite(&stage->batch, sample->origin.event, raw, &rewrite))
+		stage->totals.malformed++;
 }
 
-static struct error *take_sample(struct refiner *refiner, const struct raw_record *raw)
+static struct error *take_sample(struct live_stage *stage, const struct raw_record *raw)
 {
-	const struct refiner_observer *observer = &refiner->observer;
+	const struct live_observer *observer = &stage->observer;
 	struct resolved_sample resolved;
 	struct sample sample;
 
-	if (!sample_decode(refiner->options.schema, raw, &sample)) {
-		refiner->totals.malformed++;
+	if (!sample_decode(stage->options.schema, raw, &sample)) {
+		stage->totals.malformed++;
 		return NULL;
 	}
-	TRY(find_task(refiner, &sample, &resolved));
-	if (refiner->options.keep_raw_stacks || !attr_copies_stacks(&sample.origin.event->attr)) {
-		hand_on(refiner, raw);
+	TRY(find_task(stage, &sample, &resolved));
+	if (stage->options.keep_raw_stacks || !attr_copies_stacks(&sample.origin.event->attr)) {
+		hand_on(stage, raw);
 	} else {
-		TRY(chain_maker_unwind(&refiner->chains, refiner->resolver, &resolved, &sample));
-		if (refiner->options.sink.append)
-			hand_on_unwound(refiner, raw, &sample);
+		TRY(chain_maker_unwind(&stage->chains, stage->resolver, &resolved, &sample));
+		if (stage->options.sink.append)
+			hand_on_unwound(stage, raw, &sample);
 	}
 	/* From the sample as it was handed on, so that the names are those that a reader asks for.
 	 */
-	TRY(resolver_stack(refiner->resolver, &resolved, 0));
-	refiner->totals.samples++;
-	refiner->totals.stack_ends[resolved.stack_end]++;
+	TRY(resolver_stack(stage->resolver, &resolved, 0));
+	stage->totals.samples++;
+	stage->totals.stack_ends[resolved.stack_end]++;
 	if (resolved.stack_end == STACK_END_COPY_EXHAUSTED)
-		refiner->copy_size = sample.origin.event->attr.sample_stack_user;
-	if (refiner->names)
-		TRY(name_gatherer_add(refiner->names, &resolved));
-	return observer->sample ? observer->sample(observer->context, &refiner->model, &resolved)
+		stage->copy_size = sample.origin.event->attr.sample_stack_user;
+	if (stage->names)
+		TRY(name_gatherer_add(stage->names, &resolved));
+	return observer->sample ? observer->sample(observer->context, &stage->model, &resolved)
 				: NULL;
 }
 
 static struct error *in_its_turn(void *context, const struct raw_record *raw)
 {
-	struct refiner *refiner = context;
+	struct live_stage *stage = context;
 
-	TRY(raw->type == WIRE_RECORD_SAMPLE ? take_sample(refiner, raw)
-					    : take_record(refiner, raw));
-	return refiner->batch.size >= SINK_BATCH ? empty_batch(refiner) : NULL;
+	TRY(raw->type == WIRE_RECORD_SAMPLE ? take_sample(stage, raw) : take_record(stage, raw));
+	return stage->batch.size >= SINK_BATCH ? empty_batch(stage) : NULL;
 }
 
-static struct error *release_until(struct refiner *refiner, uint64_t time)
+static struct error *release_until(struct live_stage *stage, uint64_t time)
 {
-	const struct refiner_observer *observer = &refiner->observer;
+	const struct live_observer *observer = &stage->observer;
 
-	refiner->dates_maps = symbols_follow(refiner->model.symbols, record_clock_now());
-	TRY(argument_reader_read(&refiner->arguments));
-	TRY(record_queue_release(&refiner->queue, time, in_its_turn, refiner));
-	TRY(argument_reader_deliver(&refiner->arguments, refiner->model.timeline, time));
-	TRY(empty_batch(refiner));
+	stage->dates_maps = symbols_follow(stage->model.symbols, record_clock_now());
+	TRY(argument_reader_read(&stage->arguments));
+	TRY(record_queue_release(&stage->queue, time, in_its_turn, stage));
+	TRY(argument_reader_deliver(&stage->arguments, stage->model.timeline, time));
+	TRY(empty_batch(stage));
 	if (!observer->round)
 		return NULL;
-	return observer->round(observer->context, &refiner->model, refiner->queue.latest);
+	return observer->round(observer->context, &stage->model, stage->queue.latest);
 }
 
-static struct error *retire(struct refiner *refiner)
+static struct error *retire(struct live_stage *stage)
 {
-	const struct refiner_observer *observer = &refiner->observer;
+	const struct live_observer *observer = &stage->observer;
 
-	if (refiner->changes <
-	    CHANGES_BEFORE_RETIRING + timeline_task_count(refiner->model.timeline))
+	if (stage->changes < CHANGES_BEFORE_RETIRING + timeline_task_count(stage->model.timeline))
 		return NULL;
-	refiner->changes = 0;
+	stage->changes = 0;
 	if (observer->retiring)
-		TRY(observer->retiring(observer->context, &refiner->model));
+		TRY(observer->retiring(observer->context, &stage->model));
 	/* What it has cached may be of objects that go. */
-	resolver_destroy(TAKE(refiner->resolver));
-	TRY(model_retire(&refiner->model, refiner->model_time));
-	TRY(resolver_create(&refiner->model, architecture_of_host(), &refiner->resolver));
-	return observer->retired ? observer->retired(observer->context, &refiner->model) : NULL;
+	resolver_destroy(TAKE(stage->resolver));
+	TRY(model_retire(&stage->model, stage->model_time));
+	TRY(resolver_create(&stage->model, architecture_of_host(), &stage->resolver));
+	return observer->retired ? observer->retired(observer->context, &stage->model) : NULL;
 }
 
-struct error *refiner_end_round(struct refiner *refiner)
+struct error *live_stage_end_round(struct live_stage *stage)
 {
-	uint64_t safe = refiner->watermark;
+	uint64_t safe = stage->watermark;
 
-	refiner->watermark = refiner->queue.latest;
-	TRY(release_until(refiner, safe));
-	if (!refiner->names)
-		return retire(refiner);
-	if (record_clock_now() - refiner->started > WORK_AHEAD_AFTER)
-		name_gatherer_work_ahead(refiner->names);
+	stage->watermark = stage->queue.latest;
+	TRY(release_until(stage, safe));
+	if (!stage->names)
+		return retire(stage);
+	if (record_clock_now() - stage->started > WORK_AHEAD_AFTER)
+		name_gatherer_work_ahead(stage->names);
 	return NULL;
 }
 
-bool refiner_dates_maps(const struct refiner *refiner)
+bool live_stage_dates_maps(const struct live_stage *stage)
 {
-	return refiner->dates_maps;
+	return stage->dates_maps;
 }
 
-struct error *refiner_finish(struct refiner *refiner, struct recording_header *header)
+struct error *live_stage_finish(struct live_stage *stage, struct recording_header *header)
 {
-	TRY(release_until(refiner, TIME_NEVER));
-	if (!refiner->names)
+	TRY(release_until(stage, TIME_NEVER));
+	if (!stage->names)
 		return NULL;
-	TRY(name_gatherer_finish(refiner->names, header));
-	task_part_write(refiner->model.timeline, &refiner->task_part);
-	TRY(output_flush(&refiner->task_part));
-	struct part part = { PART_TASKS, TASK_PART_VERSION,
-			     (const uint8_t *)refiner->task_part.bytes, refiner->task_part.size };
+	TRY(name_gatherer_finish(stage->names, header));
+	task_part_write(stage->model.timeline, &stage->task_part);
+	TRY(output_flush(&stage->task_part));
+	struct part part = { PART_TASKS, TASK_PART_VERSION, (const uint8_t *)stage->task_part.bytes,
+			     stage->task_part.size };
 
 	TRY_ALLOC(vector_push(&header->parts, part));
 	return NULL;
 }
 
-bool refiner_add_notices(const struct refiner *refiner, struct notices *notices)
+bool live_stage_add_notices(const struct live_stage *stage, struct notices *notices)
 {
-	const struct refiner_totals *totals = &refiner->totals;
+	const struct live_totals *totals = &stage->totals;
 	uint64_t cut = totals->stack_ends[STACK_END_COPY_EXHAUSTED];
 	const char *remedy =
-		refiner->copy_size < 60 * KIB
+		stage->copy_size < 60 * KIB
 			? "Copy more with --call-graph dwarf,65528."
 			: "Build the program with frame pointers, and use --call-graph fp.";
 
@@ -354,5 +351,5 @@ bool refiner_add_notices(const struct refiner *refiner, struct notices *notices)
 		return true;
 	return notices_add(notices, remedy,
 			   "%.1f%% of stacks are cut short: deeper than the %u bytes copied",
-			   percent_of(cut, totals->samples), refiner->copy_size);
+			   percent_of(cut, totals->samples), stage->copy_size);
 }

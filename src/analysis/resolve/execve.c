@@ -15,7 +15,8 @@ static bool is_named_like(const struct mapping *mapping, uint64_t address, const
 }
 
 /* Not load_elf_binary itself: the new image's own next execve passes through that too. */
-static bool kernel_is_finishing(const struct space *space, const struct site *kernel, size_t count)
+static bool kernel_is_finishing(const struct space *space, const struct stack_address *kernel,
+				size_t count)
 {
 	static const char *const last_steps[] = { "map_vdso", "setup_additional_pages",
 						  "create_elf_tables", "arch_randomize_brk" };
@@ -29,7 +30,7 @@ static bool kernel_is_finishing(const struct space *space, const struct site *ke
 }
 
 const struct space *execve_user_space(const struct resolved_sample *resolved, uint64_t address,
-				      const struct site *kernel, size_t kernel_count)
+				      const struct stack_address *kernel, size_t kernel_count)
 {
 	const struct moment *moment = &resolved->moment;
 	const struct image *image = moment->image;

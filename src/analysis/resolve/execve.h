@@ -7,4 +7,4 @@
 /* The space of the innermost user address of a sample taken in the kernel. `kernel` holds the
  * frames above it. */
 const struct space *execve_user_space(const struct resolved_sample *resolved, uint64_t address,
-				      const struct site *kernel, size_t kernel_count);
+				      const struct stack_address *kernel, size_t kernel_count);

@@ -19,7 +19,7 @@ struct resolver {
 	struct unwinding *unwinding;
 	uint64_t epoch;
 	struct remembered threads[REMEMBERED_THREADS];
-	VECTOR(struct site) sites;
+	VECTOR(struct stack_address) addresses;
 	char apart[CACHE_LINE]; /* from the next thread's resolver */
 };
 
@@ -42,7 +42,7 @@ void resolver_destroy(struct resolver *resolver)
 		return;
 	if (resolver->unwinding)
 		unwinding_destroy(resolver->unwinding);
-	vector_deinit(&resolver->sites);
+	vector_deinit(&resolver->addresses);
 	free(resolver);
 }
 
@@ -70,21 +70,21 @@ void resolver_sample(struct resolver *resolver, const struct sample *sample,
 	resolved->sample = sample;
 	resolved->moment = last->moment;
 	resolved->user_space = last->moment.space;
-	resolved->leaf = (struct site){
+	resolved->leaf = (struct stack_address){
 		.address = sample->ip,
 		.in_kernel = mode == WIRE_MISC_KERNEL,
 		.foreign = mode != WIRE_MISC_KERNEL && mode != WIRE_MISC_USER,
 	};
-	resolved->sites = NULL;
-	resolved->site_count = 0;
+	resolved->addresses = NULL;
+	resolved->depth = 0;
 	resolved->stack_end = sample->stack_end;
 }
 
-/* Fills the sites from the callchain, and gives the index of the first in user space. */
+/* Fills the addresses from the callchain, and gives the index of the first in user space. */
 static size_t read_callchain(struct resolver *resolver, const struct sample *sample)
 {
-	struct site *sites = resolver->sites.items;
-	struct site next = { 0 };
+	struct stack_address *addresses = resolver->addresses.items;
+	struct stack_address next = { 0 };
 	size_t first_user = SIZE_MAX;
 	size_t count = 0;
 
@@ -95,7 +95,7 @@ static size_t read_callchain(struct resolver *resolver, const struct sample *sam
 			/* Its user frames never came: what follows is the key to them. */
 			if (entry == WIRE_CONTEXT_USER_DEFERRED)
 				break;
-			next = (struct site){
+			next = (struct stack_address){
 				.in_kernel = entry == WIRE_CONTEXT_KERNEL,
 				.foreign =
 					entry != WIRE_CONTEXT_KERNEL && entry != WIRE_CONTEXT_USER,
@@ -104,12 +104,12 @@ static size_t read_callchain(struct resolver *resolver, const struct sample *sam
 				first_user = MIN(first_user, count);
 			continue;
 		}
-		sites[count] = next;
-		sites[count++].address = entry;
+		addresses[count] = next;
+		addresses[count++].address = entry;
 		next.is_return = true;
 	}
-	resolver->sites.count = count;
-	if (count && !sites[0].in_kernel && !sites[0].foreign)
+	resolver->addresses.count = count;
+	if (count && !addresses[0].in_kernel && !addresses[0].foreign)
 		return 0;
 	return MIN(first_user, count);
 }
@@ -118,12 +118,12 @@ static size_t read_callchain(struct resolver *resolver, const struct sample *sam
 static void read_branch_stack(struct resolver *resolver, const struct sample *sample,
 			      size_t first_user)
 {
-	struct site *sites = resolver->sites.items + first_user;
+	struct stack_address *addresses = resolver->addresses.items + first_user;
 
-	sites[0] = (struct site){ sample->branches[0].to };
+	addresses[0] = (struct stack_address){ sample->branches[0].to };
 	for (uint32_t i = 0; i < sample->branch_count; i++)
-		sites[i + 1] = (struct site){ sample->branches[i].from };
-	resolver->sites.count = first_user + 1 + sample->branch_count;
+		addresses[i + 1] = (struct stack_address){ sample->branches[i].from };
+	resolver->addresses.count = first_user + 1 + sample->branch_count;
 }
 
 static bool may_be_in_execve(const struct resolved_sample *resolved)
@@ -141,8 +141,9 @@ static struct error *unwind(struct resolver *resolver, struct resolved_sample *r
 	if (may_be_in_execve(resolved)) {
 		TRY(unwinding_stack(resolver->unwinding, sample, NULL, 1, &stack));
 		if (stack.count)
-			resolved->user_space = execve_user_space(resolved, stack.sites[0].address,
-								 resolver->sites.items, first_user);
+			resolved->user_space =
+				execve_user_space(resolved, stack.addresses[0].address,
+						  resolver->addresses.items, first_user);
 	}
 	if (history)
 		TRY(unwinding_next_stack(resolver->unwinding, sample, resolved->user_space, history,
@@ -150,8 +151,8 @@ static struct error *unwind(struct resolver *resolver, struct resolved_sample *r
 	else
 		TRY(unwinding_stack(resolver->unwinding, sample, resolved->user_space, max_depth,
 				    &stack));
-	resolver->sites.count = first_user;
-	TRY_ALLOC(vector_append(&resolver->sites, stack.sites, stack.count));
+	resolver->addresses.count = first_user;
+	TRY_ALLOC(vector_append(&resolver->addresses, stack.addresses, stack.count));
 	resolved->stack_end = stack.end;
 	return NULL;
 }
@@ -162,11 +163,11 @@ static struct error *find_stack(struct resolver *resolver, struct resolved_sampl
 	const struct sample *sample = resolved->sample;
 	const struct event_attr *attr = &sample->origin.event->attr;
 
-	resolver->sites.count = 0;
-	TRY_ALLOC(vector_reserve(&resolver->sites,
+	resolver->addresses.count = 0;
+	TRY_ALLOC(vector_reserve(&resolver->addresses,
 				 (size_t)sample->callchain_length + sample->branch_count + 1));
 	size_t first_user = read_callchain(resolver, sample);
-	bool has_user_frames = first_user < resolver->sites.count;
+	bool has_user_frames = first_user < resolver->addresses.count;
 
 	/* simpleperf leaves the registers in a sample that it has unwound itself. */
 	if (attr->sample_type & WIRE_SAMPLE_STACK_USER && sample->regs_abi &&
@@ -177,13 +178,13 @@ static struct error *find_stack(struct resolver *resolver, struct resolved_sampl
 			read_branch_stack(resolver, sample, first_user);
 		if (UNLIKELY(may_be_in_execve(resolved)))
 			resolved->user_space = execve_user_space(
-				resolved, resolver->sites.items[first_user].address,
-				resolver->sites.items, first_user);
+				resolved, resolver->addresses.items[first_user].address,
+				resolver->addresses.items, first_user);
 	}
-	resolved->sites = resolver->sites.items;
-	resolved->site_count = resolver->sites.count;
-	if (max_depth && resolved->site_count > max_depth) {
-		resolved->site_count = max_depth;
+	resolved->addresses = resolver->addresses.items;
+	resolved->depth = resolver->addresses.count;
+	if (max_depth && resolved->depth > max_depth) {
+		resolved->depth = max_depth;
 		resolved->stack_end = STACK_END_DEPTH_LIMIT;
 	}
 	return NULL;
@@ -201,17 +202,18 @@ struct error *resolver_next_stack(struct resolver *resolver, struct resolved_sam
 	return find_stack(resolver, resolved, 0, history);
 }
 
-struct location site_location(const struct resolved_sample *resolved, const struct site *site)
+struct location address_location(const struct resolved_sample *resolved,
+				 const struct stack_address *at)
 {
-	const struct mapping *mapping = space_find(site_space(resolved, site), site->address);
+	const struct mapping *mapping = space_find(address_space(resolved, at), at->address);
 
 	if (!mapping)
-		return (struct location){ .offset = site->address };
+		return (struct location){ .offset = at->address };
 	struct location location = { mapping->object,
-				     site->address - mapping->start + mapping->offset };
+				     at->address - mapping->start + mapping->offset };
 
 	if (object_kind(mapping->object) == OBJECT_JIT)
-		location.generation = object_generation(mapping->object, site->address,
+		location.generation = object_generation(mapping->object, at->address,
 							resolved->sample->origin.time);
 	return location;
 }

@@ -4,7 +4,7 @@
 #include "analysis/model/model.h"
 
 /* One frame, before inlined functions are told apart. */
-struct site {
+struct stack_address {
 	uint64_t address;
 	bool in_kernel;
 	bool foreign; /* in a guest or the hypervisor, of which we know no mappings */
@@ -17,10 +17,10 @@ struct resolved_sample {
 	struct moment moment; /* task and image are NULL only if the model never saw the thread */
 	/* Where user addresses lie. Inside execve, resolver_stack() sets the previous image's. */
 	const struct space *user_space;
-	struct site leaf; /* the sample's own ip */
+	struct stack_address leaf; /* the sample's own ip */
 	/* Set by resolver_stack(): leaf first, and empty if the sample has no stack. */
-	const struct site *sites;
-	size_t site_count;
+	const struct stack_address *addresses;
+	size_t depth;
 	enum stack_end stack_end;
 };
 
@@ -39,7 +39,7 @@ void resolver_reset(struct resolver *resolver);
 void resolver_sample(struct resolver *resolver, const struct sample *sample,
 		     struct resolved_sample *resolved);
 /* Adds the stack, from the callchain, the branch call stack or by unwinding, up to `max_depth`
- * frames (0: all). The sites hold until the next call. */
+ * frames (0: all). The addresses hold until the next call. */
 MUST_USE struct error *resolver_stack(struct resolver *resolver, struct resolved_sample *resolved,
 				      size_t max_depth);
 
@@ -48,15 +48,16 @@ MUST_USE struct error *resolver_next_stack(struct resolver *resolver,
 					   struct resolved_sample *resolved,
 					   struct stack_history *history);
 
-/* The version of the address space that a site lies in. With the address it makes a key for caches,
- * except in JIT objects, where the time counts too. */
-static inline const struct space *site_space(const struct resolved_sample *resolved,
-					     const struct site *site)
+/* The version of the address space that an address lies in. With the address it makes a key for
+ * caches, except in JIT objects, where the time counts too. */
+static inline const struct space *address_space(const struct resolved_sample *resolved,
+						const struct stack_address *at)
 {
-	if (site->foreign)
+	if (at->foreign)
 		return NULL;
-	return site->in_kernel ? resolved->moment.kernel : resolved->user_space;
+	return at->in_kernel ? resolved->moment.kernel : resolved->user_space;
 }
 
 /* The object is NULL, and the offset the address, where nothing is mapped. */
-struct location site_location(const struct resolved_sample *resolved, const struct site *site);
+struct location address_location(const struct resolved_sample *resolved,
+				 const struct stack_address *at);

@@ -27,7 +27,7 @@ struct unwinding {
 	struct map cache;
 	struct interner rules;
 	struct frame_list frames;
-	VECTOR(struct site) sites;
+	VECTOR(struct stack_address) addresses;
 
 	/* Of the walk under way. */
 	const struct machine *machine;
@@ -60,7 +60,7 @@ void unwinding_destroy(struct unwinding *unwinding)
 {
 	forget_rules(unwinding);
 	vector_deinit(&unwinding->frames);
-	vector_deinit(&unwinding->sites);
+	vector_deinit(&unwinding->addresses);
 	free(unwinding);
 }
 
@@ -139,8 +139,8 @@ static bool find_tabled_rule(const struct machine *machine, struct object *objec
 	return true;
 }
 
-static struct code_place load_place(struct unwinding *unwinding, struct object *object,
-				    uint64_t offset, bool is_return)
+static struct code_info load_place(struct unwinding *unwinding, struct object *object,
+				   uint64_t offset, bool is_return)
 {
 	const struct machine *machine = unwinding->machine;
 	bool is_vdso = object_kind(object) == OBJECT_VDSO;
@@ -150,19 +150,19 @@ static struct code_place load_place(struct unwinding *unwinding, struct object *
 
 	/* The vdso's trampoline may lack tables, and follow a function that has them. */
 	if (has_table && !tabled.is_signal_frame && !is_vdso)
-		return (struct code_place){ CODE_IN_FILE, keep_rule(unwinding, &tabled) };
+		return (struct code_info){ CODE_IN_FILE, keep_rule(unwinding, &tabled) };
 	bool has_code = read_window(object, offset, &code);
 
 	if (has_code && machine->rule_from_code(&code, !is_return, &decoded) &&
 	    (!has_table || decoded.is_signal_frame))
-		return (struct code_place){ CODE_IN_FILE, keep_rule(unwinding, &decoded) };
+		return (struct code_info){ CODE_IN_FILE, keep_rule(unwinding, &decoded) };
 	if (has_table)
-		return (struct code_place){ CODE_IN_FILE, keep_rule(unwinding, &tabled) };
+		return (struct code_info){ CODE_IN_FILE, keep_rule(unwinding, &tabled) };
 	if (!has_code)
-		return (struct code_place){ CODE_GENERATED };
+		return (struct code_info){ CODE_GENERATED };
 	bool is_entry = !is_vdso && cfi_is_near_entry(object, offset);
 
-	return (struct code_place){ is_entry ? CODE_AT_ENTRY : CODE_IN_FILE };
+	return (struct code_info){ is_entry ? CODE_AT_ENTRY : CODE_IN_FILE };
 }
 
 static uint64_t load_answer(struct unwinding *unwinding, struct object *object, uint64_t offset,
@@ -171,10 +171,10 @@ static uint64_t load_answer(struct unwinding *unwinding, struct object *object, 
 	struct code_window code;
 
 	if (question != CALL_BEFORE) {
-		struct code_place place =
+		struct code_info info =
 			load_place(unwinding, object, offset, question == RULE_AT_RETURN);
 
-		return (uintptr_t)place.rule | place.kind;
+		return (uintptr_t)info.rule | info.kind;
 	}
 	if (!read_window(object, offset, &code))
 		return 0;
@@ -199,7 +199,7 @@ static uint64_t answer(struct unwinding *unwinding, const struct recent_mapping 
 	return value;
 }
 
-static struct code_place find_code(void *context, uint64_t address, bool is_return)
+static struct code_info find_code(void *context, uint64_t address, bool is_return)
 {
 	const struct recent_mapping *mapping = find_mapping(context, address - is_return);
 
@@ -207,11 +207,11 @@ static struct code_place find_code(void *context, uint64_t address, bool is_retu
 	if (!mapping && is_return)
 		mapping = find_mapping(context, address);
 	if (!mapping || !mapping->key)
-		return (struct code_place){ mapping ? CODE_GENERATED : CODE_NONE };
+		return (struct code_info){ mapping ? CODE_GENERATED : CODE_NONE };
 	uintptr_t value = (uintptr_t)answer(context, mapping, address,
 					    is_return ? RULE_AT_RETURN : RULE_IF_INTERRUPTED);
 
-	return (struct code_place){ value & KIND_MASK, (const void *)(value & ~KIND_MASK) };
+	return (struct code_info){ value & KIND_MASK, (const void *)(value & ~KIND_MASK) };
 }
 
 static struct call_site find_call(void *context, uint64_t address)
@@ -261,19 +261,19 @@ static bool consult_history(struct unwinding *unwinding, const struct sample *sa
 	return stack_history_advance(history, frames, UNWINDING_MAX_DEPTH, end);
 }
 
-static struct error *make_sites(struct unwinding *unwinding, struct unwound_stack *stack)
+static struct error *make_addresses(struct unwinding *unwinding, struct unwound_stack *stack)
 {
 	const struct frame_list *frames = &unwinding->frames;
 
-	TRY_ALLOC(vector_reserve(&unwinding->sites, frames->count));
+	TRY_ALLOC(vector_reserve(&unwinding->addresses, frames->count));
 	for (size_t i = 0; i < frames->count; i++) {
-		unwinding->sites.items[i] = (struct site){
+		unwinding->addresses.items[i] = (struct stack_address){
 			.address = frames->items[i].ip,
 			.is_return = frames->items[i].is_return,
 			.unwound = true,
 		};
 	}
-	stack->sites = unwinding->sites.items;
+	stack->addresses = unwinding->addresses.items;
 	stack->count = frames->count;
 	return NULL;
 }
@@ -286,7 +286,7 @@ static struct error *give_leaf(struct unwinding *unwinding, const struct sample 
 	if ((sample->misc & WIRE_MISC_CPUMODE_MASK) == WIRE_MISC_USER)
 		TRY_ALLOC(vector_push(&unwinding->frames, (struct frame){ .ip = sample->ip }));
 	stack->end = STACK_END_NO_RULE;
-	return make_sites(unwinding, stack);
+	return make_addresses(unwinding, stack);
 }
 
 static void begin_walk(struct unwinding *unwinding, const struct machine *machine,
@@ -338,7 +338,7 @@ static struct error *unwind(struct unwinding *unwinding, const struct sample *sa
 		stack->end = STACK_END_NO_COPY;
 	if (history)
 		TRY_ALLOC(consult_history(unwinding, sample, history, &stack->end));
-	return make_sites(unwinding, stack);
+	return make_addresses(unwinding, stack);
 }
 
 struct error *unwinding_stack(struct unwinding *unwinding, const struct sample *sample,

@@ -13,7 +13,7 @@ enum {
 struct unwound_stack {
 	/* Leaf first, starting with the user ip, and all marked `unwound`. Where `is_return` is
 	 * set, `address` is the true return address; perf shows and names the byte before it. */
-	const struct site *sites;
+	const struct stack_address *addresses;
 	size_t count; /* 0 only if the sample has no user registers, as in a kernel thread */
 	enum stack_end end;
 };

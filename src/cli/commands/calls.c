@@ -4,7 +4,7 @@
 #include "cli/input.h"
 #include "view/calls/calls.h"
 
-struct settings {
+struct calls_settings {
 	struct input_settings input;
 	struct calls_options options;
 	struct calls_view view;
@@ -12,7 +12,7 @@ struct settings {
 	bool json;
 };
 
-#define SETTING(field) offsetof(struct settings, field)
+#define SETTING(field) offsetof(struct calls_settings, field)
 
 static const char *const orders[] = {
 	[CALLS_BY_TOTAL] = "total",
@@ -39,7 +39,7 @@ static const struct flag own_flags[] = {
 
 static struct error *run_calls(struct invocation *invocation)
 {
-	struct settings *settings = invocation->settings;
+	struct calls_settings *settings = invocation->settings;
 	AUTO(analysis) struct analysis *analysis = NULL;
 	CLEANUP(summary_deinit) struct call_summary summary = { 0 };
 	struct calls_view view = settings->view;
@@ -68,6 +68,6 @@ const struct command calls_command = {
 					       { "Input", input_flags, SETTING(input) },
 					       { "Filters", filter_flags, SETTING(options.filter) },
 					       { 0 } },
-	.settings_size = sizeof(struct settings),
+	.settings_size = sizeof(struct calls_settings),
 	.run = run_calls,
 };

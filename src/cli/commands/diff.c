@@ -15,7 +15,7 @@ enum {
 
 #define LIMIT_UNSET UINT64_MAX
 
-struct settings {
+struct diff_settings {
 	const char *output;
 	bool json;
 	bool inlines;
@@ -34,19 +34,19 @@ struct settings {
 	"The change, the ratio and both weights are always shown. For scripts, use --json."
 
 static const struct flag flags[] = {
-	{ "json", 0, FLAG_SWITCH, offsetof(struct settings, json), NULL,
+	{ "json", 0, FLAG_SWITCH, offsetof(struct diff_settings, json), NULL,
 	  "write JSON, with every row" },
-	{ "output", 'o', FLAG_PATH, offsetof(struct settings, output), "FILE",
+	{ "output", 'o', FLAG_PATH, offsetof(struct diff_settings, output), "FILE",
 	  "also draw a differential flame graph: a page, or a still picture if it ends in .svg" },
-	{ "fail-above", 0, FLAG_REAL, offsetof(struct settings, fail_above), "PERCENT",
+	{ "fail-above", 0, FLAG_REAL, offsetof(struct diff_settings, fail_above), "PERCENT",
 	  "exit with 2 if the total grew by more than this, and by more than sampling noise" },
-	{ "children", 0, FLAG_SWITCH, offsetof(struct settings, diff.children), NULL,
+	{ "children", 0, FLAG_SWITCH, offsetof(struct diff_settings, diff.children), NULL,
 	  "count each function with its callees" },
-	{ "group-by", 0, FLAG_CHOICE, offsetof(struct settings, diff.group_by), "WHAT",
+	{ "group-by", 0, FLAG_CHOICE, offsetof(struct diff_settings, diff.group_by), "WHAT",
 	  "compare within each of these, matched by name", .choices = grouping_names },
-	{ "inline", 0, FLAG_SWITCH, offsetof(struct settings, inlines), NULL,
+	{ "inline", 0, FLAG_SWITCH, offsetof(struct diff_settings, inlines), NULL,
 	  "count inlined functions as themselves, wherever each build put them" },
-	{ "limit", 0, FLAG_NUMBER, offsetof(struct settings, limit), "ROWS",
+	{ "limit", 0, FLAG_NUMBER, offsetof(struct diff_settings, limit), "ROWS",
 	  "show this many rows (20); 0 for all" },
 	{ "force", 'f', FLAG_HARMLESS },
 	{ "period", 'p', FLAG_HARMLESS },
@@ -69,10 +69,11 @@ static const struct flag flags[] = {
 
 static void defaults(void *settings)
 {
-	*(struct settings *)settings = (struct settings){ .limit = LIMIT_UNSET, .fail_above = -1 };
+	*(struct diff_settings *)settings =
+		(struct diff_settings){ .limit = LIMIT_UNSET, .fail_above = -1 };
 }
 
-static struct error *check_arguments(const struct settings *settings, const char *const *paths)
+static struct error *check_arguments(const struct diff_settings *settings, const char *const *paths)
 {
 	uint64_t column;
 
@@ -99,7 +100,7 @@ static struct error *check_exists(const char *path)
 				 "compares the last two runs of `perfline record`.");
 }
 
-static struct error *read_side(const struct settings *settings, const char *path,
+static struct error *read_side(const struct diff_settings *settings, const char *path,
 			       struct input *input)
 {
 	struct input_settings source = settings->input;
@@ -144,7 +145,7 @@ static struct error *check_sides(const struct diff_view *view, bool judged)
 	return NULL;
 }
 
-static struct error *draw_diff(const struct settings *settings, const struct diff_view *view)
+static struct error *draw_diff(const struct diff_settings *settings, const struct diff_view *view)
 {
 	CLEANUP(arena_deinit) struct arena arena = { 0 };
 	struct page_options options = {
@@ -176,7 +177,7 @@ static int judge(const struct diff_amounts *total, double allowed)
 
 static struct error *run(struct invocation *invocation)
 {
-	const struct settings *settings = invocation->settings;
+	const struct diff_settings *settings = invocation->settings;
 	CLEANUP(input_deinit) struct input before = { 0 };
 	CLEANUP(input_deinit) struct input after = { 0 };
 	CLEANUP(diff_deinit) struct diff diff = { 0 };
@@ -237,12 +238,12 @@ const struct command diff_command = {
 	.groups =
 		(const struct flag_group[]){
 			{ NULL, flags, 0 },
-			{ "Symbols", symbol_flags, offsetof(struct settings, input) },
-			{ "Filters", filter_flags, offsetof(struct settings, filter) },
+			{ "Symbols", symbol_flags, offsetof(struct diff_settings, input) },
+			{ "Filters", filter_flags, offsetof(struct diff_settings, filter) },
 			{ 0 },
 		},
 	.operands = OPERANDS_ANYWHERE,
-	.settings_size = sizeof(struct settings),
+	.settings_size = sizeof(struct diff_settings),
 	.defaults = defaults,
 	.run = run,
 };

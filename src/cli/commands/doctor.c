@@ -2,19 +2,19 @@
 #include "cli/console.h"
 #include "record/doctor/checkup.h"
 
-struct settings {
+struct doctor_settings {
 	bool json;
 };
 
 static const struct flag flags[] = {
-	{ "json", .type = FLAG_SWITCH, .offset = offsetof(struct settings, json),
+	{ "json", .type = FLAG_SWITCH, .offset = offsetof(struct doctor_settings, json),
 	  .help = "write JSON" },
 	{ 0 },
 };
 
 static struct error *run(struct invocation *invocation)
 {
-	const struct settings *settings = invocation->settings;
+	const struct doctor_settings *settings = invocation->settings;
 	struct checkup checkup;
 
 	checkup_run(&checkup);
@@ -33,6 +33,6 @@ const struct command doctor_command = {
 		       "The exit status is 1 if not even your own programs can be recorded.",
 	.examples = (const char *const[]){ "perfline doctor", "sudo perfline doctor --json", NULL },
 	.groups = (const struct flag_group[]){ { .flags = flags }, { 0 } },
-	.settings_size = sizeof(struct settings),
+	.settings_size = sizeof(struct doctor_settings),
 	.run = run,
 };

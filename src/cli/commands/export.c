@@ -6,7 +6,7 @@
 #include "cli/input.h"
 #include "profile/doubt.h"
 
-struct settings {
+struct export_settings {
 	struct input_settings input;
 	struct filter filter;
 	struct export_options options;
@@ -16,22 +16,22 @@ struct settings {
 };
 
 static const struct flag flags[] = {
-	{ "format", 0, FLAG_CHOICE, offsetof(struct settings, options.format), "FORMAT",
+	{ "format", 0, FLAG_CHOICE, offsetof(struct export_settings, options.format), "FORMAT",
 	  "what to write (default: by the ending of the output's name)",
 	  .choices = export_format_names },
-	{ "output", 'o', FLAG_PATH, offsetof(struct settings, output), "FILE",
+	{ "output", 'o', FLAG_PATH, offsetof(struct export_settings, output), "FILE",
 	  "where to write, gzipped if it ends in .gz (default: standard output)" },
-	{ "weight", 0, FLAG_CHOICE, offsetof(struct settings, options.weight), "WEIGHT",
+	{ "weight", 0, FLAG_CHOICE, offsetof(struct export_settings, options.weight), "WEIGHT",
 	  "what the counts of folded and firefox are", .choices = export_weight_names },
-	{ "inline", 0, FLAG_TRISTATE, offsetof(struct settings, inlines), NULL,
+	{ "inline", 0, FLAG_TRISTATE, offsetof(struct export_settings, inlines), NULL,
 	  "give inlined functions frames of their own (default: in pprof and firefox)" },
-	{ "max-stack", 0, FLAG_NUMBER, offsetof(struct settings, max_depth), "N",
+	{ "max-stack", 0, FLAG_NUMBER, offsetof(struct export_settings, max_depth), "N",
 	  "keep at most so many frames, from the leaf up" },
 	{ 0 },
 };
 
 struct writing {
-	const struct settings *settings;
+	const struct export_settings *settings;
 	struct input input;
 	struct notices notices;
 };
@@ -61,7 +61,7 @@ static struct error *show_doubts(const struct profile *profile)
 	return NULL;
 }
 
-static struct error *settle_output(struct settings *settings)
+static struct error *settle_output(struct export_settings *settings)
 {
 	struct export_options *options = &settings->options;
 	const char *path = settings->output ? settings->output : "-";
@@ -82,7 +82,7 @@ static struct error *settle_output(struct settings *settings)
 
 static struct error *run(struct invocation *invocation)
 {
-	struct settings *settings = invocation->settings;
+	struct export_settings *settings = invocation->settings;
 	CLEANUP(writing_deinit) struct writing writing = { settings };
 
 	TRY(settle_output(settings));
@@ -118,10 +118,10 @@ const struct command export_command = {
 	.groups =
 		(const struct flag_group[]){
 			{ NULL, flags, 0 },
-			{ "Input", input_flags, offsetof(struct settings, input) },
-			{ "Filters", filter_flags, offsetof(struct settings, filter) },
+			{ "Input", input_flags, offsetof(struct export_settings, input) },
+			{ "Filters", filter_flags, offsetof(struct export_settings, filter) },
 			{ 0 },
 		},
-	.settings_size = sizeof(struct settings),
+	.settings_size = sizeof(struct export_settings),
 	.run = run,
 };

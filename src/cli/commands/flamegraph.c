@@ -10,7 +10,7 @@ enum {
 	TITLE_BYTES_ENOUGH = 200
 };
 
-struct settings {
+struct flamegraph_settings {
 	const char *output;
 	const char *title;
 	const char *save;
@@ -22,24 +22,25 @@ struct settings {
 };
 
 static const struct flag flags[] = {
-	{ "output", 'o', FLAG_PATH, offsetof(struct settings, output), "FILE",
+	{ "output", 'o', FLAG_PATH, offsetof(struct flamegraph_settings, output), "FILE",
 	  "the page to write (flamegraph.html); a still picture if it ends in .svg" },
-	{ "group-by", 0, FLAG_CHOICE, offsetof(struct settings, group_by), "WHAT",
+	{ "group-by", 0, FLAG_CHOICE, offsetof(struct flamegraph_settings, group_by), "WHAT",
 	  "what stands above the stacks (image, if there are several)", .choices = grouping_names },
-	{ "title", 0, FLAG_TEXT, offsetof(struct settings, title), "TEXT", "the heading" },
-	{ "inline", 0, FLAG_SWITCH, offsetof(struct settings, inlines), NULL,
+	{ "title", 0, FLAG_TEXT, offsetof(struct flamegraph_settings, title), "TEXT",
+	  "the heading" },
+	{ "inline", 0, FLAG_SWITCH, offsetof(struct flamegraph_settings, inlines), NULL,
 	  "give inlined functions frames of their own (the default; --no-inline does not)" },
-	{ "save", 0, FLAG_PATH, offsetof(struct settings, save), "FILE",
+	{ "save", 0, FLAG_PATH, offsetof(struct flamegraph_settings, save), "FILE",
 	  "keep what is recorded in FILE" },
-	{ "no-arguments", 0, FLAG_SWITCH, offsetof(struct settings, record.no_arguments), NULL,
-	  "when recording, leave out programs' arguments, which can hold secrets" },
+	{ "no-arguments", 0, FLAG_SWITCH, offsetof(struct flamegraph_settings, record.no_arguments),
+	  NULL, "when recording, leave out programs' arguments, which can hold secrets" },
 	{ 0 },
 };
 
 static void defaults(void *settings)
 {
-	*(struct settings *)settings =
-		(struct settings){ .output = "flamegraph.html", .inlines = true };
+	*(struct flamegraph_settings *)settings =
+		(struct flamegraph_settings){ .output = "flamegraph.html", .inlines = true };
 }
 
 /* The command that was recorded, if the file tells it, and else the file's name. */
@@ -58,7 +59,7 @@ static void write_title(const struct input *input, const char *path, struct outp
 		output_string(title, text_base_name(path ?: "perf.data"));
 }
 
-static struct error *draw(const struct settings *settings)
+static struct error *draw(const struct flamegraph_settings *settings)
 {
 	const struct filter *filter = &settings->filter;
 	struct aggregate_options wanted = {
@@ -105,8 +106,8 @@ static const char *title_of_targets(const struct recorder_targets *targets, stru
 	return targets->all_cpus ? "the whole machine" : NULL;
 }
 
-static struct error *record_command(struct settings *settings, struct invocation *invocation,
-				    uint64_t *samples)
+static struct error *record_command(struct flamegraph_settings *settings,
+				    struct invocation *invocation, uint64_t *samples)
 {
 	struct recorder_options options;
 	struct record_outcome outcome = { 0 };
@@ -123,7 +124,8 @@ static struct error *record_command(struct settings *settings, struct invocation
 	return error;
 }
 
-static struct error *record_and_draw(struct settings *settings, struct invocation *invocation)
+static struct error *record_and_draw(struct flamegraph_settings *settings,
+				     struct invocation *invocation)
 {
 	CLEANUP(arena_deinit) struct arena arena = { 0 };
 	const char *scratch = getenv("TMPDIR");
@@ -160,7 +162,7 @@ static struct error *record_and_draw(struct settings *settings, struct invocatio
 	return error;
 }
 
-static bool has_recording_flags(const struct settings *settings)
+static bool has_recording_flags(const struct flamegraph_settings *settings)
 {
 	const struct record_settings *record = &settings->record;
 
@@ -173,7 +175,7 @@ static bool has_recording_flags(const struct settings *settings)
 
 /* --pid, --tid and --cpu filter a file. Where there is nothing else to record, they are record's.
  */
-static void take_filters_as_targets(struct settings *settings)
+static void take_filters_as_targets(struct flamegraph_settings *settings)
 {
 	struct recorder_targets *targets = &settings->record.targets;
 
@@ -184,7 +186,7 @@ static void take_filters_as_targets(struct settings *settings)
 
 static struct error *run(struct invocation *invocation)
 {
-	struct settings *settings = invocation->settings;
+	struct flamegraph_settings *settings = invocation->settings;
 	const char *path = settings->input.path ?: "perf.data";
 
 	TRY(filter_check(&settings->filter));
@@ -232,15 +234,16 @@ const struct command flamegraph_command = {
 	.groups =
 		(const struct flag_group[]){
 			{ NULL, flags, 0 },
-			{ "Input", input_flags, offsetof(struct settings, input) },
-			{ "Filters", filter_flags, offsetof(struct settings, filter) },
-			{ "Recording", sampling_flags, offsetof(struct settings, record) },
-			{ "Targets", target_flags, offsetof(struct settings, record) },
-			{ "Waiting", off_cpu_flags, offsetof(struct settings, record) },
+			{ "Input", input_flags, offsetof(struct flamegraph_settings, input) },
+			{ "Filters", filter_flags, offsetof(struct flamegraph_settings, filter) },
+			{ "Recording", sampling_flags,
+			  offsetof(struct flamegraph_settings, record) },
+			{ "Targets", target_flags, offsetof(struct flamegraph_settings, record) },
+			{ "Waiting", off_cpu_flags, offsetof(struct flamegraph_settings, record) },
 			{ 0 },
 		},
 	.operands = OPERANDS_COMMAND,
-	.settings_size = sizeof(struct settings),
+	.settings_size = sizeof(struct flamegraph_settings),
 	.defaults = defaults,
 	.run = run,
 };

@@ -11,14 +11,14 @@ enum {
 	EXIT_ALL_SKIPPED = 4,
 };
 
-struct settings {
+struct merge_settings {
 	struct input_settings input;
 	struct filter filter;
 	const char *output;
 };
 
 static const struct flag flags[] = {
-	{ "output", 'o', FLAG_PATH, offsetof(struct settings, output), "FILE",
+	{ "output", 'o', FLAG_PATH, offsetof(struct merge_settings, output), "FILE",
 	  "where to write the pprof profile; - for standard output" },
 	{ 0 },
 };
@@ -62,7 +62,7 @@ static struct error *check_command_line(const struct invocation *invocation, con
 
 static struct error *run(struct invocation *invocation)
 {
-	const struct settings *settings = invocation->settings;
+	const struct merge_settings *settings = invocation->settings;
 	CLEANUP(merge_deinit) struct merge merge = { 0 };
 	struct merge_files_result result;
 	struct merge_files_options options = {
@@ -116,11 +116,11 @@ const struct command merge_command = {
 	.groups =
 		(const struct flag_group[]){
 			{ NULL, flags, 0 },
-			{ "Input", input_flags + 1, offsetof(struct settings, input) },
-			{ "Filters", filter_flags, offsetof(struct settings, filter) },
+			{ "Input", input_flags + 1, offsetof(struct merge_settings, input) },
+			{ "Filters", filter_flags, offsetof(struct merge_settings, filter) },
 			{ 0 },
 		},
 	.operands = OPERANDS_ANYWHERE,
-	.settings_size = sizeof(struct settings),
+	.settings_size = sizeof(struct merge_settings),
 	.run = run,
 };

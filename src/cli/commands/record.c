@@ -8,9 +8,9 @@
 #include "record/probes/probes.h"
 
 #define DEFAULT_PATH "perf.data"
-#define SETTING(field) offsetof(struct settings, field)
+#define SETTING(field) offsetof(struct record_command_settings, field)
 
-struct settings {
+struct record_command_settings {
 	struct record_settings record;
 	const char *path;
 	struct words calls;
@@ -151,7 +151,7 @@ static const struct flag perf_flags[] = {
 	{ 0 },
 };
 
-static uint64_t sample_fields(const struct settings *settings)
+static uint64_t sample_fields(const struct record_command_settings *settings)
 {
 	return (settings->sample_cpu ? WIRE_SAMPLE_CPU : 0) |
 	       (settings->sample_addresses ? WIRE_SAMPLE_ADDR | WIRE_SAMPLE_DATA_SRC : 0) |
@@ -182,7 +182,7 @@ static void show_summary(const struct recorder_options *options,
 
 static struct error *run_record(struct invocation *invocation)
 {
-	const struct settings *settings = invocation->settings;
+	const struct record_command_settings *settings = invocation->settings;
 	struct recorder_options options;
 	struct record_outcome outcome;
 	AUTO(probes) struct probes *probes = NULL;
@@ -237,6 +237,6 @@ const struct command record_command = {
 			{ 0 },
 		},
 	.operands = OPERANDS_COMMAND,
-	.settings_size = sizeof(struct settings),
+	.settings_size = sizeof(struct record_command_settings),
 	.run = run_record,
 };

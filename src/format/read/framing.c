@@ -13,7 +13,7 @@ enum {
 	TRACING_RECORD_MAX = 16, /* a larger one is simpleperf's, and has its data inside */
 };
 
-struct outline {
+struct record_outline {
 	uint32_t type;
 	uint16_t misc;
 	uint32_t size;
@@ -26,7 +26,7 @@ static bool is_simpleperf_type(uint32_t type)
 }
 
 /* False if the window ends inside the header. */
-static bool outline_at(const struct window *window, size_t offset, struct outline *outline)
+static bool outline_at(const struct window *window, size_t offset, struct record_outline *outline)
 {
 	struct cursor cursor =
 		cursor_over(window->bytes + offset, window->size - offset, window->swap);
@@ -48,7 +48,7 @@ static bool outline_at(const struct window *window, size_t offset, struct outlin
 }
 
 /* Whether a header could hardly have come about by chance. */
-static bool is_likely(const struct outline *outline)
+static bool is_likely(const struct record_outline *outline)
 {
 	if (outline->size < HEADER_SIZE || !outline->type)
 		return false;
@@ -59,7 +59,7 @@ static bool is_likely(const struct outline *outline)
 
 static bool starts_chain(const struct window *window, size_t offset)
 {
-	struct outline outline;
+	struct record_outline outline;
 	unsigned whole = 0;
 
 	for (; whole < CONVINCING_CHAIN && outline_at(window, offset, &outline); whole++) {
@@ -85,7 +85,7 @@ size_t window_find_record(const struct window *window, size_t limit, size_t step
 /* A record of a strange type or size is one only if it leads to a likely one, or to the end. */
 static bool leads_somewhere(const struct window *window)
 {
-	struct outline outline;
+	struct record_outline outline;
 	size_t offset = 0;
 
 	for (unsigned hops = 0;
@@ -106,18 +106,18 @@ static bool can_judge(const struct window *window)
 	return window->is_last || window->size > 2 * LOOKAHEAD;
 }
 
-enum verdict {
+enum framing_verdict {
 	VERDICT_PENDING,
 	VERDICT_SOUND,
 	VERDICT_DAMAGED,
 };
 
 /* For a whole record with a sound header: whether damage after it may have begun inside it. */
-static enum verdict judge_end(const struct window *window, size_t size)
+static enum framing_verdict judge_end(const struct window *window, size_t size)
 {
 	struct window after = { window->bytes + size, window->size - size, window->swap,
 				window->is_last };
-	struct outline next;
+	struct record_outline next;
 
 	if (!outline_at(&after, 0, &next))
 		return window->is_last ? VERDICT_SOUND : VERDICT_PENDING;
@@ -133,7 +133,7 @@ static enum verdict judge_end(const struct window *window, size_t size)
 		       : VERDICT_DAMAGED;
 }
 
-static void advance(struct splitter *splitter, struct framed *frame, enum frame_kind kind,
+static void advance(struct splitter *splitter, struct framed *frame, enum framing_kind kind,
 		    size_t size)
 {
 	frame->kind = kind;
@@ -167,7 +167,7 @@ static void take_remainder(struct splitter *splitter, const struct window *windo
 static struct error *take_frame(struct splitter *splitter, const struct window *window,
 				struct framed *frame)
 {
-	struct outline outline;
+	struct record_outline outline;
 	bool has_header = outline_at(window, 0, &outline);
 	bool doubtful = has_header && !is_likely(&outline);
 
@@ -188,9 +188,9 @@ static struct error *take_frame(struct splitter *splitter, const struct window *
 			take_remainder(splitter, window, frame);
 		return NULL;
 	}
-	enum verdict verdict = outline.type < WIRE_RECORD_FIRST_OF_TOOLS
-				       ? judge_end(window, (size_t)size)
-				       : VERDICT_SOUND;
+	enum framing_verdict verdict = outline.type < WIRE_RECORD_FIRST_OF_TOOLS
+					       ? judge_end(window, (size_t)size)
+					       : VERDICT_SOUND;
 
 	if (verdict == VERDICT_SOUND) {
 		advance(splitter, frame, FRAME_RECORD, (size_t)size);

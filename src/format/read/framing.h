@@ -47,7 +47,7 @@ struct window {
  * another. SIZE_MAX if there is none. */
 size_t window_find_record(const struct window *window, size_t limit, size_t step);
 
-enum frame_kind {
+enum framing_kind {
 	FRAME_NONE, /* more input is needed, or the stream has ended */
 	FRAME_RECORD,
 	FRAME_DAMAGE, /* bytes that hold no record */
@@ -55,7 +55,7 @@ enum frame_kind {
 };
 
 struct framed {
-	enum frame_kind kind;
+	enum framing_kind kind;
 	uint64_t offset; /* in the stream */
 	uint32_t type;
 	uint16_t misc;

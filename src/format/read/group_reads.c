@@ -13,14 +13,14 @@ struct event_attr group_reads_attr(const struct event_attr *attr)
 	return result;
 }
 
-struct counter {
+struct group_counter {
 	const struct event *event; /* NULL if the schema lacks it */
 	uint64_t id;
 	uint64_t value;
 };
 
 static struct error *put_member(struct map *last_values, struct sample sample,
-				const struct counter *counter, struct output *output)
+				const struct group_counter *counter, struct output *output)
 {
 	const struct event_attr *leader = &sample.origin.event->attr;
 	/* An inherited event has one id, and counts for each thread apart. */
@@ -65,8 +65,8 @@ static struct error *expand(struct map *last_values, const struct schema *schema
 
 	cursor_array(&values, is_group ? times : 0, 8);
 	for (size_t i = 0; i < count; i++) {
-		struct counter counter = { .value = cursor_u64(&values),
-					   .id = i ? 0 : sample->origin.id };
+		struct group_counter counter = { .value = cursor_u64(&values),
+						 .id = i ? 0 : sample->origin.id };
 
 		cursor_array(&values, is_group ? 0 : times, 8);
 		if (format & WIRE_READ_ID)

@@ -8,7 +8,7 @@ struct range {
 	uint64_t size;
 };
 
-struct head {
+struct file_head {
 	struct opening *opening;
 	const struct segment *file;
 	uint64_t attr_size; /* of one entry: the attr, and the range of its ids */
@@ -32,18 +32,18 @@ static struct range take_range(struct cursor *cursor)
 	return (struct range){ offset, cursor_u64(cursor) };
 }
 
-static bool is_inside(const struct head *head, struct range range)
+static bool is_inside(const struct file_head *head, struct range range)
 {
 	return range.offset <= head->file->end && range.size <= head->file->end - range.offset;
 }
 
-static bool can_read(const struct head *head, struct range range)
+static bool can_read(const struct file_head *head, struct range range)
 {
 	return !range.size ||
 	       (is_inside(head, range) && (head->bytes_read + range.size) / 2 <= head->file->end);
 }
 
-static struct error *read_range(struct head *head, struct range range, struct arena *arena,
+static struct error *read_range(struct file_head *head, struct range range, struct arena *arena,
 				struct cursor *cursor)
 {
 	void *bytes = arena_alloc(arena, (size_t)range.size);
@@ -56,7 +56,7 @@ static struct error *read_range(struct head *head, struct range range, struct ar
 
 /* The bits are an array of the writer's longs, which matters only if it was big-endian. Every
  * writer stores the host's name, so the right word size is the one that finds that bit. */
-static void take_feature_bits(struct head *head, struct cursor cursor)
+static void take_feature_bits(struct file_head *head, struct cursor cursor)
 {
 	struct cursor wide = cursor, narrow = cursor;
 	bool is_narrow = !(cursor_u64(&wide) >> FEATURE_HOSTNAME & 1) &&
@@ -72,7 +72,7 @@ static void take_feature_bits(struct head *head, struct cursor cursor)
 	}
 }
 
-static struct error *read_header(struct head *head)
+static struct error *read_header(struct file_head *head)
 {
 	uint8_t bytes[CONTAINER_HEADER_SIZE] = { 0 };
 	size_t size = (size_t)MIN(head->file->end, sizeof(bytes));
@@ -97,7 +97,7 @@ static struct error *read_header(struct head *head)
 	return NULL;
 }
 
-static struct error *read_ids(struct head *head, struct event *event, struct range range)
+static struct error *read_ids(struct file_head *head, struct event *event, struct range range)
 {
 	CLEANUP(arena_deinit) struct arena arena = { 0 };
 	struct cursor ids;
@@ -111,7 +111,7 @@ static struct error *read_ids(struct head *head, struct event *event, struct ran
 	return NULL;
 }
 
-static struct error *read_events(struct head *head)
+static struct error *read_events(struct file_head *head)
 {
 	CLEANUP(arena_deinit) struct arena arena = { 0 };
 	uint64_t attr_size = head->attr_size - CONTAINER_SECTION_SIZE;
@@ -136,7 +136,7 @@ static struct error *read_events(struct head *head)
 }
 
 /* Only our files have these. */
-static struct error *read_early_features(struct head *head, bool *found)
+static struct error *read_early_features(struct file_head *head, bool *found)
 {
 	uint64_t start = head->attrs.offset + head->attrs.size;
 	uint64_t end = MIN(head->data.offset, head->file->end);
@@ -167,7 +167,7 @@ static struct error *read_early_features(struct head *head, bool *found)
 	return NULL;
 }
 
-static struct error *store_section(struct head *head, size_t id, struct range range)
+static struct error *store_section(struct file_head *head, size_t id, struct range range)
 {
 	struct stored_section *section = &head->opening->sections[id];
 	struct cursor bytes;
@@ -184,7 +184,7 @@ static struct error *store_section(struct head *head, size_t id, struct range ra
 }
 
 /* Gives a range that is not inside the file for each entry that is missing. */
-static struct error *read_section_table(struct head *head, struct range ranges[FEATURE_COUNT])
+static struct error *read_section_table(struct file_head *head, struct range ranges[FEATURE_COUNT])
 {
 	uint8_t bytes[FEATURE_COUNT * CONTAINER_SECTION_SIZE] = { 0 };
 	uint64_t start =
@@ -204,7 +204,7 @@ static struct error *read_section_table(struct head *head, struct range ranges[F
 	return NULL;
 }
 
-static struct error *read_sections(struct head *head)
+static struct error *read_sections(struct file_head *head)
 {
 	struct recording_form *form = &head->opening->recording->form;
 	struct range ranges[FEATURE_COUNT];
@@ -241,7 +241,7 @@ static struct error *read_sections(struct head *head)
 
 struct error *head_read(struct opening *opening, const struct segment *file)
 {
-	struct head head = { .opening = opening, .file = file };
+	struct file_head head = { .opening = opening, .file = file };
 	struct segment records = *file;
 
 	TRY(read_header(&head));

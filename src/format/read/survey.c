@@ -2,14 +2,14 @@
 
 #include "format/fields.h"
 
-struct time_span {
+struct surveyed_times {
 	uint64_t first;
 	uint64_t last;
 };
 
-#define NO_TIMES ((struct time_span){ UINT64_MAX, 0 })
+#define NO_TIMES ((struct surveyed_times){ UINT64_MAX, 0 })
 
-static inline void widen(struct time_span *span, uint64_t time)
+static inline void widen(struct surveyed_times *span, uint64_t time)
 {
 	span->first = MIN(span->first, time);
 	span->last = MAX(span->last, time);
@@ -74,7 +74,7 @@ static struct error *survey_record(struct survey *survey, struct record *record)
 }
 
 static struct error *survey_other(struct survey *survey, const struct schema *schema,
-				  struct raw_record raw, struct time_span *times)
+				  struct raw_record raw, struct surveyed_times *times)
 {
 	struct record record;
 
@@ -102,8 +102,8 @@ static void add_totals(struct recording_totals *sum, const struct recording_tota
 	sum->malformed += more->malformed;
 }
 
-static struct error *add_chunk(struct survey *survey, uint64_t samples, struct time_span of_samples,
-			       struct time_span of_others)
+static struct error *add_chunk(struct survey *survey, uint64_t samples,
+			       struct surveyed_times of_samples, struct surveyed_times of_others)
 {
 	struct chunk chunk = { MIN(of_samples.first, of_others.first),
 			       MAX(of_samples.last, of_others.last), samples };
@@ -125,7 +125,7 @@ static inline bool goes_on_well(const struct record_walk *walk, bool is_last)
 struct error *survey_chunk(struct survey *survey, const struct schema *schema,
 			   struct record_walk *walk, const uint8_t *limit, bool is_last)
 {
-	struct time_span of_samples = NO_TIMES, of_others = NO_TIMES;
+	struct surveyed_times of_samples = NO_TIMES, of_others = NO_TIMES;
 	struct record_walk done = *walk, next = *walk;
 	uint64_t samples = 0, sighted_task = 0, sighted_time = UINT64_MAX;
 	struct raw_record raw;

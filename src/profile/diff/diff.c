@@ -94,7 +94,7 @@ static struct error *choose_events(struct diff *diff)
 		"Record both runs with the same event, and keep both in one format.");
 }
 
-struct tally {
+struct diff_tally {
 	struct diff *diff;
 	struct interner group_names; /* ids are those of `diff->groups` */
 	struct map row_by_key;
@@ -102,14 +102,14 @@ struct tally {
 	VECTOR(const struct profile_row *) last_added;
 };
 
-static void tally_deinit(struct tally *tally)
+static void tally_deinit(struct diff_tally *tally)
 {
 	interner_deinit(&tally->group_names);
 	map_deinit(&tally->row_by_key);
 	vector_deinit(&tally->last_added);
 }
 
-static struct error *find_group(struct tally *tally, const struct profile_label *label,
+static struct error *find_group(struct diff_tally *tally, const struct profile_label *label,
 				uint32_t *group)
 {
 	struct diff *diff = tally->diff;
@@ -132,7 +132,7 @@ static struct error *find_key(struct diff *diff, const struct profile *profile,
 	return NULL;
 }
 
-static struct error *find_row(struct tally *tally, uint32_t group, uint32_t key, size_t *row)
+static struct error *find_row(struct diff_tally *tally, uint32_t group, uint32_t key, size_t *row)
 {
 	struct diff *diff = tally->diff;
 	struct map_entry *entry = map_insert(&tally->row_by_key, map_pair(group, key));
@@ -151,7 +151,7 @@ static struct error *find_row(struct tally *tally, uint32_t group, uint32_t key,
 }
 
 /* `keys` holds find_key() by function, or 0 where that is not known yet. */
-static struct error *add_row(struct tally *tally, enum diff_side side,
+static struct error *add_row(struct diff_tally *tally, enum diff_side side,
 			     const struct profile_row *row, uint32_t *keys)
 {
 	struct diff *diff = tally->diff;
@@ -180,7 +180,7 @@ static struct error *add_row(struct tally *tally, enum diff_side side,
 	return NULL;
 }
 
-static struct error *add_side(struct tally *tally, enum diff_side side)
+static struct error *add_side(struct diff_tally *tally, enum diff_side side)
 {
 	const struct profile *profile = tally->diff->profiles[side];
 	AUTO_FREE uint32_t *keys = calloc(profile->functions.count + 1, sizeof(*keys));
@@ -210,7 +210,7 @@ static int compare_rows(const void *left, const void *right)
 struct error *diff_init(struct diff *diff, const struct profile *before,
 			const struct profile *after, const struct diff_options *options)
 {
-	CLEANUP(tally_deinit) struct tally tally = { .diff = diff };
+	CLEANUP(tally_deinit) struct diff_tally tally = { .diff = diff };
 
 	*diff = (struct diff){ .profiles = { before, after }, .options = *options };
 	TRY(choose_events(diff));

@@ -20,7 +20,7 @@ static const struct mark {
 	{ "", IMPORT_UNKNOWN, CODE_USER },
 };
 
-struct reader {
+struct folded_reader {
 	struct importer *importer;
 	uint32_t label;
 	uint64_t line_number;
@@ -29,14 +29,14 @@ struct reader {
 	struct output name;
 };
 
-static void reader_deinit(struct reader *reader)
+static void reader_deinit(struct folded_reader *reader)
 {
 	interner_deinit(&reader->names);
 	vector_deinit(&reader->frames);
 	output_deinit(&reader->name);
 }
 
-static struct error *add_frame(struct reader *reader, const char *text, uint32_t *frame)
+static struct error *add_frame(struct folded_reader *reader, const char *text, uint32_t *frame)
 {
 	struct profile *profile = reader->importer->profile;
 	const struct mark *mark = marks;
@@ -68,7 +68,7 @@ static struct error *add_frame(struct reader *reader, const char *text, uint32_t
 	return profile_add_frame(profile, (struct profile_frame){ .function = id }, frame);
 }
 
-static struct error *push_frame(struct reader *reader, const char *name, size_t size)
+static struct error *push_frame(struct folded_reader *reader, const char *name, size_t size)
 {
 	struct importer *importer = reader->importer;
 	uint32_t id;
@@ -90,7 +90,7 @@ static struct error *push_frame(struct reader *reader, const char *name, size_t 
 	return NULL;
 }
 
-static struct error *read_stack(struct reader *reader, const char *start, const char *end)
+static struct error *read_stack(struct folded_reader *reader, const char *start, const char *end)
 {
 	reader->importer->stack.count = 0;
 	for (const char *mark; (mark = memrchr(start, ';', (size_t)(end - start))); end = mark) {
@@ -132,7 +132,7 @@ static struct error *read_count(const char *start, const char **end, uint64_t *c
 	return NULL;
 }
 
-static struct error *read_line(struct reader *reader, const char *start, const char *end)
+static struct error *read_line(struct folded_reader *reader, const char *start, const char *end)
 {
 	struct profile_row row = { .label = reader->label };
 
@@ -156,7 +156,7 @@ static struct error *read_line(struct reader *reader, const char *start, const c
 }
 
 /* Reads and consumes the whole lines of the window. */
-static struct error *read_window(struct reader *reader)
+static struct error *read_window(struct folded_reader *reader)
 {
 	struct import_source *source = &reader->importer->source;
 	const char *start = source->window.bytes;
@@ -184,7 +184,7 @@ static struct error *read_window(struct reader *reader)
 struct error *folded_read(struct importer *importer)
 {
 	CLEANUP(reader_deinit)
-	struct reader reader = { .importer = importer, .name = OUTPUT_TO_MEMORY };
+	struct folded_reader reader = { .importer = importer, .name = OUTPUT_TO_MEMORY };
 	struct import_source *source = &importer->source;
 	uint32_t event;
 

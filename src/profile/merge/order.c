@@ -1,6 +1,6 @@
 #include "profile/merge/order.h"
 
-struct sorting {
+struct merge_sorting {
 	const struct merge *merge;
 	const struct merge_order *order;
 	uint32_t *stack_ranks;
@@ -8,7 +8,7 @@ struct sorting {
 
 static int compare_events(const void *context, uint32_t a, uint32_t b)
 {
-	const struct merge *merge = ((const struct sorting *)context)->merge;
+	const struct merge *merge = ((const struct merge_sorting *)context)->merge;
 	const struct merged_event *left = interner_key(&merge->events, a);
 	const struct merged_event *right = interner_key(&merge->events, b);
 
@@ -18,7 +18,7 @@ static int compare_events(const void *context, uint32_t a, uint32_t b)
 
 static int compare_labels(const void *context, uint32_t a, uint32_t b)
 {
-	const struct sorting *sorting = context;
+	const struct merge_sorting *sorting = context;
 	const struct merge *merge = sorting->merge;
 	const uint32_t *events = sorting->order->events.ranks;
 	const struct merged_label *left = interner_key(&merge->labels, a);
@@ -44,7 +44,7 @@ static bool is_program(const struct merge *merge, const struct merged_object *ob
 /* pprof names a profile after its first mapping, so programs come before libraries. */
 static int compare_objects(const void *context, uint32_t a, uint32_t b)
 {
-	const struct merge *merge = ((const struct sorting *)context)->merge;
+	const struct merge *merge = ((const struct merge_sorting *)context)->merge;
 	const struct merged_object *left = &merge->objects.items[a];
 	const struct merged_object *right = &merge->objects.items[b];
 
@@ -56,7 +56,7 @@ static int compare_objects(const void *context, uint32_t a, uint32_t b)
 
 static int compare_locations(const void *context, uint32_t a, uint32_t b)
 {
-	const struct sorting *sorting = context;
+	const struct merge_sorting *sorting = context;
 	const uint32_t *objects = sorting->order->objects.ranks;
 	const struct merged_location *left = &sorting->merge->locations.items[a];
 	const struct merged_location *right = &sorting->merge->locations.items[b];
@@ -68,7 +68,7 @@ static int compare_locations(const void *context, uint32_t a, uint32_t b)
 
 static int compare_rows(const void *context, uint32_t a, uint32_t b)
 {
-	const struct sorting *sorting = context;
+	const struct merge_sorting *sorting = context;
 	const uint32_t *stacks = sorting->stack_ranks;
 	const uint32_t *labels = sorting->order->labels.ranks;
 	const struct merged_row *left = &sorting->merge->rows.items[a];
@@ -79,7 +79,7 @@ static int compare_rows(const void *context, uint32_t a, uint32_t b)
 	return COMPARE(labels[left->label], labels[right->label]);
 }
 
-static struct error *rank_stacks(const struct sorting *sorting)
+static struct error *rank_stacks(const struct merge_sorting *sorting)
 {
 	size_t count = interner_count(&sorting->merge->stacks);
 	AUTO_FREE struct ordered_stack *stacks = calloc(count + 1, sizeof(*stacks));
@@ -104,7 +104,7 @@ struct error *merge_order_init(struct merge_order *order, const struct merge *me
 {
 	AUTO_FREE uint32_t *stack_ranks =
 		calloc(interner_count(&merge->stacks) + 1, sizeof(uint32_t));
-	struct sorting sorting = { merge, order, stack_ranks };
+	struct merge_sorting sorting = { merge, order, stack_ranks };
 
 	TRY_ALLOC(stack_ranks);
 	TRY(ranking_init(&order->events, interner_count(&merge->events), compare_events, &sorting));

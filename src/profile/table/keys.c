@@ -13,7 +13,7 @@ enum {
 };
 
 /* A label's or a frame's value for one key. Two are equal if all their fields are. */
-struct value {
+struct key_value {
 	int64_t number; /* orders before the text */
 	const char *text; /* NULL comes last */
 	uint64_t detail; /* orders after the text */
@@ -50,26 +50,27 @@ static bool is_of_frame(enum sort_key key)
 	return key >= SORT_DSO;
 }
 
-static inline struct value label_value(const struct profile_label *label, enum sort_key key)
+static inline struct key_value label_value(const struct profile_label *label, enum sort_key key)
 {
 	switch (key) {
 	case SORT_COMM:
-		return (struct value){ .text = label->comm };
+		return (struct key_value){ .text = label->comm };
 	case SORT_THREAD:
-		return (struct value){ label->tid, .identity = label->task };
+		return (struct key_value){ label->tid, .identity = label->task };
 	case SORT_PROCESS:
-		return (struct value){ label->pid, label->process_name,
-				       .identity = label->process };
+		return (struct key_value){ label->pid, label->process_name,
+					   .identity = label->process };
 	case SORT_IMAGE:
-		return (struct value){ label->pid, label->image_name, .identity = label->image };
+		return (struct key_value){ label->pid, label->image_name,
+					   .identity = label->image };
 	case SORT_PROGRAM:
-		return (struct value){ .text = label->image_name };
+		return (struct key_value){ .text = label->image_name };
 	case SORT_CPU:
-		return (struct value){ (int32_t)label->cpu };
+		return (struct key_value){ (int32_t)label->cpu };
 	case SORT_HOST:
-		return (struct value){ .text = label->host };
+		return (struct key_value){ .text = label->host };
 	default:
-		return (struct value){ label->activity };
+		return (struct key_value){ label->activity };
 	}
 }
 
@@ -81,17 +82,17 @@ static const char *source_file(const struct table *table, const struct profile_f
 }
 
 /* Code without a line goes by its function and its offset in that. */
-static struct value source_line_value(const struct table *table, uint32_t id)
+static struct key_value source_line_value(const struct table *table, uint32_t id)
 {
 	const struct profile_frame *frame = &table->profile->frames.items[id];
 	const struct profile_function *function = profile_function_of(table->profile, id);
 
 	if (frame->file)
-		return (struct value){ 0, source_file(table, frame), frame->line };
+		return (struct key_value){ 0, source_file(table, frame), frame->line };
 	if (table->options.joins_addresses)
-		return (struct value){ 0 };
-	return (struct value){ 0, function->named ? function->name : NULL, frame->offset,
-			       frame->function + UINT64_C(1) };
+		return (struct key_value){ 0 };
+	return (struct key_value){ 0, function->named ? function->name : NULL, frame->offset,
+				   frame->function + UINT64_C(1) };
 }
 
 bool table_joins(const struct table *table, uint32_t frame)
@@ -103,7 +104,8 @@ bool table_joins(const struct table *table, uint32_t frame)
 	       text_starts_with(function->name, "0x");
 }
 
-static inline struct value frame_value(const struct table *table, uint32_t id, enum sort_key key)
+static inline struct key_value frame_value(const struct table *table, uint32_t id,
+					   enum sort_key key)
 {
 	const struct profile_frame *frame = &table->profile->frames.items[id];
 	const struct profile_function *function = profile_function_of(table->profile, id);
@@ -111,32 +113,32 @@ static inline struct value frame_value(const struct table *table, uint32_t id, e
 
 	switch (key) {
 	case SORT_DSO:
-		return (struct value){ object->kind == CODE_UNMAPPED, object->name };
+		return (struct key_value){ object->kind == CODE_UNMAPPED, object->name };
 	case SORT_SYMBOL:
 		if (table_joins(table, id))
-			return (struct value){ .identity = UINT64_MAX };
-		return (struct value){ 0, function->named ? function->name : NULL, function->start,
-				       frame->function };
+			return (struct key_value){ .identity = UINT64_MAX };
+		return (struct key_value){ 0, function->named ? function->name : NULL,
+					   function->start, frame->function };
 	case SORT_SRCFILE:
-		return (struct value){ .text = source_file(table, frame) };
+		return (struct key_value){ .text = source_file(table, frame) };
 	default:
 		return source_line_value(table, id);
 	}
 }
 
-static inline struct value value_of(const struct table *table, uint32_t id, enum sort_key key)
+static inline struct key_value value_of(const struct table *table, uint32_t id, enum sort_key key)
 {
 	return is_of_frame(key) ? frame_value(table, id, key)
 				: label_value(&table->profile->labels.items[id], key);
 }
 
-static struct value row_value(const struct table *table, const struct table_row *row,
-			      enum sort_key key)
+static struct key_value row_value(const struct table *table, const struct table_row *row,
+				  enum sort_key key)
 {
 	return value_of(table, is_of_frame(key) ? row->frame : row->label, key);
 }
 
-static inline int compare_values(const struct value *left, const struct value *right)
+static inline int compare_values(const struct key_value *left, const struct key_value *right)
 {
 	int order = COMPARE(left->number, right->number);
 
@@ -151,7 +153,7 @@ static inline int compare_values(const struct value *left, const struct value *r
 int table_compare_values(const struct table *table, const struct table_row *a,
 			 const struct table_row *b, enum sort_key key)
 {
-	struct value left = row_value(table, a, key), right = row_value(table, b, key);
+	struct key_value left = row_value(table, a, key), right = row_value(table, b, key);
 
 	return compare_values(&left, &right);
 }
@@ -159,7 +161,7 @@ int table_compare_values(const struct table *table, const struct table_row *a,
 /* Most rows of a large table weigh the same, so their values are found once, before the sort. */
 struct sorted_row {
 	struct table_row row;
-	struct value values[];
+	struct key_value values[];
 };
 
 static int compare_rows(const void *left, const void *right, void *context)
@@ -177,26 +179,26 @@ static int compare_rows(const void *left, const void *right, void *context)
 	return order;
 }
 
-struct sorting {
+struct table_sorting {
 	struct table *table;
 	size_t item_size;
 	size_t part_count;
 	char *items;
 };
 
-static size_t part_start(const struct sorting *sorting, size_t part)
+static size_t part_start(const struct table_sorting *sorting, size_t part)
 {
 	return (size_t)((uint64_t)sorting->table->rows.count * part / sorting->part_count);
 }
 
-static struct sorted_row *item_at(const struct sorting *sorting, size_t index)
+static struct sorted_row *item_at(const struct table_sorting *sorting, size_t index)
 {
 	return (void *)(sorting->items + index * sorting->item_size);
 }
 
 static struct error *sort_part(void *context, size_t part, UNUSED unsigned worker)
 {
-	const struct sorting *sorting = context;
+	const struct table_sorting *sorting = context;
 	struct table *table = sorting->table;
 	const struct sort_keys *keys = &table->options.keys;
 	size_t start = part_start(sorting, part), end = part_start(sorting, part + 1);
@@ -213,7 +215,7 @@ static struct error *sort_part(void *context, size_t part, UNUSED unsigned worke
 	return NULL;
 }
 
-static void merge_parts(const struct sorting *sorting)
+static void merge_parts(const struct table_sorting *sorting)
 {
 	struct table *table = sorting->table;
 	size_t next[SORTED_PARTS_MAX] = { 0 }, ends[SORTED_PARTS_MAX] = { 0 };
@@ -238,12 +240,14 @@ static void merge_parts(const struct sorting *sorting)
 struct error *table_sort(struct table *table)
 {
 	size_t count = table->rows.count;
-	size_t size = sizeof(struct sorted_row) + table->options.keys.count * sizeof(struct value);
+	size_t size =
+		sizeof(struct sorted_row) + table->options.keys.count * sizeof(struct key_value);
 	unsigned parts = MIN(workers_count(table->options.threads), SORTED_PARTS_MAX);
 
 	TRY_ALLOC(count < SIZE_MAX / size);
 	AUTO_FREE char *items = memory_large(count * size);
-	struct sorting sorting = { table, size, MIN(parts, count / SORTED_PART_MIN + 1), items };
+	struct table_sorting sorting = { table, size, MIN(parts, count / SORTED_PART_MIN + 1),
+					 items };
 
 	TRY_ALLOC(items);
 	TRY(workers_for_each(parts, sorting.part_count, sort_part, &sorting));
@@ -277,7 +281,7 @@ void table_write_value(const struct table *table, const struct table_row *row, e
 {
 	const struct profile_label *label = &table->profile->labels.items[row->label];
 	const char *const *task_names = table->options.task_names;
-	struct value value = row_value(table, row, key);
+	struct key_value value = row_value(table, row, key);
 
 	switch (key) {
 	case SORT_THREAD:
@@ -306,19 +310,19 @@ void table_write_value(const struct table *table, const struct table_row *row, e
 	}
 }
 
-struct grouping {
+struct key_grouping {
 	struct interner keys;
 	struct output key;
 };
 
-static void grouping_deinit(struct grouping *grouping)
+static void grouping_deinit(struct key_grouping *grouping)
 {
 	interner_deinit(&grouping->keys);
 	output_deinit(&grouping->key);
 }
 
-static struct error *find_group(const struct table *table, struct grouping *grouping, uint32_t id,
-				bool of_frame, uint32_t *group)
+static struct error *find_group(const struct table *table, struct key_grouping *grouping,
+				uint32_t id, bool of_frame, uint32_t *group)
 {
 	const struct sort_keys *keys = &table->options.keys;
 
@@ -326,7 +330,7 @@ static struct error *find_group(const struct table *table, struct grouping *grou
 	for (size_t i = 0; i < keys->count; i++) {
 		if (is_of_frame(keys->items[i]) != of_frame)
 			continue;
-		struct value value = value_of(table, id, keys->items[i]);
+		struct key_value value = value_of(table, id, keys->items[i]);
 		uint64_t numbers[] = { (uint64_t)value.number, value.detail, value.identity };
 
 		output_bytes(&grouping->key, numbers, sizeof(numbers));
@@ -340,7 +344,7 @@ static struct error *find_group(const struct table *table, struct grouping *grou
 
 static struct error *group_labels(struct table *table)
 {
-	CLEANUP(grouping_deinit) struct grouping grouping = { .key = OUTPUT_TO_MEMORY };
+	CLEANUP(grouping_deinit) struct key_grouping grouping = { .key = OUTPUT_TO_MEMORY };
 	size_t count = table->profile->labels.count;
 
 	TRY_ALLOC(table->label_groups = calloc(count + 1, sizeof(uint32_t)));
@@ -352,7 +356,7 @@ static struct error *group_labels(struct table *table)
 
 static struct error *group_frames(struct table *table)
 {
-	CLEANUP(grouping_deinit) struct grouping grouping = { .key = OUTPUT_TO_MEMORY };
+	CLEANUP(grouping_deinit) struct key_grouping grouping = { .key = OUTPUT_TO_MEMORY };
 	const struct profile *profile = table->profile;
 	bool by_function = !sort_keys_have(&table->options.keys, SORT_SRCLINE) &&
 			   !sort_keys_have(&table->options.keys, SORT_SRCFILE);

@@ -8,13 +8,13 @@ enum {
 };
 
 /* The sums of one frame group, within one run of stacks that have the same label group. */
-struct tally {
+struct table_tally {
 	struct table_row row;
 	uint32_t last_stack; /* one more than the index of the last stack counted; 0 if unused */
 };
 
-struct counter {
-	struct tally *tallies; /* by frame group */
+struct table_counter {
+	struct table_tally *tallies; /* by frame group */
 	uint32_t *used;
 	size_t used_count;
 };
@@ -23,14 +23,14 @@ struct partial_sums {
 	VECTOR(struct table_row) rows;
 };
 
-struct counting {
+struct table_counting {
 	struct table *table;
-	struct counter counters[WORKERS_MAX];
+	struct table_counter counters[WORKERS_MAX];
 	struct partial_sums *sums; /* by job */
 	size_t job_count;
 };
 
-static void counting_deinit(struct counting *counting)
+static void counting_deinit(struct table_counting *counting)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(counting->counters); i++) {
 		free(counting->counters[i].tallies);
@@ -87,11 +87,11 @@ uint32_t table_own_position(const struct table *table, const struct profile_row 
 	return position;
 }
 
-static inline struct table_row *count_frame(struct counter *counter, uint32_t group,
+static inline struct table_row *count_frame(struct table_counter *counter, uint32_t group,
 					    const struct profile_row *stack, uint32_t stamp,
 					    uint32_t position)
 {
-	struct tally *tally = &counter->tallies[group];
+	struct table_tally *tally = &counter->tallies[group];
 	struct table_row *row = &tally->row;
 
 	if (UNLIKELY(!tally->last_stack)) {
@@ -109,7 +109,7 @@ static inline struct table_row *count_frame(struct counter *counter, uint32_t gr
 	return row;
 }
 
-static void count_stack(const struct table *table, struct counter *counter, uint32_t index)
+static void count_stack(const struct table *table, struct table_counter *counter, uint32_t index)
 {
 	const struct profile_row stack = table->profile->rows.items[index];
 	const uint32_t *groups = table->frame_groups;
@@ -126,11 +126,11 @@ static void count_stack(const struct table *table, struct counter *counter, uint
 		count_frame(counter, groups[stack.frames[position]], &stack, index + 1, position);
 }
 
-static struct error *hand_over(struct counter *counter, struct partial_sums *sums)
+static struct error *hand_over(struct table_counter *counter, struct partial_sums *sums)
 {
 	TRY_ALLOC(vector_reserve(&sums->rows, counter->used_count));
 	for (size_t i = 0; i < counter->used_count; i++) {
-		struct tally *tally = &counter->tallies[counter->used[i]];
+		struct table_tally *tally = &counter->tallies[counter->used[i]];
 
 		sums->rows.items[sums->rows.count++] = tally->row;
 		tally->last_stack = 0;
@@ -141,15 +141,15 @@ static struct error *hand_over(struct counter *counter, struct partial_sums *sum
 
 static struct error *count_job(void *context, size_t job, unsigned worker)
 {
-	struct counting *counting = context;
+	struct table_counting *counting = context;
 	const struct table *table = counting->table;
-	struct counter *counter = &counting->counters[worker];
+	struct table_counter *counter = &counting->counters[worker];
 	size_t end = MIN((job + 1) * STACKS_A_JOB, table->members.count);
 	uint32_t current = PROFILE_NONE;
 
 	if (!counter->tallies)
 		TRY_ALLOC(counter->tallies =
-				  calloc(table->frame_group_count, sizeof(struct tally)));
+				  calloc(table->frame_group_count, sizeof(struct table_tally)));
 	if (!counter->used)
 		TRY_ALLOC(counter->used = calloc(table->frame_group_count, sizeof(uint32_t)));
 	for (size_t i = job * STACKS_A_JOB; i < end; i++) {
@@ -177,7 +177,7 @@ static void add_row(struct table_row *sum, const struct table_row *part)
 }
 
 /* The partial sums come by label group, so an index below `first` is an earlier group's. */
-static struct error *add_up(struct table *table, const struct counting *counting)
+static struct error *add_up(struct table *table, const struct table_counting *counting)
 {
 	AUTO_FREE size_t *ends = calloc((size_t)table->frame_group_count + 1, sizeof(*ends));
 	uint32_t current = PROFILE_NONE;
@@ -205,7 +205,7 @@ static struct error *add_up(struct table *table, const struct counting *counting
 struct error *table_init(struct table *table, const struct profile *profile,
 			 const struct table_options *options)
 {
-	CLEANUP(counting_deinit) struct counting counting = { .table = table };
+	CLEANUP(counting_deinit) struct table_counting counting = { .table = table };
 
 	*table = (struct table){ .profile = profile, .options = *options };
 	TRY(table_find_groups(table));

@@ -15,17 +15,18 @@ enum {
 };
 
 struct error *with_privilege_remedy(struct error *error, const char *before,
-				    const struct standing *standing)
+				    const struct permissions *permissions)
 {
 	const char *lead = *before ? "Or" : "To allow it,";
-	bool needs_root = !standing->knows_perfmon || standing->paranoid > HIGHEST_UPSTREAM_LEVEL;
+	bool needs_root =
+		!permissions->knows_perfmon || permissions->paranoid > HIGHEST_UPSTREAM_LEVEL;
 
-	if (standing->in_user_namespace)
+	if (permissions->in_user_namespace)
 		return error_with_remedy(error,
 					 "%s%s record as root from outside this user namespace, "
 					 "with -p or -G: privileges inside it do not count.",
 					 before, lead);
-	if (standing->in_container || !standing->user)
+	if (permissions->in_container || !permissions->user)
 		return error_with_remedy(error,
 					 "%s%s run as root, and give the container or service the "
 					 "capability: docker run %s",
@@ -36,49 +37,50 @@ struct error *with_privilege_remedy(struct error *error, const char *before,
 	return error_with_remedy(error,
 				 "%s%s run with sudo, or grant CAP_PERFMON to all who can run this "
 				 "file: sudo setcap cap_perfmon,cap_sys_ptrace,cap_syslog=ep %s",
-				 before, lead, standing->program);
+				 before, lead, permissions->program);
 }
 
-bool level_allows(const struct standing *standing, int highest)
+bool level_allows(const struct permissions *permissions, int highest)
 {
-	if (standing->paranoid > HIGHEST_UPSTREAM_LEVEL)
-		return standing->may_administer;
-	return standing->may_monitor || standing->paranoid <= highest;
+	if (permissions->paranoid > HIGHEST_UPSTREAM_LEVEL)
+		return permissions->may_administer;
+	return permissions->may_monitor || permissions->paranoid <= highest;
 }
 
-struct level {
+struct paranoid_level {
 	int highest;
 	const char *what;
 };
 
-static struct level level_needed(const struct refused_open *refused)
+static struct paranoid_level level_needed(const struct refused_open *refused)
 {
 	const struct event_attr *attr = refused->attr;
 
 	if (attr->type == WIRE_TYPE_TRACEPOINT && attr->sample_type & WIRE_SAMPLE_RAW &&
 	    refused->errno_value == EPERM)
-		return (struct level){ -1, "a tracepoint's fields" };
+		return (struct paranoid_level){ -1, "a tracepoint's fields" };
 	if (refused->cgroup)
-		return (struct level){ 0, "a cgroup" };
+		return (struct paranoid_level){ 0, "a cgroup" };
 	if (refused->pid < 0)
-		return (struct level){ 0, "whole CPUs" };
+		return (struct paranoid_level){ 0, "whole CPUs" };
 	if (!attr_has(attr, ATTR_EXCLUDE_KERNEL))
-		return (struct level){ 1, "the kernel" };
-	return (struct level){ HIGHEST_UPSTREAM_LEVEL, "your own programs" };
+		return (struct paranoid_level){ 1, "the kernel" };
+	return (struct paranoid_level){ HIGHEST_UPSTREAM_LEVEL, "your own programs" };
 }
 
-static struct error *too_paranoid(const struct standing *standing, struct level level)
+static struct error *too_paranoid(const struct permissions *permissions,
+				  struct paranoid_level level)
 {
 	char lower[256];
 
 	snprintf(lower, sizeof(lower),
 		 "Lower it until the next boot%s: sudo sysctl kernel.perf_event_paranoid=%d\n",
-		 standing->in_container ? ", on the host" : "", level.highest);
+		 permissions->in_container ? ", on the host" : "", level.highest);
 	return with_privilege_remedy(error_new(ERROR_PERMISSION,
 					       "kernel.perf_event_paranoid is %" PRId64
 					       ", and sampling %s needs %d or less",
-					       standing->paranoid, level.what, level.highest),
-				     lower, standing);
+					       permissions->paranoid, level.what, level.highest),
+				     lower, permissions);
 }
 
 static struct error *sandboxed(void)
@@ -92,30 +94,32 @@ static struct error *sandboxed(void)
 		"Or record from outside the sandbox, with -p or -G.");
 }
 
-static struct error *not_permitted(const struct standing *standing, const struct task_owner *owner,
+static struct error *not_permitted(const struct permissions *permissions,
+				   const struct task_owner *owner,
 				   const struct refused_open *refused)
 {
-	struct level level = level_needed(refused);
-	bool exempt = standing->paranoid > HIGHEST_UPSTREAM_LEVEL ? standing->may_administer
-								  : standing->may_monitor;
-	bool level_in_the_way = !exempt && standing->paranoid > level.highest;
-	bool target_in_the_way = owner->known && !standing->may_trace && !standing->may_monitor;
+	struct paranoid_level level = level_needed(refused);
+	bool exempt = permissions->paranoid > HIGHEST_UPSTREAM_LEVEL ? permissions->may_administer
+								     : permissions->may_monitor;
+	bool level_in_the_way = !exempt && permissions->paranoid > level.highest;
+	bool target_in_the_way =
+		owner->known && !permissions->may_trace && !permissions->may_monitor;
 
-	if (target_in_the_way && owner->user != standing->user)
+	if (target_in_the_way && owner->user != permissions->user)
 		return with_privilege_remedy(
 			error_new(ERROR_PERMISSION, "it belongs to user \"%s\"", owner->name),
-			level_in_the_way ? "" : "Run as that user.\n", standing);
+			level_in_the_way ? "" : "Run as that user.\n", permissions);
 	if (level_in_the_way)
-		return too_paranoid(standing, level);
+		return too_paranoid(permissions, level);
 	if (target_in_the_way)
 		return with_privilege_remedy(error_new(ERROR_PERMISSION,
 						       "it has changed its credentials, or forbids "
 						       "inspection (it is not dumpable)"),
-					     "", standing);
-	if (!standing->may_monitor && refused->attr->type >= WIRE_TYPE_TRACEPOINT)
+					     "", permissions);
+	if (!permissions->may_monitor && refused->attr->type >= WIRE_TYPE_TRACEPOINT)
 		return with_privilege_remedy(
 			error_new(ERROR_PERMISSION, "this event is for privileged users alone"), "",
-			standing);
+			permissions);
 	return error_with_remedy(
 		error_new(ERROR_PERMISSION,
 			  "the kernel refuses, though perf_event_paranoid allows it"),
@@ -136,10 +140,10 @@ static struct error *unsupported(const char *cause, const char *remedy)
 
 #define SEE_LIST "Run `perfline list` to see the events that can be sampled here."
 
-static struct error *no_such_event(const struct standing *standing,
+static struct error *no_such_event(const struct permissions *permissions,
 				   const struct refused_open *refused)
 {
-	if (is_hardware(refused->attr) && !standing->has_core_pmu)
+	if (is_hardware(refused->attr) && !permissions->has_core_pmu)
 		return unsupported("this machine has no hardware counters (virtual machines often "
 				   "hide them)",
 				   "Use -e cpu-clock. " SEE_LIST);
@@ -151,20 +155,21 @@ static struct error *no_such_event(const struct standing *standing,
 	return unsupported("this machine does not have that event", SEE_LIST);
 }
 
-static struct error *invalid(const struct standing *standing, const struct refused_open *refused)
+static struct error *invalid(const struct permissions *permissions,
+			     const struct refused_open *refused)
 {
 	const struct event_attr *attr = refused->attr;
 
-	if (attr_has(attr, ATTR_FREQ) && standing->max_sample_rate > 0 &&
-	    attr->sample_period > (uint64_t)standing->max_sample_rate)
+	if (attr_has(attr, ATTR_FREQ) && permissions->max_sample_rate > 0 &&
+	    attr->sample_period > (uint64_t)permissions->max_sample_rate)
 		return error_with_remedy(
 			error_new(ERROR_LIMIT,
 				  "%" PRIu64 " Hz is above kernel.perf_event_max_sample_rate, "
 				  "which is %" PRId64,
-				  attr->sample_period, standing->max_sample_rate),
+				  attr->sample_period, permissions->max_sample_rate),
 			"Use -F %" PRId64
 			", or raise it: sudo sysctl kernel.perf_event_max_sample_rate=%" PRIu64,
-			standing->max_sample_rate, attr->sample_period);
+			permissions->max_sample_rate, attr->sample_period);
 	if (attr->type == WIRE_TYPE_BREAKPOINT)
 		return unsupported("the processor cannot set that breakpoint",
 				   "Use a length of 1, 2, 4 or 8 and an address that is a multiple "
@@ -182,12 +187,12 @@ static struct error *invalid(const struct standing *standing, const struct refus
 			   "Try it without modifiers and terms. " SEE_LIST);
 }
 
-static struct error *too_deep(const struct standing *standing, const struct event_attr *attr)
+static struct error *too_deep(const struct permissions *permissions, const struct event_attr *attr)
 {
 	return error_with_remedy(
 		error_new(ERROR_LIMIT,
 			  "%u frames are more than kernel.perf_event_max_stack, which is %" PRId64,
-			  attr->sample_max_stack, standing->max_stack),
+			  attr->sample_max_stack, permissions->max_stack),
 		"Ask for fewer, or raise it: sudo sysctl kernel.perf_event_max_stack=%u",
 		attr->sample_max_stack);
 }
@@ -219,23 +224,23 @@ static const struct plain_cause {
 	  "Record fewer events or threads, or raise the memory limit of this cgroup." },
 };
 
-struct error *cause_of_refusal(const struct standing *standing, const struct task_owner *owner,
-			       const struct refused_open *refused)
+struct error *cause_of_refusal(const struct permissions *permissions,
+			       const struct task_owner *owner, const struct refused_open *refused)
 {
 	int number = refused->errno_value;
 
-	if (standing->sandbox != SANDBOX_NONE)
+	if (permissions->sandbox != SANDBOX_NONE)
 		return sandboxed();
 	if (number == EACCES || number == EPERM)
-		return not_permitted(standing, owner, refused);
+		return not_permitted(permissions, owner, refused);
 	if (number == ENOENT)
-		return no_such_event(standing, refused);
+		return no_such_event(permissions, refused);
 	if (number == EINVAL || number == EOPNOTSUPP)
-		return invalid(standing, refused);
+		return invalid(permissions, refused);
 	if (number == EOVERFLOW)
-		return too_deep(standing, refused->attr);
+		return too_deep(permissions, refused->attr);
 	if (number == EMFILE)
-		return advise_on_descriptors(standing, refused->descriptors);
+		return advise_on_descriptors(permissions, refused->descriptors);
 	for (size_t i = 0; i < ARRAY_SIZE(plain_causes); i++) {
 		const struct plain_cause *plain = &plain_causes[i];
 
@@ -247,10 +252,10 @@ struct error *cause_of_refusal(const struct standing *standing, const struct tas
 				 "Run `perfline doctor` to see what can be recorded here.");
 }
 
-struct error *advise_on_open(const struct standing *standing, const struct task_owner *owner,
+struct error *advise_on_open(const struct permissions *permissions, const struct task_owner *owner,
 			     const struct refused_open *refused)
 {
-	struct error *error = cause_of_refusal(standing, owner, refused);
+	struct error *error = cause_of_refusal(permissions, owner, refused);
 	const char *event = refused->event_name ?: "the event";
 
 	if (error == error_no_memory())
@@ -266,19 +271,19 @@ struct error *advise_on_open(const struct standing *standing, const struct task_
 	return error_with_context(error, "cannot sample %s", event);
 }
 
-uint64_t lockable_bytes(const struct standing *standing)
+uint64_t lockable_bytes(const struct permissions *permissions)
 {
-	uint64_t own = standing->locked_memory.rlim_cur;
+	uint64_t own = permissions->locked_memory.rlim_cur;
 
-	if (standing->may_lock || standing->paranoid == -1 || own >= INT64_MAX)
+	if (permissions->may_lock || permissions->paranoid == -1 || own >= INT64_MAX)
 		return UINT64_MAX;
-	return own + (uint64_t)MAX(standing->mlock_kb, 0) * KIB * standing->online_cpus;
+	return own + (uint64_t)MAX(permissions->mlock_kb, 0) * KIB * permissions->online_cpus;
 }
 
-struct error *advise_on_ring(const struct standing *standing, int errno_value, size_t ring_bytes,
-			     size_t rings)
+struct error *advise_on_ring(const struct permissions *permissions, int errno_value,
+			     size_t ring_bytes, size_t rings)
 {
-	uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE), allowed = lockable_bytes(standing);
+	uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE), allowed = lockable_bytes(permissions);
 	uint64_t needed_kb = (ring_bytes + page) * rings / KIB, pages = ring_bytes / page / 2;
 
 	if (errno_value != EPERM || allowed == UINT64_MAX)
@@ -290,7 +295,8 @@ struct error *advise_on_ring(const struct standing *standing, int errno_value, s
 		pages /= 2;
 	/* The kernel's allowance is for all of a user's recordings together. */
 	bool shared = needed_kb * KIB <= allowed;
-	uint64_t per_cpu_kb = ALIGN_UP(needed_kb, standing->online_cpus) / standing->online_cpus;
+	uint64_t per_cpu_kb =
+		ALIGN_UP(needed_kb, permissions->online_cpus) / permissions->online_cpus;
 
 	return error_with_remedy(
 		error_new(ERROR_LIMIT,
@@ -301,12 +307,12 @@ struct error *advise_on_ring(const struct standing *standing, int errno_value, s
 		"Or raise this shell's limit: sudo prlimit --pid $$ --memlock=%" PRIu64 "\n"
 		"Or everyone's: sudo sysctl kernel.perf_event_mlock_kb=%" PRIu64,
 		MAX(pages, 1), needed_kb * KIB,
-		per_cpu_kb + (shared ? (uint64_t)MAX(standing->mlock_kb, 0) : 0));
+		per_cpu_kb + (shared ? (uint64_t)MAX(permissions->mlock_kb, 0) : 0));
 }
 
-struct error *advise_on_descriptors(const struct standing *standing, uint64_t needed)
+struct error *advise_on_descriptors(const struct permissions *permissions, uint64_t needed)
 {
-	uint64_t limit = standing->descriptors.rlim_max;
+	uint64_t limit = permissions->descriptors.rlim_max;
 	/* Room for threads that are born meanwhile. */
 	uint64_t wanted = needed > limit ? ALIGN_UP(needed + needed / 4, 1024) : 2 * limit;
 	char count[32] = "more", ceiling[64] = "";

@@ -8,7 +8,7 @@
 #include "record/doctor/probe.h"
 
 struct examination {
-	const struct standing *standing;
+	const struct permissions *permissions;
 	struct proc proc;
 	struct event_sources sources;
 };
@@ -17,7 +17,7 @@ struct examination {
 static struct error *check_event(struct examination *examination, const char *event,
 				 enum event_access wanted)
 {
-	struct probe probe = probe_event(examination->standing, &examination->sources, event);
+	struct probe probe = probe_event(examination->permissions, &examination->sources, event);
 
 	if (probe.access < wanted)
 		return probe.obstacle;
@@ -50,7 +50,7 @@ static struct error *check_tracepoints(struct examination *examination)
 
 static struct error *check_kernel_symbols(struct examination *examination)
 {
-	const struct standing *standing = examination->standing;
+	const struct permissions *permissions = examination->permissions;
 	struct kernel_text text;
 
 	TRY(proc_kernel_text(&examination->proc, &text));
@@ -58,12 +58,12 @@ static struct error *check_kernel_symbols(struct examination *examination)
 		return NULL;
 	struct error *error = error_new(ERROR_PERMISSION, "/proc/kallsyms hides the addresses");
 
-	if (standing->kptr_restrict > 1 && standing->may_monitor)
+	if (permissions->kptr_restrict > 1 && permissions->may_monitor)
 		return error_with_remedy(error,
 					 "Show them to root: sudo sysctl kernel.kptr_restrict=1");
 	return error_with_remedy(error, "%s them to everyone: sudo sysctl kernel.kptr_restrict=0%s",
-				 standing->kptr_restrict > 1 ? "Show" : "Run with sudo, or show",
-				 standing->paranoid > 1 ? " kernel.perf_event_paranoid=1" : "");
+				 permissions->kptr_restrict > 1 ? "Show" : "Run with sudo, or show",
+				 permissions->paranoid > 1 ? " kernel.perf_event_paranoid=1" : "");
 }
 
 static struct error *check_attaching(struct examination *examination)
@@ -79,28 +79,28 @@ static struct error *check_attaching(struct examination *examination)
 
 static struct error *check_other_users(struct examination *examination)
 {
-	const struct standing *standing = examination->standing;
+	const struct permissions *permissions = examination->permissions;
 
 	TRY(check_attaching(examination));
-	if (standing->may_trace && !standing->in_user_namespace)
+	if (permissions->may_trace && !permissions->in_user_namespace)
 		return NULL;
 	return with_privilege_remedy(
 		error_new(ERROR_PERMISSION, "%s",
 			  proc_hides_processes(&examination->proc)
 				  ? "/proc is mounted with hidepid, which hides them"
 				  : "reading their mappings takes CAP_SYS_PTRACE"),
-		"", standing);
+		"", permissions);
 }
 
 /* From the rules, since trying would mean opening an event on other people's tasks. */
 static struct error *check_machine(struct examination *examination)
 {
-	const struct standing *standing = examination->standing;
+	const struct permissions *permissions = examination->permissions;
 	struct event_attr attr = { .type = WIRE_TYPE_SOFTWARE };
 	struct refused_open refused = { EACCES, &attr, "cpu-clock", -1, -1 };
 
-	if (!level_allows(standing, 0))
-		return cause_of_refusal(standing, &(struct task_owner){ 0 }, &refused);
+	if (!level_allows(permissions, 0))
+		return cause_of_refusal(permissions, &(struct task_owner){ 0 }, &refused);
 	return check_attaching(examination);
 }
 
@@ -130,9 +130,9 @@ static const struct {
 
 void checkup_run(struct checkup *checkup)
 {
-	struct examination examination = { &checkup->standing, { -1 }, EVENT_SOURCES(NULL) };
+	struct examination examination = { &checkup->permissions, { -1 }, EVENT_SOURCES(NULL) };
 
-	standing_read(&checkup->standing);
+	permissions_read(&checkup->permissions);
 	error_destroy(proc_open(&examination.proc, NULL));
 	for (size_t i = 0; i < CHECK_COUNT; i++)
 		checkup->checks[i] = (struct check){ checks[i].key, checks[i].title,

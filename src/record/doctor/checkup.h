@@ -15,7 +15,7 @@ enum {
 };
 
 struct checkup {
-	struct standing standing;
+	struct permissions permissions;
 	struct check checks[CHECK_COUNT]; /* the first is whether anything can be recorded */
 };
 

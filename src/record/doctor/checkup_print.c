@@ -46,26 +46,26 @@ static void print_check(const struct checkup *checkup, const struct check *check
 		print_lines(output, check->obstacle->remedy);
 }
 
-static uint64_t most_threads(const struct standing *standing)
+static uint64_t most_threads(const struct permissions *permissions)
 {
-	return standing->descriptors.rlim_max / standing->online_cpus;
+	return permissions->descriptors.rlim_max / permissions->online_cpus;
 }
 
-static void print_limits(const struct standing *standing, struct output *output)
+static void print_limits(const struct permissions *permissions, struct output *output)
 {
-	uint64_t lockable = lockable_bytes(standing);
+	uint64_t lockable = lockable_bytes(permissions);
 
 	output_string(output, "\nLimits:\n");
-	if (standing->max_sample_rate != SETTING_UNKNOWN)
+	if (permissions->max_sample_rate != SETTING_UNKNOWN)
 		output_printf(output,
 			      "  %" PRId64
 			      " samples a second (kernel.perf_event_max_sample_rate)\n",
-			      standing->max_sample_rate);
-	if (standing->max_stack != SETTING_UNKNOWN)
+			      permissions->max_sample_rate);
+	if (permissions->max_stack != SETTING_UNKNOWN)
 		output_printf(output,
 			      "  %" PRId64 " frames in a stack that the kernel walks "
 			      "(kernel.perf_event_max_stack)\n",
-			      standing->max_stack);
+			      permissions->max_stack);
 	if (lockable != UINT64_MAX)
 		output_printf(output,
 			      "  %" PRIu64
@@ -73,7 +73,7 @@ static void print_limits(const struct standing *standing, struct output *output)
 			      lockable / KIB);
 	output_printf(output,
 		      "  about %" PRIu64 " threads to attach to, on %zu CPUs (ulimit -Hn)\n",
-		      most_threads(standing), standing->online_cpus);
+		      most_threads(permissions), permissions->online_cpus);
 }
 
 void checkup_print(const struct checkup *checkup, struct output *output)
@@ -81,7 +81,7 @@ void checkup_print(const struct checkup *checkup, struct output *output)
 	output_string(output, "What you can record here:\n");
 	for (size_t i = 0; i < CHECK_COUNT; i++)
 		print_check(checkup, &checkup->checks[i], output);
-	print_limits(&checkup->standing, output);
+	print_limits(&checkup->permissions, output);
 }
 
 static void json_setting(struct json *json, const char *key, int64_t value)
@@ -94,8 +94,8 @@ static void json_setting(struct json *json, const char *key, int64_t value)
 
 void checkup_print_json(const struct checkup *checkup, struct output *output)
 {
-	const struct standing *standing = &checkup->standing;
-	uint64_t lockable = lockable_bytes(standing);
+	const struct permissions *permissions = &checkup->permissions;
+	uint64_t lockable = lockable_bytes(permissions);
 	struct json json = { .output = output };
 
 	json_begin_object(&json, NULL);
@@ -109,14 +109,14 @@ void checkup_print_json(const struct checkup *checkup, struct output *output)
 		json_end_object(&json);
 	}
 	json_end_object(&json);
-	json_setting(&json, "paranoid", standing->paranoid);
-	json_unsigned(&json, "online_cpus", standing->online_cpus);
+	json_setting(&json, "paranoid", permissions->paranoid);
+	json_unsigned(&json, "online_cpus", permissions->online_cpus);
 	json_begin_object(&json, "limits");
-	json_setting(&json, "sample_rate", standing->max_sample_rate);
-	json_setting(&json, "stack_frames", standing->max_stack);
+	json_setting(&json, "sample_rate", permissions->max_sample_rate);
+	json_setting(&json, "stack_frames", permissions->max_stack);
 	json_setting(&json, "buffer_bytes",
 		     lockable == UINT64_MAX ? SETTING_UNKNOWN : (int64_t)lockable);
-	json_unsigned(&json, "descriptors", standing->descriptors.rlim_max);
+	json_unsigned(&json, "descriptors", permissions->descriptors.rlim_max);
 	json_end_object(&json);
 	json_end_object(&json);
 	output_char(output, '\n');

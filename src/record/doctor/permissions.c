@@ -13,7 +13,7 @@
 #include "proc/reading.h"
 #include "record/events/pmu.h"
 
-enum capability {
+enum process_capability {
 	CAPABILITY_IPC_LOCK = 14,
 	CAPABILITY_SYS_PTRACE = 19,
 	CAPABILITY_SYS_ADMIN = 21,
@@ -57,7 +57,7 @@ static enum sandbox probe_filter(void)
 	return WEXITSTATUS(status) ? SANDBOX_BLOCKS : SANDBOX_NONE;
 }
 
-static void read_status(struct standing *standing, const struct proc *proc)
+static void read_status(struct permissions *permissions, const struct proc *proc)
 {
 	CLEANUP(output_deinit) struct output text = OUTPUT_TO_MEMORY;
 	struct error *error = read_whole(proc->fd, "self/status", &text);
@@ -65,15 +65,15 @@ static void read_status(struct standing *standing, const struct proc *proc)
 	uint64_t held = status_number(status, "CapEff", 16);
 
 	error_destroy(error);
-	standing->may_trace = held >> CAPABILITY_SYS_PTRACE & 1;
+	permissions->may_trace = held >> CAPABILITY_SYS_PTRACE & 1;
 	/* These are checked in the first user namespace, so a container's root lacks them. */
-	if (standing->in_user_namespace)
+	if (permissions->in_user_namespace)
 		held = 0;
-	standing->may_administer = held >> CAPABILITY_SYS_ADMIN & 1;
-	standing->may_monitor = standing->may_administer || held >> CAPABILITY_PERFMON & 1;
-	standing->may_lock = held >> CAPABILITY_IPC_LOCK & 1;
+	permissions->may_administer = held >> CAPABILITY_SYS_ADMIN & 1;
+	permissions->may_monitor = permissions->may_administer || held >> CAPABILITY_PERFMON & 1;
+	permissions->may_lock = held >> CAPABILITY_IPC_LOCK & 1;
 	if (status_number(status, "Seccomp", 10))
-		standing->sandbox = probe_filter();
+		permissions->sandbox = probe_filter();
 }
 
 static bool is_in_user_namespace(const struct proc *proc)
@@ -90,7 +90,7 @@ static bool is_in_container(void)
 	       secure_getenv("container") || secure_getenv("KUBERNETES_SERVICE_HOST");
 }
 
-static void read_program(struct standing *standing, const struct proc *proc)
+static void read_program(struct permissions *permissions, const struct proc *proc)
 {
 	char path[PATH_MAX] = "";
 	bool usable =
@@ -98,14 +98,14 @@ static void read_program(struct standing *standing, const struct proc *proc)
 	const char *quote = strpbrk(path, " \t\n!\"#$&()*;<>?[\\]`{|}") ? "'" : "";
 
 	if (usable)
-		snprintf(standing->program, sizeof(standing->program), "%s%s%s", quote, path,
+		snprintf(permissions->program, sizeof(permissions->program), "%s%s%s", quote, path,
 			 quote);
 	else
-		snprintf(standing->program, sizeof(standing->program),
+		snprintf(permissions->program, sizeof(permissions->program),
 			 "\"$(command -v perfline)\"");
 }
 
-void standing_read(struct standing *standing)
+void permissions_read(struct permissions *permissions)
 {
 	CLEANUP(proc_close) struct proc proc = { -1 };
 	CLEANUP(pmus_deinit) struct pmus pmus = { 0 };
@@ -114,7 +114,7 @@ void standing_read(struct standing *standing)
 	error_destroy(proc_open(&proc, NULL));
 	error_destroy(pmus_read(&pmus, NULL));
 	error_destroy(cpu_list_online(NULL, &cpus));
-	*standing = (struct standing){
+	*permissions = (struct permissions){
 		.paranoid = setting(&proc, "perf_event_paranoid"),
 		.max_sample_rate = setting(&proc, "perf_event_max_sample_rate"),
 		.max_stack = setting(&proc, "perf_event_max_stack"),
@@ -127,10 +127,10 @@ void standing_read(struct standing *standing)
 		.has_core_pmu = pmus.core_count,
 		.online_cpus = MAX(cpus.count, 1),
 	};
-	getrlimit(RLIMIT_NOFILE, &standing->descriptors);
-	getrlimit(RLIMIT_MEMLOCK, &standing->locked_memory);
-	read_status(standing, &proc);
-	read_program(standing, &proc);
+	getrlimit(RLIMIT_NOFILE, &permissions->descriptors);
+	getrlimit(RLIMIT_MEMLOCK, &permissions->locked_memory);
+	read_status(permissions, &proc);
+	read_program(permissions, &proc);
 }
 
 struct task_owner task_owner(pid_t tid)

@@ -15,7 +15,7 @@ enum sandbox {
 /* A setting that the kernel does not show. */
 #define SETTING_UNKNOWN INT64_MIN
 
-struct standing {
+struct permissions {
 	int64_t paranoid;
 	int64_t max_sample_rate;
 	int64_t max_stack;
@@ -39,7 +39,7 @@ struct standing {
 
 /* What cannot be read is unknown or false. Under a seccomp filter it starts a child for a moment.
  */
-void standing_read(struct standing *standing);
+void permissions_read(struct permissions *permissions);
 
 struct task_owner {
 	bool known;

@@ -12,30 +12,31 @@ enum {
 };
 
 /* Gives 0, or the errno. */
-static int try_opening(const struct standing *standing, const struct event_attr *attr,
-		       const struct event_place *place)
+static int try_opening(const struct permissions *permissions, const struct event_attr *attr,
+		       const struct event_target *target)
 {
-	if (standing->sandbox == SANDBOX_KILLS)
+	if (permissions->sandbox == SANDBOX_KILLS)
 		return EPERM;
-	AUTO_CLOSE int fd = kernel_open_event(NULL, attr, place);
+	AUTO_CLOSE int fd = kernel_open_event(NULL, attr, target);
 
 	return fd < 0 ? errno : 0;
 }
 
-static struct probe probe_choice(const struct standing *standing, const struct event_choice *choice)
+static struct probe probe_choice(const struct permissions *permissions,
+				 const struct event_choice *choice)
 {
 	struct event_attr attr = choice->attr;
-	struct event_place place = { .cpu = -1, .group_fd = -1 };
+	struct event_target target = { .cpu = -1, .group_fd = -1 };
 	struct probe probe = { ACCESS_FULL };
 
 	if (choice->cpu_wide_only && choice->cpus.count)
-		place = (struct event_place){ -1, choice->cpus.items[0], -1 };
+		target = (struct event_target){ -1, choice->cpus.items[0], -1 };
 	attr.sample_period = attr.sample_period ?: PROBE_PERIOD;
 	attr.sample_type |= WIRE_SAMPLE_IP | WIRE_SAMPLE_TID;
 	attr_set(&attr, ATTR_DISABLED, true);
 	attr_set(&attr, ATTR_EXCLUDE_GUEST, false);
 	while (probe.access != ACCESS_NONE) {
-		int failure = try_opening(standing, &attr, &place);
+		int failure = try_opening(permissions, &attr, &target);
 
 		/* Some PMUs must be told to leave guests out, and others cannot be. */
 		if (failure == EOPNOTSUPP && !attr_has(&attr, ATTR_EXCLUDE_GUEST)) {
@@ -44,11 +45,11 @@ static struct probe probe_choice(const struct standing *standing, const struct e
 		}
 		if (!failure)
 			break;
-		struct refused_open refused = { failure, &attr, choice->name, place.task,
-						place.cpu };
+		struct refused_open refused = { failure, &attr, choice->name, target.task,
+						target.cpu };
 
 		error_destroy(probe.obstacle);
-		probe.obstacle = cause_of_refusal(standing, &(struct task_owner){ 0 }, &refused);
+		probe.obstacle = cause_of_refusal(permissions, &(struct task_owner){ 0 }, &refused);
 		probe.access =
 			probe.access == ACCESS_FULL && (failure == EACCES || failure == EPERM)
 				? ACCESS_USER
@@ -59,23 +60,23 @@ static struct probe probe_choice(const struct standing *standing, const struct e
 	return probe;
 }
 
-struct probe probe_event(const struct standing *standing, struct event_sources *sources,
+struct probe probe_event(const struct permissions *permissions, struct event_sources *sources,
 			 const char *name)
 {
 	CLEANUP(event_choices_deinit) struct event_choices choices = { 0 };
 	struct error *error = events_parse(&choices, sources, name);
 
 	return error ? (struct probe){ ACCESS_NONE, error }
-		     : probe_choice(standing, &choices.list.items[0]);
+		     : probe_choice(permissions, &choices.list.items[0]);
 }
 
 void probe_catalog(struct event_sources *sources, const struct catalog_entry *entries, size_t count,
 		   enum event_access *access)
 {
 	const enum event_access *tried[2] = { NULL, NULL };
-	struct standing standing;
+	struct permissions permissions;
 
-	standing_read(&standing);
+	permissions_read(&permissions);
 	for (size_t i = 0; i < count; i++) {
 		bool is_tracepoint = entries[i].kind == EVENT_KIND_TRACEPOINT;
 		const enum event_access **like =
@@ -85,7 +86,7 @@ void probe_catalog(struct event_sources *sources, const struct catalog_entry *en
 			access[i] = **like;
 			continue;
 		}
-		struct probe probe = probe_event(&standing, sources, entries[i].name);
+		struct probe probe = probe_event(&permissions, sources, entries[i].name);
 
 		error_destroy(probe.obstacle);
 		access[i] = probe.access;

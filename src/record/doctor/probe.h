@@ -16,7 +16,7 @@ struct probe {
 };
 
 /* `name` is as -e takes it. One that does not parse has no access. */
-struct probe probe_event(const struct standing *standing, struct event_sources *sources,
+struct probe probe_event(const struct permissions *permissions, struct event_sources *sources,
 			 const char *name);
 
 /* Sets one `access` for each entry. Closing a tracepoint takes the kernel tens of milliseconds,

@@ -7,27 +7,27 @@
 struct error *explain_refused_open(const struct refused_open *refused)
 {
 	struct task_owner owner = { 0 };
-	struct standing standing;
+	struct permissions permissions;
 
-	standing_read(&standing);
+	permissions_read(&permissions);
 	if (refused->pid > 0 && !refused->cgroup &&
 	    (refused->errno_value == EACCES || refused->errno_value == EPERM))
 		owner = task_owner(refused->pid);
-	return advise_on_open(&standing, &owner, refused);
+	return advise_on_open(&permissions, &owner, refused);
 }
 
 struct error *explain_refused_ring(int errno_value, size_t ring_bytes, size_t rings)
 {
-	struct standing standing;
+	struct permissions permissions;
 
-	standing_read(&standing);
-	return advise_on_ring(&standing, errno_value, ring_bytes, rings);
+	permissions_read(&permissions);
+	return advise_on_ring(&permissions, errno_value, ring_bytes, rings);
 }
 
 struct error *explain_descriptor_limit(uint64_t needed)
 {
-	struct standing standing;
+	struct permissions permissions;
 
-	standing_read(&standing);
-	return advise_on_descriptors(&standing, needed);
+	permissions_read(&permissions);
+	return advise_on_descriptors(&permissions, needed);
 }

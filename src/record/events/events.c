@@ -13,18 +13,18 @@ enum {
 	LONGEST_TEXT = 1 << 20
 };
 
-struct parser {
+struct event_parser {
 	struct event_lookup lookup;
 	const char *text;
 	const char *at;
 };
 
-static void parser_deinit(struct parser *parser)
+static void parser_deinit(struct event_parser *parser)
 {
 	event_lookup_deinit(&parser->lookup);
 }
 
-static struct error *expected(const struct parser *parser, const char *what)
+static struct error *expected(const struct event_parser *parser, const char *what)
 {
 	struct error *error = *parser->at
 				      ? error_new(ERROR_ARGUMENT, "expected %s before \"%.40s\"",
@@ -36,13 +36,13 @@ static struct error *expected(const struct parser *parser, const char *what)
 				 "or '{cycles,instructions}', apart by commas.");
 }
 
-static bool take(struct parser *parser, char character)
+static bool take(struct event_parser *parser, char character)
 {
 	parser->at += strspn(parser->at, BLANKS);
 	return scan_character(&parser->at, character);
 }
 
-static const char *take_bytes(struct parser *parser, size_t length)
+static const char *take_bytes(struct event_parser *parser, size_t length)
 {
 	parser->at += length;
 	return arena_substring(&parser->lookup.scratch, parser->at - length, length);
@@ -68,7 +68,7 @@ static size_t terms_length(const char *at)
 	return length;
 }
 
-static struct error *parse_event(struct parser *parser)
+static struct error *parse_event(struct event_parser *parser)
 {
 	struct event_text text = { .tail = "" };
 	const char *start = parser->at += strspn(parser->at, BLANKS);
@@ -134,7 +134,7 @@ static struct error *form_groups(struct event_choices *choices, size_t first, co
 	return NULL;
 }
 
-static struct error *parse_event_or_group(struct parser *parser)
+static struct error *parse_event_or_group(struct event_parser *parser)
 {
 	size_t first = parser->lookup.choices->list.count;
 
@@ -159,7 +159,7 @@ static struct error *parse_event_or_group(struct parser *parser)
 	return form_groups(parser->lookup.choices, first, name, modifiers);
 }
 
-static struct error *parse_list(struct parser *parser)
+static struct error *parse_list(struct event_parser *parser)
 {
 	if (strnlen(parser->text, LONGEST_TEXT + 1) > LONGEST_TEXT)
 		return error_new(ERROR_LIMIT, "the list of events is longer than %d bytes",
@@ -179,7 +179,7 @@ static void keep_only(struct event_choices *choices, size_t count)
 struct error *events_parse(struct event_choices *choices, struct event_sources *sources,
 			   const char *text)
 {
-	CLEANUP(parser_deinit) struct parser parser = { { choices, sources }, text, text };
+	CLEANUP(parser_deinit) struct event_parser parser = { { choices, sources }, text, text };
 	size_t before = choices->list.count;
 	struct error *error = parse_list(&parser);
 

@@ -20,7 +20,7 @@ enum read_field {
 	READ_FIELD_LOST = 1 << 4,
 };
 
-struct event_place {
+struct event_target {
 	pid_t task; /* a tid, -1 for all, or a cgroup's descriptor */
 	int cpu;
 	int group_fd; /* -1 for none */
@@ -31,10 +31,10 @@ struct kernel {
 	/* As perf_event_open(2): a descriptor, or -1 and errno. Several threads may call at once.
 	 */
 	int (*open_event)(void *context, const struct event_attr *attr,
-			  const struct event_place *place);
+			  const struct event_target *target);
 	void *context;
 };
 
 /* A NULL `kernel` is the real one. */
 int kernel_open_event(const struct kernel *kernel, const struct event_attr *attr,
-		      const struct event_place *place);
+		      const struct event_target *target);

@@ -31,7 +31,7 @@ static const struct {
 	[ACCESS_FULL] = { "full", NULL },
 };
 
-struct listing {
+struct event_listing {
 	const struct catalog_entry *entries;
 	const enum event_access *access;
 	size_t count;
@@ -93,7 +93,7 @@ static void print_entry(const struct catalog_entry *entry, const char *mark, str
 	output_char(output, '\n');
 }
 
-static void print_text(const struct listing *listing, struct output *output)
+static void print_text(const struct event_listing *listing, struct output *output)
 {
 	for (size_t i = 0; i < listing->count; i++) {
 		const struct catalog_entry *entry = &listing->entries[i];
@@ -104,7 +104,7 @@ static void print_text(const struct listing *listing, struct output *output)
 	}
 }
 
-static void print_json(const struct listing *listing, struct output *output)
+static void print_json(const struct event_listing *listing, struct output *output)
 {
 	struct json json = { .output = output };
 
@@ -170,7 +170,7 @@ struct error *events_print_listing(struct event_sources *sources,
 
 	TRY_ALLOC(access);
 	probe_catalog(sources, catalog.list.items, count, access);
-	struct listing listing = { catalog.list.items, access, count };
+	struct event_listing listing = { catalog.list.items, access, count };
 
 	if (!options->all)
 		listing.count = keep_accessible(catalog.list.items, access, count);

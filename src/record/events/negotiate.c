@@ -8,18 +8,18 @@
 struct refusal {
 	int errno_value; /* 0 if all events were opened */
 	size_t event;
-	struct event_place place;
+	struct event_target target;
 };
 
 int plan_open_event(const struct plan *plan, const struct event_attr *attr,
-		    struct event_place place)
+		    struct event_target target)
 {
 	bool is_atomic = plan_has(plan, CAPABILITY_CLOSE_ON_EXEC);
 
 	if (is_atomic)
-		place.flags |= OPEN_CLOSE_ON_EXEC;
+		target.flags |= OPEN_CLOSE_ON_EXEC;
 
-	int fd = kernel_open_event(plan->options->kernel, attr, &place);
+	int fd = kernel_open_event(plan->options->kernel, attr, &target);
 
 	if (fd >= 0 && !is_atomic)
 		fcntl(fd, F_SETFD, FD_CLOEXEC);
@@ -40,19 +40,19 @@ static const struct scope_cgroup *trial_cgroup(const struct plan *plan,
 }
 
 /* Our own thread stands in for any task: a target's own refusal is another matter. */
-static struct event_place trial_place(const struct plan *plan, const struct planned_event *event)
+static struct event_target trial_place(const struct plan *plan, const struct planned_event *event)
 {
-	struct event_place place = { .task = -1, .cpu = event->cpus->items[0], .group_fd = -1 };
+	struct event_target target = { .task = -1, .cpu = event->cpus->items[0], .group_fd = -1 };
 
 	if (event->pmu_cpus)
-		place.cpu = event->pmu_cpus->items[0];
+		target.cpu = event->pmu_cpus->items[0];
 	if (scope_follows_tasks(plan->scope))
-		place.task = 0;
+		target.task = 0;
 	if (plan->scope->kind == SCOPE_CGROUPS) {
-		place.task = trial_cgroup(plan, event)->fd;
-		place.flags = OPEN_CGROUP;
+		target.task = trial_cgroup(plan, event)->fd;
+		target.flags = OPEN_CGROUP;
 	}
-	return place;
+	return target;
 }
 
 static struct error *try_plan(struct plan *plan, struct trials *trials, struct refusal *refusal)
@@ -62,17 +62,17 @@ static struct error *try_plan(struct plan *plan, struct trials *trials, struct r
 	*refusal = (struct refusal){ 0 };
 	for (size_t index = 0; index < plan->events.count; index++) {
 		const struct planned_event *event = &plan->events.items[index];
-		struct event_place place = trial_place(plan, event);
+		struct event_target target = trial_place(plan, event);
 		struct event_attr attr = event->attr;
 
 		attr_set(&attr, ATTR_DISABLED, true);
 		attr_set(&attr, ATTR_ENABLE_ON_EXEC, false);
 		if (event->leader < trials->fds.count)
-			place.group_fd = trials->fds.items[event->leader];
+			target.group_fd = trials->fds.items[event->leader];
 		TRY_ALLOC(vector_push(&trials->fds, -1));
-		*vector_last(&trials->fds) = plan_open_event(plan, &attr, place);
+		*vector_last(&trials->fds) = plan_open_event(plan, &attr, target);
 		if (*vector_last(&trials->fds) < 0) {
-			*refusal = (struct refusal){ errno, index, place };
+			*refusal = (struct refusal){ errno, index, target };
 			break;
 		}
 	}
@@ -82,14 +82,14 @@ static struct error *try_plan(struct plan *plan, struct trials *trials, struct r
 static struct error *explain(const struct plan *plan, const struct refusal *refusal)
 {
 	const struct planned_event *event = &plan->events.items[refusal->event];
-	bool in_cgroup = refusal->place.flags & OPEN_CGROUP;
+	bool in_cgroup = refusal->target.flags & OPEN_CGROUP;
 
 	return explain_refused_open(&(struct refused_open){
 		.errno_value = refusal->errno_value,
 		.attr = &event->attr,
 		.event_name = event->name,
-		.pid = in_cgroup ? -1 : refusal->place.task,
-		.cpu = refusal->place.cpu,
+		.pid = in_cgroup ? -1 : refusal->target.task,
+		.cpu = refusal->target.cpu,
 		.cgroup = in_cgroup ? trial_cgroup(plan, event)->name : NULL,
 		.in_group = event->leader != refusal->event,
 	});

@@ -16,4 +16,4 @@ void trials_deinit(struct trials *trials);
 
 /* kernel_open_event(), with a descriptor that is closed on exec on any kernel. */
 int plan_open_event(const struct plan *plan, const struct event_attr *attr,
-		    struct event_place place);
+		    struct event_target target);

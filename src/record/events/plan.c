@@ -58,7 +58,7 @@ static void set_stacks(const struct plan *plan, enum call_graph mode, uint32_t s
 		return;
 	stack_copy = stack_copy ?: plan->options->stack_copy ?: RECORDER_DEFAULT_STACK_COPY;
 	/* Without an unwinder for this machine, the kernel's own walk is what is left. */
-	UNUSED bool is_copied = refiner_request_stacks(attr, ALIGN_UP(stack_copy, 8));
+	UNUSED bool is_copied = live_request_stacks(attr, ALIGN_UP(stack_copy, 8));
 }
 
 static enum call_graph call_graph_of(const struct plan *plan, const struct event_choice *choice)
@@ -217,7 +217,7 @@ static struct error *add_tracking(struct plan *plan)
 	struct event_attr attr = idle_attr(plan);
 
 	set_tracking(plan, &attr);
-	TRY_ALLOC(event = add_event(plan, ROLE_BYSTANDER, "dummy:u", &attr));
+	TRY_ALLOC(event = add_event(plan, ROLE_SIBLING_THREAD, "dummy:u", &attr));
 	event->cpus = &plan->scope->online;
 	attr_set(&event->attr, ATTR_INHERIT, true);
 	return NULL;
@@ -237,7 +237,7 @@ static uint64_t common_fields(const struct plan *plan)
 
 	if (!scope_follows_tasks(scope) || plan->options->targets.cpus)
 		fields |= WIRE_SAMPLE_CPU;
-	/* Where a task may have an event twice, ids tell the two apart: see doubles.h. */
+	/* Where a task may have an event twice, ids tell the two apart: see duplicates.h. */
 	if (plan->events.count == 1 && scope->kind != SCOPE_TASKS && scope->cgroups.count < 2)
 		return fields;
 	if (plan_has(plan, CAPABILITY_IDENTIFIER))

@@ -28,7 +28,8 @@ enum event_role {
 	ROLE_WAITS, /* samples the context switches */
 	ROLE_EXTRA,
 	ROLE_TRACKER, /* never samples, and tells of tasks and mappings where no other event can */
-	ROLE_BYSTANDER, /* likewise, on the threads beside those of -t: see bystanders.h */
+	ROLE_SIBLING_THREAD, /* likewise, on the threads beside those of -t: see sibling_threads.h
+			      */
 };
 
 struct planned_event {
@@ -67,7 +68,7 @@ static inline bool plan_has(const struct plan *plan, enum capability capability)
 
 static inline bool planned_samples(const struct planned_event *event)
 {
-	return event->role != ROLE_TRACKER && event->role != ROLE_BYSTANDER;
+	return event->role != ROLE_TRACKER && event->role != ROLE_SIBLING_THREAD;
 }
 
 static inline bool planned_on_cpu(const struct planned_event *event, int cpu)

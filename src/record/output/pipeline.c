@@ -5,7 +5,7 @@
 #include "record/target/sibling_threads.h"
 #include "record/wakeup.h"
 
-/* With the two rounds that the refiner holds back, this is what SIGKILL can lose. */
+/* With the two rounds that the live stage holds back, this is what SIGKILL can lose. */
 #define FLUSH_INTERVAL (100 * NS_PER_MS)
 
 static struct error *append_to_file(void *context, const void *records, size_t size)
@@ -38,10 +38,10 @@ struct error *pipeline_add(struct pipeline *pipeline, struct output *records)
 	if (!records->size)
 		return NULL;
 	take_census(pipeline, records->bytes, records->size);
-	if (pipeline->latecomers.schema)
-		TRY(latecomers_note_births(&pipeline->latecomers, records->bytes, records->size));
-	return refiner_push(pipeline->refiner,
-			    &(struct refiner_block){ records->bytes, records->size });
+	if (pipeline->migrations.schema)
+		TRY(migrations_note_births(&pipeline->migrations, records->bytes, records->size));
+	return live_stage_push(pipeline->stage,
+			       &(struct live_block){ records->bytes, records->size });
 }
 
 struct error *pipeline_mark_time(struct pipeline *pipeline, uint64_t time)
@@ -61,15 +61,15 @@ struct error *pipeline_mark_time(struct pipeline *pipeline, uint64_t time)
 	return pipeline_add(pipeline, &records);
 }
 
-static struct error *introduce_latecomers(struct pipeline *pipeline, const struct batch *batches)
+static struct error *introduce_migrated(struct pipeline *pipeline, const struct batch *batches)
 {
 	CLEANUP(output_deinit) struct output records = OUTPUT_TO_MEMORY;
-	struct latecomers *latecomers = &pipeline->latecomers;
+	struct migrations *migrations = &pipeline->migrations;
 
 	for (const struct batch *batch = batches; batch; batch = batch->next)
-		TRY(latecomers_note_births(latecomers, batch->bytes, batch->size));
+		TRY(migrations_note_births(migrations, batch->bytes, batch->size));
 	for (const struct batch *batch = batches; batch; batch = batch->next)
-		TRY(latecomers_introduce(latecomers, batch->bytes, batch->size, &records));
+		TRY(migrations_introduce(migrations, batch->bytes, batch->size, &records));
 	return pipeline_add(pipeline, &records);
 }
 
@@ -95,20 +95,20 @@ static struct error *take_batch(struct pipeline *pipeline, struct batch *taken)
 	uint64_t round_start = batch->round_start;
 
 	if (batch->size && pipeline->watched.count)
-		bystanders_sift(pipeline->plan, pipeline->schema, &pipeline->watched, batch);
-	if (batch->size && pipeline->doubles.schema)
-		TRY(doubles_remove(&pipeline->doubles, batch));
+		sibling_threads_sift(pipeline->plan, pipeline->schema, &pipeline->watched, batch);
+	if (batch->size && pipeline->duplicates.schema)
+		TRY(duplicates_remove(&pipeline->duplicates, batch));
 	take_census(pipeline, batch->bytes, batch->size);
 	if (batch->size) {
-		struct refiner_block block = { batch->bytes, batch->size, free };
+		struct live_block block = { batch->bytes, batch->size, free };
 
 		block.context = TAKE(batch);
-		TRY(refiner_push(pipeline->refiner, &block));
+		TRY(live_stage_push(pipeline->stage, &block));
 	}
 	if (!ends_round)
 		return NULL;
-	TRY(refiner_end_round(pipeline->refiner));
-	pipeline->queue->wants_each_round = refiner_dates_maps(pipeline->refiner);
+	TRY(live_stage_end_round(pipeline->stage));
+	pipeline->queue->wants_each_round = live_stage_dates_maps(pipeline->stage);
 	return flush_if_due(pipeline, round_start);
 }
 
@@ -118,8 +118,8 @@ static void run_pipeline(void *context)
 	struct error *error = NULL;
 
 	for (struct batch *batches; !error && (batches = queue_take_round(pipeline->queue));) {
-		if (pipeline->latecomers.schema)
-			error = introduce_latecomers(pipeline, batches);
+		if (pipeline->migrations.schema)
+			error = introduce_migrated(pipeline, batches);
 		while (batches) {
 			struct batch *batch = batches;
 
@@ -148,7 +148,7 @@ struct error *pipeline_open(struct pipeline *pipeline, const struct pipeline_opt
 {
 	const struct recorder_options *wishes = options->plan->options;
 	const struct destination *destination = options->destination;
-	struct refiner_options refining = {
+	struct live_stage_options live = {
 		.schema = options->kernel_schema,
 		.observer = wishes->observer,
 		.keep_raw_stacks = wishes->call_graph == CALL_GRAPH_RAW,
@@ -159,10 +159,10 @@ struct error *pipeline_open(struct pipeline *pipeline, const struct pipeline_opt
 	pipeline->plan = options->plan;
 	TRY_ALLOC(vector_append(&pipeline->watched, options->watched->items,
 				options->watched->count));
-	if (options->may_double)
-		pipeline->doubles.schema = pipeline->schema;
+	if (options->may_duplicate)
+		pipeline->duplicates.schema = pipeline->schema;
 	if (options->plan->scope->kind == SCOPE_CGROUPS)
-		pipeline->latecomers = (struct latecomers){ options->plan, pipeline->schema };
+		pipeline->migrations = (struct migrations){ options->plan, pipeline->schema };
 	if (destination->fd >= 0) {
 		struct writer_options writing = {
 			.fd = destination->fd,
@@ -174,9 +174,9 @@ struct error *pipeline_open(struct pipeline *pipeline, const struct pipeline_opt
 		};
 
 		TRY(writer_create(&writing, &pipeline->writer));
-		refining.sink = (struct refiner_sink){ append_to_file, pipeline->writer };
+		live.sink = (struct live_sink){ append_to_file, pipeline->writer };
 	}
-	return refiner_create(&refining, &pipeline->refiner);
+	return live_stage_create(&live, &pipeline->stage);
 }
 
 struct error *pipeline_stop(struct pipeline *pipeline)
@@ -190,8 +190,8 @@ struct error *pipeline_stop(struct pipeline *pipeline)
 struct error *pipeline_finish(struct pipeline *pipeline, struct recording_header *header,
 			      struct notices *notices)
 {
-	TRY(refiner_finish(pipeline->refiner, header));
-	TRY_ALLOC(refiner_add_notices(pipeline->refiner, notices));
+	TRY(live_stage_finish(pipeline->stage, header));
+	TRY_ALLOC(live_stage_add_notices(pipeline->stage, notices));
 	if (!pipeline->writer)
 		return NULL;
 	TRY(writer_finish(pipeline->writer, header));
@@ -202,11 +202,11 @@ struct error *pipeline_finish(struct pipeline *pipeline, struct recording_header
 void pipeline_deinit(struct pipeline *pipeline)
 {
 	error_destroy(pipeline_stop(pipeline));
-	if (pipeline->refiner)
-		refiner_destroy(TAKE(pipeline->refiner));
+	if (pipeline->stage)
+		live_stage_destroy(TAKE(pipeline->stage));
 	if (pipeline->writer)
 		writer_destroy(TAKE(pipeline->writer));
 	vector_deinit(&pipeline->watched);
-	doubles_deinit(&pipeline->doubles);
-	latecomers_deinit(&pipeline->latecomers);
+	duplicates_deinit(&pipeline->duplicates);
+	migrations_deinit(&pipeline->migrations);
 }

@@ -1,4 +1,5 @@
-/* The thread that may be slow. It takes batches from the queue through the refiner to the file. */
+/* The thread that may be slow. It takes batches from the queue through the live stage to the file.
+ */
 #pragma once
 
 #include "analysis/live/stage.h"
@@ -14,8 +15,9 @@ struct pipeline_options {
 	const struct schema *file_schema;
 	const struct destination *destination; /* with no descriptor, nothing is written */
 	const struct recording_header *header;
-	const struct pid_list *watched; /* the processes that may have bystanders; it is copied */
-	bool may_double;
+	const struct pid_list
+		*watched; /* the processes that may have sibling threads; it is copied */
+	bool may_duplicate;
 };
 
 /* All zeros is one that has not started. It must not move afterwards. */
@@ -23,10 +25,10 @@ struct pipeline {
 	struct queue *queue;
 	int failure_fd;
 	struct helper_thread helper;
-	struct refiner *refiner;
+	struct live_stage *stage;
 	struct writer *writer;
-	struct doubles doubles; /* unused without a schema */
-	struct latecomers latecomers; /* likewise */
+	struct duplicates duplicates; /* unused without a schema */
+	struct migrations migrations; /* likewise */
 	const struct plan *plan;
 	struct pid_list watched;
 	uint64_t last_flush;
@@ -53,7 +55,7 @@ MUST_USE struct error *pipeline_add(struct pipeline *pipeline, struct output *re
 MUST_USE struct error *pipeline_mark_time(struct pipeline *pipeline, uint64_t time);
 /* Closes the queue, and waits until all in it has been taken. */
 MUST_USE struct error *pipeline_stop(struct pipeline *pipeline);
-/* After the stop: completes the file, with `header` and what the refiner adds to it. */
+/* After the stop: completes the file, with `header` and what the live stage adds to it. */
 MUST_USE struct error *pipeline_finish(struct pipeline *pipeline, struct recording_header *header,
 				       struct notices *notices);
 void pipeline_deinit(struct pipeline *pipeline);

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "proc/maps.h"
 
-struct target {
+struct probed_target {
 	struct probed_files *files;
 	const struct proc_process *process;
 	bool has_program;
@@ -104,7 +104,7 @@ static struct error *add_program(struct probed_files *files, const char *command
 
 static struct error *add_mapping(void *context, const struct proc_mapping *mapping)
 {
-	struct target *target = context;
+	struct probed_target *target = context;
 	struct probed_file *file = NULL;
 	int fd = -1;
 
@@ -133,7 +133,7 @@ static struct error *add_targets(struct probed_files *files, const char *list, b
 		TRY(proc_open(&proc, NULL));
 	for (const char *item = list; item && *item; item += strcspn(item, ","), item += !!*item) {
 		CLEANUP(proc_process_close) struct proc_process process = { .task_fd = -1 };
-		struct target target = { files, &process };
+		struct probed_target target = { files, &process };
 		pid_t pid = (pid_t)strtol(item, NULL, 10);
 
 		if (pid <= 0)

@@ -7,7 +7,7 @@
 #include "base/text.h"
 
 /* What reading a function has shown. */
-struct survey {
+struct function_survey {
 	const struct probed_function *function;
 	struct probe_sites *sites;
 	bool may_hook;
@@ -38,7 +38,7 @@ static bool lies_in(const struct object_function *part, uint64_t offset)
 }
 
 /* A switch adds an entry of its table to the table's address, and jumps to the sum. */
-static bool is_switch(struct survey *survey, const struct instruction *instruction)
+static bool is_switch(struct function_survey *survey, const struct instruction *instruction)
 {
 	const char *operands = instruction->operands, *comma = strrchr(operands, ',');
 	bool is_x86 = strchr(operands, '%');
@@ -63,7 +63,7 @@ static bool is_switch(struct survey *survey, const struct instruction *instructi
 }
 
 /* The traits of the probe that a jump needs, or 0. */
-static unsigned note_jump(struct survey *survey, const struct instruction *instruction)
+static unsigned note_jump(struct function_survey *survey, const struct instruction *instruction)
 {
 	const struct probed_function *function = survey->function;
 	uint64_t target = object_link_offset(function->object, instruction->target);
@@ -84,7 +84,8 @@ static unsigned note_jump(struct survey *survey, const struct instruction *instr
 	return gets_probe ? PROBE_LEAVES | PROBE_JUMPS : 0;
 }
 
-static struct error *note_instruction(struct survey *survey, const struct instruction *instruction)
+static struct error *note_instruction(struct function_survey *survey,
+				      const struct instruction *instruction)
 {
 	const struct probed_function *function = survey->function;
 	unsigned traits = instruction->flow == FLOW_RETURN ? PROBE_LEAVES : 0;
@@ -103,7 +104,7 @@ static struct error *note_instruction(struct survey *survey, const struct instru
 	return NULL;
 }
 
-static struct error *read_part(struct survey *survey, struct disassembler *disassembler,
+static struct error *read_part(struct function_survey *survey, struct disassembler *disassembler,
 			       const struct object_function *part)
 {
 	struct object *object = survey->function->object;
@@ -133,7 +134,8 @@ struct error *place_probes(struct disassembler *disassembler,
 			   bool *outlives_probes)
 {
 	bool may_hook = function->may_hook && !hook_would_break(function->body.linkage_name);
-	struct survey survey = { function, sites, may_hook, .undecodable = !function->body.size };
+	struct function_survey survey = { function, sites, may_hook,
+					  .undecodable = !function->body.size };
 
 	if (function->body.indirect)
 		return error_new(ERROR_UNSUPPORTED,

@@ -28,7 +28,7 @@ struct probes {
 };
 
 /* One pattern in one file. */
-struct search {
+struct probe_search {
 	const char *pattern;
 	struct object *object;
 	struct spelling spelling;
@@ -37,7 +37,7 @@ struct search {
 	bool has_mangled_names;
 };
 
-static void search_deinit(struct search *search)
+static void search_deinit(struct probe_search *search)
 {
 	vector_deinit(&search->matches);
 	vector_deinit(&search->cold_parts);
@@ -71,7 +71,7 @@ static bool is_scoped_form(const char *name, const char *bare)
 
 static struct error *visit_function(void *context, const struct object_function *function)
 {
-	struct search *search = context;
+	struct probe_search *search = context;
 	const char *name = function->linkage_name;
 	const char *shown = object_demangle(search->object, name);
 
@@ -87,7 +87,7 @@ static struct error *visit_function(void *context, const struct object_function 
 	return NULL;
 }
 
-static struct object_function cold_part_of(const struct search *search, const char *name)
+static struct object_function cold_part_of(const struct probe_search *search, const char *name)
 {
 	vector_for_each(part, &search->cold_parts)
 		if (text_starts_with(part->linkage_name, name) &&
@@ -99,7 +99,7 @@ static struct object_function cold_part_of(const struct search *search, const ch
 /* Whether no exception can pass through the file's functions, as far as files can tell. The C
  * library has handlers of its own, for cancelling threads, so those prove nothing there. */
 static bool is_free_of_exceptions(const struct probes *probes, const struct probed_file *file,
-				  const struct search *search)
+				  const struct probe_search *search)
 {
 	bool knows_a_program = object_has_section(file->object, ".interp") &&
 			       !object_has_section(file->object, ".gcc_except_table");
@@ -207,7 +207,7 @@ static struct error *probe_in_file(struct probes *probes, struct probed_file *fi
 				   struct outcome *outcome)
 {
 	CLEANUP(search_deinit)
-	struct search search = { outcome->spelling.typed, file->object, outcome->spelling };
+	struct probe_search search = { outcome->spelling.typed, file->object, outcome->spelling };
 
 	TRY(object_for_each_function(file->object, visit_function, &search));
 	outcome->spelling = search.spelling;
@@ -334,7 +334,7 @@ static struct error *stop_swapping(struct recorder_options *options, struct extr
 {
 	struct event_attr attr = { WIRE_TYPE_SOFTWARE, WIRE_SOFTWARE_DUMMY,
 				   .sample_type = WIRE_SAMPLE_READ | WIRE_SAMPLE_TID };
-	const struct event_place ourselves = { 0, -1, -1, OPEN_CLOSE_ON_EXEC };
+	const struct event_target ourselves = { 0, -1, -1, OPEN_CLOSE_ON_EXEC };
 
 	if (options->no_inherit)
 		return NULL;

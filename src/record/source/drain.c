@@ -19,7 +19,7 @@ enum {
 	ALERT_TICK_MS = 2,
 	ALERT_MS = 100,
 	/* Waking the reader, and its cold caches, cost more than a round of samples does. So it
-	 * sleeps this long, unless there was news within as long a time. */
+	 * sleeps this long, unless there was a name or a mapping within as long a time. */
 	LEISURE_MS = 50,
 };
 
@@ -74,30 +74,30 @@ static void ask_for_prompt_wakeups(void)
 	syscall(SYS_sched_setattr, 0, &scheduling, 0);
 }
 
-struct haul {
+struct drained {
 	bool has_records;
 	bool has_exec;
-	bool has_news;
+	bool has_sideband;
 	bool is_whole; /* no ring was left as it was for want of room */
 };
 
-static struct haul empty_rings(struct drainer *drainer, bool is_last)
+static struct drained empty_rings(struct drainer *drainer, bool is_last)
 {
 	struct queue *queue = drainer->drain->queue;
-	struct haul haul = { .is_whole = is_last || queue_has_room(queue) };
+	struct drained drained = { .is_whole = is_last || queue_has_room(queue) };
 
 	LOCKED(&drainer->mutex);
-	for (size_t index = 0; haul.is_whole && index < drainer->ring_count; index++) {
+	for (size_t index = 0; drained.is_whole && index < drainer->ring_count; index++) {
 		struct batch *batch = ring_take(&drainer->rings[index]);
 
 		if (!batch)
 			continue;
-		haul.has_records = true;
-		haul.has_exec |= batch->has_exec;
-		haul.has_news |= batch->has_news;
+		drained.has_records = true;
+		drained.has_exec |= batch->has_exec;
+		drained.has_sideband |= batch->has_sideband;
 		queue_push(queue, batch);
 	}
-	return haul;
+	return drained;
 }
 
 /* A pass counts for the round in which it began. True if it ends that round. */
@@ -138,7 +138,7 @@ static void run_drainer(void *context)
 	struct drain *drain = drainer->drain;
 	struct pollfd waits[RINGS_PER_THREAD + 1];
 	uint64_t now = record_clock_now();
-	uint64_t last_exec = now, last_news = now, last_call = now;
+	uint64_t last_exec = now, last_sideband = now, last_call = now;
 
 	ask_for_prompt_wakeups();
 	for (size_t index = 0; index < drainer->ring_count; index++)
@@ -149,18 +149,18 @@ static void run_drainer(void *context)
 				     ? ALERT_TICK_MS
 				     : ROUND_MS)) {
 		uint64_t round = drain->round;
-		struct haul haul = empty_rings(drainer, false);
+		struct drained drained = empty_rings(drainer, false);
 
 		now = record_clock_now();
-		if (haul.has_exec)
+		if (drained.has_exec)
 			last_exec = now;
-		if (haul.has_news)
-			last_news = now;
-		bool has_more =
-			(haul.is_whole && count_pass(drainer, round, now)) || haul.has_records;
+		if (drained.has_sideband)
+			last_sideband = now;
+		bool has_more = (drained.is_whole && count_pass(drainer, round, now)) ||
+				drained.has_records;
 
 		if (has_more &&
-		    (now < last_news + LEISURE_MS * NS_PER_MS ||
+		    (now < last_sideband + LEISURE_MS * NS_PER_MS ||
 		     now >= last_call + LEISURE_MS * NS_PER_MS || queue_is_urgent(drain->queue))) {
 			queue_announce(drain->queue);
 			last_call = now;

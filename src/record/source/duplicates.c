@@ -20,24 +20,24 @@ static uint64_t owner_key(int32_t tid, int cpu, uint32_t event)
 	return map_pair((uint32_t)tid, (uint32_t)cpu << 16 | event);
 }
 
-static struct error *judge_sample(struct doubles *doubles, int cpu, const struct origin *origin,
-				  bool *is_double)
+static struct error *judge_sample(struct duplicates *duplicates, int cpu,
+				  const struct origin *origin, bool *is_duplicate)
 {
 	struct map_entry *owner =
-		map_insert(&doubles->owners, owner_key(origin->tid, cpu, origin->event->index));
+		map_insert(&duplicates->owners, owner_key(origin->tid, cpu, origin->event->index));
 
 	TRY_ALLOC(owner);
-	*is_double = owner->value && owner->value >> MISS_BITS != origin->id &&
-		     (owner->value & PATIENCE) < PATIENCE;
-	owner->value = *is_double ? owner->value + 1 : origin->id << MISS_BITS;
+	*is_duplicate = owner->value && owner->value >> MISS_BITS != origin->id &&
+			(owner->value & PATIENCE) < PATIENCE;
+	owner->value = *is_duplicate ? owner->value + 1 : origin->id << MISS_BITS;
 	return NULL;
 }
 
-static void forget_thread(struct doubles *doubles, int32_t tid)
+static void forget_thread(struct duplicates *duplicates, int32_t tid)
 {
-	map_for_each(cpu, &doubles->last_records)
-		for (uint32_t event = 0; event < doubles->schema->events.count; event++)
-			map_remove(&doubles->owners, owner_key(tid, (int)cpu->key, event));
+	map_for_each(cpu, &duplicates->last_records)
+		for (uint32_t event = 0; event < duplicates->schema->events.count; event++)
+			map_remove(&duplicates->owners, owner_key(tid, (int)cpu->key, event));
 }
 
 /* The same for two copies of a record, which differ in time and id. */
@@ -66,25 +66,25 @@ static uint64_t content_of(const struct record *record)
 }
 
 /* The kernel writes the copies of such a record one after the other. */
-static void judge_other(struct doubles *doubles, struct last_record *last,
-			const struct record *record, bool *is_double)
+static void judge_other(struct duplicates *duplicates, struct last_record *last,
+			const struct record *record, bool *is_duplicate)
 {
 	uint64_t content = content_of(record);
 
 	if (!content)
 		return;
-	*is_double = content == last->content && record->origin.id != last->id;
-	if (*is_double)
+	*is_duplicate = content == last->content && record->origin.id != last->id;
+	if (*is_duplicate)
 		return;
 	*last = (struct last_record){ content, record->origin.id };
 	if (record->type == WIRE_RECORD_EXIT)
-		forget_thread(doubles, record->task.tid);
+		forget_thread(duplicates, record->task.tid);
 }
 
-struct error *doubles_remove(struct doubles *doubles, struct batch *batch)
+struct error *duplicates_remove(struct duplicates *duplicates, struct batch *batch)
 {
 	struct record_walk walk = { batch->bytes, batch->bytes + batch->size, 1 };
-	struct map_entry *last = map_insert(&doubles->last_records, (uint64_t)batch->cpu);
+	struct map_entry *last = map_insert(&duplicates->last_records, (uint64_t)batch->cpu);
 	struct raw_record raw;
 
 	TRY_ALLOC(last);
@@ -94,15 +94,15 @@ struct error *doubles_remove(struct doubles *doubles, struct batch *batch)
 	while (record_walk_next(&walk, &raw)) {
 		uint8_t *place = batch->bytes + batch->size;
 		struct record record;
-		bool is_double = false;
+		bool is_duplicate = false;
 
 		if (raw.type != WIRE_RECORD_SAMPLE) {
-			if (record_decode(doubles->schema, &raw, &record))
-				judge_other(doubles, last->pointer, &record, &is_double);
-		} else if (origin_decode(doubles->schema, &raw, &record.origin)) {
-			TRY(judge_sample(doubles, batch->cpu, &record.origin, &is_double));
+			if (record_decode(duplicates->schema, &raw, &record))
+				judge_other(duplicates, last->pointer, &record, &is_duplicate);
+		} else if (origin_decode(duplicates->schema, &raw, &record.origin)) {
+			TRY(judge_sample(duplicates, batch->cpu, &record.origin, &is_duplicate));
 		}
-		if (is_double)
+		if (is_duplicate)
 			continue;
 		if (place != raw.bytes)
 			memmove(place, raw.bytes, raw.size);
@@ -111,10 +111,10 @@ struct error *doubles_remove(struct doubles *doubles, struct batch *batch)
 	return NULL;
 }
 
-void doubles_deinit(struct doubles *doubles)
+void duplicates_deinit(struct duplicates *duplicates)
 {
-	map_for_each(last, &doubles->last_records)
+	map_for_each(last, &duplicates->last_records)
 		free(last->pointer);
-	map_deinit(&doubles->last_records);
-	map_deinit(&doubles->owners);
+	map_deinit(&duplicates->last_records);
+	map_deinit(&duplicates->owners);
 }

@@ -6,12 +6,12 @@
 #include "record/source/queue.h"
 
 /* Start with all zeros but the schema. */
-struct doubles {
+struct duplicates {
 	const struct schema *schema;
 	struct map owners; /* for each thread, CPU and event: the id whose samples are kept */
 	struct map last_records; /* for each CPU */
 };
 
-/* Takes the doubles out of `batch`. A ring's batches must come in their order. */
-MUST_USE struct error *doubles_remove(struct doubles *doubles, struct batch *batch);
-void doubles_deinit(struct doubles *doubles);
+/* Takes the duplicates out of `batch`. A ring's batches must come in their order. */
+MUST_USE struct error *duplicates_remove(struct duplicates *duplicates, struct batch *batch);
+void duplicates_deinit(struct duplicates *duplicates);

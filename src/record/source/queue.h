@@ -10,7 +10,7 @@ struct batch {
 	struct batch *next;
 	int cpu;
 	bool has_exec;
-	bool has_news; /* a name or a mapping, whose process must be looked at while it lives */
+	bool has_sideband; /* a name or a mapping, whose process must be looked at while it lives */
 	bool ends_round; /* with it, every ring has been drained once more */
 	uint64_t round_start; /* if so: when that round began */
 	size_t size;

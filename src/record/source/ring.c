@@ -91,7 +91,7 @@ static struct error *open_ring(struct rings *rings, const struct plan *plan, int
 	attr_set(&attr, ATTR_WATERMARK, true);
 	attr.wakeup = (uint32_t)(ring.size / 4);
 	TRY_ALLOC(vector_reserve(&rings->list, 1));
-	ring.fd = plan_open_event(plan, &attr, (struct event_place){ .cpu = cpu, .group_fd = -1 });
+	ring.fd = plan_open_event(plan, &attr, (struct event_target){ .cpu = cpu, .group_fd = -1 });
 	if (ring.fd < 0 && errno == ENODEV) /* it has just gone offline */
 		return NULL;
 	if (ring.fd < 0)
@@ -220,9 +220,9 @@ static size_t copy_records(const struct ring *ring, uint64_t head, struct batch 
 			copy_record(ring, position, &record, batch->bytes + size);
 			batch->has_exec |= record.header.type == WIRE_RECORD_COMM &&
 					   record.header.misc & WIRE_MISC_COMM_EXEC;
-			batch->has_news |= record.header.type == WIRE_RECORD_COMM ||
-					   record.header.type == WIRE_RECORD_MMAP ||
-					   record.header.type == WIRE_RECORD_MMAP2;
+			batch->has_sideband |= record.header.type == WIRE_RECORD_COMM ||
+					       record.header.type == WIRE_RECORD_MMAP ||
+					       record.header.type == WIRE_RECORD_MMAP2;
 		}
 		size += record.header.size - record.unfilled;
 		position += record.header.size;

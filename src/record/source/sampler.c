@@ -14,13 +14,13 @@
 enum {
 	/* For the file, /proc, and the objects that are held open for their symbols. */
 	SPARE_DESCRIPTORS = 64,
-	TAPS_PER_JOB = 256,
+	FDS_PER_JOB = 256,
 	MAX_CLOSERS = 8,
 	COVER_ATTEMPTS = 3,
 };
 
-struct tap_list {
-	struct tap *items;
+struct event_fd_list {
+	struct event_fd *items;
 	size_t count;
 	size_t capacity;
 };
@@ -37,33 +37,35 @@ void sampler_init(struct sampler *sampler, const struct plan *plan, const struct
 static struct error *close_some(void *context, size_t job, UNUSED unsigned worker)
 {
 	struct sampler *sampler = context;
-	size_t end = MIN((job + 1) * TAPS_PER_JOB, sampler->taps.count);
+	size_t end = MIN((job + 1) * FDS_PER_JOB, sampler->event_fds.count);
 
-	for (size_t index = job * TAPS_PER_JOB; index < end; index++)
-		close(take_fd(&sampler->taps.items[index].fd));
+	for (size_t index = job * FDS_PER_JOB; index < end; index++)
+		close(take_fd(&sampler->event_fds.items[index].fd));
 	return NULL;
 }
 
 void sampler_deinit(struct sampler *sampler)
 {
-	size_t jobs = ALIGN_UP(sampler->taps.count, TAPS_PER_JOB) / TAPS_PER_JOB;
+	size_t jobs = ALIGN_UP(sampler->event_fds.count, FDS_PER_JOB) / FDS_PER_JOB;
 
 	/* Closing an event costs nearly as much as opening it. */
 	if (jobs > 1)
 		error_destroy(workers_for_each(MIN(workers_count(0), (unsigned)MAX_CLOSERS), jobs,
 					       close_some, sampler));
-	vector_for_each(tap, &sampler->taps)
-		cleanup_close(&tap->fd);
-	vector_deinit(&sampler->taps);
+	vector_for_each(event_fd, &sampler->event_fds)
+		cleanup_close(&event_fd->fd);
+	vector_deinit(&sampler->event_fds);
 }
 
 static uint64_t descriptors_for(const struct sampler *sampler, size_t targets)
 {
 	const struct plan *plan = sampler->plan;
 	uint64_t cpus = plan->scope->online.count;
-	uint64_t events = plan->events.count - (vector_last(&plan->events)->role == ROLE_BYSTANDER);
+	uint64_t events =
+		plan->events.count - (vector_last(&plan->events)->role == ROLE_SIBLING_THREAD);
 
-	return sampler->taps.count + (uint64_t)targets * events * cpus + cpus + SPARE_DESCRIPTORS;
+	return sampler->event_fds.count + (uint64_t)targets * events * cpus + cpus +
+	       SPARE_DESCRIPTORS;
 }
 
 struct error *sampler_reserve(struct sampler *sampler, size_t targets)
@@ -88,70 +90,72 @@ struct error *sampler_reserve(struct sampler *sampler, size_t targets)
 	return NULL;
 }
 
-static bool read_id(struct tap *tap)
+static bool read_id(struct event_fd *event_fd)
 {
 	struct {
 		uint64_t count, id;
 	} values;
 
-	if (!ioctl(tap->fd, PERF_EVENT_IOC_ID, &tap->id))
+	if (!ioctl(event_fd->fd, PERF_EVENT_IOC_ID, &event_fd->id))
 		return true;
 	/* Before Linux 3.12. */
-	if (read(tap->fd, &values, sizeof(values)) != sizeof(values))
+	if (read(event_fd->fd, &values, sizeof(values)) != sizeof(values))
 		return false;
-	tap->id = values.id;
+	event_fd->id = values.id;
 	return true;
 }
 
-static int leader_fd(const struct tap_list *taps, uint32_t leader)
+static int leader_fd(const struct event_fd_list *event_fds, uint32_t leader)
 {
-	for (size_t index = taps->count; index-- > 0;)
-		if (taps->items[index].event == leader)
-			return taps->items[index].fd;
+	for (size_t index = event_fds->count; index-- > 0;)
+		if (event_fds->items[index].event == leader)
+			return event_fds->items[index].fd;
 	return -1;
 }
 
 /* The event is joined to its ring as it is opened, so that no record falls in between. */
-static bool open_tap(const struct plan *plan, const struct ring *ring, uint32_t index,
-		     struct event_place place, struct tap_list *taps)
+static bool open_fd(const struct plan *plan, const struct ring *ring, uint32_t index,
+		    struct event_target target, struct event_fd_list *event_fds)
 {
 	const struct planned_event *event = &plan->events.items[index];
 	bool leads = event->leader == index;
 
-	place.cpu = ring->cpu;
-	place.group_fd = leads ? ring->fd : leader_fd(taps, event->leader);
-	place.flags |= leads ? OPEN_OUTPUT | OPEN_NO_GROUP : OPEN_OUTPUT;
-	if (!vector_reserve(taps, 1)) {
+	target.cpu = ring->cpu;
+	target.group_fd = leads ? ring->fd : leader_fd(event_fds, event->leader);
+	target.flags |= leads ? OPEN_OUTPUT | OPEN_NO_GROUP : OPEN_OUTPUT;
+	if (!vector_reserve(event_fds, 1)) {
 		errno = ENOMEM;
 		return false;
 	}
 
-	int fd = plan_open_event(plan, &event->attr, place);
+	int fd = plan_open_event(plan, &event->attr, target);
 
 	if (fd < 0)
 		return false;
-	taps->items[taps->count++] = (struct tap){ .fd = fd, .event = index };
-	return read_id(vector_last(taps));
+	event_fds->items[event_fds->count++] = (struct event_fd){ .fd = fd, .event = index };
+	return read_id(vector_last(event_fds));
 }
 
-static bool open_taps(const struct sampler *sampler, pid_t tid, const struct scope_cgroup *cgroup,
-		      bool is_bystander, struct tap_list *taps, struct refused_open *refused)
+static bool open_fds(const struct sampler *sampler, pid_t tid, const struct scope_cgroup *cgroup,
+		     bool is_sibling_thread, struct event_fd_list *event_fds,
+		     struct refused_open *refused)
 {
 	const struct plan *plan = sampler->plan;
-	struct event_place place = { .task = cgroup ? cgroup->fd : tid,
-				     .flags = cgroup ? OPEN_CGROUP : 0 };
+	struct event_target target = { .task = cgroup ? cgroup->fd : tid,
+				       .flags = cgroup ? OPEN_CGROUP : 0 };
 
 	vector_for_each(ring, &sampler->rings->list) {
 		for (uint32_t index = 0; index < plan->events.count; index++) {
 			const struct planned_event *event = &plan->events.items[index];
 
-			if ((event->role == ROLE_BYSTANDER) != is_bystander ||
+			if ((event->role == ROLE_SIBLING_THREAD) != is_sibling_thread ||
 			    !planned_on_cpu(event, ring->cpu) ||
 			    !planned_on_cpu(&plan->events.items[event->leader], ring->cpu) ||
 			    (event->cgroup && event->cgroup != cgroup) ||
-			    open_tap(plan, ring, index, place, taps))
+			    open_fd(plan, ring, index, target, event_fds))
 				continue;
-			if (errno == ENODEV && taps->count) /* this CPU has just gone offline */
+			if (errno == ENODEV &&
+			    event_fds->count) /* this CPU has just gone offline */
 				break;
 			*refused = (struct refused_open){
 				.errno_value = errno,
@@ -168,29 +172,29 @@ static bool open_taps(const struct sampler *sampler, pid_t tid, const struct sco
 	return true;
 }
 
-static bool keep_taps(struct sampler *sampler, const struct tap_list *taps,
-		      struct refused_open *refused)
+static bool keep_fds(struct sampler *sampler, const struct event_fd_list *event_fds,
+		     struct refused_open *refused)
 {
 	const struct planned_event *first = sampler->plan->events.items;
 
 	LOCKED(&sampler->mutex);
-	if (vector_append(&sampler->taps, taps->items, taps->count))
+	if (vector_append(&sampler->event_fds, event_fds->items, event_fds->count))
 		return true;
 	*refused = (struct refused_open){ ENOMEM, &first->attr, first->name, .cpu = -1 };
 	return false;
 }
 
 static bool open_on(struct sampler *sampler, pid_t tid, const struct scope_cgroup *cgroup,
-		    bool is_bystander, struct refused_open *refused)
+		    bool is_sibling_thread, struct refused_open *refused)
 {
-	AUTO_VECTOR struct tap_list taps = { 0 };
+	AUTO_VECTOR struct event_fd_list event_fds = { 0 };
 
 	for (unsigned attempt = 0; attempt < COVER_ATTEMPTS; attempt++) {
-		if (open_taps(sampler, tid, cgroup, is_bystander, &taps, refused) &&
-		    keep_taps(sampler, &taps, refused))
+		if (open_fds(sampler, tid, cgroup, is_sibling_thread, &event_fds, refused) &&
+		    keep_fds(sampler, &event_fds, refused))
 			return true;
-		while (taps.count)
-			close(taps.items[--taps.count].fd);
+		while (event_fds.count)
+			close(event_fds.items[--event_fds.count].fd);
 		/* The kernel swaps the events of a thread with those of its child when it switches
 		 * between the two, and a member then finds its leader on another thread. */
 		if (refused->errno_value != EINVAL || !refused->in_group)
@@ -212,21 +216,21 @@ bool sampler_watch(struct sampler *sampler, pid_t tid, struct refused_open *refu
 
 void sampler_enable(const struct sampler *sampler)
 {
-	vector_for_each(tap, &sampler->taps) {
-		const struct planned_event *event = &sampler->plan->events.items[tap->event];
+	vector_for_each(event_fd, &sampler->event_fds) {
+		const struct planned_event *event = &sampler->plan->events.items[event_fd->event];
 
-		if (planned_samples(event) && event->leader == tap->event)
-			ioctl(tap->fd, PERF_EVENT_IOC_ENABLE, 0);
+		if (planned_samples(event) && event->leader == event_fd->event)
+			ioctl(event_fd->fd, PERF_EVENT_IOC_ENABLE, 0);
 	}
 }
 
 bool sampler_targets_ended(struct sampler *sampler)
 {
-	for (; sampler->ended_taps < sampler->taps.count; sampler->ended_taps++) {
-		const struct tap *tap = &sampler->taps.items[sampler->ended_taps];
-		struct pollfd wait = { .fd = tap->fd };
+	for (; sampler->ended_fds < sampler->event_fds.count; sampler->ended_fds++) {
+		const struct event_fd *event_fd = &sampler->event_fds.items[sampler->ended_fds];
+		struct pollfd wait = { .fd = event_fd->fd };
 
-		if (sampler->plan->events.items[tap->event].role == ROLE_BYSTANDER)
+		if (sampler->plan->events.items[event_fd->event].role == ROLE_SIBLING_THREAD)
 			continue;
 		if (poll(&wait, 1, 0) <= 0 || !(wait.revents & POLLHUP))
 			return false;
@@ -238,34 +242,34 @@ uint64_t sampler_count_lost(const struct sampler *sampler)
 {
 	uint64_t lost = 0;
 
-	vector_for_each(tap, &sampler->taps) {
-		const struct event_attr *attr = &sampler->plan->events.items[tap->event].attr;
+	vector_for_each(event_fd, &sampler->event_fds) {
+		const struct event_attr *attr = &sampler->plan->events.items[event_fd->event].attr;
 		struct {
 			uint64_t count, id, lost;
 		} values;
 
 		if (attr->read_format == (READ_FIELD_ID | READ_FIELD_LOST) &&
-		    read(tap->fd, &values, sizeof(values)) == sizeof(values))
+		    read(event_fd->fd, &values, sizeof(values)) == sizeof(values))
 			lost += values.lost;
 	}
 	return lost;
 }
 
-struct error *sampler_describe(const struct sampler *sampler, bool as_refined,
+struct error *sampler_describe(const struct sampler *sampler, bool as_unwound,
 			       struct schema *schema)
 {
 	vector_for_each(planned, &sampler->plan->events) {
 		struct event_attr attr = planned->attr;
 		struct event *event;
 
-		if (as_refined)
-			refiner_describe_output(&attr);
+		if (as_unwound)
+			live_describe_output(&attr);
 		TRY(schema_add_event(schema, &attr, planned->name, &event));
 		event->leader = planned->leader;
 		if (planned->format)
 			TRY_ALLOC(event->format = arena_string(&schema->arena, planned->format));
 	}
-	vector_for_each(tap, &sampler->taps)
-		TRY(schema_add_id(schema, schema->events.items[tap->event], tap->id));
+	vector_for_each(event_fd, &sampler->event_fds)
+		TRY(schema_add_id(schema, schema->events.items[event_fd->event], event_fd->id));
 	return NULL;
 }

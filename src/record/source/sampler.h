@@ -4,7 +4,7 @@
 #include "record/doctor/refusal.h"
 #include "record/source/ring.h"
 
-struct tap {
+struct event_fd {
 	int fd;
 	uint32_t event; /* in the plan */
 	uint64_t id;
@@ -13,9 +13,9 @@ struct tap {
 struct sampler {
 	const struct plan *plan;
 	const struct rings *rings;
-	pthread_mutex_t mutex; /* of `taps`, while targets are covered */
-	VECTOR(struct tap) taps;
-	size_t ended_taps; /* the first ones, whose tasks are known to have exited */
+	pthread_mutex_t mutex; /* of `event_fds`, while targets are covered */
+	VECTOR(struct event_fd) event_fds;
+	size_t ended_fds; /* the first ones, whose tasks are known to have exited */
 };
 
 /* Both must outlive the sampler. The rings may be opened later. */
@@ -31,7 +31,7 @@ MUST_USE struct error *sampler_reserve(struct sampler *sampler, size_t targets);
  * False leaves none open, and fills `refused`. Several threads may call at once. */
 MUST_USE bool sampler_cover(struct sampler *sampler, pid_t tid, const struct scope_cgroup *cgroup,
 			    struct refused_open *refused);
-/* Likewise, but only the event for bystanders. */
+/* Likewise, but only the event for sibling threads. */
 MUST_USE bool sampler_watch(struct sampler *sampler, pid_t tid, struct refused_open *refused);
 
 /* Starts the events that were held back for the delay. */
@@ -42,5 +42,5 @@ bool sampler_targets_ended(struct sampler *sampler);
 uint64_t sampler_count_lost(const struct sampler *sampler);
 
 /* Adds the events with their ids: as the kernel has them, or as they are after unwinding. */
-MUST_USE struct error *sampler_describe(const struct sampler *sampler, bool as_refined,
+MUST_USE struct error *sampler_describe(const struct sampler *sampler, bool as_unwound,
 					struct schema *schema);

@@ -151,7 +151,7 @@ static struct error *cover_pending(struct attach *attach)
 			continue;
 		}
 		process->was_denied = false;
-		attach->may_double |= attach->pass > 0;
+		attach->may_duplicate |= attach->pass > 0;
 		TRY_ALLOC(vector_push(&process->tids, thread->tid));
 		TRY_ALLOC(map_set(&attach->covered, (uint64_t)thread->tid, thread->covered_at));
 	}
@@ -175,14 +175,15 @@ static bool inherited_all(struct attach *attach, const struct birth *birth)
 	return birth->time > covered_at + LONGEST_FORK;
 }
 
-/* The listing goes first, so that the birth of nearly every thread in it is among the news. */
-static struct error *find_doubtful_threads(struct attach *attach, struct news *news)
+/* The listing goes first, so that the birth of nearly every thread in it is among the side-band
+ * records. */
+static struct error *find_doubtful_threads(struct attach *attach, struct sideband *sideband)
 {
 	size_t kept = 0;
 
 	TRY(find_threads(attach));
-	TRY(news_gather(news));
-	vector_for_each(birth, &news->births) {
+	TRY(sideband_gather(sideband));
+	vector_for_each(birth, &sideband->births) {
 		if (inherited_all(attach, birth)) {
 			TRY_ALLOC(map_set(&attach->covered, (uint64_t)birth->tid, PASSES_ALL_ON));
 			continue;
@@ -227,17 +228,17 @@ static struct error *explain_nothing_covered(const struct attach *attach)
 				 "Record it from its start: perfline record -- COMMAND");
 }
 
-struct error *attach_cover(struct attach *attach, struct news *news,
+struct error *attach_cover(struct attach *attach, struct sideband *sideband,
 			   const struct pid_list *left_out, struct notices *notices)
 {
 	TRY(leave_out(attach, left_out));
 	TRY(cover_pending(attach));
-	if (!attach->sampler->taps.count)
+	if (!attach->sampler->event_fds.count)
 		return explain_nothing_covered(attach);
 	if (plan_of(attach)->options->no_inherit)
 		return NULL;
 	while (++attach->pass < MAX_PASSES) {
-		TRY(find_doubtful_threads(attach, news));
+		TRY(find_doubtful_threads(attach, sideband));
 		if (!attach->pending.count)
 			return NULL;
 		TRY(sampler_reserve(attach->sampler, attach->pending.count));

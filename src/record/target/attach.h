@@ -2,7 +2,7 @@
  *
  * A new thread inherits those of its creator's events that are open at that instant: all, some or
  * none. So the threads are listed again until each new one is known to have inherited all. One in
- * doubt gets events of its own, and doubles.h drops what it then reports twice. */
+ * doubt gets events of its own, and duplicates.h drops what it then reports twice. */
 #pragma once
 
 #include "record/source/sampler.h"
@@ -24,12 +24,12 @@ struct attach {
 	VECTOR(struct pending_thread) pending;
 	struct map covered; /* from each tid that was dealt with to the time of that */
 	unsigned pass;
-	bool may_double; /* some thread may have an event twice */
+	bool may_duplicate; /* some thread may have an event twice */
 };
 
 /* Lists the threads, and makes room for their descriptors. */
 MUST_USE struct error *attach_prepare(struct attach *attach);
 /* Covers them all but `left_out`. */
-MUST_USE struct error *attach_cover(struct attach *attach, struct news *news,
+MUST_USE struct error *attach_cover(struct attach *attach, struct sideband *sideband,
 				    const struct pid_list *left_out, struct notices *notices);
 void attach_deinit(struct attach *attach);

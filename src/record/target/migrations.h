@@ -6,17 +6,17 @@
 #include "record/events/plan.h"
 
 /* Start with all zeros but the first two fields. */
-struct latecomers {
+struct migrations {
 	const struct plan *plan;
 	const struct schema *schema;
 	struct map known; /* pids */
 };
 
 /* Appends the records of each process that `records` show without having introduced it. */
-MUST_USE struct error *latecomers_introduce(struct latecomers *latecomers, const void *records,
+MUST_USE struct error *migrations_introduce(struct migrations *migrations, const void *records,
 					    size_t size, struct output *output);
 /* Takes note of the processes that are born in `records`. A child may be sampled into a ring that
  * is drained before its parent's, so give it what has been drained before introducing anyone. */
-MUST_USE struct error *latecomers_note_births(struct latecomers *latecomers, const void *records,
+MUST_USE struct error *migrations_note_births(struct migrations *migrations, const void *records,
 					      size_t size);
-void latecomers_deinit(struct latecomers *latecomers);
+void migrations_deinit(struct migrations *migrations);

@@ -70,14 +70,14 @@ struct error *running_add_scope(struct running *running, const struct scope *sco
 	return NULL;
 }
 
-struct naming {
+struct thread_naming {
 	const struct proc_process *source;
 	struct running_process *process;
 };
 
 static struct error *read_some_names(void *context, size_t job, UNUSED unsigned worker)
 {
-	const struct naming *naming = context;
+	const struct thread_naming *naming = context;
 	struct running_process *process = naming->process;
 	size_t end = MIN((job + 1) * NAMES_PER_JOB, process->tids.count);
 	struct proc_skipped skipped = { 0 };
@@ -97,7 +97,7 @@ static struct error *read_some_names(void *context, size_t job, UNUSED unsigned 
 
 static struct error *read_names(const struct proc_process *source, struct running_process *process)
 {
-	struct naming naming = { source, process };
+	struct thread_naming naming = { source, process };
 
 	if (!process->tids.count)
 		TRY(proc_list_threads(source, &process->tids));
@@ -163,14 +163,14 @@ static struct error *read_process(const struct plan *plan, struct running_proces
 	return NULL;
 }
 
-struct reading {
+struct running_reading {
 	struct running *running;
 	const struct plan *plan;
 };
 
 static struct error *read_one(void *context, size_t job, UNUSED unsigned worker)
 {
-	const struct reading *reading = context;
+	const struct running_reading *reading = context;
 	struct running_process *process = &reading->running->processes.items[job];
 
 	return process->was_denied ? NULL : read_process(reading->plan, process);
@@ -178,7 +178,7 @@ static struct error *read_one(void *context, size_t job, UNUSED unsigned worker)
 
 struct error *running_read(struct running *running, const struct plan *plan)
 {
-	struct reading reading = { running, plan };
+	struct running_reading reading = { running, plan };
 
 	return workers_for_each(reader_count(), running->processes.count, read_one, &reading);
 }
@@ -192,14 +192,15 @@ size_t running_count_denied(const struct running *running)
 	return count;
 }
 
-struct encoder {
+struct running_encoder {
 	const struct plan *plan;
 	const struct event *event;
 	struct output *output;
 	const struct running_process *process;
 };
 
-static void encode(const struct encoder *encoder, pid_t tid, uint64_t time, struct record *record)
+static void encode(const struct running_encoder *encoder, pid_t tid, uint64_t time,
+		   struct record *record)
 {
 	record->origin = (struct origin){
 		.event = encoder->event,
@@ -211,7 +212,7 @@ static void encode(const struct encoder *encoder, pid_t tid, uint64_t time, stru
 	UNUSED bool fits = record_encode(encoder->output, record);
 }
 
-static void encode_fork(const struct encoder *encoder, pid_t tid, uint64_t time)
+static void encode_fork(const struct running_encoder *encoder, pid_t tid, uint64_t time)
 {
 	const struct running_process *process = encoder->process;
 	pid_t parent = tid == process->pid ? process->facts.parent : process->pid;
@@ -222,14 +223,15 @@ static void encode_fork(const struct encoder *encoder, pid_t tid, uint64_t time)
 				 .task = { process->pid, parent, tid, parent, time } });
 }
 
-static void encode_name(const struct encoder *encoder, pid_t tid, const char *name, uint64_t time)
+static void encode_name(const struct running_encoder *encoder, pid_t tid, const char *name,
+			uint64_t time)
 {
 	encode(encoder, tid, time,
 	       &(struct record){ .type = WIRE_RECORD_COMM,
 				 .comm = { encoder->process->pid, tid, name } });
 }
 
-static void encode_mappings(const struct encoder *encoder, uint64_t time)
+static void encode_mappings(const struct running_encoder *encoder, uint64_t time)
 {
 	pid_t pid = encoder->process->pid;
 
@@ -254,12 +256,13 @@ static void encode_mappings(const struct encoder *encoder, uint64_t time)
 
 /* What /proc showed of a task that the kernel saw being born is no older than the reading, and
  * must come after the birth. Without a common clock, the kernel's word is all there is. */
-static void encode_process(const struct encoder *encoder, const struct news *news, uint64_t time)
+static void encode_process(const struct running_encoder *encoder, const struct sideband *sideband,
+			   uint64_t time)
 {
 	bool has_clock = plan_has(encoder->plan, CAPABILITY_CLOCK_ID);
 	const struct running_process *process = encoder->process;
-	const struct map_entry *exec = map_find(&news->first_exec, (uint64_t)process->pid);
-	bool was_born = map_find(&news->born, (uint64_t)process->pid);
+	const struct map_entry *exec = map_find(&sideband->first_exec, (uint64_t)process->pid);
+	bool was_born = map_find(&sideband->born, (uint64_t)process->pid);
 	/* /proc has then shown the new program, which the kernel describes from its start. */
 	bool shows_later_image = exec && (!has_clock || exec->value < process->read_end);
 
@@ -276,7 +279,7 @@ static void encode_process(const struct encoder *encoder, const struct news *new
 
 		if (!tid)
 			continue;
-		if (!map_find(&news->born, (uint64_t)tid)) {
+		if (!map_find(&sideband->born, (uint64_t)tid)) {
 			encode_fork(encoder, tid, time);
 			encode_name(encoder, tid, process->names[index], time);
 		} else if (has_clock) {
@@ -285,22 +288,24 @@ static void encode_process(const struct encoder *encoder, const struct news *new
 	}
 }
 
-void running_encode(const struct running *running, const struct plan *plan, const struct news *news,
-		    const struct event *event, struct output *output)
+void running_encode(const struct running *running, const struct plan *plan,
+		    const struct sideband *sideband, const struct event *event,
+		    struct output *output)
 {
 	vector_for_each(process, &running->processes)
 		if (process->was_read)
-			encode_process(&(struct encoder){ plan, event, output, process }, news, 0);
+			encode_process(&(struct running_encoder){ plan, event, output, process },
+				       sideband, 0);
 }
 
-struct error *running_encode_latecomer(const struct plan *plan, pid_t pid, uint64_t time,
-				       const struct event *event, struct output *output)
+struct error *running_encode_migrated(const struct plan *plan, pid_t pid, uint64_t time,
+				      const struct event *event, struct output *output)
 {
 	CLEANUP(process_deinit) struct running_process process = { .pid = pid };
 
 	TRY(read_process(plan, &process));
 	if (process.was_read)
-		encode_process(&(struct encoder){ plan, event, output, &process },
-			       &(struct news){ 0 }, time);
+		encode_process(&(struct running_encoder){ plan, event, output, &process },
+			       &(struct sideband){ 0 }, time);
 	return NULL;
 }

@@ -37,11 +37,13 @@ MUST_USE struct error *running_add_scope(struct running *running, const struct s
 MUST_USE struct error *running_read(struct running *running, const struct plan *plan);
 size_t running_count_denied(const struct running *running);
 
-/* Appends the records, with time 0 so that whatever the kernel says comes later and wins. `news`
- * must have been gathered after the reading. `event` is the one whose layout they get. */
-void running_encode(const struct running *running, const struct plan *plan, const struct news *news,
-		    const struct event *event, struct output *output);
+/* Appends the records, with time 0 so that whatever the kernel says comes later and wins.
+ * `sideband` must have been gathered after the reading. `event` is the one whose layout they get.
+ */
+void running_encode(const struct running *running, const struct plan *plan,
+		    const struct sideband *sideband, const struct event *event,
+		    struct output *output);
 
 /* Reads one process that has turned up unannounced, and appends its records with `time`. */
-MUST_USE struct error *running_encode_latecomer(const struct plan *plan, pid_t pid, uint64_t time,
-						const struct event *event, struct output *output);
+MUST_USE struct error *running_encode_migrated(const struct plan *plan, pid_t pid, uint64_t time,
+					       const struct event *event, struct output *output);

@@ -2,8 +2,8 @@
 
 #include <errno.h>
 
-static struct error *list_bystanders(const struct attach *attach, pid_t pid,
-				     struct pid_list *bystanders)
+static struct error *list_sibling_threads(const struct attach *attach, pid_t pid,
+					  struct pid_list *sibling_threads)
 {
 	CLEANUP(proc_process_close) struct proc_process process = { .task_fd = -1 };
 	AUTO_VECTOR struct pid_list tids = { 0 };
@@ -12,27 +12,27 @@ static struct error *list_bystanders(const struct attach *attach, pid_t pid,
 	TRY(proc_list_threads(&process, &tids));
 	vector_for_each(tid, &tids)
 		if (!map_find(&attach->covered, (uint64_t)*tid))
-			TRY_ALLOC(vector_push(bystanders, *tid));
+			TRY_ALLOC(vector_push(sibling_threads, *tid));
 	return NULL;
 }
 
-struct error *bystanders_watch(const struct attach *attach, struct notices *notices)
+struct error *sibling_threads_watch(const struct attach *attach, struct notices *notices)
 {
-	AUTO_VECTOR struct pid_list bystanders = { 0 };
+	AUTO_VECTOR struct pid_list sibling_threads = { 0 };
 	struct proc_skipped skipped = { 0 };
 
 	vector_for_each(pid, &attach->partial)
-		TRY(proc_skip(&skipped, list_bystanders(attach, *pid, &bystanders)));
+		TRY(proc_skip(&skipped, list_sibling_threads(attach, *pid, &sibling_threads)));
 
-	struct error *error = sampler_reserve(attach->sampler, bystanders.count);
+	struct error *error = sampler_reserve(attach->sampler, sibling_threads.count);
 	bool all_are_watched = !error;
 
 	error_destroy(error);
-	for (size_t index = 0; all_are_watched && index < bystanders.count; index++) {
+	for (size_t index = 0; all_are_watched && index < sibling_threads.count; index++) {
 		struct refused_open refused;
 
 		all_are_watched =
-			sampler_watch(attach->sampler, bystanders.items[index], &refused) ||
+			sampler_watch(attach->sampler, sibling_threads.items[index], &refused) ||
 			refused.errno_value == ESRCH;
 	}
 	if (!all_are_watched)
@@ -45,7 +45,7 @@ struct error *bystanders_watch(const struct attach *attach, struct notices *noti
 static bool is_wanted(const struct plan *plan, const struct pid_list *pids,
 		      const struct record *record)
 {
-	if (plan->events.items[record->origin.event->index].role != ROLE_BYSTANDER)
+	if (plan->events.items[record->origin.event->index].role != ROLE_SIBLING_THREAD)
 		return true;
 	switch (record->type) {
 	case WIRE_RECORD_MMAP:
@@ -60,8 +60,8 @@ static bool is_wanted(const struct plan *plan, const struct pid_list *pids,
 	}
 }
 
-void bystanders_sift(const struct plan *plan, const struct schema *schema,
-		     const struct pid_list *pids, struct batch *batch)
+void sibling_threads_sift(const struct plan *plan, const struct schema *schema,
+			  const struct pid_list *pids, struct batch *batch)
 {
 	struct record_walk walk = { batch->bytes, batch->bytes + batch->size, 1 };
 	struct raw_record raw;

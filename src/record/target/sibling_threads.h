@@ -6,8 +6,8 @@
 #include "record/target/attach.h"
 
 /* Call it once the targets are covered, and before /proc is read. */
-MUST_USE struct error *bystanders_watch(const struct attach *attach, struct notices *notices);
+MUST_USE struct error *sibling_threads_watch(const struct attach *attach, struct notices *notices);
 
 /* Takes the rest out of `batch`. `pids` are the targets' processes. */
-void bystanders_sift(const struct plan *plan, const struct schema *schema,
-		     const struct pid_list *pids, struct batch *batch);
+void sibling_threads_sift(const struct plan *plan, const struct schema *schema,
+			  const struct pid_list *pids, struct batch *batch);

@@ -11,7 +11,7 @@ static struct cursor body_of(const struct raw_record *raw)
 	return cursor_over(raw->bytes + header, raw->size - header, false);
 }
 
-static struct error *read_fork(struct news *news, struct cursor body)
+static struct error *read_fork(struct sideband *sideband, struct cursor body)
 {
 	struct birth birth;
 
@@ -21,14 +21,14 @@ static struct error *read_fork(struct news *news, struct cursor body)
 	birth.creator = (pid_t)cursor_u32(&body);
 	birth.time = cursor_u64(&body);
 	/* A task with an event twice tells of each birth twice. */
-	if (body.failed || birth.tid <= 0 || map_find(&news->born, (uint64_t)birth.tid))
+	if (body.failed || birth.tid <= 0 || map_find(&sideband->born, (uint64_t)birth.tid))
 		return NULL;
-	TRY_ALLOC(map_insert(&news->born, (uint64_t)birth.tid));
-	TRY_ALLOC(vector_push(&news->births, birth));
+	TRY_ALLOC(map_insert(&sideband->born, (uint64_t)birth.tid));
+	TRY_ALLOC(vector_push(&sideband->births, birth));
 	return NULL;
 }
 
-static struct error *read_exec(struct news *news, struct cursor body)
+static struct error *read_exec(struct sideband *sideband, struct cursor body)
 {
 	uint32_t pid = cursor_u32(&body);
 
@@ -42,7 +42,7 @@ static struct error *read_exec(struct news *news, struct cursor body)
 	if (body.failed)
 		return NULL;
 
-	struct map_entry *entry = map_insert(&news->first_exec, pid);
+	struct map_entry *entry = map_insert(&sideband->first_exec, pid);
 
 	TRY_ALLOC(entry);
 	if (!entry->value || time < entry->value)
@@ -55,29 +55,30 @@ static int compare_births(const void *a, const void *b)
 	return COMPARE(((const struct birth *)a)->time, ((const struct birth *)b)->time);
 }
 
-struct error *news_gather(struct news *news)
+struct error *sideband_gather(struct sideband *sideband)
 {
-	drain_now(news->drain);
-	news->births.count = 0;
-	for (const struct batch *batch; (batch = queue_peek(news->queue, news->last_read));) {
+	drain_now(sideband->drain);
+	sideband->births.count = 0;
+	for (const struct batch *batch;
+	     (batch = queue_peek(sideband->queue, sideband->last_read));) {
 		struct record_walk walk = { batch->bytes, batch->bytes + batch->size, 1 };
 		struct raw_record raw;
 
-		news->last_read = batch;
+		sideband->last_read = batch;
 		while (record_walk_next(&walk, &raw)) {
 			if (raw.type == WIRE_RECORD_FORK)
-				TRY(read_fork(news, body_of(&raw)));
+				TRY(read_fork(sideband, body_of(&raw)));
 			else if (raw.type == WIRE_RECORD_COMM && raw.misc & WIRE_MISC_COMM_EXEC)
-				TRY(read_exec(news, body_of(&raw)));
+				TRY(read_exec(sideband, body_of(&raw)));
 		}
 	}
-	vector_sort(&news->births, compare_births);
+	vector_sort(&sideband->births, compare_births);
 	return NULL;
 }
 
-void news_deinit(struct news *news)
+void sideband_deinit(struct sideband *sideband)
 {
-	vector_deinit(&news->births);
-	map_deinit(&news->born);
-	map_deinit(&news->first_exec);
+	vector_deinit(&sideband->births);
+	map_deinit(&sideband->born);
+	map_deinit(&sideband->first_exec);
 }

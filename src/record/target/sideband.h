@@ -13,7 +13,7 @@ struct birth {
 };
 
 /* Start with all zeros but the first two fields. */
-struct news {
+struct sideband {
 	struct drain *drain;
 	struct queue *queue;
 	const struct batch *last_read;
@@ -23,5 +23,5 @@ struct news {
 };
 
 /* Drains the rings, and reads what has come since the last call. */
-MUST_USE struct error *news_gather(struct news *news);
-void news_deinit(struct news *news);
+MUST_USE struct error *sideband_gather(struct sideband *sideband);
+void sideband_deinit(struct sideband *sideband);

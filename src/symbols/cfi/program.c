@@ -14,7 +14,7 @@ struct row {
 };
 
 /* Any failure fails the cursor, which ends the run. */
-struct program {
+struct cfi_program {
 	const struct cfi_section *section;
 	const struct cie *cie;
 	struct cursor code;
@@ -26,19 +26,19 @@ struct program {
 	struct row remembered[MAX_REMEMBERED];
 };
 
-static int32_t narrow(struct program *program, int64_t offset)
+static int32_t narrow(struct cfi_program *program, int64_t offset)
 {
 	if (offset != (int32_t)offset)
 		cursor_fail(&program->code);
 	return (int32_t)offset;
 }
 
-static int32_t read_offset(struct program *program)
+static int32_t read_offset(struct cfi_program *program)
 {
 	return narrow(program, (int64_t)cursor_uleb128(&program->code));
 }
 
-static int32_t read_factored(struct program *program, bool is_signed)
+static int32_t read_factored(struct cfi_program *program, bool is_signed)
 {
 	uint64_t factor = is_signed ? (uint64_t)cursor_sleb128(&program->code)
 				    : cursor_uleb128(&program->code);
@@ -46,14 +46,14 @@ static int32_t read_factored(struct program *program, bool is_signed)
 	return narrow(program, (int64_t)(factor * (uint64_t)program->cie->data_alignment));
 }
 
-static uint16_t read_base(struct program *program)
+static uint16_t read_base(struct cfi_program *program)
 {
 	uint64_t number = cursor_uleb128(&program->code);
 
 	return (uint16_t)MIN(number, FRAME_REGISTERS);
 }
 
-static struct recovery read_expression(struct program *program, enum recovery_kind kind)
+static struct recovery read_expression(struct cfi_program *program, enum recovery_kind kind)
 {
 	int32_t size = read_offset(program);
 
@@ -66,7 +66,7 @@ static struct recovery at_offset(enum recovery_kind kind, int32_t offset)
 }
 
 /* What an instruction says of the register `number`, which it has named. */
-static struct recovery read_recovery(struct program *program, uint8_t opcode, uint64_t number)
+static struct recovery read_recovery(struct cfi_program *program, uint8_t opcode, uint64_t number)
 {
 	switch (opcode) {
 	case DW_CFA_offset_extended:
@@ -98,7 +98,7 @@ static struct recovery read_recovery(struct program *program, uint8_t opcode, ui
 	}
 }
 
-static void define_register(struct program *program, uint8_t opcode, uint64_t number)
+static void define_register(struct cfi_program *program, uint8_t opcode, uint64_t number)
 {
 	struct recovery recovery = read_recovery(program, opcode, number);
 
@@ -107,7 +107,7 @@ static void define_register(struct program *program, uint8_t opcode, uint64_t nu
 		program->row.registers[number] = recovery;
 }
 
-static void define_cfa(struct program *program, uint8_t opcode)
+static void define_cfa(struct cfi_program *program, uint8_t opcode)
 {
 	struct recovery *cfa = &program->row.cfa;
 	bool is_factored = opcode == DW_CFA_def_cfa_sf || opcode == DW_CFA_def_cfa_offset_sf;
@@ -131,7 +131,7 @@ static void define_cfa(struct program *program, uint8_t opcode)
 		cfa->offset = program->last_offset;
 }
 
-static void remember(struct program *program, bool restore)
+static void remember(struct cfi_program *program, bool restore)
 {
 	if (program->remembered_count == (restore ? 0 : MAX_REMEMBERED))
 		cursor_fail(&program->code);
@@ -141,12 +141,12 @@ static void remember(struct program *program, bool restore)
 		program->remembered[program->remembered_count++] = program->row;
 }
 
-static void advance(struct program *program, uint64_t steps)
+static void advance(struct cfi_program *program, uint64_t steps)
 {
 	program->location += steps * program->cie->code_alignment;
 }
 
-static void execute(struct program *program, uint8_t opcode)
+static void execute(struct cfi_program *program, uint8_t opcode)
 {
 	struct cursor *code = &program->code;
 
@@ -196,7 +196,7 @@ static void execute(struct program *program, uint8_t opcode)
 	}
 }
 
-static bool run(struct program *program, struct cursor code, uint64_t address)
+static bool run(struct cfi_program *program, struct cursor code, uint64_t address)
 {
 	program->code = code;
 	while (cursor_left(&program->code) && program->location <= address)
@@ -207,10 +207,10 @@ static bool run(struct program *program, struct cursor code, uint64_t address)
 bool cfi_run_program(const struct cfi_section *section, const struct cie *cie,
 		     const struct fde *fde, uint64_t address, struct frame_rule *rule)
 {
-	struct program program;
+	struct cfi_program program;
 
 	/* The remembered rows are many bytes, and are written before they are read. */
-	memset(&program, 0, offsetof(struct program, remembered));
+	memset(&program, 0, offsetof(struct cfi_program, remembered));
 	program.section = section;
 	program.cie = cie;
 	program.location = fde->start;

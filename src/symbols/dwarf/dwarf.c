@@ -61,7 +61,7 @@ static bool read_announcement(struct dwarf *dwarf, struct cursor *sets)
 	header += cursor_offset(&set);
 	cursor_bytes(&set, ALIGN_UP(header, 2 * size) - header);
 	while (cursor_left(&set)) {
-		struct span span = { .start = read_sized_number(&set, size) };
+		struct dwarf_span span = { .start = read_sized_number(&set, size) };
 
 		span.end = span.start + read_sized_number(&set, size);
 		span.owner = (uint32_t)number;
@@ -93,7 +93,7 @@ static void read_unannounced(struct dwarf *dwarf)
 		const struct unit *unit = dwarf->is_announced[i] ? NULL : dwarf_file_unit(file, i);
 
 		if (unit && !ranges_add(&ranges, unit, &unit->root,
-					(struct span){ .owner = (uint32_t)i + 1 }))
+					(struct dwarf_span){ .owner = (uint32_t)i + 1 }))
 			break;
 	}
 	spans_finish(&dwarf->unannounced);
@@ -179,7 +179,7 @@ size_t dwarf_source(struct dwarf *dwarf, uint64_t address,
 	if (!number && frame.file)
 		frames[count++] = frame;
 	while (number) {
-		struct scope *scope = &scopes->list.items[number - 1];
+		struct dwarf_scope *scope = &scopes->list.items[number - 1];
 
 		frame.function = scope_name(scopes, scope);
 		/* Past the limit each takes the last place, so that the real function ends there.

@@ -7,7 +7,7 @@
 /* Attributes may take no bytes, so only this bounds the work for an entry. */
 #define ATTRIBUTES_MAX 128
 
-static enum field field_of(uint64_t name)
+static enum dwarf_field field_of(uint64_t name)
 {
 	switch (name) {
 	case DW_AT_name:
@@ -136,12 +136,12 @@ void entry_skip(const struct abbreviations *table, const struct abbreviation *ab
 }
 
 void entry_read(const struct abbreviations *table, const struct abbreviation *abbreviation,
-		struct cursor *cursor, struct entry *entry)
+		struct cursor *cursor, struct dwarf_entry *entry)
 {
 	for (size_t i = 0; i < abbreviation->attribute_count; i++) {
 		const struct attribute *attribute =
 			&table->attributes.items[abbreviation->first_attribute + i];
-		struct value *value = &entry->values[attribute->field];
+		struct dwarf_value *value = &entry->values[attribute->field];
 
 		*value = form_read(cursor, attribute->form, table->encoding);
 		if (attribute->form == DW_FORM_implicit_const)

@@ -5,7 +5,7 @@
 #include "symbols/dwarf/form.h"
 
 /* The attributes that are of use here. */
-enum field {
+enum dwarf_field {
 	FIELD_NAME,
 	FIELD_LINKAGE_NAME,
 	FIELD_ORIGIN, /* an abstract origin or a specification */
@@ -50,9 +50,9 @@ struct abbreviations {
 	struct encoding encoding;
 };
 
-struct entry {
+struct dwarf_entry {
 	uint32_t fields;
-	struct value values[FIELD_IGNORED + 1];
+	struct dwarf_value values[FIELD_IGNORED + 1];
 };
 
 /* Reads as far as the code `last`, or to the end if that is 0. */
@@ -66,15 +66,16 @@ const struct abbreviation *entry_begin(const struct abbreviations *table, struct
 void entry_skip(const struct abbreviations *table, const struct abbreviation *abbreviation,
 		struct cursor *cursor);
 void entry_read(const struct abbreviations *table, const struct abbreviation *abbreviation,
-		struct cursor *cursor, struct entry *entry);
+		struct cursor *cursor, struct dwarf_entry *entry);
 
 /* NULL if the entry lacks it. */
-static inline const struct value *entry_value(const struct entry *entry, enum field field)
+static inline const struct dwarf_value *entry_value(const struct dwarf_entry *entry,
+						    enum dwarf_field field)
 {
 	return entry->fields >> field & 1 ? &entry->values[field] : NULL;
 }
 
-static inline uint64_t entry_number(const struct entry *entry, enum field field)
+static inline uint64_t entry_number(const struct dwarf_entry *entry, enum dwarf_field field)
 {
 	return entry_value(entry, field) ? entry->values[field].number : 0;
 }

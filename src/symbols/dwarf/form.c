@@ -74,7 +74,7 @@ uint64_t read_sized_number(struct cursor *cursor, unsigned size)
 	}
 }
 
-static void read_varying(struct cursor *cursor, struct value *value)
+static void read_varying(struct cursor *cursor, struct dwarf_value *value)
 {
 	switch (value->form) {
 	case DW_FORM_udata:
@@ -111,10 +111,10 @@ static void read_varying(struct cursor *cursor, struct value *value)
 	}
 }
 
-struct value form_read(struct cursor *cursor, uint32_t form, struct encoding encoding)
+struct dwarf_value form_read(struct cursor *cursor, uint32_t form, struct encoding encoding)
 {
-	struct value value = { .form = form == DW_FORM_indirect ? (uint32_t)read_uleb(cursor)
-								: form };
+	struct dwarf_value value = { .form = form == DW_FORM_indirect ? (uint32_t)read_uleb(cursor)
+								      : form };
 	unsigned size = form_size(value.form, encoding);
 
 	if (size == FORM_SIZE_VARIES)

@@ -9,7 +9,7 @@ struct encoding {
 	uint8_t offset_size;
 };
 
-struct value {
+struct dwarf_value {
 	uint32_t form;
 	uint64_t number;
 	const void *bytes; /* of a string or a block that stands in place */
@@ -22,7 +22,7 @@ enum {
 /* The bytes that a value takes, or FORM_SIZE_VARIES. */
 unsigned form_size(uint32_t form, struct encoding encoding);
 /* An unknown form fails the cursor, since nothing after it can be found. */
-struct value form_read(struct cursor *cursor, uint32_t form, struct encoding encoding);
+struct dwarf_value form_read(struct cursor *cursor, uint32_t form, struct encoding encoding);
 bool form_is_address(uint32_t form);
 
 /* Reads the length that starts a unit or a table, and sets `offset_size` by its width. */

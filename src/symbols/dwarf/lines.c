@@ -6,7 +6,7 @@
 #include "symbols/object.h"
 #include "symbols/sorted.h"
 
-struct program {
+struct line_program {
 	struct cursor cursor;
 	struct encoding encoding;
 	uint8_t instruction_size;
@@ -46,7 +46,8 @@ static struct line_file read_file(struct cursor *header, struct cursor layout,
 
 	while (cursor_left(&layout)) {
 		uint64_t content = read_uleb(&layout);
-		struct value value = form_read(header, (uint32_t)read_uleb(&layout), encoding);
+		struct dwarf_value value =
+			form_read(header, (uint32_t)read_uleb(&layout), encoding);
 
 		if (content == DW_LNCT_path)
 			file.name = value;
@@ -76,7 +77,7 @@ static bool read_files(struct line_files *files, struct cursor *header, struct e
 	return !header->failed;
 }
 
-static bool read_opcodes(struct program *program, struct cursor *header)
+static bool read_opcodes(struct line_program *program, struct cursor *header)
 {
 	program->instruction_size = cursor_u8(header);
 	if (program->encoding.version >= 4)
@@ -99,7 +100,7 @@ static bool read_opcodes(struct program *program, struct cursor *header)
 	return !header->failed;
 }
 
-static bool read_header(struct lines *lines, struct program *program, uint64_t offset)
+static bool read_header(struct lines *lines, struct line_program *program, uint64_t offset)
 {
 	const struct dwarf_file *file = lines->unit->file;
 	struct encoding *encoding = &program->encoding;
@@ -125,7 +126,7 @@ static bool read_header(struct lines *lines, struct program *program, uint64_t o
 }
 
 /* Of the rows at one address the last counts, as for addr2line. */
-static inline bool add_row(struct lines *lines, const struct program *program)
+static inline bool add_row(struct lines *lines, const struct line_program *program)
 {
 	const struct line_row *row = &program->row;
 
@@ -141,7 +142,7 @@ static inline bool add_row(struct lines *lines, const struct program *program)
 	return vector_push(&lines->rows, *row);
 }
 
-static bool end_sequence(struct lines *lines, struct program *program)
+static bool end_sequence(struct lines *lines, struct line_program *program)
 {
 	struct line_sequence sequence = {
 		.end = program->row.start,
@@ -161,7 +162,7 @@ static bool end_sequence(struct lines *lines, struct program *program)
 	return vector_push(&lines->sequences, sequence);
 }
 
-static bool run_extended(struct lines *lines, struct program *program)
+static bool run_extended(struct lines *lines, struct line_program *program)
 {
 	struct cursor operands = cursor_slice(&program->cursor, read_uleb(&program->cursor));
 	uint8_t opcode = cursor_u8(&operands);
@@ -171,7 +172,7 @@ static bool run_extended(struct lines *lines, struct program *program)
 	return opcode != DW_LNE_end_sequence || end_sequence(lines, program);
 }
 
-static bool run_standard(struct lines *lines, struct program *program, uint8_t opcode)
+static bool run_standard(struct lines *lines, struct line_program *program, uint8_t opcode)
 {
 	struct cursor *cursor = &program->cursor;
 	struct line_row *row = &program->row;
@@ -203,7 +204,7 @@ static bool run_standard(struct lines *lines, struct program *program, uint8_t o
 	return true;
 }
 
-static void run_program(struct lines *lines, struct program *program)
+static void run_program(struct lines *lines, struct line_program *program)
 {
 	for (bool going = true; going && cursor_left(&program->cursor);) {
 		uint8_t opcode = *program->cursor.at++;
@@ -220,8 +221,8 @@ static void run_program(struct lines *lines, struct program *program)
 
 void lines_read(struct lines *lines, const struct unit *unit)
 {
-	const struct value *offset = entry_value(&unit->root, FIELD_LINE_TABLE);
-	struct program program = { .row = { .file = 1, .line = 1 } };
+	const struct dwarf_value *offset = entry_value(&unit->root, FIELD_LINE_TABLE);
+	struct line_program program = { .row = { .file = 1, .line = 1 } };
 
 	lines->unit = unit;
 	lines->compile_directory = unit_string(unit, entry_value(&unit->root, FIELD_DIRECTORY));

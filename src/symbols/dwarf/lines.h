@@ -8,7 +8,7 @@
 struct unit;
 
 struct line_file {
-	struct value name;
+	struct dwarf_value name;
 	uint64_t directory;
 	const uint8_t *md5; /* or NULL */
 	lazy_text path;

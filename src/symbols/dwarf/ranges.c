@@ -9,7 +9,7 @@
 struct list_reader {
 	struct range_reader *reader;
 	const struct unit *unit;
-	struct span span;
+	struct dwarf_span span;
 	uint64_t base;
 	struct cursor cursor;
 	bool failed;
@@ -31,7 +31,7 @@ static uint64_t read_address(struct list_reader *list)
 
 static uint64_t read_indexed_address(struct list_reader *list)
 {
-	struct value index = { .form = DW_FORM_addrx, .number = read_uleb(&list->cursor) };
+	struct dwarf_value index = { .form = DW_FORM_addrx, .number = read_uleb(&list->cursor) };
 	uint64_t address;
 
 	return unit_address(list->unit, &index, &address) ? address : 0;
@@ -103,7 +103,7 @@ static void read_list(struct list_reader *list, const struct dwarf_file *file,
 		 !list->cursor.failed && !list->failed);
 }
 
-static void find_list(struct list_reader *list, const struct value *ranges)
+static void find_list(struct list_reader *list, const struct dwarf_value *ranges)
 {
 	const struct unit *unit = list->unit;
 	const struct unit *skeleton = unit->skeleton;
@@ -127,8 +127,8 @@ static void find_list(struct list_reader *list, const struct value *ranges)
 	read_list(list, unit->file, SECTION_RNGLISTS, offset);
 }
 
-bool ranges_add(struct range_reader *reader, const struct unit *unit, const struct entry *entry,
-		struct span span)
+bool ranges_add(struct range_reader *reader, const struct unit *unit,
+		const struct dwarf_entry *entry, struct dwarf_span span)
 {
 	struct list_reader list = {
 		.reader = reader,
@@ -137,8 +137,8 @@ bool ranges_add(struct range_reader *reader, const struct unit *unit, const stru
 		.base = unit->base_address,
 		.cursor = cursor_over(NULL, 0, false),
 	};
-	const struct value *ranges = entry_value(entry, FIELD_RANGES);
-	const struct value *high = entry_value(entry, FIELD_HIGH_PC);
+	const struct dwarf_value *ranges = entry_value(entry, FIELD_RANGES);
+	const struct dwarf_value *high = entry_value(entry, FIELD_HIGH_PC);
 	uint64_t start, end;
 
 	if (ranges)

@@ -11,4 +11,4 @@ struct range_reader {
 
 /* Adds a copy of `span` for each range of code. False when short of memory or allowance. */
 MUST_USE bool ranges_add(struct range_reader *reader, const struct unit *unit,
-			 const struct entry *entry, struct span span);
+			 const struct dwarf_entry *entry, struct dwarf_span span);

@@ -9,14 +9,15 @@
 #define ORIGINS_MAX 8
 
 /* The innermost function around the entries of one level. */
-struct level {
+struct scope_level {
 	uint32_t scope;
 	uint32_t depth;
 };
 
 /* A linker moves the functions that it drops to address 0. What was inlined far into one of them
  * then seems to lie in live code, so it counts only inside a function that is live itself. */
-static bool is_function_with_code(const struct abbreviation *abbreviation, struct level around)
+static bool is_function_with_code(const struct abbreviation *abbreviation,
+				  struct scope_level around)
 {
 	return (abbreviation->tag == DW_TAG_subprogram ||
 		(abbreviation->tag == DW_TAG_inlined_subroutine && around.scope)) &&
@@ -24,10 +25,10 @@ static bool is_function_with_code(const struct abbreviation *abbreviation, struc
 }
 
 /* `level` is that of the entry before, and that of its children after. */
-static bool add_scope(struct scopes *scopes, struct range_reader *ranges, const struct entry *entry,
-		      size_t offset, struct level *level)
+static bool add_scope(struct scopes *scopes, struct range_reader *ranges,
+		      const struct dwarf_entry *entry, size_t offset, struct scope_level *level)
 {
-	struct scope scope = {
+	struct dwarf_scope scope = {
 		.entry = (uint32_t)offset,
 		.caller = level->scope,
 		.call_file = (uint32_t)entry_number(entry, FIELD_CALL_FILE),
@@ -36,11 +37,11 @@ static bool add_scope(struct scopes *scopes, struct range_reader *ranges, const 
 
 	if (!vector_push(&scopes->list, scope))
 		return false;
-	struct level inside = { (uint32_t)scopes->list.count, level->depth + 1 };
+	struct scope_level inside = { (uint32_t)scopes->list.count, level->depth + 1 };
 	size_t spans_before = scopes->spans.added.count;
 
 	if (!ranges_add(ranges, scopes->unit, entry,
-			(struct span){ .owner = inside.scope, .depth = inside.depth }))
+			(struct dwarf_span){ .owner = inside.scope, .depth = inside.depth }))
 		return false;
 	if (level->scope || scopes->spans.added.count > spans_before)
 		*level = inside;
@@ -52,22 +53,22 @@ static void walk_entries(struct scopes *scopes, struct unit *unit)
 	const struct abbreviations *table = unit_abbreviations(unit);
 	struct cursor cursor = unit_cursor(unit, unit->first_entry);
 	struct range_reader ranges = { &scopes->spans, 4 * cursor_left(&cursor) + 64 * KIB };
-	struct level levels[NESTING_MAX];
+	struct scope_level levels[NESTING_MAX];
 	size_t nesting = 0;
 
-	levels[0] = (struct level){ 0 };
+	levels[0] = (struct scope_level){ 0 };
 	do {
 		size_t offset = cursor_offset(&cursor);
 		const struct abbreviation *abbreviation = entry_begin(table, &cursor);
-		struct level level = levels[nesting];
-		struct entry entry;
+		struct scope_level level = levels[nesting];
+		struct dwarf_entry entry;
 
 		if (!abbreviation) {
 			nesting -= nesting > 0;
 			continue;
 		}
 		if (abbreviation->tag == DW_TAG_subprogram)
-			level = (struct level){ 0 };
+			level = (struct scope_level){ 0 };
 		if (is_function_with_code(abbreviation, level)) {
 			entry_read(table, abbreviation, &cursor, &entry);
 			if (!add_scope(scopes, &ranges, &entry, offset, &level))
@@ -96,7 +97,7 @@ static const char *find_name(struct unit *unit, uint64_t offset)
 		const struct abbreviations *table = unit_abbreviations(unit);
 		struct cursor cursor = unit_cursor(unit, offset);
 		const struct abbreviation *abbreviation = entry_begin(table, &cursor);
-		struct entry entry;
+		struct dwarf_entry entry;
 
 		if (!abbreviation)
 			break;
@@ -112,7 +113,7 @@ static const char *find_name(struct unit *unit, uint64_t offset)
 	return name;
 }
 
-const char *scope_name(const struct scopes *scopes, struct scope *scope)
+const char *scope_name(const struct scopes *scopes, struct dwarf_scope *scope)
 {
 	const char *name = atomic_load_explicit(&scope->name, memory_order_acquire);
 

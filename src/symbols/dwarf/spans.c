@@ -7,7 +7,7 @@
 
 /* The spans around an address, with the winner last. One that ends below the winner stays. */
 struct open_spans {
-	const struct span *items[OPEN_MAX];
+	const struct dwarf_span *items[OPEN_MAX];
 	size_t count;
 };
 
@@ -35,7 +35,7 @@ static bool close_up_to(struct spans *spans, struct open_spans *open, uint64_t a
 	return true;
 }
 
-static void open_span(struct open_spans *open, const struct span *span)
+static void open_span(struct open_spans *open, const struct dwarf_span *span)
 {
 	size_t kept = 0;
 

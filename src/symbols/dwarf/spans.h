@@ -4,7 +4,7 @@
 
 #include "base/containers/vector.h"
 
-struct span {
+struct dwarf_span {
 	uint64_t start;
 	uint64_t end;
 	uint32_t owner; /* above 0 */
@@ -17,7 +17,7 @@ struct span_edge {
 };
 
 struct spans {
-	VECTOR(struct span) added;
+	VECTOR(struct dwarf_span) added;
 	VECTOR(struct span_edge) edges;
 };
 

@@ -149,7 +149,7 @@ static bool read_root(struct unit *unit, struct cursor cursor)
 /* A split unit's tables start after their headers, and it has its addresses from its skeleton. */
 static void set_bases(struct unit *unit, const struct contributions *where)
 {
-	const struct entry *root = &unit->root;
+	const struct dwarf_entry *root = &unit->root;
 	uint64_t header = unit->encoding.offset_size == 8 ? 16 : 8;
 
 	if (entry_value(root, FIELD_SPLIT_ID))
@@ -228,7 +228,7 @@ static bool read_table(const struct dwarf_file *file, enum dwarf_section section
 	return !cursor.failed;
 }
 
-const char *unit_string(const struct unit *unit, const struct value *value)
+const char *unit_string(const struct unit *unit, const struct dwarf_value *value)
 {
 	const struct dwarf_file *file = unit->file;
 	uint64_t offset;
@@ -256,7 +256,7 @@ const char *unit_string(const struct unit *unit, const struct value *value)
 	}
 }
 
-bool unit_address(const struct unit *unit, const struct value *value, uint64_t *address)
+bool unit_address(const struct unit *unit, const struct dwarf_value *value, uint64_t *address)
 {
 	const struct unit *owner = unit->skeleton ?: unit;
 
@@ -279,7 +279,7 @@ static struct unit *unit_around(struct dwarf_file *file, uint64_t place, uint64_
 	return unit;
 }
 
-struct unit *unit_reference(struct unit *unit, const struct value *value, uint64_t *offset)
+struct unit *unit_reference(struct unit *unit, const struct dwarf_value *value, uint64_t *offset)
 {
 	switch (value ? value->form : 0) {
 	case DW_FORM_ref1 ... DW_FORM_ref_udata:

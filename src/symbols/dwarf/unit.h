@@ -71,7 +71,7 @@ struct unit {
 	uint64_t strings_base;
 	uint64_t range_lists_base;
 	uint64_t base_address;
-	struct entry root;
+	struct dwarf_entry root;
 
 	struct once abbreviations_once, lines_once, scopes_once;
 	struct abbreviations abbreviations;
@@ -108,10 +108,11 @@ struct cursor unit_cursor(const struct unit *unit, uint64_t offset);
 const struct abbreviations *unit_abbreviations(struct unit *unit);
 
 /* These accept a NULL value, and fail. */
-const char *unit_string(const struct unit *unit, const struct value *value);
-MUST_USE bool unit_address(const struct unit *unit, const struct value *value, uint64_t *address);
+const char *unit_string(const struct unit *unit, const struct dwarf_value *value);
+MUST_USE bool unit_address(const struct unit *unit, const struct dwarf_value *value,
+			   uint64_t *address);
 /* The unit that holds the entry referred to, and the entry's offset in it. */
-struct unit *unit_reference(struct unit *unit, const struct value *value, uint64_t *offset);
+struct unit *unit_reference(struct unit *unit, const struct dwarf_value *value, uint64_t *offset);
 
 static inline bool dwarf_is_code(const struct dwarf *dwarf, uint64_t start, uint64_t end)
 {

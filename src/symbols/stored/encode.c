@@ -4,68 +4,68 @@
 #include "symbols/jit/image.h"
 #include "symbols/sorted.h"
 
-struct function {
+struct sampled_function {
 	uint64_t start;
 	uint64_t size;
 	uint32_t name;
 	uint32_t arrival; /* its number before sorting */
 };
 
-struct place {
+struct sampled_location {
 	uint32_t function; /* 1 + its arrival, or 0 */
 	uint32_t frame;
 };
 
-struct encoder {
+struct names_encoder {
 	struct object *object;
 	struct output strings;
 	struct interner string_ids;
-	VECTOR(uint32_t) string_places;
+	VECTOR(uint32_t) string_locations;
 	struct interner function_ids;
-	VECTOR(struct function) functions;
+	VECTOR(struct sampled_function) functions;
 	struct interner frame_ids;
 	struct output frames;
-	VECTOR(struct place) places;
+	VECTOR(struct sampled_location) locations;
 	struct output tables;
 	bool lacks_names;
 };
 
-static void encoder_deinit(struct encoder *encoder)
+static void encoder_deinit(struct names_encoder *encoder)
 {
 	output_deinit(&encoder->strings);
 	interner_deinit(&encoder->string_ids);
-	vector_deinit(&encoder->string_places);
+	vector_deinit(&encoder->string_locations);
 	interner_deinit(&encoder->function_ids);
 	vector_deinit(&encoder->functions);
 	interner_deinit(&encoder->frame_ids);
 	output_deinit(&encoder->frames);
-	vector_deinit(&encoder->places);
+	vector_deinit(&encoder->locations);
 	output_deinit(&encoder->tables);
 }
 
-static struct error *add_text(struct encoder *encoder, const char *text, uint32_t *place)
+static struct error *add_text(struct names_encoder *encoder, const char *text, uint32_t *sampled)
 {
 	uint32_t id;
 
-	*place = 0;
+	*sampled = 0;
 	if (!text)
 		return NULL;
 	size_t length = strlen(text);
 
 	TRY_ALLOC(interner_add(&encoder->string_ids, text, length, &id));
-	if (id == encoder->string_places.count) {
-		TRY_ALLOC(
-			vector_push(&encoder->string_places, (uint32_t)encoder->strings.size + 1));
+	if (id == encoder->string_locations.count) {
+		TRY_ALLOC(vector_push(&encoder->string_locations,
+				      (uint32_t)encoder->strings.size + 1));
 		output_bytes(&encoder->strings, text, length + 1);
 	}
-	*place = encoder->string_places.items[id];
+	*sampled = encoder->string_locations.items[id];
 	return NULL;
 }
 
-static struct error *add_function(struct encoder *encoder, struct location location,
+static struct error *add_function(struct names_encoder *encoder, struct location location,
 				  uint32_t *number)
 {
-	struct function function = { 0 };
+	struct sampled_function function = { 0 };
 	struct symbol symbol;
 	bool found = location_function(location, &symbol);
 	uint32_t id;
@@ -85,7 +85,7 @@ static struct error *add_function(struct encoder *encoder, struct location locat
 }
 
 /* `*number` is that of the caller before, and of this frame after. */
-static struct error *add_frame(struct encoder *encoder, const struct source_frame *source,
+static struct error *add_frame(struct names_encoder *encoder, const struct source_frame *source,
 			       uint32_t *number)
 {
 	struct {
@@ -107,21 +107,21 @@ static struct error *add_frame(struct encoder *encoder, const struct source_fram
 	return NULL;
 }
 
-static struct error *add_place(struct encoder *encoder, uint64_t offset)
+static struct error *add_place(struct names_encoder *encoder, uint64_t offset)
 {
 	struct location location = { .object = encoder->object, .offset = offset };
 	struct source_frame frames[SOURCE_FRAMES_MAX];
-	struct place place = { 0 };
+	struct sampled_location sampled = { 0 };
 
-	TRY(add_function(encoder, location, &place.function));
+	TRY(add_function(encoder, location, &sampled.function));
 	for (size_t i = location_mangled_source(location, frames); i--;)
-		TRY(add_frame(encoder, &frames[i], &place.frame));
-	TRY_ALLOC(vector_push(&encoder->places, place));
+		TRY(add_frame(encoder, &frames[i], &sampled.frame));
+	TRY_ALLOC(vector_push(&encoder->locations, sampled));
 	return NULL;
 }
 
 /* `numbers` gets each function's number after sorting, by its number before. */
-static void write_functions(struct encoder *encoder, uint32_t *numbers)
+static void write_functions(struct names_encoder *encoder, uint32_t *numbers)
 {
 	struct output *tables = &encoder->tables;
 	uint64_t previous = 0;
@@ -137,7 +137,8 @@ static void write_functions(struct encoder *encoder, uint32_t *numbers)
 	}
 }
 
-static struct error *write_places(struct encoder *encoder, const uint64_t *offsets, size_t count)
+static struct error *write_locations(struct names_encoder *encoder, const uint64_t *offsets,
+				     size_t count)
 {
 	struct output *tables = &encoder->tables;
 
@@ -151,15 +152,15 @@ static struct error *write_places(struct encoder *encoder, const uint64_t *offse
 	output_uleb128(tables, interner_count(&encoder->frame_ids));
 	output_bytes(tables, encoder->frames.bytes, encoder->frames.size);
 	output_uleb128(tables, count);
-	for (size_t i = 0; i < encoder->places.count; i++) {
+	for (size_t i = 0; i < encoder->locations.count; i++) {
 		output_uleb128(tables, offsets[i] - (i ? offsets[i - 1] : 0));
-		output_uleb128(tables, numbers[encoder->places.items[i].function]);
-		output_uleb128(tables, encoder->places.items[i].frame);
+		output_uleb128(tables, numbers[encoder->locations.items[i].function]);
+		output_uleb128(tables, encoder->locations.items[i].frame);
 	}
 	return NULL;
 }
 
-static struct error *write_history(struct encoder *encoder, const struct jit_history *history,
+static struct error *write_history(struct names_encoder *encoder, const struct jit_history *history,
 				   const uint64_t *addresses, size_t count)
 {
 	AUTO_FREE bool *sampled = calloc(history->codes.count + 1, sizeof(*sampled));
@@ -188,7 +189,8 @@ static struct error *write_history(struct encoder *encoder, const struct jit_his
 	return NULL;
 }
 
-static struct error *write_jit(struct encoder *encoder, const uint64_t *addresses, size_t count)
+static struct error *write_jit(struct names_encoder *encoder, const uint64_t *addresses,
+			       size_t count)
 {
 	struct jit_image *image = encoder->object->jit;
 
@@ -208,7 +210,7 @@ static void write_sized(struct output *output, const struct output *bytes)
 	output_bytes(output, bytes->bytes, bytes->size);
 }
 
-static struct error *write_body(struct encoder *encoder, struct output *body)
+static struct error *write_body(struct names_encoder *encoder, struct output *body)
 {
 	struct object_doubt doubt = { 0 };
 	uint32_t cause, remedy;
@@ -230,7 +232,7 @@ struct error *stored_encode_object(struct object *object, const uint64_t *offset
 				   struct output *output)
 {
 	CLEANUP(encoder_deinit)
-	struct encoder encoder = {
+	struct names_encoder encoder = {
 		.object = object,
 		.strings = OUTPUT_TO_MEMORY,
 		.frames = OUTPUT_TO_MEMORY,
@@ -240,7 +242,7 @@ struct error *stored_encode_object(struct object *object, const uint64_t *offset
 	CLEANUP(output_deinit) struct output body = OUTPUT_TO_MEMORY;
 
 	TRY(object->kind == OBJECT_JIT ? write_jit(&encoder, offsets, count)
-				       : write_places(&encoder, offsets, count));
+				       : write_locations(&encoder, offsets, count));
 	TRY(write_body(&encoder, &body));
 	object_write_identity(&identity, object->kind, &object->key);
 	TRY(output_flush(&identity));

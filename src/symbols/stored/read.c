@@ -21,7 +21,7 @@ struct stored_frame {
 	uint32_t caller; /* 1 + an earlier index, or 0 */
 };
 
-struct stored_place {
+struct stored_location {
 	uint64_t start;
 	uint32_t function; /* 1 + an index, or 0 */
 	uint32_t frame;
@@ -40,7 +40,7 @@ struct stored_object {
 	struct object_doubt doubt;
 	VECTOR(struct stored_function) functions;
 	VECTOR(struct stored_frame) frames;
-	VECTOR(struct stored_place) places;
+	VECTOR(struct stored_location) locations;
 };
 
 struct stored_names {
@@ -125,7 +125,7 @@ static void drop_tables(struct stored_object *object)
 {
 	vector_deinit(&object->functions);
 	vector_deinit(&object->frames);
-	vector_deinit(&object->places);
+	vector_deinit(&object->locations);
 }
 
 void stored_names_destroy(struct stored_names *names)
@@ -199,9 +199,9 @@ static size_t read_count(struct cursor *cursor)
 
 static const char *read_text(const struct stored_object *object, struct cursor *cursor)
 {
-	uint32_t place = read_up_to(cursor, cursor_left(&object->strings));
+	uint32_t stored_at = read_up_to(cursor, cursor_left(&object->strings));
 
-	return place ? (const char *)object->strings.at + place - 1 : NULL;
+	return stored_at ? (const char *)object->strings.at + stored_at - 1 : NULL;
 }
 
 static bool read_functions(struct stored_object *object, struct cursor *cursor)
@@ -238,17 +238,17 @@ static bool read_frames(struct stored_object *object, struct cursor *cursor)
 	return true;
 }
 
-static bool read_places(struct stored_object *object, struct cursor *cursor)
+static bool read_locations(struct stored_object *object, struct cursor *cursor)
 {
 	size_t count = read_count(cursor);
 	uint64_t offset = 0;
 
-	if (count && !vector_extend(&object->places, count))
+	if (count && !vector_extend(&object->locations, count))
 		return false;
-	vector_for_each(place, &object->places) {
-		place->start = offset += cursor_uleb128(cursor);
-		place->function = read_up_to(cursor, object->functions.count);
-		place->frame = read_up_to(cursor, object->frames.count);
+	vector_for_each(stored_at, &object->locations) {
+		stored_at->start = offset += cursor_uleb128(cursor);
+		stored_at->function = read_up_to(cursor, object->functions.count);
+		stored_at->frame = read_up_to(cursor, object->frames.count);
 	}
 	return true;
 }
@@ -265,7 +265,7 @@ static void decode(struct stored_object *object)
 	if (object->kind == OBJECT_JIT)
 		return;
 	if (read_functions(object, cursor) && read_frames(object, cursor) &&
-	    read_places(object, cursor) && !cursor->failed)
+	    read_locations(object, cursor) && !cursor->failed)
 		return;
 	drop_tables(object);
 	object->doubt = (struct object_doubt){ "the names stored in the recording are damaged",
@@ -280,18 +280,19 @@ void stored_object_prepare(struct stored_object *object)
 	}
 }
 
-static const struct stored_place *find_place(struct stored_object *object, uint64_t offset)
+static const struct stored_location *find_place(struct stored_object *object, uint64_t offset)
 {
 	stored_object_prepare(object);
-	const struct stored_place *place = vector_last_up_to(&object->places, offset);
+	const struct stored_location *stored_at = vector_last_up_to(&object->locations, offset);
 
-	return place && place->start == offset ? place : NULL;
+	return stored_at && stored_at->start == offset ? stored_at : NULL;
 }
 
 bool stored_object_function(struct stored_object *object, uint64_t offset, struct symbol *symbol)
 {
-	const struct stored_place *place = find_place(object, offset);
-	size_t number = place ? place->function : vector_count_up_to(&object->functions, offset);
+	const struct stored_location *stored_at = find_place(object, offset);
+	size_t number =
+		stored_at ? stored_at->function : vector_count_up_to(&object->functions, offset);
 
 	if (!number)
 		return false;
@@ -314,10 +315,10 @@ bool stored_object_function(struct stored_object *object, uint64_t offset, struc
 size_t stored_object_source(struct stored_object *object, uint64_t offset,
 			    struct source_frame *frames, size_t limit)
 {
-	const struct stored_place *place = find_place(object, offset);
+	const struct stored_location *stored_at = find_place(object, offset);
 	size_t count = 0;
 
-	for (uint32_t number = place ? place->frame : 0; number && count < limit;) {
+	for (uint32_t number = stored_at ? stored_at->frame : 0; number && count < limit;) {
 		frames[count++] = object->frames.items[number - 1].source;
 		number = object->frames.items[number - 1].caller;
 	}

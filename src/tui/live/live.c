@@ -7,7 +7,7 @@
 #include "analysis/live/stage.h"
 #include "base/workers.h"
 
-/* A refiner that is busy for longer keeps its samples for the next frame. */
+/* A live stage that is busy for longer keeps its samples for the next frame. */
 #define LONGEST_WAIT_FOR_SAMPLES (500 * NS_PER_MS)
 
 struct batches {
@@ -18,13 +18,13 @@ struct batches {
 
 struct live {
 	struct live_options options;
-	struct refiner_observer observer;
+	struct live_observer observer;
 	struct recorder *recorder;
 	pthread_t waiter;
 	bool has_waiter;
 	uint64_t advanced; /* when last */
 
-	/* The refiner's thread has these, and after its end the waiter. */
+	/* The live stage's thread has these, and after its end the waiter. */
 	struct aggregator *aggregator;
 	const struct model *model;
 
@@ -114,7 +114,7 @@ struct error *live_create(const struct live_options *options, struct live **live
 	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
 	pthread_cond_init(&created->changed, &attributes);
 	pthread_condattr_destroy(&attributes);
-	created->observer = (struct refiner_observer){
+	created->observer = (struct live_observer){
 		.sample = on_sample, .round = on_round, .retiring = close_batch, .context = created
 	};
 	created->options = *options;

@@ -137,14 +137,14 @@ struct error *flame_move(struct flame *flame, int key)
 	TRY(tree_expand(&flame->tree, flame->cursor, 0));
 	const struct tree_node *node = node_at(flame, flame->cursor);
 
-	if (key == PRESS_HOME)
+	if (key == INPUT_HOME)
 		return set_cursor(flame, TREE_ROOT);
-	if (key == PRESS_UP && flame->cursor != TREE_ROOT)
+	if (key == INPUT_UP && flame->cursor != TREE_ROOT)
 		return set_cursor(flame, node->parent);
-	if (key == PRESS_DOWN && node->child_count)
+	if (key == INPUT_DOWN && node->child_count)
 		return set_cursor(flame, node->first_child);
-	if (key == PRESS_LEFT || key == PRESS_RIGHT)
-		return set_cursor(flame, neighbour(flame, key == PRESS_RIGHT));
+	if (key == INPUT_LEFT || key == INPUT_RIGHT)
+		return set_cursor(flame, neighbour(flame, key == INPUT_RIGHT));
 	return NULL;
 }
 

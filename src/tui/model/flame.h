@@ -29,7 +29,7 @@ MUST_USE struct error *flame_load(struct flame *flame, const struct profile *pro
 /* Fills `boxes` with the nodes that get at least one column. */
 MUST_USE struct error *flame_lay_out(struct flame *flame, int width);
 
-/* Takes an arrow key or PRESS_HOME. */
+/* Takes an arrow key or INPUT_HOME. */
 MUST_USE struct error *flame_move(struct flame *flame, int key);
 void flame_zoom_in(struct flame *flame);
 /* False if it was not zoomed. */

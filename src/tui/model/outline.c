@@ -4,7 +4,7 @@
 #include "tui/model/scope.h"
 
 /* A line that is yet to be listed. */
-struct pending {
+struct pending_line {
 	struct outline_line line;
 	uint32_t node;
 	bool on_hot_path;
@@ -13,7 +13,7 @@ struct pending {
 struct lister {
 	struct outline *outline;
 	uint64_t hot_start; /* the identity from which the hot path is unfolded, or 0 */
-	VECTOR(struct pending) stack;
+	VECTOR(struct pending_line) stack;
 	struct output text;
 };
 
@@ -57,7 +57,7 @@ static struct error *find_tree(struct outline *outline, const struct outline_lin
 	return tree_expand(*tree, TREE_ROOT, 0);
 }
 
-static struct error *add_line(struct lister *lister, struct pending *pending)
+static struct error *add_line(struct lister *lister, struct pending_line *pending)
 {
 	struct outline *outline = lister->outline;
 	struct outline_line *line = &pending->line;
@@ -71,13 +71,13 @@ static struct error *add_line(struct lister *lister, struct pending *pending)
 }
 
 static struct error *push_children(struct lister *lister, const struct tree *tree,
-				   const struct pending *parent)
+				   const struct pending_line *parent)
 {
 	const struct tree_node *node = &tree->nodes.items[parent->node];
 
 	for (uint32_t i = node->child_count; i--;) {
-		struct pending child = { parent->line, node->first_child + i,
-					 parent->on_hot_path && !i };
+		struct pending_line child = { parent->line, node->first_child + i,
+					      parent->on_hot_path && !i };
 
 		child.line.kind = LINE_NODE;
 		child.line.frame = tree->nodes.items[child.node].frame;
@@ -90,10 +90,10 @@ static struct error *push_children(struct lister *lister, const struct tree *tre
 	return NULL;
 }
 
-static struct error *list_tree(struct lister *lister, const struct pending *row,
+static struct error *list_tree(struct lister *lister, const struct pending_line *row,
 			       enum tree_direction direction)
 {
-	struct pending heading = *row;
+	struct pending_line heading = *row;
 	struct tree *tree;
 
 	heading.line.kind = LINE_HEADING;
@@ -113,7 +113,7 @@ static struct error *list_tree(struct lister *lister, const struct pending *row,
 	TRY_ALLOC(vector_push(&lister->outline->lines, heading.line));
 	TRY(push_children(lister, tree, &heading));
 	while (lister->stack.count) {
-		struct pending next = lister->stack.items[--lister->stack.count];
+		struct pending_line next = lister->stack.items[--lister->stack.count];
 
 		TRY(tree_expand(tree, next.node, 0));
 		next.line.can_unfold = tree->nodes.items[next.node].child_count;
@@ -129,8 +129,9 @@ static struct error *list_row(struct lister *lister, uint32_t index)
 	const struct outline *outline = lister->outline;
 	const struct table *table = &outline->table;
 	const struct table_row *row = &table->rows.items[index];
-	struct pending pending = { { LINE_ROW, .row = index, .frame = row->frame,
-				     .can_unfold = row->depth_above > 1 || row->depth_below > 1 } };
+	struct pending_line pending = { { LINE_ROW, .row = index, .frame = row->frame,
+					  .can_unfold =
+						  row->depth_above > 1 || row->depth_below > 1 } };
 
 	lister->text.size = 0;
 	for (size_t i = 0; i < outline->keys.count; i++) {

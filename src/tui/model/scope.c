@@ -28,7 +28,7 @@ struct task_choice task_choice_of(const struct profile_label *label, enum task_k
 	return choice;
 }
 
-bool scope_counts(const struct scope *scope, const struct profile_label *label)
+bool scope_counts(const struct view_scope *scope, const struct profile_label *label)
 {
 	enum time_spent other =
 		label->activity == ACTIVITY_RUNNING ? TIME_SPENT_WAITING : TIME_SPENT_CPU;
@@ -61,7 +61,7 @@ static bool is_chosen(const struct task_choice *choice, const struct family *fam
 	return label_task_id(label, choice->kind) == choice->id;
 }
 
-static bool is_in_object(const struct scope *scope, const struct profile *profile,
+static bool is_in_object(const struct view_scope *scope, const struct profile *profile,
 			 const struct profile_row *row)
 {
 	if (!*scope->object)
@@ -73,7 +73,7 @@ static bool is_in_object(const struct scope *scope, const struct profile *profil
 }
 
 struct error *excerpt_fill(struct excerpt *excerpt, const struct profile *whole,
-			   const struct family *family, const struct scope *scope)
+			   const struct family *family, const struct view_scope *scope)
 {
 	AUTO_FREE bool *chosen = calloc(whole->labels.count + 1, sizeof(*chosen));
 

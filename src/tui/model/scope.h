@@ -21,7 +21,7 @@ struct task_choice {
 	char name[64];
 };
 
-struct scope {
+struct view_scope {
 	uint32_t event;
 	enum time_spent time_spent;
 	struct task_choice task;
@@ -32,7 +32,7 @@ struct scope {
 uint32_t label_task_id(const struct profile_label *label, enum task_kind kind);
 struct task_choice task_choice_of(const struct profile_label *label, enum task_kind kind);
 /* Tries the event and the time spent. */
-bool scope_counts(const struct scope *scope, const struct profile_label *label);
+bool scope_counts(const struct view_scope *scope, const struct profile_label *label);
 
 /* Some rows of a profile, with all else borrowed from it. All zeros is an empty one. */
 struct excerpt {
@@ -43,7 +43,7 @@ struct excerpt {
 
 /* Replaces what `excerpt` held. */
 MUST_USE struct error *excerpt_fill(struct excerpt *excerpt, const struct profile *whole,
-				    const struct family *family, const struct scope *scope);
+				    const struct family *family, const struct view_scope *scope);
 void excerpt_deinit(struct excerpt *excerpt);
 
 /* Stays the same for a function from one live profile to the next. */

@@ -1,30 +1,30 @@
 #include "tui/model/scroll.h"
 
-bool scroll_press(struct scroll *scroll, int key, size_t count, size_t page)
+bool scroll_handle_key(struct scroll *scroll, int key, size_t count, size_t page)
 {
 	size_t step = key == CONTROL('d') || key == CONTROL('u') ? page / 2 + 1 : page;
 
 	switch (key) {
-	case PRESS_UP:
+	case INPUT_UP:
 		scroll->cursor -= scroll->cursor > 0;
 		break;
-	case PRESS_DOWN:
+	case INPUT_DOWN:
 		scroll->cursor++;
 		break;
-	case PRESS_PAGE_UP:
+	case INPUT_PAGE_UP:
 	case CONTROL('u'):
 		scroll->cursor -= MIN(step, scroll->cursor);
 		scroll->top -= MIN(step, scroll->top);
 		break;
-	case PRESS_PAGE_DOWN:
+	case INPUT_PAGE_DOWN:
 	case CONTROL('d'):
 		scroll->cursor += step;
 		scroll->top += step;
 		break;
-	case PRESS_HOME:
+	case INPUT_HOME:
 		scroll->cursor = 0;
 		break;
-	case PRESS_END:
+	case INPUT_END:
 		scroll->cursor = count;
 		break;
 	default:

@@ -6,22 +6,22 @@
 #define CONTROL(letter) ((letter)&0x1f)
 
 /* A key is a character of Unicode or one of these. */
-enum press {
-	PRESS_NONE = 0,
-	PRESS_TAB = '\t',
-	PRESS_ENTER = '\n',
-	PRESS_ESCAPE = 0x1b,
-	PRESS_UP = 0x110000,
-	PRESS_DOWN,
-	PRESS_LEFT,
-	PRESS_RIGHT,
-	PRESS_PAGE_UP,
-	PRESS_PAGE_DOWN,
-	PRESS_HOME,
-	PRESS_END,
-	PRESS_BACK_TAB,
-	PRESS_BACKSPACE,
-	PRESS_HELP,
+enum input_key {
+	INPUT_NONE = 0,
+	INPUT_TAB = '\t',
+	INPUT_ENTER = '\n',
+	INPUT_ESCAPE = 0x1b,
+	INPUT_UP = 0x110000,
+	INPUT_DOWN,
+	INPUT_LEFT,
+	INPUT_RIGHT,
+	INPUT_PAGE_UP,
+	INPUT_PAGE_DOWN,
+	INPUT_HOME,
+	INPUT_END,
+	INPUT_BACK_TAB,
+	INPUT_BACKSPACE,
+	INPUT_HELP,
 };
 
 struct scroll {
@@ -30,6 +30,6 @@ struct scroll {
 };
 
 /* False if the key is none that moves. */
-bool scroll_press(struct scroll *scroll, int key, size_t count, size_t page);
+bool scroll_handle_key(struct scroll *scroll, int key, size_t count, size_t page);
 /* Brings the cursor into the list, and onto the page. */
 void scroll_fit(struct scroll *scroll, size_t count, size_t page);

@@ -8,8 +8,8 @@ enum {
 };
 
 /* Each comes after its parent. */
-struct entry {
-	struct roster_line line;
+struct task_entry {
+	struct task_line line;
 	uint32_t parent;
 	uint32_t first_child; /* ROOT for none, like the next */
 	uint32_t next_sibling;
@@ -19,7 +19,7 @@ struct entry {
 
 struct builder {
 	const struct family *family;
-	VECTOR(struct entry) entries;
+	VECTOR(struct task_entry) entries;
 	struct map indexes; /* by kind and id */
 	VECTOR(const struct relative *) line_of_descent;
 	VECTOR(uint32_t) order;
@@ -33,9 +33,9 @@ static void builder_deinit(struct builder *builder)
 	vector_deinit(&builder->order);
 }
 
-void roster_deinit(struct roster *roster)
+void task_list_deinit(struct task_list *task_list)
 {
-	vector_deinit(&roster->lines);
+	vector_deinit(&task_list->lines);
 }
 
 static struct error *find_entry(struct builder *builder, const struct task_choice *task,
@@ -45,8 +45,8 @@ static struct error *find_entry(struct builder *builder, const struct task_choic
 
 	TRY_ALLOC(known);
 	if (!known->value) {
-		struct entry *above = &builder->entries.items[parent];
-		struct entry entry = { { *task, parent ? above->line.depth + 1 : 0 }, parent };
+		struct task_entry *above = &builder->entries.items[parent];
+		struct task_entry entry = { { *task, parent ? above->line.depth + 1 : 0 }, parent };
 
 		above->images += task->kind == TASK_IMAGE;
 		above->threads += task->kind == TASK_THREAD;
@@ -92,7 +92,7 @@ static struct error *add_label(struct builder *builder, const struct profile_lab
 		struct task_choice task = task_choice_of(label, kinds[i]);
 
 		TRY(find_entry(builder, &task, process, &index));
-		struct roster_line *line = &builder->entries.items[index].line;
+		struct task_line *line = &builder->entries.items[index].line;
 
 		/* A thread goes by the name under which it did the most. */
 		if (task.kind == TASK_THREAD && amount.weight > line->own.weight)
@@ -106,9 +106,9 @@ static struct error *add_label(struct builder *builder, const struct profile_lab
 
 static int compare_entries(const void *left, const void *right, void *context)
 {
-	const struct entry *entries = context;
-	const struct roster_line *a = &entries[*(const uint32_t *)left].line;
-	const struct roster_line *b = &entries[*(const uint32_t *)right].line;
+	const struct task_entry *entries = context;
+	const struct task_line *a = &entries[*(const uint32_t *)left].line;
+	const struct task_line *b = &entries[*(const uint32_t *)right].line;
 	int a_rank = a->task.kind == TASK_PROCESS ? TASK_NAME : (int)a->task.kind;
 	int b_rank = b->task.kind == TASK_PROCESS ? TASK_NAME : (int)b->task.kind;
 
@@ -120,10 +120,10 @@ static int compare_entries(const void *left, const void *right, void *context)
 
 static struct error *link_entries(struct builder *builder)
 {
-	struct entry *entries = builder->entries.items;
+	struct task_entry *entries = builder->entries.items;
 
 	for (uint32_t i = (uint32_t)builder->entries.count; --i;) {
-		struct entry *parent = &entries[entries[i].parent];
+		struct task_entry *parent = &entries[entries[i].parent];
 		enum task_kind kind = entries[i].line.task.kind;
 
 		if (kind == TASK_PROCESS)
@@ -136,7 +136,7 @@ static struct error *link_entries(struct builder *builder)
 		qsort_r(builder->order.items, builder->order.count, sizeof(uint32_t),
 			compare_entries, entries);
 	for (size_t i = builder->order.count; i--;) {
-		struct entry *entry = &entries[builder->order.items[i]];
+		struct task_entry *entry = &entries[builder->order.items[i]];
 
 		entry->next_sibling = entries[entry->parent].first_child;
 		entries[entry->parent].first_child = builder->order.items[i];
@@ -144,7 +144,7 @@ static struct error *link_entries(struct builder *builder)
 	return NULL;
 }
 
-static uint32_t next_entry(const struct entry *entries, uint32_t index)
+static uint32_t next_entry(const struct task_entry *entries, uint32_t index)
 {
 	if (entries[index].first_child)
 		return entries[index].first_child;
@@ -153,8 +153,8 @@ static uint32_t next_entry(const struct entry *entries, uint32_t index)
 	return entries[index].next_sibling;
 }
 
-struct error *roster_load(struct roster *roster, const struct profile *profile,
-			  const struct family *family, const struct scope *scope)
+struct error *task_list_load(struct task_list *task_list, const struct profile *profile,
+			     const struct family *family, const struct view_scope *scope)
 {
 	CLEANUP(builder_deinit) struct builder builder = { family };
 	AUTO_FREE struct amount *amounts = calloc(profile->labels.count + 1, sizeof(*amounts));
@@ -168,17 +168,17 @@ struct error *roster_load(struct roster *roster, const struct profile *profile,
 		    scope_counts(scope, &profile->labels.items[i]))
 			TRY(add_label(&builder, &profile->labels.items[i], amounts[i]));
 	TRY(link_entries(&builder));
-	const struct entry *entries = builder.entries.items;
+	const struct task_entry *entries = builder.entries.items;
 
-	if (roster->scroll.cursor && roster->scroll.cursor < roster->lines.count)
-		followed = roster->lines.items[roster->scroll.cursor].task;
-	roster->lines.count = 0;
-	roster->total = entries[ROOT].line.inclusive;
+	if (task_list->scroll.cursor && task_list->scroll.cursor < task_list->lines.count)
+		followed = task_list->lines.items[task_list->scroll.cursor].task;
+	task_list->lines.count = 0;
+	task_list->total = entries[ROOT].line.inclusive;
 	for (uint32_t i = next_entry(entries, ROOT); i; i = next_entry(entries, i)) {
 		if (entries[i].line.task.kind == followed.kind &&
 		    entries[i].line.task.id == followed.id)
-			roster->scroll.cursor = roster->lines.count;
-		TRY_ALLOC(vector_push(&roster->lines, entries[i].line));
+			task_list->scroll.cursor = task_list->lines.count;
+		TRY_ALLOC(vector_push(&task_list->lines, entries[i].line));
 	}
 	return NULL;
 }

@@ -5,23 +5,23 @@
 #include "tui/model/scope.h"
 #include "tui/model/scroll.h"
 
-struct roster_line {
+struct task_line {
 	struct task_choice task;
 	uint32_t depth;
 	struct amount own;
 	struct amount inclusive; /* with the processes that it started */
 };
 
-struct roster {
-	VECTOR(struct roster_line) lines;
+struct task_list {
+	VECTOR(struct task_line) lines;
 	struct amount total;
 	struct scroll scroll;
 };
 
-void roster_deinit(struct roster *roster);
+void task_list_deinit(struct task_list *task_list);
 
 /* Goes by the scope's event and time spent alone. The cursor follows its task. */
-MUST_USE struct error *roster_load(struct roster *roster, const struct profile *profile,
-				   const struct family *family, const struct scope *scope);
+MUST_USE struct error *task_list_load(struct task_list *task_list, const struct profile *profile,
+				      const struct family *family, const struct view_scope *scope);
 /* "thread 812 worker", raw. */
 void task_choice_write(const struct task_choice *task, struct output *text);

@@ -11,7 +11,7 @@ static struct error *find_leaves(const struct browser *browser, struct excerpt *
 {
 	const struct subject *subject = &browser->subject;
 	const struct profile *profile = subject->profile;
-	struct scope scope = browser->scope;
+	struct view_scope scope = browser->scope;
 
 	if (subject->leaves)
 		TRY(subject->leaves(subject->context, &profile));
@@ -130,28 +130,28 @@ static void go_back(struct browser *browser, bool all_the_way)
 		browser->screen = browser->behind_code;
 }
 
-static struct error *press(struct browser *browser, int key)
+static struct error *handle_key(struct browser *browser, int key)
 {
 	struct code_page *page = current_page(browser);
 
-	if (scroll_press(&page->scroll, key == ' ' ? PRESS_PAGE_DOWN : key, page->rows.count,
-			 browser->page))
+	if (scroll_handle_key(&page->scroll, key == ' ' ? INPUT_PAGE_DOWN : key, page->rows.count,
+			      browser->page))
 		return NULL;
 	switch (key) {
-	case PRESS_ENTER:
-	case PRESS_RIGHT:
+	case INPUT_ENTER:
+	case INPUT_RIGHT:
 		return follow(browser);
-	case PRESS_ESCAPE:
-	case PRESS_LEFT:
+	case INPUT_ESCAPE:
+	case INPUT_LEFT:
 	case 'q':
 		go_back(browser, key == 'q');
 		break;
 	case 'H':
 		code_page_go_to_hottest(page, NULL);
 		break;
-	case PRESS_TAB:
-	case PRESS_BACK_TAB:
-		code_page_go_by_heat(page, key == PRESS_BACK_TAB);
+	case INPUT_TAB:
+	case INPUT_BACK_TAB:
+		code_page_go_by_heat(page, key == INPUT_BACK_TAB);
 		break;
 	case 's':
 		browser->annotate.no_source = !browser->annotate.no_source;
@@ -231,4 +231,4 @@ static struct error *draw(struct browser *browser, struct canvas *canvas, struct
 }
 
 const struct screen code_screen = { "Enter follow  Esc back  Tab next hottest  s source  / search",
-				    load, press, search, draw };
+				    load, handle_key, search, draw };

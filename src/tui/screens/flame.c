@@ -6,12 +6,12 @@ static struct error *load(struct browser *browser)
 	return flame_load(&browser->flame, &browser->excerpt.profile);
 }
 
-static struct error *press(struct browser *browser, int key)
+static struct error *handle_key(struct browser *browser, int key)
 {
 	struct flame *flame = &browser->flame;
 
 	switch (key) {
-	case PRESS_ENTER:
+	case INPUT_ENTER:
 	case 'a':
 		if (flame->cursor == TREE_ROOT)
 			return NULL;
@@ -21,13 +21,13 @@ static struct error *press(struct browser *browser, int key)
 		flame_zoom_in(flame);
 		return NULL;
 	case '-':
-	case PRESS_ESCAPE:
+	case INPUT_ESCAPE:
 		return flame_zoom_out(flame) || key == '-' ? NULL : browser_widen(browser);
 	case 'e':
-	case PRESS_END:
+	case INPUT_END:
 		for (uint32_t before = PROFILE_NONE; before != flame->cursor;) {
 			before = flame->cursor;
-			TRY(flame_move(flame, PRESS_DOWN));
+			TRY(flame_move(flame, INPUT_DOWN));
 		}
 		return NULL;
 	default:
@@ -113,4 +113,4 @@ static struct error *draw(struct browser *browser, struct canvas *canvas, struct
 }
 
 const struct screen flame_screen = { "arrows move  + zoom in  - zoom out  Enter annotate  / search",
-				     load, press, search, draw };
+				     load, handle_key, search, draw };

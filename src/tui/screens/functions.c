@@ -38,7 +38,7 @@ static struct error *regroup(struct browser *browser)
 
 static struct error *choose_object(struct browser *browser, const char *name)
 {
-	struct scope *scope = &browser->scope;
+	struct view_scope *scope = &browser->scope;
 
 	snprintf(scope->object, sizeof(scope->object), "%s", *scope->object ? "" : name);
 	return browser_rescope(browser);
@@ -78,13 +78,13 @@ static bool shows_key(const struct outline *outline, const struct outline_line *
 	return line->kind == LINE_NODE || sort_keys_have(&outline->keys, key);
 }
 
-static struct error *press_on_line(struct browser *browser, const struct outline_line *line,
-				   int key)
+static struct error *handle_key_on_line(struct browser *browser, const struct outline_line *line,
+					int key)
 {
 	struct outline *outline = &browser->outline;
 
 	switch (key) {
-	case PRESS_ENTER:
+	case INPUT_ENTER:
 	case 'a':
 		if (shows_key(outline, line, SORT_SYMBOL))
 			return browser_open_code(browser, line->frame);
@@ -92,15 +92,15 @@ static struct error *press_on_line(struct browser *browser, const struct outline
 	case '+':
 	case ' ':
 		return outline_set_unfolded(outline, !line->unfolded);
-	case PRESS_RIGHT:
+	case INPUT_RIGHT:
 		return outline_set_unfolded(outline, true);
-	case PRESS_LEFT:
+	case INPUT_LEFT:
 	case '-':
 	case 'c':
 		if (line->unfolded)
 			return outline_set_unfolded(outline, false);
 		outline_go_to_parent(outline);
-		return line->depth || key != PRESS_LEFT ? NULL : browser_widen(browser);
+		return line->depth || key != INPUT_LEFT ? NULL : browser_widen(browser);
 	case 'e':
 	case 'E':
 		return outline_unfold_hot_path(outline);
@@ -126,11 +126,11 @@ static struct error *search(struct browser *browser, bool next)
 	return outline_arrange(&browser->outline);
 }
 
-static struct error *press(struct browser *browser, int key)
+static struct error *handle_key(struct browser *browser, int key)
 {
 	struct outline *outline = &browser->outline;
 
-	if (scroll_press(&outline->scroll, key, outline->lines.count, browser->page))
+	if (scroll_handle_key(&outline->scroll, key, outline->lines.count, browser->page))
 		return NULL;
 	switch (key) {
 	case 's':
@@ -140,11 +140,11 @@ static struct error *press(struct browser *browser, int key)
 		return regroup(browser);
 	case 'K':
 		return choose_object(browser, "[kernel.kallsyms]");
-	case PRESS_ESCAPE:
+	case INPUT_ESCAPE:
 		return browser_widen(browser);
 	default:
 		return outline_current(outline)
-			       ? press_on_line(browser, outline_current(outline), key)
+			       ? handle_key_on_line(browser, outline_current(outline), key)
 			       : NULL;
 	}
 }
@@ -256,5 +256,6 @@ static struct error *draw(struct browser *browser, struct canvas *canvas, struct
 }
 
 const struct screen functions_screen = {
-	"Enter annotate  + unfold  e hot path  / search  s sort  o group", load, press, search, draw
+	"Enter annotate  + unfold  e hot path  / search  s sort  o group", load, handle_key, search,
+	draw
 };

@@ -8,7 +8,7 @@ struct screen {
 	/* Brings its model up to date with the excerpt. May be NULL. */
 	struct error *(*load)(struct browser *browser);
 	/* Gets the keys that the browser has no use for. */
-	struct error *(*press)(struct browser *browser, int key);
+	struct error *(*handle_key)(struct browser *browser, int key);
 	/* Acts on its search: as it is typed, and then again with `next`. May be NULL. */
 	struct error *(*search)(struct browser *browser, bool next);
 	/* `status` is for a word on what the cursor is at. */

@@ -6,22 +6,22 @@ enum {
 
 static struct error *load(struct browser *browser)
 {
-	return roster_load(&browser->roster, browser->subject.profile, browser->subject.family,
-			   &browser->scope);
+	return task_list_load(&browser->task_list, browser->subject.profile,
+			      browser->subject.family, &browser->scope);
 }
 
-static struct error *press(struct browser *browser, int key)
+static struct error *handle_key(struct browser *browser, int key)
 {
-	struct roster *roster = &browser->roster;
+	struct task_list *task_list = &browser->task_list;
 
-	if (scroll_press(&roster->scroll, key, roster->lines.count, browser->page))
+	if (scroll_handle_key(&task_list->scroll, key, task_list->lines.count, browser->page))
 		return NULL;
-	if (key == PRESS_ESCAPE || key == PRESS_LEFT)
+	if (key == INPUT_ESCAPE || key == INPUT_LEFT)
 		return browser_widen(browser);
-	if ((key != PRESS_ENTER && key != 't' && key != '+') ||
-	    roster->scroll.cursor >= roster->lines.count)
+	if ((key != INPUT_ENTER && key != 't' && key != '+') ||
+	    task_list->scroll.cursor >= task_list->lines.count)
 		return NULL;
-	const struct roster_line *line = &roster->lines.items[roster->scroll.cursor];
+	const struct task_line *line = &task_list->lines.items[task_list->scroll.cursor];
 
 	browser->scope.task = line->task;
 	if (line->task.kind == TASK_PROCESS && (key == '+' || !line->own.weight))
@@ -33,30 +33,31 @@ static struct error *press(struct browser *browser, int key)
 
 static void write_task(const struct browser *browser, size_t index, struct output *text)
 {
-	task_choice_write(&browser->roster.lines.items[index].task, text);
+	task_choice_write(&browser->task_list.lines.items[index].task, text);
 }
 
 static struct error *search(struct browser *browser, bool next)
 {
-	struct roster *roster = &browser->roster;
+	struct task_list *task_list = &browser->task_list;
 
-	return next ? search_rows(browser, &roster->scroll, roster->lines.count, write_task) : NULL;
+	return next ? search_rows(browser, &task_list->scroll, task_list->lines.count, write_task)
+		    : NULL;
 }
 
 static struct error *draw(struct browser *browser, struct canvas *canvas, struct pen *status)
 {
 	CLEANUP(output_deinit) struct output text = OUTPUT_TO_MEMORY;
-	struct roster *roster = &browser->roster;
-	size_t end = list_end(browser, &roster->scroll, roster->lines.count);
+	struct task_list *task_list = &browser->task_list;
+	size_t end = list_end(browser, &task_list->scroll, task_list->lines.count);
 	struct pen pen = list_heading(browser, canvas, "   Self   Total ");
 
 	pen_text(&pen, " Process");
-	for (size_t i = roster->scroll.top; i < end; i++) {
-		const struct roster_line *line = &roster->lines.items[i];
+	for (size_t i = task_list->scroll.top; i < end; i++) {
+		const struct task_line *line = &task_list->lines.items[i];
 
-		pen = list_row(canvas, &roster->scroll, i);
-		pen_percent(&pen, line->own.weight, roster->total.weight);
-		pen_percent(&pen, line->inclusive.weight, roster->total.weight);
+		pen = list_row(canvas, &task_list->scroll, i);
+		pen_percent(&pen, line->own.weight, task_list->total.weight);
+		pen_percent(&pen, line->inclusive.weight, task_list->total.weight);
 		pen_samples(&pen, browser, &line->own);
 		output_repeat(&text, ' ', 1 + 2 * (size_t)MIN(line->depth, DEEPEST_INDENT));
 		write_task(browser, i, &text);
@@ -67,4 +68,4 @@ static struct error *draw(struct browser *browser, struct canvas *canvas, struct
 }
 
 const struct screen tasks_screen = { "Enter only this  + with its children  Esc all  / search",
-				     load, press, search, draw };
+				     load, handle_key, search, draw };

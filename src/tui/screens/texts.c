@@ -29,16 +29,16 @@ static const char help[] =
 	"  H Tab        the hottest instruction; the next hottest (Shift-Tab: back)\n"
 	"  s b          show or hide the source; the instructions' bytes\n";
 
-static struct error *press(struct browser *browser, int key)
+static struct error *handle_key(struct browser *browser, int key)
 {
 	struct scroll *scroll = &browser->text;
-	size_t step = key == PRESS_UP || key == PRESS_DOWN ? 1 : browser->page;
+	size_t step = key == INPUT_UP || key == INPUT_DOWN ? 1 : browser->page;
 
-	if (key == PRESS_DOWN || key == PRESS_PAGE_DOWN || key == ' ')
+	if (key == INPUT_DOWN || key == INPUT_PAGE_DOWN || key == ' ')
 		scroll->top += step;
-	else if (key == PRESS_UP || key == PRESS_PAGE_UP)
+	else if (key == INPUT_UP || key == INPUT_PAGE_UP)
 		scroll->top -= MIN(step, scroll->top);
-	else if (key == PRESS_ESCAPE || key == PRESS_LEFT || key == PRESS_ENTER || key == 'q')
+	else if (key == INPUT_ESCAPE || key == INPUT_LEFT || key == INPUT_ENTER || key == 'q')
 		browser->screen = browser->behind_text;
 	return NULL;
 }
@@ -112,5 +112,5 @@ static struct error *draw_notes(struct browser *browser, struct canvas *canvas, 
 	return NULL;
 }
 
-const struct screen notes_screen = { "Esc back", .press = press, .draw = draw_notes };
-const struct screen help_screen = { "Esc back", .press = press, .draw = draw_help };
+const struct screen notes_screen = { "Esc back", .handle_key = handle_key, .draw = draw_notes };
+const struct screen help_screen = { "Esc back", .handle_key = handle_key, .draw = draw_help };

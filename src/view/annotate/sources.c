@@ -14,7 +14,7 @@
 /* libiberty has it, but does not install its header. */
 void *md5_buffer(const char *buffer, size_t size, void *digest);
 
-struct source {
+struct opened_source {
 	const char *path;
 	struct location location; /* of some code from it */
 };
@@ -26,7 +26,7 @@ struct finder {
 	struct map texts; /* the annotation's copies, by the address of the object's text */
 	struct map lines; /* one more than the index, by the file's number and the line's */
 	struct interner paths;
-	VECTOR(struct source) files; /* as `paths` */
+	VECTOR(struct opened_source) files; /* as `paths` */
 	struct interner call_keys;
 	VECTOR(struct inlined_call *) calls; /* as `call_keys` */
 };
@@ -60,7 +60,8 @@ static struct error *add_line(struct finder *finder, struct annotated_instructio
 
 	TRY_ALLOC(interner_add(&finder->paths, frame->file, strlen(frame->file), &file));
 	if (file == finder->files.count) {
-		struct source source = { .location = { finder->object, instruction->offset } };
+		struct opened_source source = { .location = { finder->object,
+							      instruction->offset } };
 
 		TRY(keep_text(finder, frame->file, &source.path));
 		TRY_ALLOC(vector_push(&finder->files, source));
@@ -152,7 +153,7 @@ static int open_source(const struct annotate_options *options, const char *path,
 }
 
 /* A checksum settles the matter. Only without one does the time count. */
-static struct error *check_age(struct finder *finder, const struct source *source, int fd,
+static struct error *check_age(struct finder *finder, const struct opened_source *source, int fd,
 			       const char *found, const struct output *content)
 {
 	const char *remedy = "Its lines may not be those of the code. Name the sources that were "
@@ -199,7 +200,7 @@ static struct error *copy_lines(struct finder *finder, uint32_t file, const stru
 
 static struct error *read_source(struct finder *finder, uint32_t file, bool *was_read)
 {
-	const struct source *source = &finder->files.items[file];
+	const struct opened_source *source = &finder->files.items[file];
 	CLEANUP(output_deinit) struct output content = OUTPUT_TO_MEMORY;
 	char found[PATH_MAX];
 	AUTO_CLOSE int fd = open_source(finder->options, source->path, found);

@@ -35,10 +35,10 @@ struct branch_flags branch_flags(const struct branch *branch)
 	};
 }
 
-struct site site_in_any_space(const struct resolved_sample *resolved, uint64_t address)
+struct stack_address address_in_any_space(const struct resolved_sample *resolved, uint64_t address)
 {
 	bool in_kernel = !space_find(resolved->user_space, address) &&
 			 space_find(resolved->moment.kernel, address);
 
-	return (struct site){ .address = address, .in_kernel = in_kernel };
+	return (struct stack_address){ .address = address, .in_kernel = in_kernel };
 }

@@ -15,4 +15,4 @@ struct branch_flags {
 struct branch_flags branch_flags(const struct branch *branch);
 
 /* An address that came without a processor mode, as both ends of a branch do. */
-struct site site_in_any_space(const struct resolved_sample *resolved, uint64_t address);
+struct stack_address address_in_any_space(const struct resolved_sample *resolved, uint64_t address);

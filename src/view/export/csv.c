@@ -13,7 +13,7 @@ struct cells {
 };
 
 /* Cells are made once for each label, leaf and function. */
-struct table {
+struct csv_table {
 	const struct profile *profile;
 	struct arena arena;
 	struct cells *label_cells;
@@ -25,7 +25,7 @@ struct table {
 	struct output name;
 };
 
-static void table_deinit(struct table *table)
+static void table_deinit(struct csv_table *table)
 {
 	arena_deinit(&table->arena);
 	free(table->label_cells);
@@ -52,7 +52,7 @@ static bool starts_formula(const char *text)
 
 /* Writes the inside of a quoted cell. In many locales a spreadsheet cuts cells at semicolons, and
  * then ignores our quotes, so what follows one is guarded like the start of a cell. */
-static void put_guarded(struct table *table)
+static void put_guarded(struct csv_table *table)
 {
 	const char *text = output_text(&table->escaped);
 
@@ -67,7 +67,7 @@ static void put_guarded(struct table *table)
 }
 
 /* What is unknown is an empty cell. */
-static void put_cell(struct table *table, const char *text)
+static void put_cell(struct csv_table *table, const char *text)
 {
 	if (text) {
 		output_char(&table->text, '"');
@@ -85,7 +85,7 @@ static void put_number(struct output *output, uint64_t number, bool known)
 	output_char(output, ',');
 }
 
-static bool end_text(struct table *table, struct cells *cells)
+static bool end_text(struct csv_table *table, struct cells *cells)
 {
 	cells->size = table->text.size;
 	cells->text = arena_copy(&table->arena, table->text.bytes, cells->size);
@@ -93,7 +93,7 @@ static bool end_text(struct table *table, struct cells *cells)
 	return cells->text && !table->text.errno_value && !table->escaped.errno_value;
 }
 
-static struct error *prepare_labels(struct table *table)
+static struct error *prepare_labels(struct csv_table *table)
 {
 	struct cells *cell = table->label_cells;
 
@@ -111,7 +111,7 @@ static struct error *prepare_labels(struct table *table)
 	return NULL;
 }
 
-static struct error *prepare_code(struct table *table)
+static struct error *prepare_code(struct csv_table *table)
 {
 	const struct profile *profile = table->profile;
 	struct cells *cell = table->line_cells;
@@ -141,7 +141,8 @@ static void put_cells(struct cells cells, struct output *output)
 	output_bytes(output, cells.text, cells.size);
 }
 
-static void put_row(const struct table *table, const struct profile_row *row, struct output *output)
+static void put_row(const struct csv_table *table, const struct profile_row *row,
+		    struct output *output)
 {
 	const struct profile_frame *frames = table->profile->frames.items;
 	size_t own = profile_own_position(table->profile, row), real = own;
@@ -165,7 +166,7 @@ struct error *export_csv(const struct export_job *job)
 	const struct profile *profile = job->profile;
 	struct output *output = job->output;
 	CLEANUP(table_deinit)
-	struct table table = {
+	struct csv_table table = {
 		.profile = profile,
 		.label_cells = calloc(profile->labels.count + 1, sizeof(struct cells)),
 		.symbol_cells = calloc(profile->functions.count + 1, sizeof(struct cells)),

@@ -21,14 +21,14 @@ enum {
 	PREFETCH_ROWS = 16,
 };
 
-struct cell {
+struct page_cell {
 	uint32_t head;
 	uint32_t leaf;
 	uint64_t samples;
 	uint64_t weight;
 };
 
-struct batch {
+struct cell_batch {
 	uint32_t source;
 	uint32_t slice;
 	size_t first; /* in `order` */
@@ -37,10 +37,10 @@ struct batch {
 
 struct packer {
 	const struct drawing *drawing;
-	const struct run *run;
-	VECTOR(struct batch) batches;
+	const struct page_run *run;
+	VECTOR(struct cell_batch) batches;
 	uint32_t *order; /* the rows, batch by batch */
-	VECTOR(struct cell) cells; /* of the batch at hand */
+	VECTOR(struct page_cell) cells; /* of the batch at hand */
 	VECTOR(uint32_t) slots; /* a hash table of those: one more than the index */
 };
 
@@ -59,7 +59,7 @@ static struct error *find_batches(struct packer *packer, uint32_t *batch_of_labe
 
 	for (size_t i = 0; i < profile->labels.count; i++) {
 		uint32_t slice = profile->labels.items[i].slice;
-		struct batch batch = { packer->run->source_of_label[i] };
+		struct cell_batch batch = { packer->run->source_of_label[i] };
 
 		if (slice != PROFILE_NONE && !packer->drawing->options->diff)
 			batch.slice = slice >> packer->drawing->limits.slice_shift;
@@ -94,7 +94,7 @@ static struct error *sort_rows(struct packer *packer)
 		batch->count = 0;
 	}
 	for (uint32_t row = 0; row < profile->rows.count; row++) {
-		struct batch *batch =
+		struct cell_batch *batch =
 			&packer->batches.items[batch_of_label[profile->rows.items[row].label]];
 
 		packer->order[batch->first + batch->count++] = row;
@@ -105,7 +105,8 @@ static struct error *sort_rows(struct packer *packer)
 static inline void add_to_cell(struct packer *packer, struct placement place,
 			       const struct profile_row *row)
 {
-	struct cell key = { (uint32_t)place.node << CELL_FLAG_BITS | place.merged * CELL_MERGED };
+	struct page_cell key = { (uint32_t)place.node << CELL_FLAG_BITS |
+				 place.merged * CELL_MERGED };
 
 	if (place.leaf != PROFILE_NONE) {
 		key.head |= CELL_LEAF;
@@ -118,7 +119,7 @@ static inline void add_to_cell(struct packer *packer, struct placement place,
 			packer->cells.items[packer->cells.count++] = key;
 			*slot = (uint32_t)packer->cells.count;
 		}
-		struct cell *cell = &packer->cells.items[*slot - 1];
+		struct page_cell *cell = &packer->cells.items[*slot - 1];
 
 		if (cell->head == key.head && cell->leaf == key.leaf) {
 			cell->samples += row->samples;
@@ -128,7 +129,7 @@ static inline void add_to_cell(struct packer *packer, struct placement place,
 	}
 }
 
-static struct error *sum_batch(struct packer *packer, const struct batch *batch)
+static struct error *sum_batch(struct packer *packer, const struct cell_batch *batch)
 {
 	const struct profile_row *rows = packer->run->profile->rows.items;
 	const struct placement *placements = packer->run->placements;
@@ -159,7 +160,7 @@ static inline char *put_number(char *at, uint64_t number)
 	return at;
 }
 
-static void write_batch(const struct packer *packer, const struct batch *batch,
+static void write_batch(const struct packer *packer, const struct cell_batch *batch,
 			struct output *output)
 {
 	uint64_t period = packer->cells.items->weight / MAX(packer->cells.items->samples, 1);
@@ -184,7 +185,7 @@ static void write_batch(const struct packer *packer, const struct batch *batch,
 	output->size = (size_t)(at - output->bytes);
 }
 
-static struct error *write_run(const struct drawing *drawing, const struct run *run,
+static struct error *write_run(const struct drawing *drawing, const struct page_run *run,
 			       struct output *output, size_t *cell_count)
 {
 	CLEANUP(packer_deinit) struct packer packer = { drawing, run };

@@ -7,7 +7,7 @@ enum {
 	PAGE_BYTES_FOR_SOURCE = 1000
 };
 
-static const enum frame_kind kinds_of_code[] = {
+static const enum page_frame_kind kinds_of_code[] = {
 	[CODE_USER] = FRAME_USER,
 	[CODE_KERNEL] = FRAME_KERNEL,
 	[CODE_JIT] = FRAME_JIT,
@@ -58,7 +58,8 @@ static struct error *add_function(struct drawing *drawing, struct interner *keys
 	return NULL;
 }
 
-static struct error *add_functions(struct drawing *drawing, struct interner *keys, struct run *run)
+static struct error *add_functions(struct drawing *drawing, struct interner *keys,
+				   struct page_run *run)
 {
 	const struct profile *profile = run->profile;
 	AUTO_FREE uint32_t *ids = calloc(profile->functions.count + 1, sizeof(*ids));
@@ -73,7 +74,7 @@ static struct error *add_functions(struct drawing *drawing, struct interner *key
 }
 
 static struct error *add_source(struct drawing *drawing, struct interner *keys,
-				struct source source, uint32_t *id)
+				struct page_source source, uint32_t *id)
 {
 	struct profile_label *label = &source.label;
 
@@ -118,7 +119,7 @@ static void source_tally_deinit(struct source_tally *tally)
 }
 
 static struct error *add_sources(struct drawing *drawing, struct source_tally *tally,
-				 struct run *run)
+				 struct page_run *run)
 {
 	const struct profile *profile = run->profile;
 	AUTO_FREE uint64_t *weights = calloc(profile->labels.count + 1, sizeof(*weights));
@@ -134,8 +135,8 @@ static struct error *add_sources(struct drawing *drawing, struct source_tally *t
 	if (!drawing->options->diff)
 		run->event = first_event;
 	for (size_t i = 0; i < profile->labels.count; i++) {
-		struct source source = { profile->labels.items[i],
-					 (enum diff_side)(run - drawing->runs) };
+		struct page_source source = { profile->labels.items[i],
+					      (enum diff_side)(run - drawing->runs) };
 		uint32_t *id = &run->source_of_label[i];
 
 		*id = PROFILE_NONE;
@@ -162,7 +163,7 @@ static int compare_ranks(const void *left, const void *right)
 static struct error *merge_light_sources(struct drawing *drawing, struct source_tally *tally)
 {
 	AUTO_FREE uint32_t *ids = calloc(tally->ranks.count, sizeof(*ids));
-	AUTO_FREE struct source *old = TAKE(drawing->sources.items);
+	AUTO_FREE struct page_source *old = TAKE(drawing->sources.items);
 	CLEANUP(interner_deinit) struct interner keys = { 0 };
 
 	vector_deinit(&drawing->sources);
@@ -170,7 +171,7 @@ static struct error *merge_light_sources(struct drawing *drawing, struct source_
 	vector_sort(&tally->ranks, compare_ranks);
 	for (size_t rank = 0; rank < tally->ranks.count; rank++) {
 		uint32_t id = tally->ranks.items[rank].id;
-		struct source source = old[id];
+		struct page_source source = old[id];
 		struct profile_label *label = &source.label;
 
 		if (rank >= drawing->limits.sources) {
@@ -199,8 +200,8 @@ struct error *drawing_init(struct drawing *drawing, const struct page_options *o
 	if (options->diff) {
 		drawing->run_count = DIFF_SIDES;
 		for (size_t side = 0; side < DIFF_SIDES; side++)
-			drawing->runs[side] = (struct run){ options->diff->profiles[side],
-							    options->diff->events[side] };
+			drawing->runs[side] = (struct page_run){ options->diff->profiles[side],
+								 options->diff->events[side] };
 	}
 	drawing_for_each_run(run, drawing) {
 		TRY(add_functions(drawing, &function_keys, run));
@@ -228,7 +229,7 @@ void drawing_deinit(struct drawing *drawing)
 
 enum grouping drawing_grouping(const struct drawing *drawing)
 {
-	const struct source *first = drawing->sources.items;
+	const struct page_source *first = drawing->sources.items;
 
 	if (drawing->options->group_by)
 		return drawing->options->group_by;
@@ -241,7 +242,7 @@ enum grouping drawing_grouping(const struct drawing *drawing)
 }
 
 const char *drawing_group_name(struct drawing *drawing, enum grouping grouping,
-			       const struct source *source)
+			       const struct page_source *source)
 {
 	const char *name = grouping_name_of(grouping, &source->label) ?: "[unknown]";
 

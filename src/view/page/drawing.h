@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "view/page/page.h"
 
-enum frame_kind {
+enum page_frame_kind {
 	FRAME_USER,
 	FRAME_KERNEL,
 	FRAME_JIT,
@@ -18,14 +18,14 @@ enum frame_kind {
 struct drawn_function {
 	const char *name;
 	const char *object;
-	enum frame_kind kind;
+	enum page_frame_kind kind;
 	bool inlined;
 	uint64_t hidden; /* the weight of the stacks in which only merged frames hold it */
 	uint32_t number; /* in the page; set by description_write() */
 };
 
 /* Who ran: a label without its slice. */
-struct source {
+struct page_source {
 	struct profile_label label;
 	enum diff_side side;
 	uint32_t root; /* the node that its stacks hang from */
@@ -43,7 +43,7 @@ struct placement {
 	uint32_t leaf; /* the function that ran, or PROFILE_NONE if that is the node's */
 };
 
-struct run {
+struct page_run {
 	const struct profile *profile;
 	uint32_t event;
 	uint32_t *function_of_frame;
@@ -74,10 +74,10 @@ struct omissions {
 struct drawing {
 	const struct page_options *options;
 	struct drawing_limits limits;
-	struct run runs[DIFF_SIDES];
+	struct page_run runs[DIFF_SIDES];
 	size_t run_count;
 	VECTOR(struct drawn_function) functions;
-	VECTOR(struct source) sources;
+	VECTOR(struct page_source) sources;
 	VECTOR(struct node) nodes; /* 0 is the root, and a parent comes before its children */
 	uint32_t *slots; /* a hash table of nodes, by parent and function */
 	size_t slot_mask;
@@ -99,7 +99,7 @@ void drawing_deinit(struct drawing *drawing);
 enum grouping drawing_grouping(const struct drawing *drawing);
 /* NULL if short of memory. */
 const char *drawing_group_name(struct drawing *drawing, enum grouping grouping,
-			       const struct source *source);
+			       const struct page_source *source);
 
 static inline const struct profile_event *drawing_event(const struct drawing *drawing)
 {

@@ -21,7 +21,7 @@ struct line {
 	uint64_t weight;
 };
 
-struct ranked_function {
+struct page_ranked_function {
 	uint64_t weight;
 	uint32_t id;
 	const struct line *lines;
@@ -46,7 +46,7 @@ static int compare_lines(const void *left, const void *right)
 
 static int compare_functions(const void *left, const void *right)
 {
-	const struct ranked_function *a = left, *b = right;
+	const struct page_ranked_function *a = left, *b = right;
 
 	return COMPARE(b->weight, a->weight) ?: COMPARE(a->id, b->id);
 }
@@ -62,7 +62,8 @@ static size_t append_line(struct line *lines, size_t count, struct line line)
 }
 
 /* In a diff they are those of the second run. `lines` has room for one for each of its frames. */
-static void find_lines(const struct run *run, struct line *lines, struct ranked_function *ranks)
+static void find_lines(const struct page_run *run, struct line *lines,
+		       struct page_ranked_function *ranks)
 {
 	size_t count = 0, distinct = 0;
 
@@ -84,7 +85,7 @@ static void find_lines(const struct run *run, struct line *lines, struct ranked_
 }
 
 /* Roughly by total weight: recursion counts several times, which does no harm to an order. */
-static struct error *weigh(const struct drawing *drawing, struct ranked_function *ranks)
+static struct error *weigh(const struct drawing *drawing, struct page_ranked_function *ranks)
 {
 	AUTO_FREE uint64_t *totals = calloc(drawing->nodes.count, sizeof(*totals));
 
@@ -166,9 +167,9 @@ static struct error *write_function(struct function_writer *writer,
 struct error *functions_write(struct drawing *drawing, struct interner *texts, struct json *json)
 {
 	static const struct drawn_function others = { "[other functions]", "", FRAME_UNNAMED };
-	const struct run *last = &drawing->runs[drawing->run_count - 1];
+	const struct page_run *last = &drawing->runs[drawing->run_count - 1];
 	size_t count = drawing->functions.count;
-	AUTO_FREE struct ranked_function *ranks = calloc(count, sizeof(*ranks));
+	AUTO_FREE struct page_ranked_function *ranks = calloc(count, sizeof(*ranks));
 	AUTO_FREE struct line *lines = calloc(last->profile->frames.count + 1, sizeof(*lines));
 	struct function_writer writer = { drawing, texts, json };
 	size_t end = json->output->size + drawing->limits.size / PAGE_PARTS;
@@ -179,7 +180,7 @@ struct error *functions_write(struct drawing *drawing, struct interner *texts, s
 	find_lines(last, lines, ranks);
 	qsort(ranks, count, sizeof(*ranks), compare_functions);
 	json_begin_array(json, "functions");
-	for (const struct ranked_function *rank = ranks; rank < ranks + count && rank->weight;
+	for (const struct page_ranked_function *rank = ranks; rank < ranks + count && rank->weight;
 	     rank++) {
 		struct drawn_function *function = &drawing->functions.items[rank->id];
 

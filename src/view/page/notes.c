@@ -3,7 +3,8 @@
 #include "profile/doubt.h"
 #include "view/page/drawing.h"
 
-static struct error *add_run_notes(const struct run *run, const char *side, struct notices *notes)
+static struct error *add_run_notes(const struct page_run *run, const char *side,
+				   struct notices *notes)
 {
 	CLEANUP(doubts_deinit) struct doubts doubts = { 0 };
 	const struct profile *profile = run->profile;

@@ -33,7 +33,7 @@ static inline uint32_t *slot_of(const struct drawing *drawing, uint32_t parent, 
 }
 
 /* Follows a stack from its root, and gives the number of frames that the tree lacks. */
-static inline size_t descend(const struct drawing *drawing, const struct run *run,
+static inline size_t descend(const struct drawing *drawing, const struct page_run *run,
 			     const struct profile_row *row, uint32_t *end)
 {
 	const struct node *nodes = drawing->nodes.items;
@@ -90,7 +90,7 @@ static bool is_full(const struct drawing *drawing)
 	return drawing->nodes.count >= drawing->limits.nodes;
 }
 
-static void grow_by_row(struct drawing *drawing, const struct run *run,
+static void grow_by_row(struct drawing *drawing, const struct page_run *run,
 			const struct profile_row *row)
 {
 	uint32_t node;
@@ -132,12 +132,13 @@ struct placer {
 
 struct placing {
 	const struct drawing *drawing;
-	const struct run *run;
+	const struct page_run *run;
 	struct placer placers[PLACERS_MAX];
 };
 
 /* Notes what the page needs to make each function's total exact again. */
-static void count_hidden(struct placer *placer, const struct run *run, size_t index, size_t missing)
+static void count_hidden(struct placer *placer, const struct page_run *run, size_t index,
+			 size_t missing)
 {
 	const struct profile_row *row = &run->profile->rows.items[index];
 	const uint32_t *function_of = run->function_of_frame, *frames = row->frames;
@@ -161,7 +162,7 @@ static struct error *place_rows(void *context, size_t job, unsigned worker)
 {
 	struct placing *placing = context;
 	struct placer placer = placing->placers[worker];
-	const struct run *run = placing->run;
+	const struct page_run *run = placing->run;
 	const struct profile_row *rows = run->profile->rows.items;
 	size_t end = MIN((job + 1) * ROWS_IN_JOB, run->profile->rows.count);
 
@@ -190,7 +191,7 @@ static struct error *place_rows(void *context, size_t job, unsigned worker)
 	return NULL;
 }
 
-static struct error *place_run(struct drawing *drawing, struct run *run, bool *lacks_nodes)
+static struct error *place_run(struct drawing *drawing, struct page_run *run, bool *lacks_nodes)
 {
 	CLEANUP(arena_deinit) struct arena arena = { 0 };
 	struct placing placing = { drawing, run };

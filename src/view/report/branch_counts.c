@@ -17,7 +17,7 @@ struct raw_branch {
 	uint32_t event;
 };
 
-struct counting {
+struct branch_counting {
 	struct branch_counts *counts;
 	const struct analysis *analysis;
 	struct selection selection;
@@ -27,7 +27,7 @@ struct counting {
 	VECTOR(uint64_t) raw_counts;
 };
 
-static void counting_deinit(struct counting *counting)
+static void counting_deinit(struct branch_counting *counting)
 {
 	selection_deinit(&counting->selection);
 	if (counting->resolver)
@@ -48,15 +48,15 @@ void branch_counts_deinit(struct branch_counts *counts)
 /* Field by field, so that the padding stays zero. */
 static void locate(const struct resolved_sample *resolved, uint64_t address, struct location *into)
 {
-	struct site site = site_in_any_space(resolved, address);
-	struct location location = site_location(resolved, &site);
+	struct stack_address at = address_in_any_space(resolved, address);
+	struct location location = address_location(resolved, &at);
 
 	into->object = location.object;
 	into->offset = location.offset;
 	into->generation = location.generation;
 }
 
-static struct error *count_sample(struct counting *counting, const struct sample *sample)
+static struct error *count_sample(struct branch_counting *counting, const struct sample *sample)
 {
 	const struct columns *keys = &counting->counts->keys;
 	struct resolved_sample resolved;
@@ -89,7 +89,7 @@ static struct error *count_sample(struct counting *counting, const struct sample
 	return NULL;
 }
 
-static struct error *count_chunk(struct counting *counting, size_t chunk)
+static struct error *count_chunk(struct branch_counting *counting, size_t chunk)
 {
 	const struct recording *recording = counting->analysis->recording;
 	struct record_walk walk;
@@ -252,7 +252,7 @@ static struct error *take_keys(struct branch_counts *counts, const struct column
 struct error *branch_counts_init(struct branch_counts *counts, const struct analysis *analysis,
 				 const struct filter *filter, const struct columns *columns)
 {
-	CLEANUP(counting_deinit) struct counting counting = { counts, analysis };
+	CLEANUP(counting_deinit) struct branch_counting counting = { counts, analysis };
 	const struct recording *recording = analysis->recording;
 
 	*counts = (struct branch_counts){ 0 };

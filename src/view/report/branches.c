@@ -3,7 +3,7 @@
 #include "view/report/perf_table.h"
 
 struct branch_listing {
-	struct sheet sheet;
+	struct perf_table layout;
 	struct branch_counts counts;
 	struct output symbols[2]; /* the cells of the source and of the target */
 	struct json json;
@@ -17,7 +17,7 @@ static void branch_listing_deinit(struct branch_listing *listing)
 }
 
 static struct error *make_line(struct branch_listing *listing, const struct branch_count *row,
-			       struct sheet_line *line)
+			       struct perf_table_line *line)
 {
 	line->own = line->inclusive = (struct amount){ row->count, row->count };
 	for (size_t i = 0; i < listing->counts.keys.count; i++) {
@@ -29,7 +29,7 @@ static struct error *make_line(struct branch_listing *listing, const struct bran
 		if (column != COLUMN_SYMBOL_FROM && column != COLUMN_SYMBOL_TO)
 			continue;
 		cell->size = 0;
-		sheet_write_symbol(cell, value->level, value->text, value->offset);
+		perf_table_write_symbol(cell, value->level, value->text, value->offset);
 		TRY_ALLOC(line->cells[column] = output_text(cell));
 	}
 	return NULL;
@@ -57,49 +57,49 @@ static void write_json_row(struct branch_listing *listing, const struct branch_c
 			json_address(json, key, value->offset);
 	}
 	report_json_amount(json, "self", (struct amount){ row->count, row->count },
-			   listing->sheet.whole.weight);
+			   listing->layout.whole.weight);
 	json_end_object(json);
 }
 
 static struct error *print_event(struct branch_listing *listing, const struct branch_count *rows,
 				 size_t count, struct output *output)
 {
-	struct sheet *sheet = &listing->sheet;
-	const struct report *report = sheet->report;
+	struct perf_table *layout = &listing->layout;
+	const struct report *report = layout->report;
 	const char *name = report->analysis->recording->schema.events.items[rows->event]->name;
 	uint64_t unfiltered = listing->counts.unfiltered[rows->event];
 	struct amount total = { 0 };
-	struct sheet_line line;
+	struct perf_table_line line;
 
-	sheet_start_event(sheet, (struct amount){ unfiltered, unfiltered });
+	perf_table_start_event(layout, (struct amount){ unfiltered, unfiltered });
 	for (size_t i = 0; i < count; i++) {
 		TRY(make_line(listing, &rows[i], &line));
-		sheet_fit(sheet, &line);
+		perf_table_fit(layout, &line);
 		amount_add(&total, line.own);
 	}
 	if (report->options->relative)
-		sheet->whole = total;
+		layout->whole = total;
 	if (report->options->json) {
 		report_json_begin_event(&listing->json, &(struct profile_event){ name }, total,
-					sheet->whole);
+					layout->whole);
 		json_begin_array(&listing->json, "rows");
 	} else {
-		sheet_print_heading(sheet, name, output);
+		perf_table_print_heading(layout, name, output);
 	}
 	for (size_t i = 0; i < count; i++) {
 		TRY(make_line(listing, &rows[i], &line));
-		if (!sheet_is_above_limit(sheet, line.own, line.own))
+		if (!perf_table_is_above_limit(layout, line.own, line.own))
 			break;
 		if (report->options->json)
 			write_json_row(listing, &rows[i]);
 		else
-			sheet_print_line(sheet, &line, output);
+			perf_table_print_line(layout, &line, output);
 	}
 	if (report->options->json) {
 		json_end_array(&listing->json);
 		json_end_object(&listing->json);
 	} else {
-		sheet_end_event(output);
+		perf_table_end_event(output);
 	}
 	return NULL;
 }
@@ -126,13 +126,13 @@ struct error *branches_print(const struct report *report, struct output *output)
 		return error_with_remedy(
 			error_new(ERROR_UNSUPPORTED, "the recording has no branch stacks"),
 			"Record with `perf record -b`, on a processor that keeps them.");
-	sheet_init(&listing.sheet, report, &defaults, false);
+	perf_table_init(&listing.layout, report, &defaults, false);
 	TRY(branch_counts_init(&listing.counts, report->analysis, &report->options->filter,
-			       &listing.sheet.order));
+			       &listing.layout.order));
 	if (report->options->json)
 		report_json_begin(report, &listing.json);
 	else
-		sheet_print_opening(&listing.sheet, output);
+		perf_table_print_opening(&listing.layout, output);
 	for (size_t start = 0, end = 0; start < counts->rows.count; start = end) {
 		while (end < counts->rows.count &&
 		       counts->rows.items[end].event == counts->rows.items[start].event)
@@ -142,6 +142,6 @@ struct error *branches_print(const struct report *report, struct output *output)
 	if (report->options->json)
 		report_json_end(report, &listing.json);
 	else
-		sheet_print_closing(&listing.sheet, output);
+		perf_table_print_closing(&listing.layout, output);
 	return NULL;
 }

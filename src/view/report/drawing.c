@@ -18,8 +18,8 @@ struct fork {
 	bool has_more; /* its line goes on below the child at hand */
 };
 
-struct drawing {
-	const struct sheet *sheet;
+struct graph_drawing {
+	const struct perf_table *layout;
 	const struct graph_options *options;
 	const struct tree *tree;
 	const struct tree_node *nodes;
@@ -28,17 +28,17 @@ struct drawing {
 	VECTOR(struct fork) forks;
 };
 
-static void drawing_deinit(struct drawing *drawing)
+static void drawing_deinit(struct graph_drawing *drawing)
 {
 	vector_deinit(&drawing->forks);
 }
 
-static void write_name(const struct drawing *drawing, uint32_t node)
+static void write_name(const struct graph_drawing *drawing, uint32_t node)
 {
 	const struct profile *profile = drawing->tree->profile;
 	const struct profile_frame *frame = &profile->frames.items[drawing->nodes[node].frame];
 	const struct profile_function *function = &profile->functions.items[frame->function];
-	bool whole_path = drawing->sheet->report->options->full_source_path;
+	bool whole_path = drawing->layout->report->options->full_source_path;
 	struct output *output = drawing->output;
 
 	output_escaped(output, function->name);
@@ -53,7 +53,7 @@ static void write_name(const struct drawing *drawing, uint32_t node)
 		output_string(output, " (inlined)");
 }
 
-static void write_value(const struct drawing *drawing, struct amount amount, uint64_t whole)
+static void write_value(const struct graph_drawing *drawing, struct amount amount, uint64_t whole)
 {
 	if (drawing->options->value == GRAPH_PERCENT)
 		output_printf(drawing->output, "%.2f%%", percent_of(amount.weight, whole));
@@ -64,7 +64,7 @@ static void write_value(const struct drawing *drawing, struct amount amount, uin
 }
 
 /* The child that every stack of the node goes on to, or PROFILE_NONE. Such a run is one branch. */
-static uint32_t sole_child(const struct drawing *drawing, uint32_t index)
+static uint32_t sole_child(const struct graph_drawing *drawing, uint32_t index)
 {
 	const struct tree_node *node = &drawing->nodes[index];
 
@@ -75,7 +75,7 @@ static uint32_t sole_child(const struct drawing *drawing, uint32_t index)
 }
 
 /* The margin, and the lines of the first `count` forks. */
-static void write_lines(const struct drawing *drawing, size_t count)
+static void write_lines(const struct graph_drawing *drawing, size_t count)
 {
 	output_repeat(drawing->output, ' ', drawing->margin);
 	for (size_t i = 0; i < count; i++)
@@ -84,7 +84,7 @@ static void write_lines(const struct drawing *drawing, size_t count)
 			     LEVEL_WIDTH);
 }
 
-static void write_branch_start(const struct drawing *drawing, struct amount amount)
+static void write_branch_start(const struct graph_drawing *drawing, struct amount amount)
 {
 	const struct fork *fork = vector_last(&drawing->forks);
 
@@ -94,10 +94,11 @@ static void write_branch_start(const struct drawing *drawing, struct amount amou
 	output_string(drawing->output, "--");
 }
 
-static struct error *open_fork(struct drawing *drawing, uint32_t node, struct amount fractal_whole)
+static struct error *open_fork(struct graph_drawing *drawing, uint32_t node,
+			       struct amount fractal_whole)
 {
 	struct amount whole =
-		drawing->options->style == GRAPH_FRACTAL ? fractal_whole : drawing->sheet->whole;
+		drawing->options->style == GRAPH_FRACTAL ? fractal_whole : drawing->layout->whole;
 
 	TRY_ALLOC(vector_push(&drawing->forks, (struct fork){ node, 0, whole, whole }));
 	return NULL;
@@ -108,7 +109,7 @@ static struct amount amount_less(struct amount whole, struct amount part)
 	return (struct amount){ whole.weight - part.weight, whole.samples - part.samples };
 }
 
-static struct error *draw_branch(struct drawing *drawing)
+static struct error *draw_branch(struct graph_drawing *drawing)
 {
 	struct fork *fork = vector_last(&drawing->forks);
 	uint32_t node = drawing->nodes[fork->node].first_child + fork->drawn++;
@@ -132,7 +133,7 @@ static struct error *draw_branch(struct drawing *drawing)
 			 amount_less(drawing->nodes[node].total, drawing->nodes[node].ending));
 }
 
-static void close_fork(struct drawing *drawing)
+static void close_fork(struct graph_drawing *drawing)
 {
 	struct fork *fork = vector_last(&drawing->forks);
 
@@ -145,14 +146,14 @@ static void close_fork(struct drawing *drawing)
 }
 
 /* What all the stacks start with stands without a share. Gives the last node of that. */
-static uint32_t draw_trunk(struct drawing *drawing)
+static uint32_t draw_trunk(struct graph_drawing *drawing)
 {
 	uint64_t limit = drawing->options->print_limit, drawn = 0;
 	struct output *output = drawing->output;
 	uint32_t node = TREE_ROOT;
 
 	while (sole_child(drawing, node) != PROFILE_NONE) {
-		bool repeats_row = node == TREE_ROOT && drawing->sheet->starts_with_symbol;
+		bool repeats_row = node == TREE_ROOT && drawing->layout->starts_with_symbol;
 
 		node = sole_child(drawing, node);
 		if (repeats_row || (limit && drawn == limit))
@@ -170,7 +171,7 @@ static uint32_t draw_trunk(struct drawing *drawing)
 	return node;
 }
 
-static struct error *draw_graph(struct drawing *drawing)
+static struct error *draw_graph(struct graph_drawing *drawing)
 {
 	uint64_t limit = drawing->options->print_limit;
 	size_t size_before = drawing->output->size;
@@ -190,9 +191,9 @@ static struct error *draw_graph(struct drawing *drawing)
 	return NULL;
 }
 
-static struct error *draw_stack(struct drawing *drawing, uint32_t end)
+static struct error *draw_stack(struct graph_drawing *drawing, uint32_t end)
 {
-	const char *separator = drawing->sheet->report->options->separator ?: ";";
+	const char *separator = drawing->layout->report->options->separator ?: ";";
 	bool folded = drawing->options->style == GRAPH_FOLDED;
 	const struct tree_node *nodes = drawing->nodes;
 	struct output *output = drawing->output;
@@ -202,7 +203,7 @@ static struct error *draw_stack(struct drawing *drawing, uint32_t end)
 		TRY_ALLOC(vector_push(&drawing->forks, (struct fork){ node }));
 	output_repeat(output, ' ', folded ? 0 : LEVEL_WIDTH);
 	write_value(drawing, folded ? nodes[end].ending : nodes[end].total,
-		    drawing->sheet->whole.weight);
+		    drawing->layout->whole.weight);
 	for (size_t i = drawing->forks.count; i--;) {
 		if (folded)
 			output_string(output, i + 1 == drawing->forks.count ? " " : separator);
@@ -223,7 +224,7 @@ static int compare_endings(const void *left, const void *right, void *context)
 	return order ? order : COMPARE(a, b);
 }
 
-static struct error *draw_stacks(struct drawing *drawing, uint64_t min_weight)
+static struct error *draw_stacks(struct graph_drawing *drawing, uint64_t min_weight)
 {
 	uint64_t limit = drawing->options->print_limit;
 	AUTO_VECTOR VECTOR(uint32_t) ends = { 0 };
@@ -239,12 +240,12 @@ static struct error *draw_stacks(struct drawing *drawing, uint64_t min_weight)
 	return NULL;
 }
 
-struct error *drawing_print(const struct sheet *sheet, const struct tree *tree, uint64_t min_weight,
-			    struct output *output)
+struct error *drawing_print(const struct perf_table *layout, const struct tree *tree,
+			    uint64_t min_weight, struct output *output)
 {
-	const struct graph_options *options = &sheet->report->options->graph;
+	const struct graph_options *options = &layout->report->options->graph;
 	CLEANUP(drawing_deinit)
-	struct drawing drawing = { sheet, options, tree, tree->nodes.items, output, MARGIN };
+	struct graph_drawing drawing = { layout, options, tree, tree->nodes.items, output, MARGIN };
 
 	if (options->style == GRAPH_FLAT || options->style == GRAPH_FOLDED)
 		return draw_stacks(&drawing, min_weight);

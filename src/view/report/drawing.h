@@ -5,7 +5,7 @@
 #include "view/report/perf_table.h"
 
 /* `min_weight` is the least that a whole stack needs to be listed, in the flat styles. */
-MUST_USE struct error *drawing_print(const struct sheet *sheet, const struct tree *tree,
+MUST_USE struct error *drawing_print(const struct perf_table *layout, const struct tree *tree,
 				     uint64_t min_weight, struct output *output);
 
 /* The root's children, as the elements of an open array. Each has its own as "children". */

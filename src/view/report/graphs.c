@@ -21,7 +21,7 @@ struct entrance_list {
 };
 
 struct graphs {
-	const struct sheet *sheet;
+	const struct perf_table *layout;
 	const struct table *table;
 	size_t row_count;
 	uint64_t min_weight;
@@ -36,11 +36,11 @@ struct graphs {
 	struct output texts[BATCH_ROWS];
 };
 
-bool graphs_put_callers_first(const struct sheet *sheet)
+bool graphs_put_callers_first(const struct perf_table *layout)
 {
-	enum graph_order order = sheet->report->options->graph.order;
+	enum graph_order order = layout->report->options->graph.order;
 
-	return order == GRAPH_ORDER_DEFAULT ? sheet->inclusive : order == GRAPH_CALLER_FIRST;
+	return order == GRAPH_ORDER_DEFAULT ? layout->inclusive : order == GRAPH_CALLER_FIRST;
 }
 
 static struct error *group_frames(struct graphs *graphs, enum graph_key key)
@@ -66,12 +66,12 @@ static struct error *group_frames(struct graphs *graphs, enum graph_key key)
 }
 
 /* The rows of one label group at a time, by frame group. */
-struct target {
+struct graph_target {
 	struct entrance *next; /* NULL if the group has no graph */
 	uint32_t last_stack; /* one more than its index */
 };
 
-static inline void enter(struct target *target, uint32_t stack, uint32_t position)
+static inline void enter(struct graph_target *target, uint32_t stack, uint32_t position)
 {
 	if (!target->next || target->last_stack == stack + 1)
 		return;
@@ -80,7 +80,7 @@ static inline void enter(struct target *target, uint32_t stack, uint32_t positio
 }
 
 /* As in perf, a row gets its own stacks whole, and the others from where it first occurs. */
-static void enter_stack(const struct graphs *graphs, struct target *targets, uint32_t index)
+static void enter_stack(const struct graphs *graphs, struct graph_target *targets, uint32_t index)
 {
 	const struct table *table = graphs->table;
 	const struct profile_row stack = table->profile->rows.items[index];
@@ -104,7 +104,7 @@ static uint32_t label_group_of_member(const struct table *table, size_t member)
 
 /* `next_row` links the rows of each label group, from `first_row` on, by one more than the index.
  */
-static void fill_lists(struct graphs *graphs, struct target *targets, const size_t *first_row,
+static void fill_lists(struct graphs *graphs, struct graph_target *targets, const size_t *first_row,
 		       const size_t *next_row)
 {
 	const struct table *table = graphs->table;
@@ -128,7 +128,8 @@ static void fill_lists(struct graphs *graphs, struct target *targets, const size
 static struct error *list_entrances(struct graphs *graphs)
 {
 	const struct table *table = graphs->table;
-	AUTO_FREE struct target *targets = calloc(table->frame_group_count + 1UL, sizeof(*targets));
+	AUTO_FREE struct graph_target *targets =
+		calloc(table->frame_group_count + 1UL, sizeof(*targets));
 	AUTO_FREE size_t *first_row = calloc(table->label_group_count + 1UL, sizeof(*first_row));
 	AUTO_FREE size_t *next_row = calloc(graphs->row_count + 1, sizeof(*next_row));
 	size_t total = 0;
@@ -156,16 +157,16 @@ static struct error *list_entrances(struct graphs *graphs)
 	return NULL;
 }
 
-struct error *graphs_create(const struct sheet *sheet, const struct table *table, size_t count,
-			    struct graphs **result)
+struct error *graphs_create(const struct perf_table *layout, const struct table *table,
+			    size_t count, struct graphs **result)
 {
-	const struct graph_options *options = &sheet->report->options->graph;
+	const struct graph_options *options = &layout->report->options->graph;
 	AUTO(graphs) struct graphs *graphs = calloc(1, sizeof(*graphs));
 	double share = options->min_percent / 100;
-	double least = (double)sheet->whole.weight * share;
+	double least = (double)layout->whole.weight * share;
 
 	TRY_ALLOC(graphs);
-	graphs->sheet = sheet;
+	graphs->layout = layout;
 	graphs->table = table;
 	graphs->row_count = count;
 	if (options->style == GRAPH_FRACTAL)
@@ -173,7 +174,7 @@ struct error *graphs_create(const struct sheet *sheet, const struct table *table
 	else
 		graphs->min_weight = least < 0x1p64 ? (uint64_t)least : UINT64_MAX;
 	graphs->tree_options.direction =
-		graphs_put_callers_first(sheet) ? TREE_CALLEES : TREE_CALLERS;
+		graphs_put_callers_first(layout) ? TREE_CALLEES : TREE_CALLERS;
 	for (size_t i = 0; i < BATCH_ROWS; i++)
 		graphs->texts[i] = OUTPUT_TO_MEMORY;
 	TRY(group_frames(graphs, options->key));
@@ -219,10 +220,10 @@ static struct error *draw_row(void *context, size_t job, unsigned worker)
 
 	text->size = 0;
 	TRY(grow_tree(graphs, &graphs->lists[graphs->batch_start + job], tree));
-	if (graphs->sheet->report->options->json)
-		drawing_to_json(tree, graphs->sheet->whole.weight, &json);
+	if (graphs->layout->report->options->json)
+		drawing_to_json(tree, graphs->layout->whole.weight, &json);
 	else
-		TRY(drawing_print(graphs->sheet, tree, graphs->min_weight, text));
+		TRY(drawing_print(graphs->layout, tree, graphs->min_weight, text));
 	return output_flush(text);
 }
 

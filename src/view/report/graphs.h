@@ -6,8 +6,8 @@
 
 struct graphs;
 
-/* For the first `count` rows of the table. The table and the sheet must outlive it. */
-MUST_USE struct error *graphs_create(const struct sheet *sheet, const struct table *table,
+/* For the first `count` rows of the table. The table and the layout must outlive it. */
+MUST_USE struct error *graphs_create(const struct perf_table *layout, const struct table *table,
 				     size_t count, struct graphs **graphs);
 void graphs_destroy(struct graphs *graphs);
 DEFINE_AUTO(graphs);
@@ -17,4 +17,4 @@ DEFINE_AUTO(graphs);
 MUST_USE struct error *graphs_print(struct graphs *graphs, size_t row, struct output *output);
 
 /* Whether graphs start at the outermost caller. */
-bool graphs_put_callers_first(const struct sheet *sheet);
+bool graphs_put_callers_first(const struct perf_table *layout);

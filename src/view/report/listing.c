@@ -9,9 +9,9 @@ enum {
 	UNNAMED_SYMBOL_WIDTH = 22,
 };
 
-struct listing {
+struct report_listing {
 	const struct report *report;
-	struct sheet sheet;
+	struct perf_table layout;
 	struct table table;
 	bool draws_graphs;
 	const char **task_names; /* by task: its last name. NULL without a timeline. */
@@ -20,7 +20,7 @@ struct listing {
 	struct json json;
 };
 
-static void listing_deinit(struct listing *listing)
+static void listing_deinit(struct report_listing *listing)
 {
 	table_deinit(&listing->table);
 	free((void *)listing->task_names);
@@ -29,7 +29,7 @@ static void listing_deinit(struct listing *listing)
 	output_deinit(&listing->value);
 }
 
-static struct error *list_task_names(struct listing *listing)
+static struct error *list_task_names(struct report_listing *listing)
 {
 	const struct timeline *timeline = listing->report->analysis->model.timeline;
 	size_t count = timeline_task_count(timeline);
@@ -43,15 +43,15 @@ static struct error *list_task_names(struct listing *listing)
 static int compare_rows(const void *left, const void *right, void *context)
 {
 	const struct table_row *a = left, *b = right;
-	const struct listing *listing = context;
+	const struct report_listing *listing = context;
 	int order = 0;
 
-	for (size_t i = 0; i < listing->sheet.order.count && !order; i++) {
-		enum column column = listing->sheet.order.items[i];
+	for (size_t i = 0; i < listing->layout.order.count && !order; i++) {
+		enum column column = listing->layout.order.items[i];
 
 		if (column_is_measure(column))
-			order = COMPARE(sheet_measure(column, b->own, b->inclusive),
-					sheet_measure(column, a->own, a->inclusive));
+			order = COMPARE(perf_table_measure(column, b->own, b->inclusive),
+					perf_table_measure(column, a->own, a->inclusive));
 		else
 			order = table_compare_values(&listing->table, a, b,
 						     column_kinds[column].key);
@@ -62,21 +62,21 @@ static int compare_rows(const void *left, const void *right, void *context)
 static int compare_depths(const void *left, const void *right, void *context)
 {
 	const struct table_row *a = left, *b = right;
-	const struct listing *listing = context;
-	int order = graphs_put_callers_first(&listing->sheet)
+	const struct report_listing *listing = context;
+	int order = graphs_put_callers_first(&listing->layout)
 			    ? COMPARE(b->depth_below, a->depth_below)
 			    : COMPARE(a->depth_above, b->depth_above);
 
 	return order ? order : compare_rows(left, right, context);
 }
 
-static uint32_t task_of(const struct listing *listing, const struct table_row *row)
+static uint32_t task_of(const struct report_listing *listing, const struct table_row *row)
 {
 	return listing->report->profile->labels.items[row->label].task;
 }
 
 /* Among neighbours of one thread that weigh the same, perf puts the caller above its callee. */
-static void put_callers_first(struct listing *listing)
+static void put_callers_first(struct report_listing *listing)
 {
 	struct table_row *rows = listing->table.rows.items;
 	size_t count = listing->table.rows.count;
@@ -102,14 +102,14 @@ static bool has_own_order(const struct columns *order)
 	return false;
 }
 
-static struct error *make_table(struct listing *listing, uint32_t event)
+static struct error *make_table(struct report_listing *listing, uint32_t event)
 {
 	const struct report_options *options = listing->report->options;
-	const struct columns *order = &listing->sheet.order;
+	const struct columns *order = &listing->layout.order;
 	struct table *table = &listing->table;
 	struct table_options wanted = {
 		.event = event,
-		.inclusive = listing->sheet.inclusive,
+		.inclusive = listing->layout.inclusive,
 		.order_by_inclusive = order->items[0] == COLUMN_CHILDREN,
 		.full_source_path = options->full_source_path,
 		.waits_skip_kernel = !report_has_perf_flags(options),
@@ -142,7 +142,7 @@ static bool names_task(enum column column)
 }
 
 /* Holds until the next call. */
-static const char *value_of(struct listing *listing, const struct table_row *row,
+static const char *value_of(struct report_listing *listing, const struct table_row *row,
 			    enum column column)
 {
 	listing->value.size = 0;
@@ -150,7 +150,7 @@ static const char *value_of(struct listing *listing, const struct table_row *row
 	return output_text(&listing->value);
 }
 
-static struct error *write_cell(struct listing *listing, const struct table_row *row,
+static struct error *write_cell(struct report_listing *listing, const struct table_row *row,
 				enum column column, struct output *cell)
 {
 	const struct profile *profile = listing->report->profile;
@@ -161,8 +161,8 @@ static struct error *write_cell(struct listing *listing, const struct table_row 
 	if (column == COLUMN_SYMBOL) {
 		bool is_address = !function->named && text_starts_with(value, "0x");
 
-		sheet_write_symbol(cell, report_level_of(profile, row->frame),
-				   is_address ? NULL : value, function->start);
+		perf_table_write_symbol(cell, report_level_of(profile, row->frame),
+					is_address ? NULL : value, function->start);
 		if (function->inlined)
 			output_string(cell, " (inlined)");
 		return NULL;
@@ -177,13 +177,13 @@ static struct error *write_cell(struct listing *listing, const struct table_row 
 	return NULL;
 }
 
-static struct error *make_line(struct listing *listing, const struct table_row *row,
-			       struct sheet_line *line)
+static struct error *make_line(struct report_listing *listing, const struct table_row *row,
+			       struct perf_table_line *line)
 {
 	line->own = row->own;
 	line->inclusive = row->inclusive;
-	for (size_t i = 0; i < listing->sheet.shown.count; i++) {
-		enum column column = listing->sheet.shown.items[i];
+	for (size_t i = 0; i < listing->layout.shown.count; i++) {
+		enum column column = listing->layout.shown.items[i];
 		struct output *cell = &listing->cells[column];
 
 		if (column_is_measure(column))
@@ -196,28 +196,28 @@ static struct error *make_line(struct listing *listing, const struct table_row *
 }
 
 /* perf sizes its columns by more than it shows in them. */
-static void fit_as_perf(struct listing *listing, const struct table_row *row)
+static void fit_as_perf(struct report_listing *listing, const struct table_row *row)
 {
 	const struct report_options *options = listing->report->options;
 	const struct profile *profile = listing->report->profile;
 	uint32_t task = profile->labels.items[row->label].task;
 
 	if (!profile_function_of(profile, row->frame)->named) {
-		sheet_widen(&listing->sheet, COLUMN_SYMBOL, UNNAMED_SYMBOL_WIDTH);
+		perf_table_widen(&listing->layout, COLUMN_SYMBOL, UNNAMED_SYMBOL_WIDTH);
 		if (!options->separator && !options->filter.objects)
-			sheet_widen(&listing->sheet, COLUMN_DSO, UNNAMED_DSO_WIDTH);
+			perf_table_widen(&listing->layout, COLUMN_DSO, UNNAMED_DSO_WIDTH);
 	}
 	if (listing->task_names && task != PROFILE_NONE)
-		sheet_widen(&listing->sheet, COLUMN_COMM,
-			    text_escaped_length(listing->task_names[task]));
+		perf_table_widen(&listing->layout, COLUMN_COMM,
+				 text_escaped_length(listing->task_names[task]));
 }
 
 /* Moves the rows to be shown to the front, and gives their number. */
-static struct error *choose_rows(struct listing *listing, size_t *count)
+static struct error *choose_rows(struct report_listing *listing, size_t *count)
 {
 	const struct report *report = listing->report;
 	struct table_row *rows = listing->table.rows.items;
-	struct sheet_line line;
+	struct perf_table_line line;
 
 	*count = 0;
 	for (size_t i = 0; i < listing->table.rows.count; i++) {
@@ -225,15 +225,15 @@ static struct error *choose_rows(struct listing *listing, size_t *count)
 		    !profile_function_of(report->profile, rows[i].frame)->named)
 			continue;
 		TRY(make_line(listing, &rows[i], &line));
-		sheet_fit(&listing->sheet, &line);
+		perf_table_fit(&listing->layout, &line);
 		fit_as_perf(listing, &rows[i]);
-		if (sheet_is_above_limit(&listing->sheet, rows[i].own, rows[i].inclusive))
+		if (perf_table_is_above_limit(&listing->layout, rows[i].own, rows[i].inclusive))
 			rows[(*count)++] = rows[i];
 	}
 	return NULL;
 }
 
-static struct error *write_key(struct listing *listing, const struct table_row *row,
+static struct error *write_key(struct report_listing *listing, const struct table_row *row,
 			       enum column column)
 {
 	const struct profile *profile = listing->report->profile;
@@ -258,28 +258,29 @@ static struct error *write_key(struct listing *listing, const struct table_row *
 	return NULL;
 }
 
-static struct error *write_json_row(struct listing *listing, size_t index, struct graphs *graphs)
+static struct error *write_json_row(struct report_listing *listing, size_t index,
+				    struct graphs *graphs)
 {
 	const struct table_row *row = &listing->table.rows.items[index];
-	const struct sheet *sheet = &listing->sheet;
+	const struct perf_table *layout = &listing->layout;
 	struct json *json = &listing->json;
 	bool has_pid = false;
 
 	json_begin_object(json, NULL);
-	for (size_t i = 0; i < sheet->shown.count; i++) {
-		enum column column = sheet->shown.items[i];
+	for (size_t i = 0; i < layout->shown.count; i++) {
+		enum column column = layout->shown.items[i];
 
 		if (column_is_measure(column) ||
-		    (column == COLUMN_TID && columns_have(&sheet->shown, COLUMN_PID)))
+		    (column == COLUMN_TID && columns_have(&layout->shown, COLUMN_PID)))
 			continue;
 		TRY(write_key(listing, row, column));
 		has_pid |= names_task(column);
 	}
 	if (has_pid)
 		report_json_id(json, "pid", listing->report->profile->labels.items[row->label].pid);
-	report_json_amount(json, "self", row->own, sheet->whole.weight);
-	if (sheet->inclusive)
-		report_json_amount(json, "total", row->inclusive, sheet->whole.weight);
+	report_json_amount(json, "self", row->own, layout->whole.weight);
+	if (layout->inclusive)
+		report_json_amount(json, "total", row->inclusive, layout->whole.weight);
 	if (graphs) {
 		json_begin_array(json, "graph");
 		TRY(graphs_print(graphs, index, json->output));
@@ -289,39 +290,39 @@ static struct error *write_json_row(struct listing *listing, size_t index, struc
 	return NULL;
 }
 
-static struct error *write_text_row(struct listing *listing, size_t index, struct graphs *graphs,
-				    struct output *output)
+static struct error *write_text_row(struct report_listing *listing, size_t index,
+				    struct graphs *graphs, struct output *output)
 {
-	struct sheet_line line;
+	struct perf_table_line line;
 
 	TRY(make_line(listing, &listing->table.rows.items[index], &line));
-	sheet_print_line(&listing->sheet, &line, output);
+	perf_table_print_line(&listing->layout, &line, output);
 	return graphs ? graphs_print(graphs, index, output) : NULL;
 }
 
-static struct error *print_event(struct listing *listing, uint32_t id, struct output *output)
+static struct error *print_event(struct report_listing *listing, uint32_t id, struct output *output)
 {
 	const struct report *report = listing->report;
 	const struct profile_event *event = &report->profile->events.items[id];
 	AUTO(graphs) struct graphs *graphs = NULL;
-	struct sheet *sheet = &listing->sheet;
+	struct perf_table *layout = &listing->layout;
 	size_t count;
 
 	TRY(make_table(listing, id));
-	sheet_start_event(sheet, report_event_whole(report, id, listing->table.total));
-	if (!sheet->whole.samples && !sheet->whole.weight)
+	perf_table_start_event(layout, report_event_whole(report, id, listing->table.total));
+	if (!layout->whole.samples && !layout->whole.weight)
 		return NULL;
 	TRY(choose_rows(listing, &count));
 	if (listing->draws_graphs)
-		TRY(graphs_create(sheet, &listing->table, count, &graphs));
+		TRY(graphs_create(layout, &listing->table, count, &graphs));
 	if (!report->options->json) {
-		sheet_print_heading(sheet, event->name, output);
+		perf_table_print_heading(layout, event->name, output);
 		for (size_t i = 0; i < count && !output->errno_value; i++)
 			TRY(write_text_row(listing, i, graphs, output));
-		sheet_end_event(output);
+		perf_table_end_event(output);
 		return NULL;
 	}
-	report_json_begin_event(&listing->json, event, listing->table.total, sheet->whole);
+	report_json_begin_event(&listing->json, event, listing->table.total, layout->whole);
 	json_begin_array(&listing->json, "rows");
 	for (size_t i = 0; i < count && !output->errno_value; i++)
 		TRY(write_json_row(listing, i, graphs));
@@ -336,13 +337,14 @@ struct error *listing_print(const struct report *report, struct output *output)
 	struct columns defaults = { { COLUMN_COMM, COLUMN_DSO, COLUMN_SYMBOL }, 3 };
 	bool has_stacks = report->profile->has_stacks;
 	CLEANUP(listing_deinit)
-	struct listing listing = { report, .value = OUTPUT_TO_MEMORY, .json = { output } };
+	struct report_listing listing = { report, .value = OUTPUT_TO_MEMORY, .json = { output } };
 
 	for (size_t i = 0; i < COLUMN_COUNT; i++)
 		listing.cells[i] = OUTPUT_TO_MEMORY;
 	if (report->profile->has_waits && options->filter.time_spent != TIME_SPENT_CPU)
 		columns_add(&defaults, COLUMN_ACTIVITY);
-	sheet_init(&listing.sheet, report, &defaults, has_stacks && options->children != REPORT_NO);
+	perf_table_init(&listing.layout, report, &defaults,
+			has_stacks && options->children != REPORT_NO);
 	listing.draws_graphs = has_stacks && options->graph.style != GRAPH_NONE &&
 			       (options->graph.given || !options->json);
 	if (report->analysis)
@@ -350,12 +352,12 @@ struct error *listing_print(const struct report *report, struct output *output)
 	if (options->json)
 		report_json_begin(report, &listing.json);
 	else
-		sheet_print_opening(&listing.sheet, output);
+		perf_table_print_opening(&listing.layout, output);
 	for (uint32_t event = 0; event < report->profile->events.count; event++)
 		TRY(print_event(&listing, event, output));
 	if (options->json)
 		report_json_end(report, &listing.json);
 	else
-		sheet_print_closing(&listing.sheet, output);
+		perf_table_print_closing(&listing.layout, output);
 	return NULL;
 }

@@ -19,14 +19,14 @@ static const char *sole_value(const struct filter *filter, enum column column)
 	return list && !strchr(list, ',') ? list : NULL;
 }
 
-static void drop_sole_values(struct sheet *sheet)
+static void drop_sole_values(struct perf_table *layout)
 {
-	const struct report_options *options = sheet->report->options;
+	const struct report_options *options = layout->report->options;
 	struct columns kept = { 0 };
 	bool has_key = false;
 
-	for (size_t i = 0; i < sheet->shown.count; i++) {
-		enum column column = sheet->shown.items[i];
+	for (size_t i = 0; i < layout->shown.count; i++) {
+		enum column column = layout->shown.items[i];
 
 		if (sole_value(&options->filter, column))
 			continue;
@@ -34,7 +34,7 @@ static void drop_sole_values(struct sheet *sheet)
 		has_key |= !column_is_measure(column);
 	}
 	if (has_key && !options->json)
-		sheet->shown = kept;
+		layout->shown = kept;
 }
 
 static struct columns default_measures(const struct report_options *options, bool inclusive)
@@ -51,49 +51,49 @@ static struct columns default_measures(const struct report_options *options, boo
 	return measures;
 }
 
-void sheet_init(struct sheet *sheet, const struct report *report, const struct columns *defaults,
-		bool inclusive)
+void perf_table_init(struct perf_table *layout, const struct report *report,
+		     const struct columns *defaults, bool inclusive)
 {
 	const struct report_options *options = report->options;
 	bool only_fields = options->fields.count && !options->fields.extends_defaults;
 	struct columns keys = { 0 }, shown = { 0 };
 
-	*sheet = (struct sheet){ .report = report, .inclusive = inclusive };
+	*layout = (struct perf_table){ .report = report, .inclusive = inclusive };
 	if (options->sort.extends_defaults || (!options->sort.count && !only_fields))
 		keys = *defaults;
 	columns_add_all(&keys, &options->sort);
 	if (!only_fields) {
 		shown = default_measures(options, inclusive);
 		if (inclusive && (!options->json || options->children == REPORT_YES))
-			columns_add(&sheet->order, COLUMN_CHILDREN);
+			columns_add(&layout->order, COLUMN_CHILDREN);
 		if (!keys.count || !column_is_measure(keys.items[0]))
-			columns_add(&sheet->order, COLUMN_OVERHEAD);
+			columns_add(&layout->order, COLUMN_OVERHEAD);
 	}
 	columns_add_all(&shown, &options->fields);
 	columns_add_all(&shown, &keys);
-	columns_add_all(&sheet->order, &keys);
-	columns_add_all(&sheet->order, &options->fields);
+	columns_add_all(&layout->order, &keys);
+	columns_add_all(&layout->order, &options->fields);
 	for (size_t i = 0; i < shown.count; i++)
 		if (inclusive || shown.items[i] != COLUMN_CHILDREN)
-			columns_add(&sheet->shown, shown.items[i]);
-	sheet->starts_with_symbol = !options->fields.count && keys.items[0] == COLUMN_SYMBOL;
-	drop_sole_values(sheet);
+			columns_add(&layout->shown, shown.items[i]);
+	layout->starts_with_symbol = !options->fields.count && keys.items[0] == COLUMN_SYMBOL;
+	drop_sole_values(layout);
 }
 
-void sheet_print_opening(const struct sheet *sheet, struct output *output)
+void perf_table_print_opening(const struct perf_table *layout, struct output *output)
 {
-	const struct report *report = sheet->report;
+	const struct report *report = layout->report;
 
 	if (report->options->quiet)
 		return;
 	output_string(output, "# To display the perf.data header info, please use "
 			      "--header/--header-only options.\n#\n");
-	for (size_t i = 0; i < sheet->order.count; i++) {
-		const char *value = sole_value(&report->options->filter, sheet->order.items[i]);
+	for (size_t i = 0; i < layout->order.count; i++) {
+		const char *value = sole_value(&report->options->filter, layout->order.items[i]);
 
 		if (!value)
 			continue;
-		output_printf(output, "# %s: ", column_kinds[sheet->order.items[i]].name);
+		output_printf(output, "# %s: ", column_kinds[layout->order.items[i]].name);
 		output_escaped(output, value);
 		output_char(output, '\n');
 	}
@@ -101,44 +101,45 @@ void sheet_print_opening(const struct sheet *sheet, struct output *output)
 		      report->profile->lost_samples);
 }
 
-void sheet_print_closing(const struct sheet *sheet, struct output *output)
+void perf_table_print_closing(const struct perf_table *layout, struct output *output)
 {
-	if (sheet->report->options->quiet || !sheet->report->doubts->list.count)
+	if (layout->report->options->quiet || !layout->report->doubts->list.count)
 		return;
 	output_string(output, "#\n");
-	report_write_doubts(sheet->report, "# ", output);
+	report_write_doubts(layout->report, "# ", output);
 	output_string(output, "#\n");
 }
 
-void sheet_start_event(struct sheet *sheet, struct amount whole)
+void perf_table_start_event(struct perf_table *layout, struct amount whole)
 {
-	sheet->whole = whole;
+	layout->whole = whole;
 	for (enum column column = 0; column < COLUMN_COUNT; column++) {
-		sheet->widths[column] = (size_t)column_kinds[column].width;
-		sheet_widen(sheet, column, strlen(column_kinds[column].title));
+		layout->widths[column] = (size_t)column_kinds[column].width;
+		perf_table_widen(layout, column, strlen(column_kinds[column].title));
 	}
 }
 
-void sheet_widen(struct sheet *sheet, enum column column, size_t width)
+void perf_table_widen(struct perf_table *layout, enum column column, size_t width)
 {
-	sheet->widths[column] = MAX(sheet->widths[column], width);
+	layout->widths[column] = MAX(layout->widths[column], width);
 }
 
-void sheet_fit(struct sheet *sheet, const struct sheet_line *line)
+void perf_table_fit(struct perf_table *layout, const struct perf_table_line *line)
 {
-	for (size_t i = 0; i < sheet->shown.count; i++) {
-		enum column column = sheet->shown.items[i];
+	for (size_t i = 0; i < layout->shown.count; i++) {
+		enum column column = layout->shown.items[i];
 
 		if (!column_is_measure(column))
-			sheet_widen(sheet, column, text_escaped_length(line->cells[column]));
+			perf_table_widen(layout, column, text_escaped_length(line->cells[column]));
 	}
 }
 
-static void print_counts(const struct sheet *sheet, const char *event_name, struct output *output)
+static void print_counts(const struct perf_table *layout, const char *event_name,
+			 struct output *output)
 {
-	const char *times = sheet->report->options->filter.times;
-	const char *counted = report_time_counted(sheet->report);
-	uint64_t samples = sheet->whole.samples;
+	const char *times = layout->report->options->filter.times;
+	const char *counted = report_time_counted(layout->report);
+	uint64_t samples = layout->whole.samples;
 	const char *unit = " KMG";
 
 	for (; samples > 1000 && unit[1]; unit++)
@@ -148,23 +149,24 @@ static void print_counts(const struct sheet *sheet, const char *event_name, stru
 	output_char(output, '\'');
 	if (times)
 		output_printf(output, " (time slices: %s)", times);
-	output_printf(output, "\n# Event count (approx.): %" PRIu64 "\n", sheet->whole.weight);
+	output_printf(output, "\n# Event count (approx.): %" PRIu64 "\n", layout->whole.weight);
 	if (counted)
 		output_printf(output, "# Counted: %s, in nanoseconds\n", counted);
 	output_string(output, "#\n");
 }
 
-void sheet_print_heading(const struct sheet *sheet, const char *event_name, struct output *output)
+void perf_table_print_heading(const struct perf_table *layout, const char *event_name,
+			      struct output *output)
 {
-	const char *separator = sheet->report->options->separator;
+	const char *separator = layout->report->options->separator;
 
-	if (sheet->report->options->quiet)
+	if (layout->report->options->quiet)
 		return;
-	print_counts(sheet, event_name, output);
-	for (size_t i = 0; i < sheet->shown.count; i++) {
-		enum column column = sheet->shown.items[i];
-		bool is_self = column == COLUMN_OVERHEAD && sheet->inclusive;
-		int width = (int)sheet->widths[column];
+	print_counts(layout, event_name, output);
+	for (size_t i = 0; i < layout->shown.count; i++) {
+		enum column column = layout->shown.items[i];
+		bool is_self = column == COLUMN_OVERHEAD && layout->inclusive;
+		int width = (int)layout->widths[column];
 
 		output_string(output, !i ? "# " : separator ?: "  ");
 		output_printf(output, "%*s", column_is_measure(column) ? width : -width,
@@ -173,30 +175,30 @@ void sheet_print_heading(const struct sheet *sheet, const char *event_name, stru
 	output_char(output, '\n');
 	if (separator)
 		return;
-	for (size_t i = 0; i < sheet->shown.count; i++) {
+	for (size_t i = 0; i < layout->shown.count; i++) {
 		output_string(output, i ? "  " : "# ");
-		output_repeat(output, '.', sheet->widths[sheet->shown.items[i]]);
+		output_repeat(output, '.', layout->widths[layout->shown.items[i]]);
 	}
 	output_string(output, "\n#\n");
 }
 
-uint64_t sheet_measure(enum column column, struct amount own, struct amount inclusive)
+uint64_t perf_table_measure(enum column column, struct amount own, struct amount inclusive)
 {
 	if (column == COLUMN_CHILDREN)
 		return inclusive.weight;
 	return column == COLUMN_SAMPLES ? own.samples : own.weight;
 }
 
-static size_t print_measure(const struct sheet *sheet, const struct sheet_line *line,
+static size_t print_measure(const struct perf_table *layout, const struct perf_table_line *line,
 			    enum column column, struct output *output)
 {
-	int width = sheet->report->options->separator ? 0 : (int)sheet->widths[column] - 1;
-	uint64_t value = sheet_measure(column, line->own, line->inclusive);
+	int width = layout->report->options->separator ? 0 : (int)layout->widths[column] - 1;
+	uint64_t value = perf_table_measure(column, line->own, line->inclusive);
 	char text[48];
 
 	if (column == COLUMN_OVERHEAD || column == COLUMN_CHILDREN) {
 		output_char(output, ' ');
-		size_t length = output_hundredths(output, percent_of(value, sheet->whole.weight),
+		size_t length = output_hundredths(output, percent_of(value, layout->whole.weight),
 						  width ? width - 1 : 0);
 
 		output_char(output, '%');
@@ -223,45 +225,46 @@ static size_t print_key(const char *cell, const char *separator, struct output *
 	return length;
 }
 
-void sheet_print_line(const struct sheet *sheet, const struct sheet_line *line,
-		      struct output *output)
+void perf_table_print_line(const struct perf_table *layout, const struct perf_table_line *line,
+			   struct output *output)
 {
-	const char *separator = sheet->report->options->separator;
+	const char *separator = layout->report->options->separator;
 
-	for (size_t i = 0; i < sheet->shown.count; i++) {
-		enum column column = sheet->shown.items[i];
-		bool is_last = i + 1 == sheet->shown.count;
+	for (size_t i = 0; i < layout->shown.count; i++) {
+		enum column column = layout->shown.items[i];
+		bool is_last = i + 1 == layout->shown.count;
 		size_t length;
 
 		if (i || !separator)
 			output_string(output, separator ?: "  ");
 		if (column_is_measure(column))
-			length = print_measure(sheet, line, column, output);
+			length = print_measure(layout, line, column, output);
 		else
 			length = print_key(line->cells[column], separator, output);
 		if (is_last && (column_kinds[column].ragged || column_is_measure(column)))
 			break;
-		if (length < sheet->widths[column])
-			output_repeat(output, ' ', sheet->widths[column] - length);
+		if (length < layout->widths[column])
+			output_repeat(output, ' ', layout->widths[column] - length);
 	}
 	output_char(output, '\n');
 }
 
-void sheet_end_event(struct output *output)
+void perf_table_end_event(struct output *output)
 {
 	output_string(output, "\n\n");
 }
 
 /* perf compares in single precision, which decides the rows that lie just at the limit. */
-bool sheet_is_above_limit(const struct sheet *sheet, struct amount own, struct amount inclusive)
+bool perf_table_is_above_limit(const struct perf_table *layout, struct amount own,
+			       struct amount inclusive)
 {
-	uint64_t weight = sheet->inclusive ? inclusive.weight : own.weight;
+	uint64_t weight = layout->inclusive ? inclusive.weight : own.weight;
 
-	return (float)percent_of(weight, sheet->whole.weight) >=
-	       (float)sheet->report->options->percent_limit;
+	return (float)percent_of(weight, layout->whole.weight) >=
+	       (float)layout->report->options->percent_limit;
 }
 
-void sheet_write_symbol(struct output *text, char level, const char *name, uint64_t offset)
+void perf_table_write_symbol(struct output *text, char level, const char *name, uint64_t offset)
 {
 	output_bytes(text, (char[]){ '[', level, ']', ' ' }, 4);
 	if (name) {

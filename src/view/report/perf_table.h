@@ -3,7 +3,7 @@
 
 #include "view/report/views.h"
 
-struct sheet {
+struct perf_table {
 	const struct report *report;
 	struct columns shown;
 	struct columns order;
@@ -14,30 +14,32 @@ struct sheet {
 	struct amount whole;
 };
 
-struct sheet_line {
+struct perf_table_line {
 	struct amount own;
 	struct amount inclusive;
 	const char *cells[COLUMN_COUNT]; /* raw, for the keys that are shown */
 };
 
 /* Settles the columns from the options. `defaults` are the keys if the options name none. */
-void sheet_init(struct sheet *sheet, const struct report *report, const struct columns *defaults,
-		bool inclusive);
+void perf_table_init(struct perf_table *layout, const struct report *report,
+		     const struct columns *defaults, bool inclusive);
 
-void sheet_print_opening(const struct sheet *sheet, struct output *output);
-void sheet_print_closing(const struct sheet *sheet, struct output *output);
+void perf_table_print_opening(const struct perf_table *layout, struct output *output);
+void perf_table_print_closing(const struct perf_table *layout, struct output *output);
 
 /* For each event: start, fit every line, print the heading and the lines, and end. */
-void sheet_start_event(struct sheet *sheet, struct amount whole);
-void sheet_widen(struct sheet *sheet, enum column column, size_t width);
-void sheet_fit(struct sheet *sheet, const struct sheet_line *line);
-void sheet_print_heading(const struct sheet *sheet, const char *event_name, struct output *output);
-void sheet_print_line(const struct sheet *sheet, const struct sheet_line *line,
-		      struct output *output);
-void sheet_end_event(struct output *output);
+void perf_table_start_event(struct perf_table *layout, struct amount whole);
+void perf_table_widen(struct perf_table *layout, enum column column, size_t width);
+void perf_table_fit(struct perf_table *layout, const struct perf_table_line *line);
+void perf_table_print_heading(const struct perf_table *layout, const char *event_name,
+			      struct output *output);
+void perf_table_print_line(const struct perf_table *layout, const struct perf_table_line *line,
+			   struct output *output);
+void perf_table_end_event(struct output *output);
 
-bool sheet_is_above_limit(const struct sheet *sheet, struct amount own, struct amount inclusive);
+bool perf_table_is_above_limit(const struct perf_table *layout, struct amount own,
+			       struct amount inclusive);
 /* What a column of measures shows of a line, before it is made a share. */
-uint64_t sheet_measure(enum column column, struct amount own, struct amount inclusive);
+uint64_t perf_table_measure(enum column column, struct amount own, struct amount inclusive);
 /* "[.] main", or for code without a name its offset. Raw. */
-void sheet_write_symbol(struct output *text, char level, const char *name, uint64_t offset);
+void perf_table_write_symbol(struct output *text, char level, const char *name, uint64_t offset);

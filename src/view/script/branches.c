@@ -4,20 +4,22 @@
 static struct error *print_end(struct printer *printer, const struct resolved_sample *resolved,
 			       uint64_t address, uint32_t fields)
 {
-	struct site site = site_in_any_space(resolved, address);
+	struct stack_address at = address_in_any_space(resolved, address);
 	struct output *text = printer->text;
 
 	if (fields & FIELD_BRSTACKSYM) {
-		TRY(places_print(printer->places, resolved, &site, 1, PLACE_SYMBOL,
-				 FIELD_SYM | FIELD_SYMOFF, text));
+		TRY(location_texts_print(printer->locations, resolved, &at, 1, LOCATION_SYMBOL,
+					 FIELD_SYM | FIELD_SYMOFF, text));
 	} else {
 		output_string(text, "0x");
 		output_hex(text,
-			   fields & FIELD_BRSTACK ? address : site_location(resolved, &site).offset,
+			   fields & FIELD_BRSTACK ? address
+						  : address_location(resolved, &at).offset,
 			   0);
 	}
 	if (fields & FIELD_DSO)
-		TRY(places_print(printer->places, resolved, &site, 1, PLACE_FILE, 0, text));
+		TRY(location_texts_print(printer->locations, resolved, &at, 1, LOCATION_FILE, 0,
+					 text));
 	output_char(text, '/');
 	return NULL;
 }

@@ -26,7 +26,7 @@ struct script {
 struct printer {
 	const struct script *script;
 	struct resolver *resolver;
-	struct places *places;
+	struct location_texts *locations;
 	struct output *text;
 	uint64_t base_time; /* what --reltime or --deltatime subtracts; 0 until there is one */
 	uint64_t cut_stacks;

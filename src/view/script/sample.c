@@ -41,25 +41,25 @@ static struct error *print_stack(struct printer *printer, struct resolved_sample
 				 uint32_t fields)
 {
 	size_t limit = (size_t)MIN(printer->script->options->max_stack, PROFILE_DEPTH_MAX);
-	const struct site *sites;
+	const struct stack_address *addresses;
 	size_t recorded = 0, unwound;
 
 	TRY(resolver_stack(printer->resolver, resolved, 0));
 	output_char(printer->text, '\n');
-	if (!resolved->site_count)
+	if (!resolved->depth)
 		return NULL;
-	sites = resolved->sites;
-	if (resolved->site_count <= limit)
-		return places_print(printer->places, resolved, sites, resolved->site_count,
-				    PLACE_FRAME, fields, printer->text);
-	while (recorded < resolved->site_count && !sites[recorded].unwound)
+	addresses = resolved->addresses;
+	if (resolved->depth <= limit)
+		return location_texts_print(printer->locations, resolved, addresses,
+					    resolved->depth, LOCATION_FRAME, fields, printer->text);
+	while (recorded < resolved->depth && !addresses[recorded].unwound)
 		recorded++;
-	unwound = resolved->site_count - recorded;
+	unwound = resolved->depth - recorded;
 	printer->cut_stacks += recorded > limit || unwound > limit;
-	TRY(places_print(printer->places, resolved, sites, MIN(recorded, limit), PLACE_FRAME,
-			 fields, printer->text));
-	return places_print(printer->places, resolved, sites + recorded, MIN(unwound, limit),
-			    PLACE_FRAME, fields, printer->text);
+	TRY(location_texts_print(printer->locations, resolved, addresses, MIN(recorded, limit),
+				 LOCATION_FRAME, fields, printer->text));
+	return location_texts_print(printer->locations, resolved, addresses + recorded,
+				    MIN(unwound, limit), LOCATION_FRAME, fields, printer->text);
 }
 
 static struct error *print_code(struct printer *printer, struct resolved_sample *resolved,
@@ -71,8 +71,8 @@ static struct error *print_code(struct printer *printer, struct resolved_sample 
 		return print_stack(printer, resolved, layout->fields);
 	output_char(printer->text, ' ');
 	output_hex(printer->text, resolved->sample->ip, NUMBER_WIDTH);
-	return places_print(printer->places, resolved, &resolved->leaf, 1, PLACE_SUFFIX,
-			    layout->fields, printer->text);
+	return location_texts_print(printer->locations, resolved, &resolved->leaf, 1,
+				    LOCATION_SUFFIX, layout->fields, printer->text);
 }
 
 static bool address_has_name(const struct event *event)
@@ -89,13 +89,13 @@ static struct error *print_address(struct printer *printer, const struct resolve
 				   uint32_t fields)
 {
 	const struct sample *sample = resolved->sample;
-	struct site site = site_in_any_space(resolved, sample->address);
+	struct stack_address at = address_in_any_space(resolved, sample->address);
 
 	output_hex(printer->text, sample->address, NUMBER_WIDTH);
 	if (!address_has_name(sample->origin.event))
 		return NULL;
-	return places_print(printer->places, resolved, &site, 1, PLACE_SUFFIX,
-			    fields & ~(uint32_t)FIELD_SRCLINE, printer->text);
+	return location_texts_print(printer->locations, resolved, &at, 1, LOCATION_SUFFIX,
+				    fields & ~(uint32_t)FIELD_SRCLINE, printer->text);
 }
 
 static struct error *print_traced_branch(struct printer *printer, struct resolved_sample *resolved,

@@ -5,18 +5,18 @@
 #include "base/workers.h"
 #include "view/script/printer.h"
 
-struct job {
+struct script_job {
 	struct script script;
 	struct printer printers[WORKERS_MAX]; /* each is set up when its thread first needs it */
 };
 
-static void job_deinit(struct job *job)
+static void job_deinit(struct script_job *job)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(job->printers); i++) {
 		if (job->printers[i].resolver)
 			resolver_destroy(job->printers[i].resolver);
-		if (job->printers[i].places)
-			places_destroy(job->printers[i].places);
+		if (job->printers[i].locations)
+			location_texts_destroy(job->printers[i].locations);
 	}
 	if (job->script.tracepoints)
 		tracepoints_destroy(job->script.tracepoints);
@@ -64,15 +64,15 @@ static const char *name_kernel_function(void *context, uint64_t address, uint64_
 static struct error *print_batch(void *context, unsigned worker, const struct raw_record *records,
 				 size_t count, struct output *text)
 {
-	struct job *job = context;
+	struct script_job *job = context;
 	const struct analysis *analysis = job->script.analysis;
 	struct printer *printer = &job->printers[worker];
 
 	if (!printer->resolver)
 		TRY(resolver_create(&analysis->model, analysis->recording->header.architecture,
 				    &printer->resolver));
-	if (!printer->places)
-		TRY(places_create(job->script.options, &printer->places));
+	if (!printer->locations)
+		TRY(location_texts_create(job->script.options, &printer->locations));
 	printer->script = &job->script;
 	printer->text = text;
 	for (const struct raw_record *raw = records; raw < records + count; raw++) {
@@ -85,7 +85,7 @@ static struct error *print_batch(void *context, unsigned worker, const struct ra
 }
 
 /* For options under which a line depends on those before it. */
-static struct error *print_one_by_one(struct job *job, struct output *output)
+static struct error *print_one_by_one(struct script_job *job, struct output *output)
 {
 	AUTO(stream) struct stream *stream = NULL;
 	const struct raw_record *raw;
@@ -103,7 +103,7 @@ static struct error *print_one_by_one(struct job *job, struct output *output)
 struct error *script_print(const struct analysis *analysis, const struct script_options *options,
 			   struct output *output, uint64_t *cut_stacks)
 {
-	CLEANUP(job_deinit) struct job job = { .script = { analysis, options } };
+	CLEANUP(job_deinit) struct script_job job = { .script = { analysis, options } };
 
 	TRY(selection_init(&job.script.selection, &options->filter, analysis));
 	TRY(tracepoints_create(analysis->recording, &job.script.tracepoints));

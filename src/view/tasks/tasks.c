@@ -3,7 +3,7 @@
 #include "analysis/file/selection.h"
 #include "base/workers.h"
 
-struct counting {
+struct task_counting {
 	struct task_tree *tree;
 	struct selection selection;
 	pthread_mutex_t lock; /* of the tree's counts */
@@ -12,7 +12,7 @@ struct counting {
 };
 
 /* Samples in a row that have the same moment. */
-struct run {
+struct task_run {
 	struct moment moment;
 	uint64_t time;
 	uint64_t samples;
@@ -32,7 +32,7 @@ const char *process_shown_name(const struct process *process)
 	return first && first->name_count ? task_last_name(first) : NULL;
 }
 
-static void counting_deinit(struct counting *counting)
+static void counting_deinit(struct task_counting *counting)
 {
 	for (size_t i = 0; i < WORKERS_MAX; i++) {
 		if (counting->resolvers[i])
@@ -69,7 +69,7 @@ static size_t names_until(const struct task *task, uint64_t time)
 	return low;
 }
 
-static void add_run(struct counting *counting, const struct run *run)
+static void add_run(struct task_counting *counting, const struct task_run *run)
 {
 	const struct task *task = run->moment.task;
 	struct task_tree *tree = counting->tree;
@@ -90,12 +90,12 @@ static void add_run(struct counting *counting, const struct run *run)
 
 static struct error *count_chunk(void *context, size_t chunk, unsigned worker)
 {
-	struct counting *counting = context;
+	struct task_counting *counting = context;
 	const struct analysis *analysis = counting->tree->analysis;
 	const struct recording *recording = analysis->recording;
 	struct resolved_sample resolved;
 	struct record_walk walk;
-	struct run run = { 0 };
+	struct task_run run = { 0 };
 	struct raw_record raw;
 	struct sample sample;
 
@@ -113,7 +113,7 @@ static struct error *count_chunk(void *context, size_t chunk, unsigned worker)
 		if (resolved.moment.task != run.moment.task ||
 		    resolved.moment.from != run.moment.from) {
 			add_run(counting, &run);
-			run = (struct run){ resolved.moment, sample.origin.time };
+			run = (struct task_run){ resolved.moment, sample.origin.time };
 		}
 		run.samples++;
 	}
@@ -124,7 +124,7 @@ static struct error *count_chunk(void *context, size_t chunk, unsigned worker)
 static struct error *count_samples(struct task_tree *tree, const struct filter *filter)
 {
 	CLEANUP(counting_deinit)
-	struct counting counting = { tree, .lock = PTHREAD_MUTEX_INITIALIZER };
+	struct task_counting counting = { tree, .lock = PTHREAD_MUTEX_INITIALIZER };
 	const struct analysis *analysis = tree->analysis;
 	const struct timeline *timeline = analysis->model.timeline;
 	size_t tasks = timeline_task_count(timeline), names = 0;
@@ -156,7 +156,7 @@ static bool is_listed(const struct task_tree *tree, const struct filter *filter,
 	       (filter->pids && filter_lists_number(filter->pids, process->pid));
 }
 
-struct family {
+struct task_family {
 	const struct process *first_child;
 	const struct process *next_sibling;
 	bool visited;
@@ -164,13 +164,13 @@ struct family {
 
 /* Without recursion, since a chain of forks can be as long as the recording. */
 static struct error *list_family(struct task_tree *tree, const struct filter *filter,
-				 struct family *families, const struct process *root)
+				 struct task_family *families, const struct process *root)
 {
 	const struct process *process = root;
 	uint32_t depth = 0;
 
 	for (;;) {
-		struct family *family = &families[process->id];
+		struct task_family *family = &families[process->id];
 		const struct process *child = family->first_child;
 		bool listed = is_listed(tree, filter, process);
 
@@ -194,7 +194,7 @@ static struct error *list_processes(struct task_tree *tree, const struct filter 
 {
 	const struct timeline *timeline = tree->analysis->model.timeline;
 	size_t count = timeline_process_count(timeline);
-	AUTO_FREE struct family *families = calloc(count + 1, sizeof(*families));
+	AUTO_FREE struct task_family *families = calloc(count + 1, sizeof(*families));
 
 	TRY_ALLOC(families);
 	for (size_t id = count; id--;) {

@@ -7,8 +7,8 @@
 
 struct bench {
 	struct recipe *recipe;
-	struct refiner *refiner;
-	struct refiner_observer observer;
+	struct live_stage *stage;
+	struct live_observer observer;
 	struct recording_header header;
 	struct output sunk;
 	struct output story; /* "NAME:OBJECT " for each sample */
@@ -26,7 +26,7 @@ static struct error *on_sample(void *context, const struct model *model,
 			       const struct resolved_sample *resolved)
 {
 	struct bench *bench = context;
-	struct object *object = site_location(resolved, &resolved->leaf).object;
+	struct object *object = address_location(resolved, &resolved->leaf).object;
 
 	output_printf(&bench->story, "%s:%s ", resolved->moment.name,
 		      object ? object_name(object) : "?");
@@ -40,7 +40,7 @@ static struct error *on_retired(void *context, UNUSED const struct model *model)
 	return NULL;
 }
 
-static void set_up(struct bench *bench, struct event_attr attr, struct refiner_options options)
+static void set_up(struct bench *bench, struct event_attr attr, struct live_stage_options options)
 {
 	*bench = (struct bench){
 		.recipe = recipe_create(),
@@ -56,12 +56,12 @@ static void set_up(struct bench *bench, struct event_attr attr, struct refiner_o
 	options.sink.context = bench;
 	options.observer = &bench->observer;
 	options.proc_path = test_path("proc");
-	assert_ok(refiner_create(&options, &bench->refiner));
+	assert_ok(live_stage_create(&options, &bench->stage));
 }
 
 static void tear_down(struct bench *bench)
 {
-	refiner_destroy(bench->refiner);
+	live_stage_destroy(bench->stage);
 	recipe_destroy(bench->recipe);
 	vector_deinit(&bench->header.build_ids);
 	vector_deinit(&bench->header.parts);
@@ -70,27 +70,27 @@ static void tear_down(struct bench *bench)
 }
 
 #define BENCH CLEANUP(tear_down) struct bench
-#define WITH_SINK(...) ((struct refiner_options){ .sink.append = sink, __VA_ARGS__ })
+#define WITH_SINK(...) ((struct live_stage_options){ .sink.append = sink, __VA_ARGS__ })
 
 static void push(struct bench *bench)
 {
 	struct output *records = &bench->recipe->records;
 
-	assert_ok(refiner_push(bench->refiner,
-			       &(struct refiner_block){ records->bytes, records->size }));
+	assert_ok(live_stage_push(bench->stage,
+				  &(struct live_block){ records->bytes, records->size }));
 	records->size = 0;
 }
 
 static void end_round(struct bench *bench)
 {
 	push(bench);
-	assert_ok(refiner_end_round(bench->refiner));
+	assert_ok(live_stage_end_round(bench->stage));
 }
 
 static void finish(struct bench *bench)
 {
 	push(bench);
-	assert_ok(refiner_finish(bench->refiner, &bench->header));
+	assert_ok(live_stage_finish(bench->stage, &bench->header));
 }
 
 static struct record_walk walk_over(const struct output *output)
@@ -140,16 +140,16 @@ TEST(a_block_is_released_once_its_last_record_has_gone)
 
 	set_up(&bench, recipe_default_attr(), WITH_SINK());
 	recipe_sample(bench.recipe, AT(3), PID(7), TID(7), STACK(0x1100));
-	struct refiner_block block = { bench.recipe->records.bytes, bench.recipe->records.size,
-				       count_release, &releases };
+	struct live_block block = { bench.recipe->records.bytes, bench.recipe->records.size,
+				    count_release, &releases };
 
-	assert_ok(refiner_push(bench.refiner, &block));
-	assert_ok(refiner_end_round(bench.refiner));
+	assert_ok(live_stage_push(bench.stage, &block));
+	assert_ok(live_stage_end_round(bench.stage));
 	assert_int_equal(releases, 0);
-	assert_ok(refiner_end_round(bench.refiner));
+	assert_ok(live_stage_end_round(bench.stage));
 	assert_int_equal(releases, 1);
 	block.size -= 8;
-	assert_fails(refiner_push(bench.refiner, &block), ERROR_FORMAT, "not whole");
+	assert_fails(live_stage_push(bench.stage, &block), ERROR_FORMAT, "not whole");
 	assert_int_equal(releases, 2);
 }
 
@@ -242,7 +242,7 @@ TEST(without_a_file_the_dead_are_retired)
 	const int32_t processes = 12000;
 	BENCH bench;
 
-	set_up(&bench, recipe_default_attr(), (struct refiner_options){ .no_arguments = true });
+	set_up(&bench, recipe_default_attr(), (struct live_stage_options){ .no_arguments = true });
 	recipe_exec(bench.recipe, AT(1), PID(7), "make");
 	recipe_map(bench.recipe, AT(2), PID(7), 0x1000, 0x2000, "/gone/make");
 	for (int32_t pid = 10; pid < processes; pid++) {
@@ -268,7 +268,7 @@ TEST(a_copy_of_the_stack_becomes_a_marked_callchain)
 	uint64_t registers[64], kernel[] = { WIRE_CONTEXT_KERNEL, RECIPE_KERNEL_START };
 	const uint8_t stack[64] = { 0 };
 
-	if (!refiner_request_stacks(&attr, sizeof(stack)))
+	if (!live_request_stacks(&attr, sizeof(stack)))
 		skip();
 	for (size_t i = 0; i < ARRAY_SIZE(registers); i++)
 		registers[i] = 0x1101;
@@ -295,7 +295,7 @@ TEST(a_copy_of_the_stack_becomes_a_marked_callchain)
 	const uint64_t chain[] = { kernel[0], kernel[1], WIRE_CONTEXT_USER, 0x1101 };
 	struct raw_record raw;
 
-	refiner_describe_output(&attr);
+	live_describe_output(&attr);
 	assert_false(attr.sample_type & (WIRE_SAMPLE_REGS_USER | WIRE_SAMPLE_STACK_USER));
 	recipe_event(file, NULL, &attr);
 	assert_true(record_walk_next(&walk, &raw) && sample_decode(&file->schema, &raw, &sample));

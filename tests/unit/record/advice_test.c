@@ -6,7 +6,7 @@
 #include "format/wire.h"
 #include "support/test.h"
 
-static const struct standing ordinary = {
+static const struct permissions ordinary = {
 	.paranoid = 2,
 	.max_sample_rate = 25000,
 	.max_stack = 127,
@@ -22,20 +22,20 @@ static const struct event_attr user_clock = { WIRE_TYPE_SOFTWARE,
 					      .flags = 1 << ATTR_EXCLUDE_KERNEL };
 static const struct task_owner www = { true, 33, "www" }, myself = { true, 1000, "me" };
 
-static struct error *advise(const struct standing *standing, int errno_value,
+static struct error *advise(const struct permissions *permissions, int errno_value,
 			    const struct event_attr *attr, pid_t pid,
 			    const struct task_owner *owner)
 {
 	struct refused_open refused = { errno_value, attr, "it", pid, 0, .descriptors = 7800 };
 
-	return advise_on_open(standing, owner ?: &(struct task_owner){ 0 }, &refused);
+	return advise_on_open(permissions, owner ?: &(struct task_owner){ 0 }, &refused);
 }
 
 TEST(the_level_named_is_the_highest_that_allows_it)
 {
 	struct event_attr clock = { WIRE_TYPE_SOFTWARE };
 	struct event_attr tracepoint = { WIRE_TYPE_TRACEPOINT, .sample_type = WIRE_SAMPLE_RAW };
-	struct standing debian = ordinary;
+	struct permissions debian = ordinary;
 
 	debian.paranoid = 3;
 	assert_fails(advise(&debian, EACCES, &user_clock, 0, NULL), ERROR_PERMISSION,
@@ -60,7 +60,7 @@ TEST(a_process_that_is_not_ours_is_the_cause)
 
 TEST(containers_get_advice_that_works_in_them)
 {
-	struct standing inside = ordinary;
+	struct permissions inside = ordinary;
 
 	inside.user = 0;
 	inside.in_container = true;

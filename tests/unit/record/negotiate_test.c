@@ -19,7 +19,7 @@ struct stand_in {
 };
 
 static int refusal_of(const struct stand_in *kernel, const struct event_attr *attr,
-		      const struct event_place *place)
+		      const struct event_target *place)
 {
 	unsigned version = kernel->version;
 	enum attr_flag newest = version >= 512	 ? ATTR_SIGTRAP
@@ -43,7 +43,8 @@ static int refusal_of(const struct stand_in *kernel, const struct event_attr *at
 	return kernel->refuses_groups && place->group_fd >= 0 ? EINVAL : 0;
 }
 
-static int open_event(void *context, const struct event_attr *attr, const struct event_place *place)
+static int open_event(void *context, const struct event_attr *attr,
+		      const struct event_target *place)
 {
 	const struct stand_in *kernel = context;
 	int refusal = refusal_of(kernel, attr, place);
@@ -267,7 +268,8 @@ static void skip_unless_recording_is_allowed(void)
 {
 	struct event_attr attr = { .type = WIRE_TYPE_SOFTWARE,
 				   .flags = BIT(ATTR_DISABLED) | BIT(ATTR_EXCLUDE_KERNEL) };
-	int fd = kernel_open_event(NULL, &attr, &(struct event_place){ .cpu = -1, .group_fd = -1 });
+	int fd =
+		kernel_open_event(NULL, &attr, &(struct event_target){ .cpu = -1, .group_fd = -1 });
 
 	if (fd < 0)
 		skip();

@@ -116,7 +116,7 @@ TEST(the_queue_gives_one_round_at_a_time_and_has_a_bound)
 /* One event, opened twice. */
 struct twice {
 	struct schema schema;
-	struct doubles doubles;
+	struct duplicates duplicates;
 	struct output records;
 	uint64_t time;
 };
@@ -132,7 +132,7 @@ static void twice_init(struct twice *twice)
 						  WIRE_SAMPLE_TIME };
 	struct event *event;
 
-	*twice = (struct twice){ .doubles.schema = &twice->schema, .records = OUTPUT_TO_MEMORY };
+	*twice = (struct twice){ .duplicates.schema = &twice->schema, .records = OUTPUT_TO_MEMORY };
 	attr_set(&attr, ATTR_SAMPLE_ID_ALL, true);
 	assert_ok(schema_add_event(&twice->schema, &attr, "clock", &event));
 	assert_ok(schema_add_id(&twice->schema, event, INHERITED));
@@ -141,7 +141,7 @@ static void twice_init(struct twice *twice)
 
 static void twice_deinit(struct twice *twice)
 {
-	doubles_deinit(&twice->doubles);
+	duplicates_deinit(&twice->duplicates);
 	schema_deinit(&twice->schema);
 	output_deinit(&twice->records);
 }
@@ -165,7 +165,7 @@ static bool is_kept(struct twice *twice, int cpu, uint32_t type, int32_t tid, ui
 
 	memcpy(batch->bytes, twice->records.bytes, batch->size);
 	batch->cpu = cpu;
-	assert_ok(doubles_remove(&twice->doubles, batch));
+	assert_ok(duplicates_remove(&twice->duplicates, batch));
 	return batch->size;
 }
 

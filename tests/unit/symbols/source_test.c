@@ -75,20 +75,22 @@ TEST(spans_agree_with_a_naive_search)
 {
 	for (uint64_t round = 0, seed = 1; round < 50; round++) {
 		CLEANUP(spans_deinit) struct spans spans = { 0 };
-		struct span all[40];
+		struct dwarf_span all[40];
 
 		for (uint32_t i = 0; i < ARRAY_SIZE(all); i++) {
 			uint64_t start = test_random_below(&seed, 600);
 
-			all[i] = (struct span){ start, start + 1 + test_random_below(&seed, 60),
-						i + 1, test_random_below(&seed, 4) };
+			all[i] = (struct dwarf_span){ start,
+						      start + 1 + test_random_below(&seed, 60),
+						      i + 1, test_random_below(&seed, 4) };
 			assert_true(vector_push(&spans.added, all[i]));
 		}
 		spans_finish(&spans);
 		for (uint64_t address = 0; address < 700; address++) {
-			struct span best = { 0 };
+			struct dwarf_span best = { 0 };
 
-			for (const struct span *span = all; span < all + ARRAY_SIZE(all); span++)
+			for (const struct dwarf_span *span = all; span < all + ARRAY_SIZE(all);
+			     span++)
 				if (span->start <= address && address < span->end &&
 				    (COMPARE(span->depth, best.depth)
 					     ?: COMPARE(span->start, best.start)) >= 0)

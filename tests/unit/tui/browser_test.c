@@ -65,7 +65,7 @@ static const char *after(struct view *view, const char *keys)
 		assert_ok(browser_draw(&view->browser, &view->canvas));
 		if (!*keys)
 			break;
-		assert_ok(browser_press(&view->browser, *keys));
+		assert_ok(browser_handle_key(&view->browser, *keys));
 	}
 	for (int i = 0; i < 80 * 24; i++) {
 		char character = (char)view->canvas.cells[i].text[0];
@@ -157,8 +157,8 @@ TEST(any_keys_at_any_size_leave_no_control_character)
 
 		if (turn % 300 == 0)
 			assert_ok(browser_show(&view.browser, &view.browser.subject));
-		assert_ok(browser_press(&view.browser,
-					keys[test_random_below(&seed, sizeof(keys) - 1)]));
+		assert_ok(browser_handle_key(&view.browser,
+					     keys[test_random_below(&seed, sizeof(keys) - 1)]));
 		assert_ok(canvas_reset(canvas, (int)test_random_below(&seed, 70),
 				       (int)test_random_below(&seed, 10)));
 		assert_ok(browser_draw(&view.browser, canvas));

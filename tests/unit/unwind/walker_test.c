@@ -32,10 +32,10 @@ struct scene {
 	uint8_t stack[256];
 };
 
-static struct code_place find(void *context, uint64_t address, UNUSED bool is_return)
+static struct code_info find(void *context, uint64_t address, UNUSED bool is_return)
 {
 	struct scene *scene = context;
-	const struct code_place places[] = {
+	const struct code_info places[] = {
 		[START >> 12] = { CODE_IN_FILE, &scene->start },
 		[PLAIN >> 12] = { CODE_IN_FILE, &scene->plain },
 		[FRAMED >> 12] = { CODE_IN_FILE, &scene->framed },

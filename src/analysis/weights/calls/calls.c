@@ -5,7 +5,7 @@
 #include "analysis/weights/calls/sources.h"
 #include "base/cursor.h"
 
-struct reading {
+struct calls_reading {
 	const struct analysis *analysis;
 	struct selection selection;
 	struct resolver *resolver;
@@ -13,7 +13,7 @@ struct reading {
 	VECTOR(bool) tells_of_calls; /* by event */
 };
 
-static void reading_deinit(struct reading *reading)
+static void reading_deinit(struct calls_reading *reading)
 {
 	selection_deinit(&reading->selection);
 	resolver_destroy(reading->resolver);
@@ -22,7 +22,7 @@ static void reading_deinit(struct reading *reading)
 }
 
 /* A file with both kinds would tell of a call twice, so probes go first. */
-static struct error *choose_events(struct reading *reading)
+static struct error *choose_events(struct calls_reading *reading)
 {
 	const struct schema *schema = &reading->analysis->recording->schema;
 
@@ -47,7 +47,7 @@ static struct error *choose_events(struct reading *reading)
 		"with `perf inject --itrace=b`.");
 }
 
-static struct error *take_sample(struct reading *reading, const struct raw_record *raw)
+static struct error *take_sample(struct calls_reading *reading, const struct raw_record *raw)
 {
 	struct resolved_sample resolved;
 	struct sample sample;
@@ -66,7 +66,7 @@ static struct error *take_sample(struct reading *reading, const struct raw_recor
 		       : take_probe(&reading->source, &resolved, step);
 }
 
-static struct error *take_record(struct reading *reading, const struct raw_record *raw)
+static struct error *take_record(struct calls_reading *reading, const struct raw_record *raw)
 {
 	struct pairing *pairing = reading->source.pairing;
 	struct record record;
@@ -89,7 +89,7 @@ struct error *analysis_calls(const struct analysis *analysis, const struct calls
 {
 	const struct recording *recording = analysis->recording;
 	CLEANUP(reading_deinit)
-	struct reading reading = {
+	struct calls_reading reading = {
 		.analysis = analysis,
 		.source = { summary, NULL, &options->filter, recording->header.architecture,
 			    recording->form.big_endian != HOST_IS_BIG_ENDIAN,

@@ -52,7 +52,7 @@ static struct error *name_point(struct call_source *source, struct code_point *p
 struct error *call_source_point(struct call_source *source, const struct resolved_sample *resolved,
 				uint64_t address, struct code_point **point)
 {
-	struct location location = site_location(resolved, &(struct site){ address });
+	struct location location = address_location(resolved, &(struct stack_address){ address });
 	const uint64_t key[] = { (uintptr_t)location.object, location.offset, location.generation };
 	uint32_t id;
 

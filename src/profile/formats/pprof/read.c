@@ -9,7 +9,7 @@
 #define BUDGET_PER_BYTE 256
 #define NO_COLUMN SIZE_MAX
 
-static const struct unit {
+static const struct pprof_unit {
 	const char *name;
 	enum weight_unit unit;
 	uint64_t scale;
@@ -27,13 +27,13 @@ static const struct unit {
 /* An event, and where its numbers stand among a sample's values. */
 struct measure {
 	const char *name;
-	const struct unit *unit;
+	const struct pprof_unit *unit;
 	size_t weight_column;
 	size_t samples_column;
 	uint32_t event;
 };
 
-struct reader {
+struct pprof_reader {
 	struct importer *importer;
 	struct pprof_tables tables;
 	VECTOR(struct cursor) types;
@@ -46,7 +46,7 @@ struct reader {
 	uint8_t end;
 };
 
-static void reader_deinit(struct reader *reader)
+static void reader_deinit(struct pprof_reader *reader)
 {
 	pprof_tables_deinit(&reader->tables);
 	vector_deinit(&reader->types);
@@ -80,7 +80,7 @@ bool pprof_recognise(const void *head, size_t size)
 	return known >= 2 && binary;
 }
 
-static struct error *read_top_field(struct reader *reader, const struct proto_field *field)
+static struct error *read_top_field(struct pprof_reader *reader, const struct proto_field *field)
 {
 	struct profile *profile = reader->importer->profile;
 	uint64_t count = MIN(field->value, INT64_MAX);
@@ -122,7 +122,7 @@ static struct error *read_top_field(struct reader *reader, const struct proto_fi
 	return NULL;
 }
 
-static struct error *read_type(struct reader *reader, size_t column, struct measure *measure)
+static struct error *read_type(struct pprof_reader *reader, size_t column, struct measure *measure)
 {
 	struct proto_numbers type;
 	const char *unit;
@@ -151,7 +151,7 @@ static bool counts_samples_of(const struct measure *counter, const struct measur
 	       !strcmp(counter->name + strlen(measure->name), "_" PPROF_SAMPLES);
 }
 
-static struct error *find_measures(struct reader *reader)
+static struct error *find_measures(struct pprof_reader *reader)
 {
 	for (size_t column = 0; column < reader->types.count; column++) {
 		struct measure measure;
@@ -166,7 +166,7 @@ static struct error *find_measures(struct reader *reader)
 	return NULL;
 }
 
-static struct error *add_event(struct reader *reader, struct measure *measure)
+static struct error *add_event(struct pprof_reader *reader, struct measure *measure)
 {
 	return profile_add_event(reader->importer->profile,
 				 (struct profile_event){ measure->name, measure->unit->unit },
@@ -174,7 +174,7 @@ static struct error *add_event(struct reader *reader, struct measure *measure)
 }
 
 /* A view of one event takes the first, so that is the file's default: by pprof's rule, its last. */
-static struct error *add_events(struct reader *reader)
+static struct error *add_events(struct pprof_reader *reader)
 {
 	const char *default_name;
 
@@ -200,7 +200,7 @@ static int32_t label_id(const char *text, uint64_t number)
 }
 
 /* Labels that are not ours are dropped, and their samples add up. */
-static struct error *read_label(struct reader *reader, struct cursor message)
+static struct error *read_label(struct pprof_reader *reader, struct cursor message)
 {
 	struct profile_label *label = &reader->label;
 	struct proto_numbers numbers;
@@ -231,13 +231,13 @@ static struct error *read_label(struct reader *reader, struct cursor message)
 	return NULL;
 }
 
-static struct error *take_location(struct reader *reader, uint64_t id)
+static struct error *take_location(struct pprof_reader *reader, uint64_t id)
 {
 	reader->location_count++;
 	return pprof_push_location(&reader->tables, id);
 }
 
-static struct error *take_value(struct reader *reader, uint64_t value)
+static struct error *take_value(struct pprof_reader *reader, uint64_t value)
 {
 	if (value > INT64_MAX)
 		return error_with_remedy(
@@ -251,8 +251,8 @@ static struct error *take_value(struct reader *reader, uint64_t value)
 }
 
 /* Repeated numbers come one by one, or packed. */
-static struct error *read_repeated(struct reader *reader, struct proto_field *field,
-				   struct error *(*take)(struct reader *, uint64_t))
+static struct error *read_repeated(struct pprof_reader *reader, struct proto_field *field,
+				   struct error *(*take)(struct pprof_reader *, uint64_t))
 {
 	if (!field->has_bytes)
 		return take(reader, field->value);
@@ -266,7 +266,7 @@ static struct error *read_repeated(struct reader *reader, struct proto_field *fi
 	return NULL;
 }
 
-static struct error *add_measure(struct reader *reader, const struct measure *measure)
+static struct error *add_measure(struct pprof_reader *reader, const struct measure *measure)
 {
 	uint64_t value = reader->values.items[measure->weight_column];
 	struct profile_row row = { .end = reader->end };
@@ -285,7 +285,7 @@ static struct error *add_measure(struct reader *reader, const struct measure *me
 	return importer_add_row(reader->importer, row);
 }
 
-static struct error *read_sample_fields(struct reader *reader, struct cursor message)
+static struct error *read_sample_fields(struct pprof_reader *reader, struct cursor message)
 {
 	struct proto_field field;
 
@@ -304,7 +304,7 @@ static struct error *read_sample_fields(struct reader *reader, struct cursor mes
 	return NULL;
 }
 
-static struct error *read_sample(struct reader *reader, struct cursor message)
+static struct error *read_sample(struct pprof_reader *reader, struct cursor message)
 {
 	struct profile_label *label = &reader->label;
 
@@ -328,7 +328,7 @@ static struct error *read_sample(struct reader *reader, struct cursor message)
 struct error *pprof_read(struct importer *importer)
 {
 	CLEANUP(reader_deinit)
-	struct reader reader = { .importer = importer, .tables.importer = importer };
+	struct pprof_reader reader = { .importer = importer, .tables.importer = importer };
 	const struct output *file = &importer->source.window;
 	struct proto_field field;
 

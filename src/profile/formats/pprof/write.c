@@ -6,7 +6,7 @@
 
 #define BLOCK_SIZE (256 * KIB)
 
-struct writer {
+struct pprof_writer {
 	const struct merge *merge;
 	struct merge_order order;
 	/* Both are numbered by first use, which the order fixes. */
@@ -20,7 +20,7 @@ struct writer {
 	bool short_of_memory;
 };
 
-static void writer_deinit(struct writer *writer)
+static void writer_deinit(struct pprof_writer *writer)
 {
 	merge_order_deinit(&writer->order);
 	interner_deinit(&writer->strings);
@@ -31,20 +31,20 @@ static void writer_deinit(struct writer *writer)
 	gzip_deinit(&writer->gzip);
 }
 
-static void compress_plain(struct writer *writer, bool last)
+static void compress_plain(struct pprof_writer *writer, bool last)
 {
 	gzip_write(&writer->gzip, writer->plain.bytes, writer->plain.size, last, writer->output);
 	writer->plain.size = 0;
 }
 
-static void end_message(struct writer *writer, uint32_t field)
+static void end_message(struct pprof_writer *writer, uint32_t field)
 {
 	proto_put_message(&writer->plain, field, &writer->message);
 	if (writer->plain.size >= BLOCK_SIZE)
 		compress_plain(writer, false);
 }
 
-static void put_text(struct writer *writer, struct output *message, uint32_t field,
+static void put_text(struct pprof_writer *writer, struct output *message, uint32_t field,
 		     const char *text)
 {
 	uint32_t id = 0;
@@ -53,25 +53,26 @@ static void put_text(struct writer *writer, struct output *message, uint32_t fie
 	proto_put_number(message, field, id);
 }
 
-static void put_string(struct writer *writer, uint32_t field, uint32_t string)
+static void put_string(struct pprof_writer *writer, uint32_t field, uint32_t string)
 {
 	put_text(writer, &writer->message, field, merge_string(writer->merge, string));
 }
 
-static void put_type(struct writer *writer, uint32_t field, const char *name, enum weight_unit unit)
+static void put_type(struct pprof_writer *writer, uint32_t field, const char *name,
+		     enum weight_unit unit)
 {
 	put_text(writer, &writer->message, PPROF_TYPE_NAME, name);
 	put_text(writer, &writer->message, PPROF_TYPE_UNIT, pprof_unit_names[unit]);
 	end_message(writer, field);
 }
 
-static const struct merged_event *event_at(const struct writer *writer, size_t rank)
+static const struct merged_event *event_at(const struct pprof_writer *writer, size_t rank)
 {
 	return interner_key(&writer->merge->events, writer->order.events.order[rank]);
 }
 
 /* Each event has two columns of its own, so that no reader adds unlike ones up. */
-static struct error *put_sample_types(struct writer *writer)
+static struct error *put_sample_types(struct pprof_writer *writer)
 {
 	size_t count = interner_count(&writer->merge->events);
 	CLEANUP(arena_deinit) struct arena arena = { 0 };
@@ -92,7 +93,7 @@ static struct error *put_sample_types(struct writer *writer)
 }
 
 /* It is the event with the most samples. */
-static struct error *put_default_type(struct writer *writer)
+static struct error *put_default_type(struct pprof_writer *writer)
 {
 	const struct merge *merge = writer->merge;
 	size_t count = interner_count(&merge->events);
@@ -119,7 +120,7 @@ static struct error *put_default_type(struct writer *writer)
 	return NULL;
 }
 
-static void put_text_label(struct writer *writer, const char *key, const char *text)
+static void put_text_label(struct pprof_writer *writer, const char *key, const char *text)
 {
 	if (!*text)
 		return;
@@ -128,7 +129,7 @@ static void put_text_label(struct writer *writer, const char *key, const char *t
 	proto_put_message(&writer->message, PPROF_SAMPLE_LABEL, &writer->inner);
 }
 
-static void put_id_label(struct writer *writer, const char *key, int32_t id)
+static void put_id_label(struct pprof_writer *writer, const char *key, int32_t id)
 {
 	if (id < 0)
 		return;
@@ -137,7 +138,7 @@ static void put_id_label(struct writer *writer, const char *key, int32_t id)
 	proto_put_message(&writer->message, PPROF_SAMPLE_LABEL, &writer->inner);
 }
 
-static void put_labels(struct writer *writer, const struct merged_label *label)
+static void put_labels(struct pprof_writer *writer, const struct merged_label *label)
 {
 	const struct merge *merge = writer->merge;
 
@@ -152,7 +153,7 @@ static void put_labels(struct writer *writer, const struct merged_label *label)
 	proto_put_number(&writer->message, PPROF_SAMPLE_STACK_END, label->stack_end);
 }
 
-static void put_sample(struct writer *writer, const struct merged_row *row)
+static void put_sample(struct pprof_writer *writer, const struct merged_row *row)
 {
 	const struct merge *merge = writer->merge;
 	const struct merged_label *label = interner_key(&merge->labels, row->label);
@@ -174,7 +175,7 @@ static void put_sample(struct writer *writer, const struct merged_row *row)
 }
 
 /* Every object lies at address 0, so that a location's address is its offset. */
-static void put_mapping(struct writer *writer, uint32_t id, uint64_t last_offset)
+static void put_mapping(struct pprof_writer *writer, uint32_t id, uint64_t last_offset)
 {
 	const struct merged_object *object = &writer->merge->objects.items[id];
 	struct output *message = &writer->message;
@@ -194,7 +195,7 @@ static void put_mapping(struct writer *writer, uint32_t id, uint64_t last_offset
 	end_message(writer, PPROF_MAPPING);
 }
 
-static uint32_t function_id(struct writer *writer, struct merged_line function)
+static uint32_t function_id(struct pprof_writer *writer, struct merged_line function)
 {
 	uint32_t id = 0;
 
@@ -204,7 +205,8 @@ static uint32_t function_id(struct writer *writer, struct merged_line function)
 	return id + 1;
 }
 
-static void put_location(struct writer *writer, size_t rank, const struct merged_location *location)
+static void put_location(struct pprof_writer *writer, size_t rank,
+			 const struct merged_location *location)
 {
 	size_t count;
 	const struct merged_line *lines = merge_lines(writer->merge, location->lines, &count);
@@ -223,7 +225,7 @@ static void put_location(struct writer *writer, size_t rank, const struct merged
 }
 
 /* Locations are in order of object and offset, so an object's last tells its size. */
-static void put_locations(struct writer *writer)
+static void put_locations(struct pprof_writer *writer)
 {
 	const struct merged_location *locations = writer->merge->locations.items;
 	const uint32_t *order = writer->order.locations.order;
@@ -238,7 +240,7 @@ static void put_locations(struct writer *writer)
 	}
 }
 
-static void put_functions(struct writer *writer)
+static void put_functions(struct pprof_writer *writer)
 {
 	for (uint32_t id = 0; id < interner_count(&writer->functions); id++) {
 		const struct merged_line *function = interner_key(&writer->functions, id);
@@ -252,7 +254,7 @@ static void put_functions(struct writer *writer)
 	}
 }
 
-static void put_totals(struct writer *writer)
+static void put_totals(struct pprof_writer *writer)
 {
 	const struct merge *merge = writer->merge;
 
@@ -267,7 +269,7 @@ static void put_totals(struct writer *writer)
 struct error *pprof_write(const struct merge *merge, struct output *output)
 {
 	CLEANUP(writer_deinit)
-	struct writer writer = {
+	struct pprof_writer writer = {
 		.merge = merge,
 		.output = output,
 		.plain = OUTPUT_TO_MEMORY,

@@ -11,13 +11,13 @@
 /* The rows of the tables. Every field is a uint32_t, so that write_column() can take any. */
 
 /* Both a function, inlined or not, and the native symbol with the same index. */
-struct function {
+struct firefox_function {
 	uint32_t name;
 	uint32_t object; /* a library, and the resource with the same index */
 	uint32_t source;
 };
 
-struct frame {
+struct firefox_frame {
 	uint32_t function;
 	uint32_t symbol;
 	uint32_t inline_depth;
@@ -56,8 +56,9 @@ static struct error *add_function(struct shared *shared, uint32_t frame_id, uint
 {
 	const struct profile *profile = shared->profile;
 	const struct profile_frame *frame = &profile->frames.items[frame_id];
-	struct function function = { .object = profile_function_of(profile, frame_id)->object,
-				     .source = ABSENT };
+	struct firefox_function function = { .object =
+						     profile_function_of(profile, frame_id)->object,
+					     .source = ABSENT };
 	uint32_t file;
 
 	TRY_ALLOC(add_string(shared, export_function_name(profile, frame->function, &shared->name),
@@ -74,13 +75,13 @@ static struct error *add_frame(struct shared *shared, uint32_t id, uint32_t call
 {
 	const struct profile *profile = shared->profile;
 	uint32_t line = profile->frames.items[id].line;
-	struct frame frame = { .category = profile_object_of(profile, id)->kind,
-			       .line = line ? line : ABSENT };
+	struct firefox_frame frame = { .category = profile_object_of(profile, id)->kind,
+				       .line = line ? line : ABSENT };
 
 	TRY(add_function(shared, id, &frame.function));
 	frame.symbol = frame.function;
 	if (caller != ABSENT && profile_function_of(profile, id)->inlined) {
-		const struct frame *host = interner_key(&shared->frames, caller);
+		const struct firefox_frame *host = interner_key(&shared->frames, caller);
 
 		frame.symbol = host->symbol;
 		frame.inline_depth = host->inline_depth + 1;
@@ -174,14 +175,14 @@ static struct error *write_stack_table(const struct shared *shared, struct json 
 }
 
 /* A field of the table's rows, or else the same JSON in each. */
-struct column {
+struct firefox_column {
 	const char *key;
 	size_t field;
 	const char *constant;
 };
 
 static void write_column(struct json *json, const struct interner *rows,
-			 const struct column *column)
+			 const struct firefox_column *column)
 {
 	json_begin_array(json, column->key);
 	vector_for_each(row, &rows->keys) {
@@ -194,10 +195,10 @@ static void write_column(struct json *json, const struct interner *rows,
 }
 
 static void write_table(struct json *json, const char *key, const struct interner *rows,
-			const struct column *columns)
+			const struct firefox_column *columns)
 {
 	json_begin_object(json, key);
-	for (const struct column *column = columns; column->key; column++) {
+	for (const struct firefox_column *column = columns; column->key; column++) {
 		if (column->constant)
 			firefox_constant_column(json, column->key, column->constant,
 						interner_count(rows));
@@ -208,12 +209,12 @@ static void write_table(struct json *json, const char *key, const struct interne
 	json_end_object(json);
 }
 
-static const struct column frame_columns[] = {
-	{ "func", offsetof(struct frame, function) },
-	{ "nativeSymbol", offsetof(struct frame, symbol) },
-	{ "inlineDepth", offsetof(struct frame, inline_depth) },
-	{ "category", offsetof(struct frame, category) },
-	{ "line", offsetof(struct frame, line) },
+static const struct firefox_column frame_columns[] = {
+	{ "func", offsetof(struct firefox_frame, function) },
+	{ "nativeSymbol", offsetof(struct firefox_frame, symbol) },
+	{ "inlineDepth", offsetof(struct firefox_frame, inline_depth) },
+	{ "category", offsetof(struct firefox_frame, category) },
+	{ "line", offsetof(struct firefox_frame, line) },
 	{ "subcategory", .constant = "0" },
 	{ "address", .constant = "-1" },
 	{ "innerWindowID", .constant = "0" },
@@ -221,10 +222,10 @@ static const struct column frame_columns[] = {
 	{ 0 },
 };
 
-static const struct column function_columns[] = {
-	{ "name", offsetof(struct function, name) },
-	{ "resource", offsetof(struct function, object) },
-	{ "source", offsetof(struct function, source) },
+static const struct firefox_column function_columns[] = {
+	{ "name", offsetof(struct firefox_function, name) },
+	{ "resource", offsetof(struct firefox_function, object) },
+	{ "source", offsetof(struct firefox_function, source) },
 	{ "isJS", .constant = "false" },
 	{ "relevantForJS", .constant = "false" },
 	{ "lineNumber", .constant = "null" },
@@ -232,15 +233,15 @@ static const struct column function_columns[] = {
 	{ 0 },
 };
 
-static const struct column symbol_columns[] = {
-	{ "name", offsetof(struct function, name) },
-	{ "libIndex", offsetof(struct function, object) },
+static const struct firefox_column symbol_columns[] = {
+	{ "name", offsetof(struct firefox_function, name) },
+	{ "libIndex", offsetof(struct firefox_function, object) },
 	{ "address", .constant = "0" },
 	{ "functionSize", .constant = "null" },
 	{ 0 },
 };
 
-static const struct column source_columns[] = {
+static const struct firefox_column source_columns[] = {
 	{ "filename", 0 },
 	{ "uuid", .constant = "null" },
 	{ 0 },
