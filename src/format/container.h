@@ -43,7 +43,7 @@ enum feature_id {
 	FEATURE_COUNT = 256,
 };
 
-/* Both have 8 bytes. docs/format.md has the layouts. */
+/* Both have 8 bytes. docs/internals/formats.md has the layouts. */
 #define PARTS_MAGIC "PERFLINE"
 #define EARLY_FEATURES_MAGIC "PLEARLY1"
 

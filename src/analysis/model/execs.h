@@ -1,5 +1,5 @@
 /* Tells execs from renames where the kernel did not, and finds execs whose COMM was lost.
- * docs/format.md gives the rules. */
+ * docs/execs.md gives the rules. */
 #pragma once
 
 #include "format/recording.h"

@@ -1,6 +1,6 @@
 /* PART_ASKED_NAMES: the names by which `record --calls` was asked for its functions. A function
- * can have many, and a symbol table's first choice for `free` is `cfree`. docs/calls.md has the
- * bytes. */
+ * can have many, and a symbol table's first choice for `free` is `cfree`.
+ * docs/internals/formats.md has the bytes. */
 #pragma once
 
 #include "base/output.h"

@@ -1,5 +1,5 @@
 /* PART_RECORDER: how a recording was made, and what the recorder could not do.
- * docs/record.md has the bytes. */
+ * docs/internals/formats.md has the bytes. */
 #pragma once
 
 #include "base/output.h"

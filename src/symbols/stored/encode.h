@@ -1,4 +1,4 @@
-/* The bytes of one object in PART_NAMES. docs/symbols.md gives them. */
+/* The bytes of one object in PART_NAMES. docs/internals/stored-names.md gives them. */
 #pragma once
 
 #include "symbols/object.h"

@@ -1,5 +1,6 @@
-/* Reads the names that a recording carries. docs/symbols.md gives the bytes. An object's names are
- * decoded at its first lookup, and if they are damaged it has none. Safe on any thread. */
+/* Reads the names that a recording carries. docs/internals/stored-names.md gives the bytes. An
+ * object's names are decoded at its first lookup, and if they are damaged it has none. Safe on any
+ * thread. */
 #pragma once
 
 #include "symbols/jit/image.h"

@@ -1,4 +1,4 @@
-/* How `record --calls` writes what its probes see. docs/calls.md describes it for other tools.
+/* How `record --calls` writes what its probes see. See docs/internals/formats.md.
  *
  * There are two tracepoints, GROUP:step and GROUP:return, where GROUP starts with the prefix. After
  * the 8 bytes that all tracepoints share, their raw data holds 64-bit words:
