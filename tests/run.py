@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import re
 import subprocess
 import sys
 import tempfile
@@ -11,22 +10,6 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parent.parent
-# A crash, a hang or a sanitizer's finding is a fault, however seldom it shows.
-CRASH = re.compile(
-    r"Sanitizer|runtime error:|(exited|returncode[=:]|assert) ?-\d|TimeoutExpired|gave up waiting"
-    r"|restored 13[49]"
-)
-
-
-def deserves_second_try(results: Path) -> bool:
-    """Live recordings sample by chance. Names the tests that failed, if none of them crashed."""
-    cases = ElementTree.parse(results).iter("testcase") if results.exists() else ()
-    problems = [(case, e) for case in cases for e in case if e.tag in ("failure", "error")]
-    if any(CRASH.search(f"{e.get('message')} {e.text}") for _, e in problems):
-        return False
-    for case, _ in problems:
-        print(f"second try: {case.get('name')}", flush=True)
-    return bool(problems)
 
 
 def count(results: Path, status: int, totals: Counter[str]) -> None:
@@ -72,8 +55,6 @@ def main() -> int:
             done = subprocess.run([build / "tests/unit-tests"], env=environment)
             count(unit, done.returncode, totals)
         done = subprocess.run(pytest, cwd=ROOT, env=environment)
-        if done.returncode and deserves_second_try(system):
-            done = subprocess.run(pytest, cwd=ROOT, env=environment)
         count(system, done.returncode, totals)
 
     print(f"{totals['passed']} passed, {totals['failed']} failed, {totals['skipped']} skipped")

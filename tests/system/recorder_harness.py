@@ -42,14 +42,20 @@ def wait_until(condition, what):
         time.sleep(0.005)
 
 
-def cpu_seconds(pid):
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+def cpu_seconds(task):
+    fields = Path(f"/proc/{task}/stat").read_text().rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
-def wait_for_cpu(pid, seconds):
-    goal = cpu_seconds(pid) + seconds
-    wait_until(lambda: cpu_seconds(pid) >= goal, "the workload to get a CPU")
+def wait_for_cpu(pid, seconds, tid=None):
+    """At least so long from now: user and system time are each rounded down to a tick."""
+    task = f"{pid}/task/{tid}" if tid else pid
+    goal = cpu_seconds(task) + seconds + 2 / os.sysconf("SC_CLK_TCK")
+    wait_until(lambda: cpu_seconds(task) >= goal, "the workload to get a CPU")
+
+
+def command_of(recorder):
+    return int(Path(f"/proc/{recorder.pid}/task/{recorder.pid}/children").read_text().split()[0])
 
 
 @contextlib.contextmanager

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from bounds import most_strays, samples_in
 from harness import ROOT, WORKLOADS, needs_tool, perf, perfline, perfline_json, run
 
 
@@ -39,7 +40,8 @@ def test_samples_fall_on_the_inlined_loop(data):
         for each in function["instructions"]
         if [call["symbol"] for call in each["inlined_calls"]] == ["stir"]
     ]
-    assert sum(inlined) > 0.9 * function["self"]["samples"] > 20
+    count = function["self"]["samples"]
+    assert count in samples_in(120) and count - sum(inlined) <= most_strays(count, 0.01)
     hottest = max(function["lines"], key=lambda line: line["self"]["samples"])
     assert "* 31 + 7" in hottest["text"] or "turn < 200000" in hottest["text"]
     assert function["notices"] == []

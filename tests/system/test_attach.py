@@ -9,6 +9,7 @@ import signal
 from pathlib import Path
 
 import pytest
+from bounds import most_strays
 from harness import PERFLINE, needs_root, needs_tool, perf, perfline, run
 from recorder_harness import (
     CLOCK,
@@ -59,7 +60,8 @@ def skip_without_descriptors(thread_count):
 
 def test_a_process_has_its_names_and_whole_stacks(herd):
     with started(herd, "busy", 2) as child, recording(*CLOCK, "-p", child.pid):
-        wait_for_cpu(child.pid, 0.15)
+        for name in ("busy-0", "busy-1"):
+            wait_for_cpu(child.pid, 0.03, threads(child.pid)[name])
     found = [sample for sample in samples() if "herd_burn" in sample.symbols]
     assert burners(found) == {"busy-0", "busy-1"}
     assert all("work" in sample.symbols for sample in found)
@@ -70,7 +72,8 @@ def test_a_process_has_its_names_and_whole_stacks(herd):
 @pytest.mark.slow
 def test_a_thread_alone(herd):
     with started(herd, "busy", 2) as child, recording(*QUICK, "-t", threads(child.pid)["busy-1"]):
-        wait_for_cpu(child.pid, 0.15)
+        for name in ("busy-0", "busy-1"):
+            wait_for_cpu(child.pid, 0.03, threads(child.pid)[name])
     assert burners(samples()) == {"busy-1"}
 
 
@@ -229,4 +232,4 @@ def test_a_cgroup_with_a_process_that_moves_in_later(herd, cgroup):
             wait_for_cpu(early.pid, 0.03)
     found = samples()
     assert {s.tid for s in found if s.comm == "busy-0" and "herd_burn" in s.symbols} == expected
-    assert count_under(found, "herd_burn") >= 0.9 * len(found)
+    assert len(found) - count_under(found, "herd_burn") <= most_strays(len(found), 0.01)

@@ -2,9 +2,6 @@
 
 import os
 import re
-import signal
-import subprocess
-import time
 from collections import Counter
 
 import pytest
@@ -19,6 +16,7 @@ from harness import (
     run,
     without_exec_flags,
 )
+from recorder_harness import command_of, recording, running, wait_for_cpu, wait_until
 
 # By construction: see tests/workloads/callers.c.
 ENDINGS = {
@@ -62,10 +60,11 @@ def can_probe(can_record):
 
 @pytest.fixture(scope="module")
 def probed(can_probe, workloads, tmp_path_factory):
-    """The recording, and the nanoseconds that t_timed measured itself."""
+    """The recording, and the nanoseconds in t_timed, as measured inside it and around it."""
     data = tmp_path_factory.mktemp("probed") / "perf.data"
     program = workloads.build("callers", "-O2")
-    return data, int(perfline("record", "--calls", "t_*", "-o", data, program, 10000).stdout)
+    said = perfline("record", "--calls", "t_*", "-o", data, program, 10000).stdout
+    return data, *map(int, said.split())
 
 
 def test_probes_count_exactly_with_and_without_exec_flags(probed, tmp_path):
@@ -78,7 +77,7 @@ def test_probes_count_exactly_with_and_without_exec_flags(probed, tmp_path):
 def test_times_agree_with_the_programs_own_clock(probed):
     calls = perfline_json("calls", "-i", probed[0], "--histogram", "--slowest", 2, "-S", "t_timed")
     (timed,) = calls["functions"]
-    assert timed["total_ns"] == pytest.approx(probed[1], rel=0.1)
+    assert 0.999 * probed[1] <= timed["total_ns"] <= 1.001 * probed[2]  # clocks may be slewed
     assert 10**7 <= timed["median_ns"] <= timed["p99_ns"] == timed["max_ns"]
     assert sum(bucket["count"] for bucket in timed["histogram"]) == 5
     assert [call["symbol"] for call in calls["slowest"]] == ["t_timed"] * 2
@@ -140,12 +139,10 @@ def test_a_library_and_a_program_that_starts_later(can_probe, workloads):
 
 
 def test_attaching_starts_in_the_middle_of_a_call(can_probe, workloads):
-    with subprocess.Popen([workloads.build("naps"), "1000"]) as target:
-        try:
-            time.sleep(0.1)
-            perfline("record", "--calls", "nap_*,burn_*", "-p", target.pid, "--duration", 0.4)
-        finally:
-            target.kill()
+    with running(workloads.build("naps"), 1000) as target:
+        wait_for_cpu(target.pid, 0.01)
+        with recording("--calls", "nap_*,burn_*", "-p", target.pid):
+            wait_for_cpu(target.pid, 0.05)
     calls = perfline_json("calls")
     sleeps = next(f for f in calls["functions"] if f["symbol"] == "nap_in_sleep")
     assert sleeps["median_ns"] >= 3 * 10**7
@@ -155,13 +152,13 @@ def test_attaching_starts_in_the_middle_of_a_call(can_probe, workloads):
 @pytest.mark.slow
 def test_the_probes_of_a_killed_run_go_at_the_next(can_probe, workloads):
     naps = workloads.build("naps")
-    command = [PERFLINE, "record", "--calls", "nap_*", "-o", "killed.data", naps, "20"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as recorder:
-        while not os.path.exists("killed.data") and recorder.poll() is None:
-            time.sleep(0.01)
-        time.sleep(0.2)
-        recorder.send_signal(signal.SIGKILL)
-        assert recorder.stdout.read(), "the target runs on to its end"
+    with running(PERFLINE, "record", "--calls", "nap_*", naps, 1000) as recorder:
+        wait_until(lambda: os.path.exists("perf.data"), "the start")
+        target = command_of(recorder)
+        wait_for_cpu(target, 0.02)
+        recorder.kill()
+        recorder.wait(30)
+        wait_for_cpu(target, 0.03)  # it runs on, through the probed functions
     assert f"perfline_{recorder.pid}/" in defined_probes().stdout
     perfline("record", "--calls", "nap_*", naps, 1)
     assert f"perfline_{recorder.pid}/" not in defined_probes().stdout

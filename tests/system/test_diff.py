@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+from bounds import samples_in
 from harness import perfline, perfline_json
 
 BEFORE = "main;slow 1000\nmain;same 1000\nmain;old 100\nmain;walk;walk;walk 50\n"
@@ -73,9 +74,11 @@ def test_a_rebuilt_program_shows_its_change_in_time(workloads, can_record):
     rows = {row["symbol"]: row for row in diff["functions"]}
     assert diff["unit"] == "nanoseconds"
     assert diff["functions"][0]["symbol"] == "changing"
-    assert rows["changing"]["change"] == pytest.approx(200e6, rel=0.3)
+    assert round(rows["changing"]["before"] * 999 / 1e9) in samples_in(100)
+    assert round(rows["changing"]["after"] * 2000 / 1e9) in samples_in(300, 2000)
+    assert rows["changing"]["change"] == rows["changing"]["after"] - rows["changing"]["before"]
     assert not rows["changing"]["within_noise"]
-    assert rows["steady"]["after"] == pytest.approx(100e6, rel=0.4)
+    assert round(rows["steady"]["after"] * 2000 / 1e9) in samples_in(100, 2000)
 
     groups = perfline_json("diff", "old", "new", "--group-by", "image")["groups"]
     assert [group["group"] for group in groups[:2]] == ["rebuilt", "regress"]

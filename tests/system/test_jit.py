@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from bounds import fewest_in
 from harness import needs_root, needs_tool, perfline, perfline_json, run
 
 pytestmark = pytest.mark.usefixtures("can_record")
@@ -30,7 +31,7 @@ def record_jit_frames(*command):
 def assert_both_lives(names):
     counts = collections.Counter(names)
     assert set(counts) == {"early", "late"}
-    assert min(counts.values()) >= 50, counts
+    assert min(counts.values()) >= fewest_in(150), counts
     assert names == sorted(names)
 
 

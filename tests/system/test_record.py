@@ -11,12 +11,14 @@ import termios
 from pathlib import Path
 
 import pytest
+from bounds import fewest_in, samples_in
 from harness import PERFLINE, needs_root, perf, perfline, run
 from recorder_harness import (
     CLOCK,
     NOBODY,
     QUICK,
     as_user,
+    command_of,
     count_under,
     recording,
     running,
@@ -43,11 +45,16 @@ def relayed(relay, tmp_path_factory):
 
 def assert_all_phases(found, ms):
     for phase in PHASES:
-        assert 0.5 * ms <= count_under(found, phase) <= 2 * ms + 20, phase
+        assert count_under(found, phase) in samples_in(ms), phase
 
 
-def command_of(recorder):
-    return int(Path(f"/proc/{recorder.pid}/task/{recorder.pid}/children").read_text().split()[0])
+def wait_for_samples(symbol, count):
+    """In the file that is still being written."""
+
+    def written():
+        return perfline("script", "-F", "ip,sym", check=False).stdout.count(symbol) >= count
+
+    wait_until(written, "the samples to be written")
 
 
 def test_follows_threads_forks_and_execs(relayed):
@@ -147,7 +154,7 @@ def test_a_signal_finishes_the_file_and_ends_the_command(relay, how):
         (os.killpg if "group" in how else os.kill)(recorder.pid, getattr(signal, how.split()[0]))
         recorder.wait(30)
     assert not Path(f"/proc/{command}").exists()
-    assert count_under(samples(), "relay_first") >= 25
+    assert count_under(samples(), "relay_first") >= fewest_in(60)
     assert perfline("script").stderr == ""
 
 
@@ -169,11 +176,13 @@ def test_ctrl_c_on_a_terminal_reaches_the_command_once():
 
 
 @pytest.mark.slow
-def test_sigkill_loses_at_most_half_a_second(relay):
+def test_samples_are_written_with_none_to_push_them_and_outlast_sigkill(relay):
     with running(PERFLINE, "record", *CLOCK, relay, 60000) as recorder:
         wait_until(Path("perf.data").exists, "the start")
-        wait_for_cpu(command_of(recorder), 0.8)
-    assert count_under(samples(), "relay_first") >= 250
+        wait_for_cpu(command_of(recorder), 0.1)
+        os.kill(command_of(recorder), signal.SIGSTOP)
+        wait_for_samples("relay_first", fewest_in(100))
+    assert count_under(samples(), "relay_first") >= fewest_in(100)
 
 
 def test_a_full_disk_is_an_error_and_leaves_a_readable_file(relay):
@@ -186,18 +195,18 @@ def test_a_full_disk_is_an_error_and_leaves_a_readable_file(relay):
 
 
 def test_compression(relay):
-    perfline("record", *QUICK, "-z", relay, 30)
-    assert_all_phases(samples(), 30)
-    assert_all_phases(samples(reader=perf), 30)
+    perfline("record", *QUICK, "-z", relay, 60)
+    assert_all_phases(samples(), 60)
+    assert_all_phases(samples(reader=perf), 60)
     assert "Zstd" in perf("report", "--header-only", "-f").stdout
 
 
 def test_a_pipe_takes_the_commands_output_out_of_the_way(relay):
-    done = perfline("record", *QUICK, "-o", "-", relay, 30, text=False)
+    done = perfline("record", *QUICK, "-o", "-", relay, 60, text=False)
     assert b"to stdout" in done.stderr and not os.listdir()
     for reader in (perfline, perf):
         text = reader("script", "-i", "-", "-F", "ip,sym", input=done.stdout, text=False).stdout
-        assert text.count(b"relay_last") >= 15
+        assert text.count(b"relay_last") in samples_in(60)
 
 
 @pytest.mark.slow
@@ -208,11 +217,11 @@ def test_a_closed_pipe_ends_the_recording(relay):
 
 @pytest.mark.slow
 def test_a_delay_skips_the_start_and_keeps_the_symbols(relay):
-    script = f"{relay} 5; sleep 0.3; exec {relay} 30"
     perfline("record", *QUICK, "-D", 60000, "sh", "-c", f"exec {relay} 5")
     assert samples() == []
-    perfline("record", *QUICK, "-D", 100, "sh", "-c", script)
-    assert count_under(samples(), "relay_last") >= 15
+    with recording(*QUICK, "-D", 100, "sh", "-c", f"exec {relay} 60000"):
+        wait_for_samples("relay_first", 1)
+    assert count_under(samples(), "relay_first") > 0
 
 
 @pytest.mark.slow
@@ -236,22 +245,26 @@ def test_arguments_can_be_kept_out(relay):
 
 @pytest.mark.slow
 def test_raw_stacks_are_left_for_the_reader(relay):
-    perfline("record", *CLOCK, "--call-graph", "raw", relay, 20)
+    perfline("record", *CLOCK, "--call-graph", "raw", relay, 40)
     assert "STACK_USER" in perf("evlist", "-v", "-f").stdout
     for reader in (perfline, perf):
         found = [s for s in samples(reader=reader) if "relay_first" in s.symbols]
-        assert len(found) >= 10 and count_under(found, "main") >= len(found) - 1
+        assert len(found) in samples_in(40) and count_under(found, "main") >= len(found) - 1
 
 
 @pytest.mark.slow
 def test_losses_are_counted_to_the_end_and_come_with_a_remedy(relay):
+    fit_in_the_ring = 128 // 8
     with recording(*CLOCK, "-m", "128K", relay, 60000) as recorder:
+        os.sched_setaffinity(command_of(recorder), [min(os.sched_getaffinity(0))])
         recorder.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, recorder.pid, os.WSTOPPED)
         wait_for_cpu(command_of(recorder), 0.15)
         recorder.send_signal(signal.SIGCONT)
         wait_for_cpu(command_of(recorder), 0.03)
     lost = re.search(r"(\d+) records were lost", recorder.messages)
-    assert lost and int(lost[1]) >= 60 and "-m 512K" in recorder.messages
+    assert lost and int(lost[1]) >= fewest_in(150) - fit_in_the_ring
+    assert "-m 512K" in recorder.messages
 
 
 @needs_root
@@ -279,7 +292,8 @@ def test_an_ordinary_user_with_no_locked_memory_gets_whole_stacks(relay):
     ):
         run(tool, "record", program, 40, preexec_fn=no_locked_memory, **options)
         found = [s for s in samples(f"{options['cwd']}/perf.data") if "relay_last" in s.symbols]
-    assert len(found) >= 10 and all(sample.symbols[-1] == "_start" for sample in found)
+    assert len(found) in samples_in(40)
+    assert all(sample.symbols[-1] == "_start" for sample in found)
 
 
 def test_off_cpu_records_switches_and_the_end():

@@ -4,9 +4,11 @@ import os
 from types import SimpleNamespace
 
 import pytest
+from bounds import fewest_in, most_strays
 from harness import needs_root, needs_x86_64, perf, perfline, perfline_json
 
 KERNEL_START = 0xFFFF000000000000
+FEWEST_AT_A_BOTTOM = fewest_in(60)
 pytestmark = pytest.mark.usefixtures("can_record")
 
 
@@ -27,12 +29,12 @@ def read_stacks(path, tool=perfline):
     return [[name for address, name in stack if address < KERNEL_START] for stack in stacks]
 
 
-def below(stacks, leaf):
+def below(stacks, leaf, fewest=FEWEST_AT_A_BOTTOM):
     """The callers of `leaf` that are the workload's own."""
     own = {"descend", "on_signal", "send_signal", "in_thread", "main", "_start"}
     own |= {"left", "right", "plunge", "replace_self"}
     found = [stack[stack.index(leaf) + 1 :] for stack in stacks if leaf in stack]
-    assert len(found) >= 10
+    assert len(found) >= fewest
     return {tuple(name for name in stack if name in own) for stack in found}
 
 
@@ -76,7 +78,7 @@ def test_a_coroutine_has_its_own_root(program):
 
 
 def test_raw_copies_give_a_reader_the_same_stacks(program):
-    perfline("record", "--call-graph", "raw", "-F", "400", "--", program, "coroutine")
+    perfline("record", "--call-graph", "raw", "--", program, "coroutine")
     assert below(read_stacks("perf.data"), "bottom_of_thread") == {(*["descend"] * 4, "in_thread")}
     assert os.path.getsize("perf.data") > 10 * 4096
 
@@ -95,7 +97,9 @@ def test_perf_reads_the_callchains(recorded):
 @needs_root
 def test_a_context_switch_has_the_stack_that_waited(program):
     perfline("record", "-e", "context-switches", "-c", "1", "--", program, "nap")
-    assert below(read_stacks("perf.data"), "nap") == {(*["descend"] * 3, "main", "_start")}
+    # Of its 20 naps, one that is over before the scheduler is reached makes no switch.
+    callers = below(read_stacks("perf.data"), "nap", 20 - most_strays(20, 0.05))
+    assert callers == {(*["descend"] * 3, "main", "_start")}
 
 
 @needs_root
@@ -107,21 +111,21 @@ def test_a_sample_inside_execve_keeps_its_caller(program):
     stacks = [[name for address, name in stack if address < KERNEL_START] for stack in inside]
     # In its last moments the call already has the new program's registers.
     stacks = [stack for stack in stacks if "execve" in stack[0]]
-    assert len(stacks) >= 0.9 * len(inside)
+    assert len(inside) - len(stacks) <= most_strays(len(inside), 0.03)
     # The old stack is gone by then, unless an earlier sample of the same call has seen it.
-    assert below([s for s in stacks if len(s) > 1], stacks[0][0]) == {
+    assert below([s for s in stacks if len(s) > 1], stacks[0][0], 10) == {
         ("replace_self", "main", "_start")
     }
 
 
 @pytest.mark.slow
 def test_perfs_own_copies_unwind_as_perf_unwinds_them(program):
-    flags = ("-e", "cpu-clock:u", "-F", "500", "--call-graph", "dwarf,16384", "-o", "perf.data")
+    flags = ("-e", "cpu-clock:u", "-F", "999", "--call-graph", "dwarf,16384", "-o", "perf.data")
     perf("record", *flags, program, "all")
     ours, theirs = read_frames("perf.data"), read_frames("perf.data", perf)
     assert below(read_stacks("perf.data"), "bottom_of_signal") == {SIGNAL}
     pairs = [
         (a, b) for a, b in zip(ours, theirs, strict=True) if a and a[0][1] == "bottom_of_thread"
     ]
-    assert len(pairs) >= 10
+    assert len(pairs) >= FEWEST_AT_A_BOTTOM
     assert all([at for at, _ in a] == [at for at, _ in b][: len(a)] for a, b in pairs)

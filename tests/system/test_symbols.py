@@ -14,6 +14,7 @@ import threading
 from pathlib import Path
 
 import pytest
+from bounds import fewest_in
 from harness import WORKLOADS, needs_root, needs_tool, perf, perfline, run
 
 pytestmark = pytest.mark.usefixtures("can_record")
@@ -31,9 +32,9 @@ def leaves(*flags):
     return collections.Counter(line.split(maxsplit=1)[1] for line in lines)
 
 
-def assert_sampled(*names):
+def assert_sampled(*names, ms=150):
     counts = leaves()
-    assert all(counts[name] >= 15 for name in names), counts
+    assert all(counts[name] >= fewest_in(ms) for name in names), counts
 
 
 def assert_inline_chain():
@@ -81,7 +82,7 @@ def test_names_lines_and_inline_frames_travel(workloads):
     after = perfline("script", "--inline", "-F", "+srcline", "--symfs", "elsewhere").stdout
     assert after == before
     assert_inline_chain()
-    assert leaves("--no-demangle")["_ZN6shapes5outerEx"] >= 15
+    assert leaves("--no-demangle")["_ZN6shapes5outerEx"] >= fewest_in(60)
 
 
 def test_a_stripped_program_is_grouped_by_function_and_explained(debug_file):
@@ -195,7 +196,7 @@ def test_a_program_with_no_build_id_that_is_overwritten(program):
         shutil.copy(program(name, "-Wl,--build-id=none"), name)
     run("strip", "before", "-o", "app")
     record("sh", "-c", "./app 50; cp before app; ./app 50; cp after app; ./app 50")
-    assert_sampled("[unknown]", "before", "after")
+    assert_sampled("[unknown]", "before", "after", ms=50)
 
 
 def test_a_program_in_a_memfd(program):
@@ -226,7 +227,7 @@ def test_a_recording_of_perf_after_a_rebuild(program):
     perf("record", *flags, "./app", "50")
     Path("app").unlink()
     shutil.copy(program("after"), "app")
-    assert_sampled("before")
+    assert_sampled("before", ms=50)
     shutil.rmtree(Path.home() / ".debug")
     assert not {"before", "after"} & set(leaves())
 

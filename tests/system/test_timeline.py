@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 import pytest
+from bounds import most_strays, samples_in
 from harness import needs_root, perfline, perfline_json, without_exec_flags
 
 STEP = 40
@@ -36,7 +37,7 @@ def burners(data):
 def test_every_step_has_its_name_its_function_and_its_program(full_life):
     seen = burners(full_life)
     assert set(seen) == EXPECTED
-    assert min(seen.values()) >= STEP
+    assert all(count in samples_in(STEP, 2000) for count in seen.values()), seen
 
 
 def test_hiding_the_exec_flags_changes_no_sample(full_life, tmp_path):
@@ -63,4 +64,4 @@ def test_samples_inside_execve_keep_their_caller_in_static_programs(
         if caller and " load_elf_binary " in sample:
             callers["execve" in caller[1]] += 1
     assert callers[True] >= 20
-    assert callers[False] <= 2 + 0.01 * callers[True]
+    assert callers[False] <= most_strays(callers.total(), 0.002)

@@ -15,7 +15,7 @@
 
 static jmp_buf escape;
 static long microseconds;
-static long long timed_ns;
+static long long timed_ns, around_timed_ns;
 
 static long long now(void)
 {
@@ -139,7 +139,9 @@ int main(int argc, char **argv)
 	for (int i = 0; i < 3; i++)
 		pthread_join(threads[i], NULL);
 	for (int i = 0; i < 5; i++) {
+		around_timed_ns -= microseconds ? now() : 0;
 		t_timed();
+		around_timed_ns += microseconds ? now() : 0;
 		MUST(t_jumps(i) == 2 * i + 1);
 		t_catches();
 		t_interrupted();
@@ -150,6 +152,6 @@ int main(int argc, char **argv)
 		t_exits();
 	wait(NULL);
 	if (microseconds)
-		dprintf(STDOUT_FILENO, "%lld\n", timed_ns);
+		dprintf(STDOUT_FILENO, "%lld %lld\n", timed_ns, around_timed_ns);
 	t_execs(argv[0]);
 }

@@ -2,10 +2,13 @@
  * measured itself, in nanoseconds: its CPU time, and the time in each kind of nap. */
 #include <poll.h>
 #include <pthread.h>
+#include <semaphore.h>
 
 #include "burn.h"
 
 BURNER(burn_between_naps)
+
+static sem_t is_idling;
 
 static long long now(void)
 {
@@ -34,6 +37,7 @@ __attribute__((noipa)) long long nap_in_poll(void)
 __attribute__((noipa)) void *wait_for_ever(void *unused)
 {
 	pthread_setname_np(pthread_self(), "idler");
+	sem_post(&is_idling);
 	while (pause())
 		;
 	return unused;
@@ -44,7 +48,8 @@ int main(int argc, char **argv)
 	long long slept = 0, polled = 0;
 	pthread_t idler;
 
-	MUST(argc == 2 && !pthread_create(&idler, NULL, wait_for_ever, NULL));
+	MUST(argc == 2 && !sem_init(&is_idling, 0, 0));
+	MUST(!pthread_create(&idler, NULL, wait_for_ever, NULL) && !sem_wait(&is_idling));
 	for (int round = 0; round < atoi(argv[1]); round++) {
 		burn_between_naps(10);
 		slept += nap_in_sleep();

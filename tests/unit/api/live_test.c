@@ -11,7 +11,9 @@
 #include "public.h"
 
 enum {
-	BURN_MS = 40
+	BURN_MS = 40,
+	/* A Poisson count with a mean of 40 is below this less than once in a million runs. */
+	FEWEST_SAMPLES = 13,
 };
 
 /* Asks the kernel itself, so that a broken recorder cannot pass for a refusing kernel. */
@@ -120,8 +122,8 @@ TEST(a_process_records_its_own_threads_old_and_new)
 	perfline_recorder_stop(recorder);
 	struct perfline_recording *recording = finish(recorder, 0);
 
-	assert_true(count_burning(recording, "old") > BURN_MS / 4);
-	assert_true(count_burning(recording, "young") > BURN_MS / 4);
+	assert_true(count_burning(recording, "old") >= FEWEST_SAMPLES);
+	assert_true(count_burning(recording, "young") >= FEWEST_SAMPLES);
 	assert_in_range(perfline_recording_first_sample_time(recording), before,
 			record_clock_now());
 	perfline_recording_destroy(recording);
@@ -154,7 +156,7 @@ TEST(the_public_recorder_follows_a_running_process_to_its_end)
 	assert_int_equal(waitpid(child, NULL, 0), child);
 	struct perfline_recording *recording = finish(recorder, 0);
 
-	assert_true(count_burning(recording, "child") > BURN_MS / 4);
+	assert_true(count_burning(recording, "child") >= FEWEST_SAMPLES);
 	perfline_recording_destroy(recording);
 }
 
