@@ -13,6 +13,8 @@ struct profile_index {
 	struct row_index rows;
 };
 
+const char *const activity_names[] = { "running", "blocked", "runnable" };
+
 struct error *profile_create(struct profile **profile)
 {
 	AUTO_FREE struct profile *created = calloc(1, sizeof(*created));

@@ -68,6 +68,9 @@ enum activity {
 	ACTIVITY_RUNNABLE,
 };
 
+/* By activity. pprof files hold these words too. */
+extern const char *const activity_names[ACTIVITY_RUNNABLE + 1];
+
 /* Who ran, and in what setting. A text that is unknown is NULL. */
 struct profile_label {
 	uint32_t event;

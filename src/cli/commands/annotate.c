@@ -1,6 +1,5 @@
 #include "cli/console.h"
 #include "cli/input.h"
-#include "tui/keys.h"
 #include "tui/tui.h"
 #include "view/annotate/listing.h"
 

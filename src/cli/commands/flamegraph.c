@@ -14,7 +14,7 @@ struct flamegraph_settings {
 	const char *output;
 	const char *title;
 	const char *save;
-	enum grouping group_by;
+	enum sort_key group_by;
 	bool inlines;
 	struct input_settings input;
 	struct filter filter;

@@ -2,7 +2,6 @@
 
 #include "cli/console.h"
 #include "cli/input.h"
-#include "tui/keys.h"
 #include "tui/tui.h"
 #include "view/script/script.h"
 
@@ -29,7 +28,7 @@ struct report_settings {
 
 static struct error *parse_columns(void *field, const char *value)
 {
-	return columns_parse(field, value);
+	return sort_keys_parse(field, value);
 }
 
 static struct error *parse_graph(void *field, const char *value)
@@ -239,8 +238,8 @@ static bool wants_text(const struct report_settings *settings)
 	struct report_options rest = settings->options;
 
 	for (size_t i = 0; i < rest.sort.count; i++)
-		if (column_is_measure(rest.sort.items[i]) ||
-		    column_is_of_branch(rest.sort.items[i]))
+		if (key_is_measure(rest.sort.items[i]) ||
+		    key_kinds[rest.sort.items[i]].source == KEY_OF_BRANCH)
 			return true;
 	rest.sort.count = 0;
 	rest.children = REPORT_DEFAULT;
@@ -258,8 +257,7 @@ static struct error *browse(const struct report_settings *settings)
 
 	if (!options->sort.count || options->sort.extends_defaults)
 		view.keys = DEFAULT_SORT_KEYS;
-	for (size_t i = 0; i < options->sort.count; i++)
-		sort_keys_add(&view.keys, column_kinds[options->sort.items[i]].key);
+	sort_keys_add_all(&view.keys, &options->sort);
 	view.annotate.source_paths = settings->source_paths.items;
 	view.annotate.source_path_count = settings->source_paths.count;
 	needs.stacks = true;

@@ -1,9 +1,7 @@
 #include "cli/console.h"
 #include "cli/record_flags.h"
-#include "tui/keys.h"
 #include "tui/live/frames.h"
 #include "tui/tui.h"
-#include "view/report/columns.h"
 
 #define SHORTEST_INTERVAL (50 * NS_PER_MS)
 #define LONGEST_INTERVAL (3600 * NS_PER_SECOND)
@@ -19,20 +17,19 @@ struct top_settings {
 static struct error *parse_keys(void *field, const char *value)
 {
 	struct sort_keys *keys = field;
-	struct columns columns = { 0 };
+	struct sort_keys typed;
 
-	TRY(columns_parse(&columns, value));
-	*keys = columns.extends_defaults ? DEFAULT_SORT_KEYS : (struct sort_keys){ 0 };
-	for (size_t i = 0; i < columns.count; i++) {
-		enum column column = columns.items[i];
+	TRY(sort_keys_parse(&typed, value));
+	*keys = typed.extends_defaults ? DEFAULT_SORT_KEYS : (struct sort_keys){ 0 };
+	for (size_t i = 0; i < typed.count; i++) {
+		enum sort_key key = typed.items[i];
 
-		if (column_is_measure(column) ||
-		    (column > COLUMN_SYMBOL && (column < COLUMN_TID || column > COLUMN_IMAGE)))
+		if (!key_kinds[key].identity && !sort_keys_have(&DEFAULT_SORT_KEYS, key))
 			return error_with_remedy(
 				error_new(ERROR_ARGUMENT, "top cannot sort by %s",
-					  column_kinds[column].name),
+					  key_kinds[key].name),
 				"Its keys are comm, pid, tid, process, image, dso and sym.");
-		sort_keys_add(keys, column_kinds[column].key);
+		sort_keys_add(keys, key);
 	}
 	return NULL;
 }

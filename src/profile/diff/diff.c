@@ -113,7 +113,7 @@ static struct error *find_group(struct diff_tally *tally, const struct profile_l
 				uint32_t *group)
 {
 	struct diff *diff = tally->diff;
-	const char *name = grouping_name_of(diff->options.group_by, label) ?: "[unknown]";
+	const char *name = key_text(diff->options.group_by, label) ?: "[unknown]";
 
 	TRY_ALLOC(interner_add(&tally->group_names, name, strlen(name), group));
 	if (*group == diff->groups.count)
@@ -141,7 +141,7 @@ static struct error *find_row(struct diff_tally *tally, uint32_t group, uint32_t
 	if (!entry->value) {
 		struct diff_row added = { .name = interner_key(&diff->names, key / 2 - 1) };
 
-		if (diff->options.group_by > GROUPING_NONE)
+		if (diff->options.group_by > SORT_NONE)
 			added.group = diff->groups.items[group].group;
 		TRY_ALLOC(vector_push(&diff->rows, added) && vector_push(&tally->last_added, NULL));
 		entry->value = diff->rows.count;
@@ -216,7 +216,7 @@ struct error *diff_init(struct diff *diff, const struct profile *before,
 	TRY(choose_events(diff));
 	TRY(add_side(&tally, DIFF_BEFORE));
 	TRY(add_side(&tally, DIFF_AFTER));
-	if (options->group_by <= GROUPING_NONE)
+	if (options->group_by <= SORT_NONE)
 		diff->groups.count = 0;
 	vector_sort(&diff->rows, compare_rows);
 	vector_sort(&diff->groups, compare_rows);

@@ -1,7 +1,7 @@
 /* How much each function grew or shrank between two profiles, and whether sampling explains it. */
 #pragma once
 
-#include "profile/grouping.h"
+#include "profile/sort_keys.h"
 
 enum diff_side {
 	DIFF_BEFORE,
@@ -29,7 +29,7 @@ struct diff_row {
 };
 
 struct diff_options {
-	enum grouping group_by;
+	enum sort_key group_by;
 	bool children; /* count a function's callees too */
 };
 

@@ -20,58 +20,19 @@ struct key_value {
 	uint64_t identity; /* tells apart what looks the same */
 };
 
-void sort_keys_add(struct sort_keys *keys, enum sort_key key)
-{
-	if (!sort_keys_have(keys, key))
-		keys->items[keys->count++] = key;
-}
-
-bool sort_keys_have(const struct sort_keys *keys, enum sort_key key)
-{
-	for (size_t i = 0; i < keys->count; i++)
-		if (keys->items[i] == key)
-			return true;
-	return false;
-}
-
-const char *activity_name(enum activity activity)
-{
-	static const char *const names[] = {
-		[ACTIVITY_RUNNING] = "running",
-		[ACTIVITY_BLOCKED] = "blocked",
-		[ACTIVITY_RUNNABLE] = "runnable",
-	};
-
-	return names[activity];
-}
-
 static bool is_of_frame(enum sort_key key)
 {
-	return key >= SORT_DSO;
+	return key_kinds[key].source == KEY_OF_FRAME;
 }
 
+/* A thread stays one row through its renames. */
 static inline struct key_value label_value(const struct profile_label *label, enum sort_key key)
 {
-	switch (key) {
-	case SORT_COMM:
-		return (struct key_value){ .text = label->comm };
-	case SORT_THREAD:
-		return (struct key_value){ label->tid, .identity = label->task };
-	case SORT_PROCESS:
-		return (struct key_value){ label->pid, label->process_name,
-					   .identity = label->process };
-	case SORT_IMAGE:
-		return (struct key_value){ label->pid, label->image_name,
-					   .identity = label->image };
-	case SORT_PROGRAM:
-		return (struct key_value){ .text = label->image_name };
-	case SORT_CPU:
-		return (struct key_value){ (int32_t)label->cpu };
-	case SORT_HOST:
-		return (struct key_value){ .text = label->host };
-	default:
-		return (struct key_value){ label->activity };
-	}
+	return (struct key_value){
+		label_field(label, key_kinds[key].number),
+		key_is_thread(key) ? NULL : key_text(key, label),
+		.identity = (uint32_t)label_field(label, key_kinds[key].identity),
+	};
 }
 
 static const char *source_file(const struct table *table, const struct profile_frame *frame)
@@ -255,13 +216,6 @@ struct error *table_sort(struct table *table)
 	return NULL;
 }
 
-static void write_task(struct output *text, int32_t id, const char *name)
-{
-	if (id >= 0)
-		output_printf(text, "%d:", id);
-	output_string(text, name ? name : "[unknown]");
-}
-
 static void write_source_line(const struct table *table, uint32_t id, struct output *text)
 {
 	const struct profile_frame *frame = &table->profile->frames.items[id];
@@ -283,21 +237,17 @@ void table_write_value(const struct table *table, const struct table_row *row, e
 	const char *const *task_names = table->options.task_names;
 	struct key_value value = row_value(table, row, key);
 
+	if (key_is_thread(key))
+		value.text = task_names && label->task != PROFILE_NONE ? task_names[label->task]
+								       : label->comm;
+	if (key_kinds[key].identity && value.number >= 0)
+		output_printf(text, "%" PRId64 ":", value.number);
 	switch (key) {
-	case SORT_THREAD:
-		write_task(text, label->tid,
-			   task_names && label->task != PROFILE_NONE ? task_names[label->task]
-								     : label->comm);
-		break;
-	case SORT_PROCESS:
-	case SORT_IMAGE:
-		write_task(text, label->pid, value.text);
-		break;
 	case SORT_CPU:
 		output_printf(text, "%03" PRId64, value.number);
 		break;
 	case SORT_ACTIVITY:
-		output_string(text, activity_name(label->activity));
+		output_string(text, activity_names[label->activity]);
 		break;
 	case SORT_SYMBOL:
 		output_string(text, profile_function_of(table->profile, row->frame)->name);

@@ -4,34 +4,7 @@
 #include "base/containers/map.h"
 #include "base/output.h"
 #include "base/percent.h"
-#include "profile/profile.h"
-
-enum sort_key {
-	/* Of a label. */
-	SORT_COMM,
-	SORT_THREAD,
-	SORT_PROCESS,
-	SORT_IMAGE,
-	SORT_PROGRAM, /* all images of one name */
-	SORT_CPU,
-	SORT_HOST,
-	SORT_ACTIVITY,
-	/* Of a frame. */
-	SORT_DSO,
-	SORT_SYMBOL,
-	SORT_SRCFILE,
-	SORT_SRCLINE,
-	SORT_KEY_COUNT,
-};
-
-struct sort_keys {
-	enum sort_key items[SORT_KEY_COUNT];
-	size_t count;
-};
-
-/* Does nothing if the key is there already. */
-void sort_keys_add(struct sort_keys *keys, enum sort_key key);
-bool sort_keys_have(const struct sort_keys *keys, enum sort_key key);
+#include "profile/sort_keys.h"
 
 struct amount {
 	uint64_t weight;
@@ -45,7 +18,7 @@ static inline void amount_add(struct amount *sum, struct amount more)
 }
 
 struct table_options {
-	struct sort_keys keys;
+	struct sort_keys keys; /* of labels and frames */
 	uint32_t event;
 	bool inclusive; /* also count every frame of a stack, and so have rows for mere callers */
 	bool order_by_inclusive; /* else by own weight */
@@ -112,6 +85,3 @@ void table_write_value(const struct table *table, const struct table_row *row, e
 /* Negative if `a` comes first by that key. */
 int table_compare_values(const struct table *table, const struct table_row *a,
 			 const struct table_row *b, enum sort_key key);
-
-/* "running", "blocked" or "runnable" */
-const char *activity_name(enum activity activity);

@@ -21,7 +21,7 @@ static struct error *print_row(const struct table *table, const struct table_row
 		TRY_ALLOC(output_text(&value));
 		output_string(output, "  ");
 		output_escaped_column(output, value.bytes,
-				      i + 1 < keys->count ? (size_t)key_looks[keys->items[i]].width
+				      i + 1 < keys->count ? (size_t)key_kinds[keys->items[i]].width
 							  : 0);
 	}
 	output_char(output, '\n');
@@ -45,8 +45,8 @@ static struct error *print_table(const struct profile *profile, uint32_t event,
 	output_string(output, "\n#  Self   Total");
 	for (size_t i = 0; i < keys->count; i++)
 		output_printf(output, "  %*s",
-			      i + 1 < keys->count ? -key_looks[keys->items[i]].width : 0,
-			      key_looks[keys->items[i]].title);
+			      i + 1 < keys->count ? -key_kinds[keys->items[i]].width : 0,
+			      key_kinds[keys->items[i]].title);
 	output_char(output, '\n');
 	for (size_t i = 0; i < table.rows.count && (!options->rows || i < options->rows); i++)
 		if (table.rows.items[i].own.samples || options->order_by_inclusive)

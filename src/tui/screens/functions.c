@@ -51,6 +51,7 @@ static struct error *choose_task(struct browser *browser, const struct outline_l
 		enum sort_key key;
 		enum task_kind kind;
 	} kinds[] = { { SORT_THREAD, TASK_THREAD },
+		      { SORT_PID, TASK_THREAD },
 		      { SORT_IMAGE, TASK_IMAGE },
 		      { SORT_PROCESS, TASK_PROCESS },
 		      { SORT_COMM, TASK_NAME } };
@@ -152,7 +153,7 @@ static struct error *handle_key(struct browser *browser, int key)
 /* The last key has all that is left. */
 static struct pen take_column(struct pen *pen, const struct sort_keys *keys, size_t index)
 {
-	int width = key_looks[keys->items[index]].width;
+	int width = key_kinds[keys->items[index]].width;
 
 	if (index + 1 == keys->count)
 		return *pen;
@@ -228,7 +229,7 @@ static void draw_heading(const struct browser *browser, struct canvas *canvas)
 		bool orders = outline->order == ORDER_BY_NAME && i + 1 == outline->keys.count;
 
 		pen_printf(&column, "%s%s", orders ? "*" : "",
-			   key_looks[outline->keys.items[i]].title);
+			   key_kinds[outline->keys.items[i]].title);
 	}
 }
 

@@ -99,7 +99,7 @@ static struct error *prepare_labels(struct csv_table *table)
 
 	vector_for_each(label, &table->profile->labels) {
 		put_cell(table, table->profile->events.items[label->event].name);
-		put_cell(table, pprof_activity_names[label->activity]);
+		put_cell(table, activity_names[label->activity]);
 		put_cell(table, label->host);
 		put_number(&table->text, (uint64_t)label->pid, label->pid >= 0);
 		put_number(&table->text, (uint64_t)label->tid, label->tid >= 0);

@@ -5,14 +5,14 @@
 /* Writes the groupings that the profile knows anything of, and marks them in `offered`. */
 static void write_groupings(const struct drawing *drawing, bool *offered, struct json *json)
 {
-	enum grouping chosen = drawing_grouping(drawing);
+	enum sort_key chosen = drawing_grouping(drawing);
 
 	json_string(json, "group_by", grouping_names[chosen]);
 	json_begin_array(json, "groupings");
-	for (enum grouping grouping = GROUPING_NONE + 1; grouping < GROUPING_COUNT; grouping++) {
+	for (enum sort_key grouping = SORT_NONE + 1; grouping < GROUPING_COUNT; grouping++) {
 		offered[grouping] = grouping == chosen;
 		vector_for_each(source, &drawing->sources)
-			offered[grouping] |= !!grouping_name_of(grouping, &source->label);
+			offered[grouping] |= !!key_text(grouping, &source->label);
 		if (offered[grouping])
 			json_string(json, NULL, grouping_names[grouping]);
 	}
@@ -34,7 +34,7 @@ static struct error *write_sources(struct drawing *drawing, struct interner *tex
 		json_signed(json, NULL, (int32_t)source->label.task);
 		json_signed(json, NULL, (int32_t)source->label.process);
 		json_signed(json, NULL, (int32_t)source->label.image);
-		for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++) {
+		for (enum sort_key grouping = 0; grouping < GROUPING_COUNT; grouping++) {
 			if (!offered[grouping])
 				continue;
 			const char *name = drawing_group_name(drawing, grouping, source);

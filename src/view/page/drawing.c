@@ -227,7 +227,7 @@ void drawing_deinit(struct drawing *drawing)
 	arena_deinit(&drawing->arena);
 }
 
-enum grouping drawing_grouping(const struct drawing *drawing)
+enum sort_key drawing_grouping(const struct drawing *drawing)
 {
 	const struct page_source *first = drawing->sources.items;
 
@@ -237,19 +237,19 @@ enum grouping drawing_grouping(const struct drawing *drawing)
 	if (!drawing->options->diff)
 		vector_for_each(source, &drawing->sources)
 			if (source->label.image_name != first->label.image_name)
-				return GROUPING_IMAGE;
-	return GROUPING_NONE;
+				return SORT_PROGRAM;
+	return SORT_NONE;
 }
 
-const char *drawing_group_name(struct drawing *drawing, enum grouping grouping,
+const char *drawing_group_name(struct drawing *drawing, enum sort_key grouping,
 			       const struct page_source *source)
 {
-	const char *name = grouping_name_of(grouping, &source->label) ?: "[unknown]";
+	const char *name = key_text(grouping, &source->label) ?: "[unknown]";
 
-	if (grouping == GROUPING_PROCESS && source->label.pid >= 0)
+	if (grouping == SORT_PROCESS && source->label.pid >= 0)
 		return arena_printf(&drawing->arena, "%s (pid %" PRId32 ")", name,
 				    source->label.pid);
-	if (grouping == GROUPING_THREAD && source->label.tid >= 0)
+	if (grouping == SORT_THREAD && source->label.tid >= 0)
 		return arena_printf(&drawing->arena, "%s (tid %" PRId32 ")", name,
 				    source->label.tid);
 	return name;

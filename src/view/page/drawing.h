@@ -95,10 +95,10 @@ struct drawing_limits drawing_limits_of(const struct page_options *options);
 MUST_USE struct error *drawing_init(struct drawing *drawing, const struct page_options *options,
 				    struct drawing_limits limits);
 void drawing_deinit(struct drawing *drawing);
-/* Never GROUPING_UNSET. */
-enum grouping drawing_grouping(const struct drawing *drawing);
+/* Never SORT_UNSET. */
+enum sort_key drawing_grouping(const struct drawing *drawing);
 /* NULL if short of memory. */
-const char *drawing_group_name(struct drawing *drawing, enum grouping grouping,
+const char *drawing_group_name(struct drawing *drawing, enum sort_key grouping,
 			       const struct page_source *source);
 
 static inline const struct profile_event *drawing_event(const struct drawing *drawing)
@@ -107,7 +107,7 @@ static inline const struct profile_event *drawing_event(const struct drawing *dr
 }
 
 /* tree.c: fills the tree and places every row. With groups, each gets a node under the root. */
-MUST_USE struct error *tree_build(struct drawing *drawing, enum grouping grouping);
+MUST_USE struct error *tree_build(struct drawing *drawing, enum sort_key grouping);
 
 /* The parts of the page's data, which web/profile.js reads. The description comes first. */
 MUST_USE struct error *description_write(struct drawing *drawing, struct output *output);

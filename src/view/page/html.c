@@ -55,7 +55,7 @@ static struct error *try_page(const struct page_options *options, struct drawing
 	CLEANUP(output_deinit) struct output cells = OUTPUT_TO_MEMORY;
 
 	TRY(drawing_init(&drawing, options, *limits));
-	TRY(tree_build(&drawing, GROUPING_NONE));
+	TRY(tree_build(&drawing, SORT_NONE));
 	TRY(description_write(&drawing, &description));
 	TRY(cells_write(&drawing, &cells));
 	size_t size =

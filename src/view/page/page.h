@@ -20,7 +20,7 @@ struct page_options {
 	/* Tasks that began in the recording get a lane even without samples. */
 	bool unsampled_tasks;
 	const char *title;
-	enum grouping group_by; /* if unset: by image where there are several */
+	enum sort_key group_by; /* if unset: by image where there are several */
 	unsigned threads;
 	size_t size_max; /* in bytes; 0 for PAGE_SIZE_MAX */
 	uint32_t nodes_max; /* distinct call paths; 0 for PAGE_NODES_MAX */

@@ -231,7 +231,7 @@ static struct error *place_all(struct drawing *drawing, bool *lacks_nodes)
 	return NULL;
 }
 
-static struct error *add_groups(struct drawing *drawing, enum grouping grouping)
+static struct error *add_groups(struct drawing *drawing, enum sort_key grouping)
 {
 	CLEANUP(interner_deinit) struct interner names = { 0 };
 
@@ -267,13 +267,13 @@ static struct error *allocate(struct drawing *drawing)
 	return NULL;
 }
 
-struct error *tree_build(struct drawing *drawing, enum grouping grouping)
+struct error *tree_build(struct drawing *drawing, enum sort_key grouping)
 {
 	bool lacks_nodes = false;
 
 	TRY(allocate(drawing));
 	add_node(drawing, 0, PROFILE_NONE);
-	if (grouping != GROUPING_NONE)
+	if (grouping != SORT_NONE)
 		TRY(add_groups(drawing, grouping));
 	drawing_for_each_run(run, drawing)
 		vector_for_each(row, &run->profile->rows)

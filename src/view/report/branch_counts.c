@@ -58,7 +58,7 @@ static void locate(const struct resolved_sample *resolved, uint64_t address, str
 
 static struct error *count_sample(struct branch_counting *counting, const struct sample *sample)
 {
-	const struct columns *keys = &counting->counts->keys;
+	const struct sort_keys *keys = &counting->counts->keys;
 	struct resolved_sample resolved;
 	struct raw_branch raw;
 
@@ -71,9 +71,9 @@ static struct error *count_sample(struct branch_counting *counting, const struct
 	memset(&raw, 0, sizeof(raw));
 	raw.event = sample->origin.event->index;
 	raw.comm = resolved.moment.name;
-	if (columns_have(keys, COLUMN_PID) || columns_have(keys, COLUMN_TID))
+	if (sort_keys_have(keys, SORT_PID) || sort_keys_have(keys, SORT_THREAD))
 		raw.task = resolved.moment.task;
-	if (columns_have(keys, COLUMN_CPU))
+	if (sort_keys_have(keys, SORT_CPU))
 		raw.cpu = sample->origin.cpu;
 	for (uint32_t i = 0; i < sample->branch_count; i++) {
 		uint32_t id;
@@ -138,32 +138,32 @@ static const char *describe_thread(const struct task *task, struct branch_value 
 }
 
 /* The result may lie in `text`. */
-static const char *describe(const struct raw_branch *raw, enum column column,
+static const char *describe(const struct raw_branch *raw, enum sort_key column,
 			    struct branch_value *value, char *text, size_t size)
 {
 	struct branch_flags flags = branch_flags(&(struct branch){ .flags = raw->flags });
 
 	switch (column) {
-	case COLUMN_COMM:
+	case SORT_COMM:
 		return raw->comm ?: "[unknown]";
-	case COLUMN_CPU:
+	case SORT_CPU:
 		snprintf(text, size, "%03d", (int)raw->cpu);
 		return text;
-	case COLUMN_DSO_FROM:
-	case COLUMN_DSO_TO:
-		return describe_object(column == COLUMN_DSO_FROM ? raw->from : raw->to, value);
-	case COLUMN_SYMBOL_FROM:
-	case COLUMN_SYMBOL_TO:
-		return describe_symbol(column == COLUMN_SYMBOL_FROM ? raw->from : raw->to, value);
-	case COLUMN_MISPREDICT:
+	case SORT_DSO_FROM:
+	case SORT_DSO_TO:
+		return describe_object(column == SORT_DSO_FROM ? raw->from : raw->to, value);
+	case SORT_SYMBOL_FROM:
+	case SORT_SYMBOL_TO:
+		return describe_symbol(column == SORT_SYMBOL_FROM ? raw->from : raw->to, value);
+	case SORT_MISPREDICT:
 		if (flags.predicted)
 			return "N";
 		return flags.mispredicted ? "Y" : "N/A";
-	case COLUMN_ABORT:
+	case SORT_ABORT:
 		return flags.aborted ? "A" : ".";
-	case COLUMN_IN_TX:
+	case SORT_IN_TX:
 		return flags.in_transaction ? "T" : ".";
-	case COLUMN_CYCLES:
+	case SORT_CYCLES:
 		value->rank = -(int64_t)flags.cycles;
 		snprintf(text, size, "%u", flags.cycles);
 		return flags.cycles ? text : "-";
@@ -175,7 +175,7 @@ static const char *describe(const struct raw_branch *raw, enum column column,
 static struct error *add_named(struct branch_counts *counts, const struct raw_branch *raw,
 			       uint64_t count)
 {
-	struct branch_value values[COLUMN_COUNT + 1];
+	struct branch_value values[SORT_KEY_COUNT + 1];
 	size_t key_count = counts->keys.count;
 	uint32_t id;
 
@@ -219,38 +219,38 @@ static int compare_rows(const void *left, const void *right, void *context)
 		a->event != b->event ? COMPARE(a->event, b->event) : COMPARE(b->count, a->count);
 
 	for (size_t i = 0; i < counts->keys.count && !order; i++) {
-		enum column key = counts->keys.items[i];
+		enum sort_key key = counts->keys.items[i];
 
 		order = compare_values(&a->values[i], &b->values[i]);
 		/* perf lists the files of branches backwards. */
-		if (key == COLUMN_DSO_FROM || key == COLUMN_DSO_TO)
+		if (key == SORT_DSO_FROM || key == SORT_DSO_TO)
 			order = -order;
 	}
 	return order;
 }
 
-static struct error *take_keys(struct branch_counts *counts, const struct columns *columns)
+static struct error *take_keys(struct branch_counts *counts, const struct sort_keys *columns)
 {
 	for (size_t i = 0; i < columns->count; i++) {
-		enum column column = columns->items[i];
+		enum sort_key column = columns->items[i];
 
-		if (column_is_measure(column))
+		if (key_is_measure(column))
 			continue;
-		if (!column_is_of_branch(column) && column != COLUMN_COMM && column != COLUMN_PID &&
-		    column != COLUMN_TID && column != COLUMN_CPU)
+		if (key_kinds[column].source != KEY_OF_BRANCH && column != SORT_COMM &&
+		    column != SORT_PID && column != SORT_THREAD && column != SORT_CPU)
 			return error_with_remedy(error_new(ERROR_ARGUMENT,
 							   "branches cannot be sorted by %s",
-							   column_kinds[column].name),
+							   key_kinds[column].name),
 						 "Use comm, pid, tid, cpu, dso_from, dso_to, "
 						 "symbol_from, symbol_to, mispredict, abort, in_tx "
 						 "or cycles.");
-		columns_add(&counts->keys, column);
+		sort_keys_add(&counts->keys, column);
 	}
 	return NULL;
 }
 
 struct error *branch_counts_init(struct branch_counts *counts, const struct analysis *analysis,
-				 const struct filter *filter, const struct columns *columns)
+				 const struct filter *filter, const struct sort_keys *columns)
 {
 	CLEANUP(counting_deinit) struct branch_counting counting = { counts, analysis };
 	const struct recording *recording = analysis->recording;

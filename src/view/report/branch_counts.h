@@ -3,7 +3,7 @@
 
 #include "analysis/file/analysis.h"
 #include "profile/filter.h"
-#include "view/report/columns.h"
+#include "profile/sort_keys.h"
 
 /* A branch's value in one column. Only the keys of that column are set. */
 struct branch_value {
@@ -21,7 +21,7 @@ struct branch_count {
 };
 
 struct branch_counts {
-	struct columns keys;
+	struct sort_keys keys;
 	VECTOR(struct branch_count) rows; /* by event, the most frequent first */
 	uint64_t *unfiltered; /* by event */
 	struct interner texts;
@@ -32,5 +32,5 @@ struct branch_counts {
 MUST_USE struct error *branch_counts_init(struct branch_counts *counts,
 					  const struct analysis *analysis,
 					  const struct filter *filter,
-					  const struct columns *columns);
+					  const struct sort_keys *columns);
 void branch_counts_deinit(struct branch_counts *counts);

@@ -21,12 +21,12 @@ static struct error *make_line(struct branch_listing *listing, const struct bran
 {
 	line->own = line->inclusive = (struct amount){ row->count, row->count };
 	for (size_t i = 0; i < listing->counts.keys.count; i++) {
-		enum column column = listing->counts.keys.items[i];
+		enum sort_key column = listing->counts.keys.items[i];
 		const struct branch_value *value = &row->values[i];
-		struct output *cell = &listing->symbols[column == COLUMN_SYMBOL_TO];
+		struct output *cell = &listing->symbols[column == SORT_SYMBOL_TO];
 
 		line->cells[column] = value->text;
-		if (column != COLUMN_SYMBOL_FROM && column != COLUMN_SYMBOL_TO)
+		if (column != SORT_SYMBOL_FROM && column != SORT_SYMBOL_TO)
 			continue;
 		cell->size = 0;
 		perf_table_write_symbol(cell, value->level, value->text, value->offset);
@@ -41,15 +41,15 @@ static void write_json_row(struct branch_listing *listing, const struct branch_c
 
 	json_begin_object(json, NULL);
 	for (size_t i = 0; i < listing->counts.keys.count; i++) {
-		enum column column = listing->counts.keys.items[i];
+		enum sort_key column = listing->counts.keys.items[i];
 		const struct branch_value *value = &row->values[i];
-		const char *key = column_kinds[column].name;
+		const char *key = key_kinds[column].name;
 
-		if (column == COLUMN_CYCLES)
+		if (column == SORT_CYCLES)
 			json_signed(json, key, -value->rank);
-		else if (column == COLUMN_PID || column == COLUMN_TID)
+		else if (column == SORT_PID || column == SORT_THREAD)
 			json_signed(json, "tid", value->rank);
-		else if (column == COLUMN_CPU)
+		else if (column == SORT_CPU)
 			json_signed(json, key, strtol(value->text, NULL, 10));
 		else if (value->text)
 			json_string(json, key, value->text);
@@ -114,9 +114,9 @@ static bool has_branch_stacks(const struct analysis *analysis)
 
 struct error *branches_print(const struct report *report, struct output *output)
 {
-	static const struct columns defaults = { { COLUMN_COMM, COLUMN_DSO_FROM, COLUMN_SYMBOL_FROM,
-						   COLUMN_SYMBOL_TO, COLUMN_CYCLES },
-						 5 };
+	static const struct sort_keys defaults = {
+		{ SORT_COMM, SORT_DSO_FROM, SORT_SYMBOL_FROM, SORT_SYMBOL_TO, SORT_CYCLES }, 5
+	};
 	CLEANUP(branch_listing_deinit)
 	struct branch_listing listing = { .symbols = { OUTPUT_TO_MEMORY, OUTPUT_TO_MEMORY },
 					  .json = { output } };

@@ -1,12 +1,5 @@
 #include "view/report/hottest.h"
 
-static const enum sort_key group_keys[GROUPING_COUNT] = {
-	[GROUPING_PROCESS] = SORT_PROCESS,
-	[GROUPING_IMAGE] = SORT_PROGRAM,
-	[GROUPING_THREAD] = SORT_THREAD,
-	[GROUPING_HOST] = SORT_HOST,
-};
-
 static struct error *count_comms(struct hottest *hottest, const struct profile *profile,
 				 struct table_options options)
 {
@@ -39,8 +32,8 @@ struct error *hottest_init(struct hottest *hottest, const struct report *report,
 	};
 
 	*hottest = (struct hottest){ &profile->events.items[event],
-				     .has_groups = report->options->group_by > GROUPING_NONE,
-				     .group_key = group_keys[report->options->group_by] };
+				     .has_groups = report->options->group_by > SORT_NONE,
+				     .group_key = report->options->group_by };
 	/* A merged profile may have waits and also events that count no time. */
 	hottest->counts_waits = profile->has_waits && hottest->event->unit == UNIT_NANOSECONDS;
 	hottest->by_activity =

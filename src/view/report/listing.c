@@ -15,7 +15,7 @@ struct report_listing {
 	struct table table;
 	bool draws_graphs;
 	const char **task_names; /* by task: its last name. NULL without a timeline. */
-	struct output cells[COLUMN_COUNT];
+	struct output cells[SORT_KEY_COUNT];
 	struct output value;
 	struct json json;
 };
@@ -24,7 +24,7 @@ static void listing_deinit(struct report_listing *listing)
 {
 	table_deinit(&listing->table);
 	free((void *)listing->task_names);
-	for (size_t i = 0; i < COLUMN_COUNT; i++)
+	for (size_t i = 0; i < SORT_KEY_COUNT; i++)
 		output_deinit(&listing->cells[i]);
 	output_deinit(&listing->value);
 }
@@ -47,14 +47,13 @@ static int compare_rows(const void *left, const void *right, void *context)
 	int order = 0;
 
 	for (size_t i = 0; i < listing->layout.order.count && !order; i++) {
-		enum column column = listing->layout.order.items[i];
+		enum sort_key column = listing->layout.order.items[i];
 
-		if (column_is_measure(column))
+		if (key_is_measure(column))
 			order = COMPARE(perf_table_measure(column, b->own, b->inclusive),
 					perf_table_measure(column, a->own, a->inclusive));
 		else
-			order = table_compare_values(&listing->table, a, b,
-						     column_kinds[column].key);
+			order = table_compare_values(&listing->table, a, b, column);
 	}
 	return order;
 }
@@ -90,14 +89,14 @@ static void put_callers_first(struct report_listing *listing)
 }
 
 /* Whether the table's own order will not do. */
-static bool has_own_order(const struct columns *order)
+static bool has_own_order(const struct sort_keys *order)
 {
-	size_t first_key = order->items[0] == COLUMN_CHILDREN ? 2 : 1;
+	size_t first_key = order->items[0] == SORT_CHILDREN ? 2 : 1;
 
-	if (order->count < first_key || order->items[first_key - 1] != COLUMN_OVERHEAD)
+	if (order->count < first_key || order->items[first_key - 1] != SORT_OVERHEAD)
 		return true;
 	for (size_t i = first_key; i < order->count; i++)
-		if (column_is_measure(order->items[i]))
+		if (key_is_measure(order->items[i]))
 			return true;
 	return false;
 }
@@ -105,12 +104,12 @@ static bool has_own_order(const struct columns *order)
 static struct error *make_table(struct report_listing *listing, uint32_t event)
 {
 	const struct report_options *options = listing->report->options;
-	const struct columns *order = &listing->layout.order;
+	const struct sort_keys *order = &listing->layout.order;
 	struct table *table = &listing->table;
 	struct table_options wanted = {
 		.event = event,
 		.inclusive = listing->layout.inclusive,
-		.order_by_inclusive = order->items[0] == COLUMN_CHILDREN,
+		.order_by_inclusive = order->items[0] == SORT_CHILDREN,
 		.full_source_path = options->full_source_path,
 		.waits_skip_kernel = !report_has_perf_flags(options),
 		.task_names = listing->task_names,
@@ -118,8 +117,8 @@ static struct error *make_table(struct report_listing *listing, uint32_t event)
 	};
 
 	for (size_t i = 0; i < order->count; i++)
-		if (!column_is_measure(order->items[i]))
-			sort_keys_add(&wanted.keys, column_kinds[order->items[i]].key);
+		if (!key_is_measure(order->items[i]))
+			sort_keys_add(&wanted.keys, order->items[i]);
 	wanted.own_skips_inlined = options->inlines == REPORT_DEFAULT &&
 				   report_has_perf_flags(options) &&
 				   !sort_keys_have(&wanted.keys, SORT_SRCLINE) &&
@@ -134,31 +133,24 @@ static struct error *make_table(struct report_listing *listing, uint32_t event)
 	return NULL;
 }
 
-static bool names_task(enum column column)
-{
-	enum sort_key key = column_kinds[column].key;
-
-	return key == SORT_THREAD || key == SORT_PROCESS || key == SORT_IMAGE;
-}
-
 /* Holds until the next call. */
 static const char *value_of(struct report_listing *listing, const struct table_row *row,
-			    enum column column)
+			    enum sort_key column)
 {
 	listing->value.size = 0;
-	table_write_value(&listing->table, row, column_kinds[column].key, &listing->value);
+	table_write_value(&listing->table, row, column, &listing->value);
 	return output_text(&listing->value);
 }
 
 static struct error *write_cell(struct report_listing *listing, const struct table_row *row,
-				enum column column, struct output *cell)
+				enum sort_key column, struct output *cell)
 {
 	const struct profile *profile = listing->report->profile;
 	const struct profile_function *function = profile_function_of(profile, row->frame);
 	const char *value = value_of(listing, row, column);
 
 	TRY_ALLOC(value);
-	if (column == COLUMN_SYMBOL) {
+	if (column == SORT_SYMBOL) {
 		bool is_address = !function->named && text_starts_with(value, "0x");
 
 		perf_table_write_symbol(cell, report_level_of(profile, row->frame),
@@ -167,7 +159,7 @@ static struct error *write_cell(struct report_listing *listing, const struct tab
 			output_string(cell, " (inlined)");
 		return NULL;
 	}
-	if (names_task(column)) {
+	if (key_kinds[column].identity) {
 		size_t digits = strspn(value, "0123456789");
 
 		if (value[digits] == ':' && digits < TASK_ID_WIDTH)
@@ -183,10 +175,10 @@ static struct error *make_line(struct report_listing *listing, const struct tabl
 	line->own = row->own;
 	line->inclusive = row->inclusive;
 	for (size_t i = 0; i < listing->layout.shown.count; i++) {
-		enum column column = listing->layout.shown.items[i];
+		enum sort_key column = listing->layout.shown.items[i];
 		struct output *cell = &listing->cells[column];
 
-		if (column_is_measure(column))
+		if (key_is_measure(column))
 			continue;
 		cell->size = 0;
 		TRY(write_cell(listing, row, column, cell));
@@ -203,12 +195,12 @@ static void fit_as_perf(struct report_listing *listing, const struct table_row *
 	uint32_t task = profile->labels.items[row->label].task;
 
 	if (!profile_function_of(profile, row->frame)->named) {
-		perf_table_widen(&listing->layout, COLUMN_SYMBOL, UNNAMED_SYMBOL_WIDTH);
+		perf_table_widen(&listing->layout, SORT_SYMBOL, UNNAMED_SYMBOL_WIDTH);
 		if (!options->separator && !options->filter.objects)
-			perf_table_widen(&listing->layout, COLUMN_DSO, UNNAMED_DSO_WIDTH);
+			perf_table_widen(&listing->layout, SORT_DSO, UNNAMED_DSO_WIDTH);
 	}
 	if (listing->task_names && task != PROFILE_NONE)
-		perf_table_widen(&listing->layout, COLUMN_COMM,
+		perf_table_widen(&listing->layout, SORT_COMM,
 				 text_escaped_length(listing->task_names[task]));
 }
 
@@ -234,7 +226,7 @@ static struct error *choose_rows(struct report_listing *listing, size_t *count)
 }
 
 static struct error *write_key(struct report_listing *listing, const struct table_row *row,
-			       enum column column)
+			       enum sort_key column)
 {
 	const struct profile *profile = listing->report->profile;
 	const struct profile_label *label = &profile->labels.items[row->label];
@@ -242,18 +234,17 @@ static struct error *write_key(struct report_listing *listing, const struct tabl
 	struct json *json = &listing->json;
 
 	TRY_ALLOC(value);
-	if (column == COLUMN_SYMBOL) {
+	if (column == SORT_SYMBOL) {
 		report_json_function(json, profile, row->frame);
-	} else if (column == COLUMN_CPU) {
+	} else if (column == SORT_CPU) {
 		report_json_id(json, "cpu", (int32_t)label->cpu);
-	} else if (column_kinds[column].key == SORT_THREAD) {
+	} else if (key_is_thread(column)) {
 		report_json_id(json, "tid", label->tid);
 		json_string(json, "thread", label->tid < 0 ? value : strchr(value, ':') + 1);
-	} else if (names_task(column)) {
-		json_string(json, column_kinds[column].name,
-			    column == COLUMN_PROCESS ? label->process_name : label->image_name);
+	} else if (key_kinds[column].identity) {
+		json_string(json, key_kinds[column].name, key_text(column, label));
 	} else {
-		json_string(json, column_kinds[column].name, value);
+		json_string(json, key_kinds[column].name, value);
 	}
 	return NULL;
 }
@@ -268,13 +259,13 @@ static struct error *write_json_row(struct report_listing *listing, size_t index
 
 	json_begin_object(json, NULL);
 	for (size_t i = 0; i < layout->shown.count; i++) {
-		enum column column = layout->shown.items[i];
+		enum sort_key column = layout->shown.items[i];
 
-		if (column_is_measure(column) ||
-		    (column == COLUMN_TID && columns_have(&layout->shown, COLUMN_PID)))
+		if (key_is_measure(column) ||
+		    (column == SORT_THREAD && sort_keys_have(&layout->shown, SORT_PID)))
 			continue;
 		TRY(write_key(listing, row, column));
-		has_pid |= names_task(column);
+		has_pid |= key_kinds[column].identity != 0;
 	}
 	if (has_pid)
 		report_json_id(json, "pid", listing->report->profile->labels.items[row->label].pid);
@@ -334,15 +325,15 @@ static struct error *print_event(struct report_listing *listing, uint32_t id, st
 struct error *listing_print(const struct report *report, struct output *output)
 {
 	const struct report_options *options = report->options;
-	struct columns defaults = { { COLUMN_COMM, COLUMN_DSO, COLUMN_SYMBOL }, 3 };
+	struct sort_keys defaults = DEFAULT_SORT_KEYS;
 	bool has_stacks = report->profile->has_stacks;
 	CLEANUP(listing_deinit)
 	struct report_listing listing = { report, .value = OUTPUT_TO_MEMORY, .json = { output } };
 
-	for (size_t i = 0; i < COLUMN_COUNT; i++)
+	for (size_t i = 0; i < SORT_KEY_COUNT; i++)
 		listing.cells[i] = OUTPUT_TO_MEMORY;
 	if (report->profile->has_waits && options->filter.time_spent != TIME_SPENT_CPU)
-		columns_add(&defaults, COLUMN_ACTIVITY);
+		sort_keys_add(&defaults, SORT_ACTIVITY);
 	perf_table_init(&listing.layout, report, &defaults,
 			has_stacks && options->children != REPORT_NO);
 	listing.draws_graphs = has_stacks && options->graph.style != GRAPH_NONE &&

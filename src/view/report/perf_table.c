@@ -5,16 +5,21 @@
 
 #include "base/text.h"
 
+static const char *title_of(enum sort_key column)
+{
+	return key_kinds[column].perf_title ?: key_kinds[column].title;
+}
+
 /* With a single value to filter by, perf names it above the table and drops its column. */
-static const char *sole_value(const struct filter *filter, enum column column)
+static const char *sole_value(const struct filter *filter, enum sort_key column)
 {
 	const char *list = NULL;
 
-	if (column == COLUMN_COMM)
+	if (column == SORT_COMM)
 		list = filter->comms;
-	else if (column == COLUMN_DSO)
+	else if (column == SORT_DSO)
 		list = filter->objects;
-	else if (column == COLUMN_SYMBOL)
+	else if (column == SORT_SYMBOL)
 		list = filter->symbols;
 	return list && !strchr(list, ',') ? list : NULL;
 }
@@ -22,61 +27,61 @@ static const char *sole_value(const struct filter *filter, enum column column)
 static void drop_sole_values(struct perf_table *layout)
 {
 	const struct report_options *options = layout->report->options;
-	struct columns kept = { 0 };
+	struct sort_keys kept = { 0 };
 	bool has_key = false;
 
 	for (size_t i = 0; i < layout->shown.count; i++) {
-		enum column column = layout->shown.items[i];
+		enum sort_key column = layout->shown.items[i];
 
 		if (sole_value(&options->filter, column))
 			continue;
-		columns_add(&kept, column);
-		has_key |= !column_is_measure(column);
+		sort_keys_add(&kept, column);
+		has_key |= !key_is_measure(column);
 	}
 	if (has_key && !options->json)
 		layout->shown = kept;
 }
 
-static struct columns default_measures(const struct report_options *options, bool inclusive)
+static struct sort_keys default_measures(const struct report_options *options, bool inclusive)
 {
-	struct columns measures = { 0 };
+	struct sort_keys measures = { 0 };
 
 	if (inclusive)
-		columns_add(&measures, COLUMN_CHILDREN);
-	columns_add(&measures, COLUMN_OVERHEAD);
+		sort_keys_add(&measures, SORT_CHILDREN);
+	sort_keys_add(&measures, SORT_OVERHEAD);
 	if (options->show_samples)
-		columns_add(&measures, COLUMN_SAMPLES);
+		sort_keys_add(&measures, SORT_SAMPLES);
 	if (options->show_period)
-		columns_add(&measures, COLUMN_PERIOD);
+		sort_keys_add(&measures, SORT_PERIOD);
 	return measures;
 }
 
 void perf_table_init(struct perf_table *layout, const struct report *report,
-		     const struct columns *defaults, bool inclusive)
+		     const struct sort_keys *defaults, bool inclusive)
 {
 	const struct report_options *options = report->options;
 	bool only_fields = options->fields.count && !options->fields.extends_defaults;
-	struct columns keys = { 0 }, shown = { 0 };
+	struct sort_keys keys = { 0 }, shown = { 0 };
 
 	*layout = (struct perf_table){ .report = report, .inclusive = inclusive };
 	if (options->sort.extends_defaults || (!options->sort.count && !only_fields))
 		keys = *defaults;
-	columns_add_all(&keys, &options->sort);
+	sort_keys_add_all(&keys, &options->sort);
 	if (!only_fields) {
 		shown = default_measures(options, inclusive);
 		if (inclusive && (!options->json || options->children == REPORT_YES))
-			columns_add(&layout->order, COLUMN_CHILDREN);
-		if (!keys.count || !column_is_measure(keys.items[0]))
-			columns_add(&layout->order, COLUMN_OVERHEAD);
+			sort_keys_add(&layout->order, SORT_CHILDREN);
+		if (!keys.count || !key_is_measure(keys.items[0]))
+			sort_keys_add(&layout->order, SORT_OVERHEAD);
 	}
-	columns_add_all(&shown, &options->fields);
-	columns_add_all(&shown, &keys);
-	columns_add_all(&layout->order, &keys);
-	columns_add_all(&layout->order, &options->fields);
+	sort_keys_add_all(&shown, &options->fields);
+	sort_keys_add_all(&shown, &keys);
+	sort_keys_add_all(&layout->order, &keys);
+	sort_keys_add_all(&layout->order, &options->fields);
 	for (size_t i = 0; i < shown.count; i++)
-		if (inclusive || shown.items[i] != COLUMN_CHILDREN)
-			columns_add(&layout->shown, shown.items[i]);
-	layout->starts_with_symbol = !options->fields.count && keys.items[0] == COLUMN_SYMBOL;
+		if (inclusive || shown.items[i] != SORT_CHILDREN)
+			sort_keys_add(&layout->shown, shown.items[i]);
+	layout->starts_with_symbol = !options->fields.count && keys.items[0] == SORT_SYMBOL;
 	drop_sole_values(layout);
 }
 
@@ -93,7 +98,7 @@ void perf_table_print_opening(const struct perf_table *layout, struct output *ou
 
 		if (!value)
 			continue;
-		output_printf(output, "# %s: ", column_kinds[layout->order.items[i]].name);
+		output_printf(output, "# %s: ", key_kinds[layout->order.items[i]].name);
 		output_escaped(output, value);
 		output_char(output, '\n');
 	}
@@ -113,13 +118,13 @@ void perf_table_print_closing(const struct perf_table *layout, struct output *ou
 void perf_table_start_event(struct perf_table *layout, struct amount whole)
 {
 	layout->whole = whole;
-	for (enum column column = 0; column < COLUMN_COUNT; column++) {
-		layout->widths[column] = (size_t)column_kinds[column].width;
-		perf_table_widen(layout, column, strlen(column_kinds[column].title));
+	for (enum sort_key column = SORT_PROCESS; column < SORT_KEY_COUNT; column++) {
+		layout->widths[column] = (size_t)key_kinds[column].perf_width;
+		perf_table_widen(layout, column, strlen(title_of(column)));
 	}
 }
 
-void perf_table_widen(struct perf_table *layout, enum column column, size_t width)
+void perf_table_widen(struct perf_table *layout, enum sort_key column, size_t width)
 {
 	layout->widths[column] = MAX(layout->widths[column], width);
 }
@@ -127,9 +132,9 @@ void perf_table_widen(struct perf_table *layout, enum column column, size_t widt
 void perf_table_fit(struct perf_table *layout, const struct perf_table_line *line)
 {
 	for (size_t i = 0; i < layout->shown.count; i++) {
-		enum column column = layout->shown.items[i];
+		enum sort_key column = layout->shown.items[i];
 
-		if (!column_is_measure(column))
+		if (!key_is_measure(column))
 			perf_table_widen(layout, column, text_escaped_length(line->cells[column]));
 	}
 }
@@ -164,13 +169,13 @@ void perf_table_print_heading(const struct perf_table *layout, const char *event
 		return;
 	print_counts(layout, event_name, output);
 	for (size_t i = 0; i < layout->shown.count; i++) {
-		enum column column = layout->shown.items[i];
-		bool is_self = column == COLUMN_OVERHEAD && layout->inclusive;
+		enum sort_key column = layout->shown.items[i];
+		bool is_self = column == SORT_OVERHEAD && layout->inclusive;
 		int width = (int)layout->widths[column];
 
 		output_string(output, !i ? "# " : separator ?: "  ");
-		output_printf(output, "%*s", column_is_measure(column) ? width : -width,
-			      is_self ? "Self" : column_kinds[column].title);
+		output_printf(output, "%*s", key_is_measure(column) ? width : -width,
+			      is_self ? "Self" : title_of(column));
 	}
 	output_char(output, '\n');
 	if (separator)
@@ -182,21 +187,21 @@ void perf_table_print_heading(const struct perf_table *layout, const char *event
 	output_string(output, "\n#\n");
 }
 
-uint64_t perf_table_measure(enum column column, struct amount own, struct amount inclusive)
+uint64_t perf_table_measure(enum sort_key column, struct amount own, struct amount inclusive)
 {
-	if (column == COLUMN_CHILDREN)
+	if (column == SORT_CHILDREN)
 		return inclusive.weight;
-	return column == COLUMN_SAMPLES ? own.samples : own.weight;
+	return column == SORT_SAMPLES ? own.samples : own.weight;
 }
 
 static size_t print_measure(const struct perf_table *layout, const struct perf_table_line *line,
-			    enum column column, struct output *output)
+			    enum sort_key column, struct output *output)
 {
 	int width = layout->report->options->separator ? 0 : (int)layout->widths[column] - 1;
 	uint64_t value = perf_table_measure(column, line->own, line->inclusive);
 	char text[48];
 
-	if (column == COLUMN_OVERHEAD || column == COLUMN_CHILDREN) {
+	if (column == SORT_OVERHEAD || column == SORT_CHILDREN) {
 		output_char(output, ' ');
 		size_t length = output_hundredths(output, percent_of(value, layout->whole.weight),
 						  width ? width - 1 : 0);
@@ -231,17 +236,17 @@ void perf_table_print_line(const struct perf_table *layout, const struct perf_ta
 	const char *separator = layout->report->options->separator;
 
 	for (size_t i = 0; i < layout->shown.count; i++) {
-		enum column column = layout->shown.items[i];
+		enum sort_key column = layout->shown.items[i];
 		bool is_last = i + 1 == layout->shown.count;
 		size_t length;
 
 		if (i || !separator)
 			output_string(output, separator ?: "  ");
-		if (column_is_measure(column))
+		if (key_is_measure(column))
 			length = print_measure(layout, line, column, output);
 		else
 			length = print_key(line->cells[column], separator, output);
-		if (is_last && (column_kinds[column].ragged || column_is_measure(column)))
+		if (is_last && (key_kinds[column].ragged || key_is_measure(column)))
 			break;
 		if (length < layout->widths[column])
 			output_repeat(output, ' ', layout->widths[column] - length);

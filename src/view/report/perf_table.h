@@ -5,31 +5,31 @@
 
 struct perf_table {
 	const struct report *report;
-	struct columns shown;
-	struct columns order;
+	struct sort_keys shown;
+	struct sort_keys order;
 	bool inclusive; /* there is a column of inclusive weights */
 	bool starts_with_symbol; /* perf then leaves a graph's first line out */
 	/* Of the event at hand. */
-	size_t widths[COLUMN_COUNT];
+	size_t widths[SORT_KEY_COUNT];
 	struct amount whole;
 };
 
 struct perf_table_line {
 	struct amount own;
 	struct amount inclusive;
-	const char *cells[COLUMN_COUNT]; /* raw, for the keys that are shown */
+	const char *cells[SORT_KEY_COUNT]; /* raw, for the keys that are shown */
 };
 
 /* Settles the columns from the options. `defaults` are the keys if the options name none. */
 void perf_table_init(struct perf_table *layout, const struct report *report,
-		     const struct columns *defaults, bool inclusive);
+		     const struct sort_keys *defaults, bool inclusive);
 
 void perf_table_print_opening(const struct perf_table *layout, struct output *output);
 void perf_table_print_closing(const struct perf_table *layout, struct output *output);
 
 /* For each event: start, fit every line, print the heading and the lines, and end. */
 void perf_table_start_event(struct perf_table *layout, struct amount whole);
-void perf_table_widen(struct perf_table *layout, enum column column, size_t width);
+void perf_table_widen(struct perf_table *layout, enum sort_key column, size_t width);
 void perf_table_fit(struct perf_table *layout, const struct perf_table_line *line);
 void perf_table_print_heading(const struct perf_table *layout, const char *event_name,
 			      struct output *output);
@@ -40,6 +40,6 @@ void perf_table_end_event(struct output *output);
 bool perf_table_is_above_limit(const struct perf_table *layout, struct amount own,
 			       struct amount inclusive);
 /* What a column of measures shows of a line, before it is made a share. */
-uint64_t perf_table_measure(enum column column, struct amount own, struct amount inclusive);
+uint64_t perf_table_measure(enum sort_key column, struct amount own, struct amount inclusive);
 /* "[.] main", or for code without a name its offset. Raw. */
 void perf_table_write_symbol(struct output *text, char level, const char *name, uint64_t offset);

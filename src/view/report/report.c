@@ -3,9 +3,9 @@
 #include "base/text.h"
 #include "view/report/views.h"
 
-static bool has_column(const struct report_options *options, enum column column)
+static bool has_column(const struct report_options *options, enum sort_key column)
 {
-	return columns_have(&options->sort, column) || columns_have(&options->fields, column);
+	return sort_keys_have(&options->sort, column) || sort_keys_have(&options->fields, column);
 }
 
 bool report_has_perf_flags(const struct report_options *options)
@@ -52,12 +52,12 @@ struct error *report_check(const struct report_options *options)
 			error_new(ERROR_ARGUMENT,
 				  "--callers does not go with -b, -F, -g, -s or -t"),
 			"For perf's graph of callers, use --no-children -g callee.");
-	for (enum column column = 0; column < COLUMN_COUNT; column++)
-		if (column_is_of_branch(column) && has_column(options, column) &&
+	for (enum sort_key column = 0; column < SORT_KEY_COUNT; column++)
+		if (key_kinds[column].source == KEY_OF_BRANCH && has_column(options, column) &&
 		    !options->branches)
 			return error_with_remedy(error_new(ERROR_ARGUMENT,
 							   "%s is a key of branches",
-							   column_kinds[column].name),
+							   key_kinds[column].name),
 						 "Add -b.");
 	return filter_check(&options->filter);
 }
@@ -67,9 +67,8 @@ static bool shows_code(const struct report_options *options)
 	bool has_defaults = !(options->sort.count || options->fields.count) ||
 			    options->sort.extends_defaults || options->fields.extends_defaults;
 
-	return has_defaults || has_column(options, COLUMN_DSO) ||
-	       has_column(options, COLUMN_SYMBOL) || has_column(options, COLUMN_SRCLINE) ||
-	       has_column(options, COLUMN_SRCFILE);
+	return has_defaults || has_column(options, SORT_DSO) || has_column(options, SORT_SYMBOL) ||
+	       has_column(options, SORT_SRCLINE) || has_column(options, SORT_SRCFILE);
 }
 
 struct aggregate_options report_needs(const struct report_options *options)
@@ -86,10 +85,10 @@ struct aggregate_options report_needs(const struct report_options *options)
 		.inlines = options->inlines == REPORT_YES ||
 			   (options->inlines == REPORT_DEFAULT && stacks &&
 			    (draws || shows_code(options))),
-		.lines = options->by_line || has_column(options, COLUMN_SRCLINE) ||
-			 has_column(options, COLUMN_SRCFILE) ||
+		.lines = options->by_line || has_column(options, SORT_SRCLINE) ||
+			 has_column(options, SORT_SRCFILE) ||
 			 (draws && options->graph.key != GRAPH_BY_FUNCTION),
-		.by_cpu = has_column(options, COLUMN_CPU),
+		.by_cpu = has_column(options, SORT_CPU),
 		.by_function = true,
 		.max_depth = options->max_stack,
 	};

@@ -3,8 +3,7 @@
 
 #include "analysis/aggregate/aggregate.h"
 #include "profile/doubt.h"
-#include "profile/grouping.h"
-#include "view/report/columns.h"
+#include "profile/table/table.h"
 #include "view/report/graph_options.h"
 
 enum report_choice {
@@ -26,13 +25,13 @@ struct report_options {
 	bool counts_cut_stacks; /* read stacks for the notes on doubt, even if none is shown */
 
 	/* For the summary alone, as text or as JSON. */
-	enum grouping group_by;
+	enum sort_key group_by;
 	bool by_line;
 	uint64_t limit; /* of rows; 0 for all */
 
 	/* Any of the rest asks for perf's text in place of the summary. */
-	struct columns sort;
-	struct columns fields;
+	struct sort_keys sort;
+	struct sort_keys fields;
 	enum report_choice children;
 	struct graph_options graph;
 	bool has_percent_limit;

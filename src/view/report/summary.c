@@ -30,14 +30,6 @@ static const char *const titles[SUMMARY_COLUMNS] = {
 	"Self", "Total", "Time", "Activity", "Command", "Shared Object", "Line", "Symbol",
 };
 
-/* NULL if there are no groups. */
-static const char *const group_titles[GROUPING_COUNT] = {
-	[GROUPING_PROCESS] = "Process",
-	[GROUPING_IMAGE] = "Image",
-	[GROUPING_THREAD] = "Thread",
-	[GROUPING_HOST] = "Host",
-};
-
 struct summary {
 	const struct report *report;
 	const char *group_title;
@@ -115,7 +107,7 @@ static void write_cell(struct summary *summary, const struct table_row *row,
 		report_write_weight(text, row->own.weight, UNIT_NANOSECONDS);
 		break;
 	case SUMMARY_ACTIVITY:
-		output_string(text, activity_name(profile->labels.items[row->label].activity));
+		output_string(text, activity_names[profile->labels.items[row->label].activity]);
 		break;
 	case SUMMARY_COMM:
 		if (summary->group_title)
@@ -243,7 +235,7 @@ static void print_activities(const struct summary *summary, struct output *outpu
 		if (!weights[activity])
 			continue;
 		output_printf(output, "%s%s %s", separator, text_duration(weights[activity]).text,
-			      activity_name(activity));
+			      activity_names[activity]);
 		separator = ", ";
 	}
 	if (summary->hottest.functions.total.weight)
@@ -329,7 +321,7 @@ static struct error *print_event(const struct report *report, uint32_t event, si
 				 struct output *output)
 {
 	CLEANUP(summary_deinit)
-	struct summary summary = { report, group_titles[report->options->group_by],
+	struct summary summary = { report, key_kinds[report->options->group_by].title,
 				   .value = OUTPUT_TO_MEMORY, .draft = OUTPUT_TO_MEMORY };
 
 	TRY(hottest_init(&summary.hottest, report, event));

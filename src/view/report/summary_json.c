@@ -1,13 +1,13 @@
 /* The rows of the summary, with the members that the rows of a listing have. */
 #include "view/report/hottest.h"
 
-static void write_group(enum grouping grouping, const struct profile_label *label,
+static void write_group(enum sort_key grouping, const struct profile_label *label,
 			struct json *json)
 {
-	json_string(json, grouping_names[grouping], grouping_name_of(grouping, label));
-	if (grouping == GROUPING_THREAD)
+	json_string(json, grouping_names[grouping], key_text(grouping, label));
+	if (grouping == SORT_THREAD)
 		report_json_id(json, "tid", label->tid);
-	if (grouping == GROUPING_THREAD || grouping == GROUPING_PROCESS)
+	if (grouping == SORT_THREAD || grouping == SORT_PROCESS)
 		report_json_id(json, "pid", label->pid);
 }
 
@@ -36,7 +36,7 @@ static struct error *write_row(const struct report *report, const struct hottest
 	if (report->options->by_line)
 		json_string(json, "srcline", line.bytes);
 	if (hottest->by_activity)
-		json_string(json, "activity", activity_name(label->activity));
+		json_string(json, "activity", activity_names[label->activity]);
 	report_json_amount(json, "self", row->own, hottest->whole.weight);
 	if (profile->has_stacks)
 		report_json_amount(json, "total", row->inclusive, hottest->whole.weight);

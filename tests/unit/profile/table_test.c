@@ -75,8 +75,10 @@ TEST(a_reused_pid_is_another_row)
 		named_stacks_add_labelled(profile, label, "main", 2 - life);
 	}
 	assert_rows(profile, (struct table_options){ { { SORT_COMM }, 1 } }, "cc 3/3\n");
-	for (enum sort_key key = SORT_THREAD; key <= SORT_IMAGE; key++)
-		assert_rows(profile, (struct table_options){ { { key }, 1 } },
+	static const enum sort_key keys[] = { SORT_THREAD, SORT_PID, SORT_PROCESS, SORT_IMAGE };
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		assert_rows(profile, (struct table_options){ { { keys[i] }, 1 } },
 			    "7:cc 2/2\n7:cc 1/1\n");
 }
 

@@ -2,7 +2,6 @@
 
 #include "support/named_stacks.h"
 #include "support/test.h"
-#include "tui/keys.h"
 #include "tui/live/recent.h"
 
 struct view {

@@ -80,7 +80,7 @@ TEST(totals_stay_exact_whatever_is_merged)
 		uint64_t totals[FUNCTIONS] = { 0 };
 
 		assert_ok(drawing_init(&drawing, &options, drawing_limits_of(&options)));
-		assert_ok(tree_build(&drawing, GROUPING_NONE));
+		assert_ok(tree_build(&drawing, SORT_NONE));
 		assert_true(drawing.nodes.count <= nodes);
 		assert_int_equal(drawing.runs->merged_weight == 0, nodes == 40000);
 		for (size_t i = 0; i < profile->rows.count; i++)

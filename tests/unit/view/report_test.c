@@ -42,7 +42,7 @@ static struct report_options rows_alone(const char *sort, const char *graph,
 
 	options.quiet = true;
 	options.children = children;
-	assert_ok(columns_parse(&options.sort, sort));
+	assert_ok(sort_keys_parse(&options.sort, sort));
 	assert_ok(graph_options_parse(&options.graph, graph));
 	return options;
 }
@@ -162,12 +162,12 @@ TEST(report_refuses_what_makes_no_sense)
 {
 	struct report_options options = REPORT_DEFAULTS;
 
-	assert_fails(columns_parse(&options.sort, "comm,symbl"), ERROR_ARGUMENT, "symbol?");
-	assert_fails(columns_parse(&options.sort, ","), ERROR_ARGUMENT, "empty");
+	assert_fails(sort_keys_parse(&options.sort, "comm,symbl"), ERROR_ARGUMENT, "symbol?");
+	assert_fails(sort_keys_parse(&options.sort, ","), ERROR_ARGUMENT, "empty");
 	assert_fails(graph_options_parse(&options.graph, "graph,sideways"), ERROR_ARGUMENT,
 		     "sideways");
 	assert_fails(graph_options_parse(&options.graph, "nan"), ERROR_ARGUMENT, "nan");
-	assert_ok(columns_parse(&options.sort, "symbol_from"));
+	assert_ok(sort_keys_parse(&options.sort, "symbol_from"));
 	assert_fails(report_check(&options), ERROR_ARGUMENT, "Add -b");
 }
 
@@ -186,7 +186,7 @@ TEST(summary_keeps_to_its_limit_and_names_the_groups)
 	struct report_options options = REPORT_DEFAULTS;
 
 	options.limit = 1;
-	options.group_by = GROUPING_HOST;
+	options.group_by = SORT_HOST;
 	vector_for_each(label, &profile->labels)
 		label->host = label->comm;
 	AUTO_FREE char *text = report_of(profile, &options);

@@ -149,7 +149,7 @@ TEST(report_counts_each_branch_once)
 	struct report report = { &options, &profile, analysis, &doubts };
 
 	options.branches = options.quiet = true;
-	assert_ok(columns_parse(&options.sort, "symbol_from,mispredict,dso_to"));
+	assert_ok(sort_keys_parse(&options.sort, "symbol_from,mispredict,dso_to"));
 	assert_ok(report_print(&report, &text));
 	assert_string_equal(
 		output_text(&text),

@@ -225,8 +225,8 @@ static struct error *read_label(struct pprof_reader *reader, struct cursor messa
 	else if (!strcmp(key, PPROF_KEY_TID))
 		label->tid = label_id(text, proto_number(&numbers, PPROF_LABEL_NUMBER));
 	else if (text && !strcmp(key, PPROF_KEY_ACTIVITY))
-		for (size_t i = 0; i < ARRAY_SIZE(pprof_activity_names); i++)
-			if (!strcmp(text, pprof_activity_names[i]))
+		for (size_t i = 0; i < ARRAY_SIZE(activity_names); i++)
+			if (!strcmp(text, activity_names[i]))
 				label->activity = (enum activity)i;
 	return NULL;
 }

@@ -8,12 +8,6 @@ const char *const pprof_unit_names[] = {
 	[UNIT_BYTES] = "bytes",
 };
 
-const char *const pprof_activity_names[] = {
-	[ACTIVITY_RUNNING] = "running",
-	[ACTIVITY_BLOCKED] = "blocked",
-	[ACTIVITY_RUNNABLE] = "runnable",
-};
-
 bool proto_read_numbers(struct cursor message, struct proto_numbers *numbers)
 {
 	struct proto_field field;

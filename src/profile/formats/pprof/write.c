@@ -149,7 +149,7 @@ static void put_labels(struct pprof_writer *writer, const struct merged_label *l
 	put_id_label(writer, PPROF_KEY_PID, label->pid);
 	put_id_label(writer, PPROF_KEY_TID, label->tid);
 	if (label->activity != ACTIVITY_RUNNING)
-		put_text_label(writer, PPROF_KEY_ACTIVITY, pprof_activity_names[label->activity]);
+		put_text_label(writer, PPROF_KEY_ACTIVITY, activity_names[label->activity]);
 	proto_put_number(&writer->message, PPROF_SAMPLE_STACK_END, label->stack_end);
 }
 
