@@ -2,7 +2,7 @@
 BUILD ?= build
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 
-.PHONY: all configure test-programs test test-slow demo format clean
+.PHONY: all configure test-programs test test-slow coverage demo format clean
 
 all: configure
 	@ninja -C $(BUILD)
@@ -24,6 +24,9 @@ test: test-programs
 test-slow: test-programs
 	@tools/install-packages test $(patsubst tools/packages/%,%,$(wildcard tools/packages/test-all.d/*))
 	@$(PYTHON) tests/run.py --slow $(BUILD)
+
+coverage:
+	@tools/coverage
 
 demo: all
 	@examples/demo/run $(BUILD)
