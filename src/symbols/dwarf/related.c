@@ -164,13 +164,12 @@ static bool adopt_split(struct unit *skeleton, struct dwarf_file *file,
 	return skeleton->split;
 }
 
-/* Takes over `elf`, which may be NULL. */
-static bool adopt_split_file(struct unit *skeleton, struct elf_file *elf)
+static bool adopt_from_section(struct unit *skeleton, const struct elf_section *info)
 {
-	struct dwarf *dwarf = skeleton->file->dwarf;
 	struct dwarf_file *file = &skeleton->split_file;
 
-	dwarf_file_init(file, dwarf, search_keep(dwarf->symbols, elf), ".dwo");
+	file->sections[SECTION_INFO] = info;
+	file->listed = (struct once){ 0 };
 	for (size_t i = 0; i < dwarf_file_count_units(file); i++) {
 		struct contributions where = { .offsets[SECTION_INFO] =
 						       file->units.items[i].start };
@@ -179,6 +178,25 @@ static bool adopt_split_file(struct unit *skeleton, struct elf_file *elf)
 			return true;
 	}
 	dwarf_file_deinit(file);
+	return false;
+}
+
+/* Takes over `elf`, which may be NULL. */
+static bool adopt_split_file(struct unit *skeleton, struct elf_file *elf)
+{
+	struct dwarf *dwarf = skeleton->file->dwarf;
+	struct dwarf_file *file = &skeleton->split_file;
+
+	dwarf_file_init(file, dwarf, search_keep(dwarf->symbols, elf), ".dwo");
+	const struct elf_section *first = file->sections[SECTION_INFO];
+
+	/* GCC gives each type unit a section of this name, and puts the compile unit's last. */
+	for (size_t i = first ? file->elf->section_count : 0; i--;) {
+		const struct elf_section *section = &file->elf->sections[i];
+
+		if (!strcmp(section->name, first->name) && adopt_from_section(skeleton, section))
+			return true;
+	}
 	elf_file_destroy(TAKE(file->elf));
 	return false;
 }
