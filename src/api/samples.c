@@ -1,6 +1,5 @@
 #include "perfline/samples.h"
 
-#include "analysis/aggregate/location_table.h"
 #include "analysis/file/stream.h"
 #include "api/boundary.h"
 #include "api/frame.h"
@@ -58,63 +57,30 @@ void perfline_samples_destroy(struct perfline_samples *samples)
 	free(samples);
 }
 
-static struct error *add_frame(struct perfline_samples *samples, struct perfline_frame frame,
-			       const struct source_frame *source)
-{
-	if (source && samples->wanted.lines) {
-		frame.file = source->file;
-		frame.line = source->line;
-	}
-	TRY_ALLOC(vector_push(&samples->current.frames, frame));
-	return NULL;
-}
-
-/* Adds the functions that are inlined at `code`, and then the real one. */
-static struct error *add_source_frames(struct perfline_samples *samples, struct location code,
-				       struct perfline_frame real)
-{
-	struct source_frame sources[SOURCE_FRAMES_MAX];
-	struct perfline_frame inlined = real;
-	size_t count = 0;
-
-	if (samples->wanted.inlines)
-		count = location_source(code, sources);
-	else if (samples->wanted.lines)
-		count = location_line(code, sources);
-	inlined.inlined = true;
-	inlined.linkage_name = NULL;
-	for (size_t i = 0; i + 1 < count; i++) {
-		inlined.function = sources[i].function;
-		if (inlined.function)
-			TRY(add_frame(samples, inlined, &sources[i]));
-	}
-	if (!real.function && count && samples->wanted.inlines)
-		real.function = sources[count - 1].function;
-	return add_frame(samples, real, count ? &sources[count - 1] : NULL);
-}
-
 static struct error *add_address(struct perfline_samples *samples, const struct stack_address *at)
 {
 	struct location location = address_location(&samples->current.resolved, at);
-	struct stack_location where = { .object = location.object,
-					.offset = location.offset,
-					.generation = location.generation,
-					.is_return = at->is_return };
+	struct location_frame found[SOURCE_FRAMES_MAX];
+	size_t count =
+		location_frames(location, at->is_return,
+				aggregate_frames_flags(&samples->wanted) & ~FRAMES_BOUNDS, found);
 	struct perfline_frame frame = { .object = "[unknown]",
-					.offset = stack_location_code_offset(&where),
+					.offset = frame_code(location, at->is_return).offset,
 					.in_kernel = at->in_kernel };
-	struct symbol symbol;
 
-	if (!location.object)
-		return add_frame(samples, frame, NULL);
-	frame.object = object_path(location.object);
-	frame.build_id = object_build_id(location.object);
-	if (stack_location_symbol(&where, &symbol)) {
-		frame.function = symbol.name;
-		frame.linkage_name = symbol.linkage_name;
+	if (location.object) {
+		frame.object = object_path(location.object);
+		frame.build_id = object_build_id(location.object);
 	}
-	location.offset = frame.offset;
-	return add_source_frames(samples, location, frame);
+	for (size_t i = 0; i < count; i++) {
+		frame.function = found[i].function.name;
+		frame.linkage_name = found[i].function.linkage_name;
+		frame.file = found[i].file;
+		frame.line = found[i].line;
+		frame.inlined = i + 1 < count;
+		TRY_ALLOC(vector_push(&samples->current.frames, frame));
+	}
+	return NULL;
 }
 
 static struct error *resolve(struct perfline_samples *samples)

@@ -106,7 +106,10 @@ struct error *profile_add_object(struct profile *profile, struct profile_object 
 struct error *profile_add_function(struct profile *profile, struct profile_function function,
 				   uint32_t *id)
 {
-	TRY_ALLOC(own(profile, &function.name) && own(profile, &function.linkage_name));
+	TRY_ALLOC(own(profile, &function.name) && own(profile, &function.linkage_name) &&
+		  own(profile, &function.plain_name) && own(profile, &function.aliases) &&
+		  own(profile, &function.file));
+	function.plain_name = function.plain_name ?: function.name;
 	TRY_ALLOC(ADD(profile, functions, function, id,
 		      map_pair(function.object, function.named * 2U + function.inlined),
 		      (uintptr_t)function.name, (uintptr_t)function.linkage_name, function.start));

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/notices.h"
 #include "types/build_id.h"
+#include "types/function_names.h"
 #include "types/stack_end.h"
 
 #define PROFILE_NONE UINT32_MAX
@@ -35,7 +36,26 @@ struct profile_function {
 	uint64_t start; /* its offset in the object; 0 for a function that is only inlined */
 	bool named;
 	bool inlined; /* the inlined copies of a function are apart from its real one */
+	uint32_t line; /* this and the next two as in struct function_names */
+	const char *file;
+	const char *aliases;
+	const char *plain_name; /* `name` without what tells it from its namesakes */
 };
+
+static inline struct profile_function
+profile_function_from(uint32_t object, const struct function_names *names, bool inlined)
+{
+	return (struct profile_function){ object,	names->name, names->linkage_name,
+					  names->start, names->name, inlined,
+					  names->line,	names->file, names->aliases };
+}
+
+static inline struct function_names profile_function_names(const struct profile_function *function)
+{
+	return (struct function_names){ function->plain_name, function->linkage_name,
+					function->aliases,    function->file,
+					function->line,	      function->start };
+}
 
 /* A function at one location. Inlined frames come before the real frame with their offset. */
 struct profile_frame {
@@ -195,12 +215,12 @@ static inline const struct profile_label *profile_label_of(const struct profile 
 	return &profile->labels.items[row->label];
 }
 
-/* By its shown name, or by the linker's. */
 static inline bool profile_function_is_called(const struct profile_function *function,
 					      const char *name)
 {
-	return !strcmp(function->name, name) ||
-	       (function->linkage_name && !strcmp(function->linkage_name, name));
+	struct function_names names = profile_function_names(function);
+
+	return function_is_called(&names, name, strlen(name));
 }
 
 /* The position of the frame whose own time the row is: its leaf, but for a wait the user function

@@ -7,6 +7,7 @@
 #include "base/notices.h"
 #include "types/architecture.h"
 #include "types/build_id.h"
+#include "types/function_names.h"
 
 /* The feature in which simpleperf stores symbols, in the older or the newer of its two forms. */
 struct simpleperf_section {
@@ -131,7 +132,11 @@ struct symbol {
 	const char *linkage_name; /* as in the file; NULL with `name` */
 	uint64_t start; /* an offset, as in a location */
 	uint64_t size;
+	const char *aliases; /* as in struct function_names */
 };
+
+/* The name that people know it by: "free", where perf shows "cfree@GLIBC_2.2.5". */
+const char *symbol_known_name(struct object *object, const struct symbol *symbol);
 
 /* False if nothing is known of the function there. */
 MUST_USE bool location_symbol(struct location location, struct symbol *symbol);
@@ -142,7 +147,17 @@ struct source_frame {
 	const char *function; /* demangled; may be NULL */
 	const char *file; /* may be NULL */
 	uint32_t line; /* 0 if unknown */
+	uint32_t declared_line; /* of the function; 0 if unknown */
+	const char *declared_file; /* may be NULL, as may the next */
+	const char *linkage_name;
 };
+
+static inline struct function_names source_frame_names(const struct source_frame *frame)
+{
+	return (struct function_names){ frame->function, frame->linkage_name,
+					.file = frame->declared_file,
+					.line = frame->declared_line };
+}
 
 enum {
 	SOURCE_FRAMES_MAX = 64

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/file/analysis.h"
+#include "analysis/resolve/frames.h"
 #include "analysis/resolve/resolver.h"
 #include "profile/filter.h"
 
@@ -22,6 +23,13 @@ struct aggregate_options {
 	uint32_t slices; /* split the time into this many; 0 for none */
 	uint32_t max_depth; /* 0 for all */
 };
+
+/* What location_frames() is asked for. */
+static inline unsigned aggregate_frames_flags(const struct aggregate_options *options)
+{
+	return (options->inlines ? FRAMES_INLINES : 0) | (options->lines ? FRAMES_LINES : 0) |
+	       (options->by_address ? FRAMES_PERF_NAMES : FRAMES_BOUNDS);
+}
 
 MUST_USE struct error *analysis_profile(const struct analysis *analysis,
 					const struct aggregate_options *options,

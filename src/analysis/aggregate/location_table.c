@@ -61,20 +61,6 @@ void location_table_deinit(struct location_table *locations)
 	interner_deinit(&locations->keys);
 }
 
-bool stack_location_symbol(const struct stack_location *where, struct symbol *symbol)
-{
-	struct location location = { where->object, where->offset, where->generation };
-	struct location call = { where->object, stack_location_code_offset(where),
-				 where->generation };
-
-	/* A call that never returns can be a function's last instruction. The kernel's symbols have
-	 * no sizes to tell that from a return address that was made up to start a thread. */
-	if (where->is_return && object_kind(where->object) == OBJECT_FILE &&
-	    location_symbol(call, symbol))
-		return true;
-	return location_symbol(location, symbol);
-}
-
 /* Gives the state before. Short of memory an object counts as loaded, and lookups wait for it. */
 static enum loading_state advance(struct object_loading *loading, const struct object *object,
 				  enum loading_state least)
@@ -215,8 +201,8 @@ static struct error *look_up_function(struct location_table *locations,
 		remember_address(locations, at->address, tag, *id);
 		return NULL;
 	}
-	bool is_named = stack_location_symbol(where, &symbol) && symbol.name &&
-			is_in_function(where, symbol.start, &symbol);
+	bool is_named = frame_symbol(stack_location_in_code(where), where->is_return, &symbol) &&
+			symbol.name && is_in_function(where, symbol.start, &symbol);
 	struct stack_location function = { .object_bits = where->object_bits,
 					   is_named ? symbol.start : 0 };
 

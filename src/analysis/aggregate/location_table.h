@@ -53,14 +53,15 @@ static inline bool locations_are_functions(const struct aggregate_options *optio
 	return options->by_function && !options->inlines && !options->lines;
 }
 
-/* A caller is at its call, which ends just before the return address. */
-static inline uint64_t stack_location_code_offset(const struct stack_location *where)
+static inline struct location stack_location_in_code(const struct stack_location *where)
 {
-	return where->offset - (where->object && where->is_return && where->offset);
+	return (struct location){ where->object, where->offset, where->generation };
 }
 
-/* The function at a location that has an object. */
-MUST_USE bool stack_location_symbol(const struct stack_location *where, struct symbol *symbol);
+static inline uint64_t stack_location_code_offset(const struct stack_location *where)
+{
+	return frame_code(stack_location_in_code(where), where->is_return).offset;
+}
 
 MUST_USE struct error *location_table_init(struct location_table *locations,
 					   const struct aggregate_options *options,

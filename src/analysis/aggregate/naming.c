@@ -9,10 +9,8 @@ enum {
 
 /* What the symbols know of a location. */
 struct finding {
-	struct symbol symbol;
-	bool has_symbol;
-	uint32_t source_count;
-	const struct source_frame *sources;
+	const struct location_frame *frames;
+	size_t count;
 };
 
 struct namer {
@@ -46,28 +44,6 @@ int compare_locations(const struct stack_location *a, const struct stack_locatio
 	return COMPARE(a->is_return, b->is_return);
 }
 
-static struct error *look_up(struct namer *namer, const struct stack_location *where,
-			     struct arena *arena, struct finding *finding)
-{
-	const struct aggregate_options *options = namer->options;
-	struct location call = { where->object, stack_location_code_offset(where),
-				 where->generation };
-	struct source_frame sources[SOURCE_FRAMES_MAX];
-
-	finding->has_symbol = stack_location_symbol(where, &finding->symbol);
-	if (!finding->has_symbol && !options->by_address)
-		finding->has_symbol = location_function(call, &finding->symbol);
-
-	if (options->inlines)
-		finding->source_count = (uint32_t)location_source(call, sources);
-	else if (options->lines)
-		finding->source_count = location_line(call, sources);
-	if (finding->source_count)
-		TRY_ALLOC(finding->sources = arena_copy(arena, sources,
-							finding->source_count * sizeof(*sources)));
-	return NULL;
-}
-
 static struct error *look_up_some(void *context, size_t job, unsigned worker)
 {
 	struct namer *namer = context;
@@ -78,10 +54,13 @@ static struct error *look_up_some(void *context, size_t job, unsigned worker)
 	TRY(progress_report(namer->progress, "naming code", job, namer->jobs));
 	for (size_t i = piece * LOCATIONS_PER_JOB; i < end; i++) {
 		const struct stack_location *where = &namer->naming->locations.items[i].where;
+		struct location_frame frames[SOURCE_FRAMES_MAX];
+		struct finding *finding = &namer->findings[i];
 
-		if (where->object)
-			TRY(look_up(namer, where, &namer->workers[worker].arena,
-				    &namer->findings[i]));
+		finding->count = location_frames(stack_location_in_code(where), where->is_return,
+						 aggregate_frames_flags(namer->options), frames);
+		TRY_ALLOC(finding->frames = arena_copy(&namer->workers[worker].arena, frames,
+						       finding->count * sizeof(*frames)));
 	}
 	return NULL;
 }
@@ -124,18 +103,11 @@ static struct error *explain_object(struct namer *namer, const struct stack_loca
 }
 
 static struct error *add_real_function(struct namer *namer, const struct stack_location *where,
-				       const struct finding *finding)
+				       const struct function_names *names)
 {
-	struct profile_function function = { .object = namer->object, .start = where->offset };
+	struct profile_function function = profile_function_from(namer->object, names, false);
 	char address[24];
 
-	if (finding->has_symbol) {
-		function.name = finding->symbol.name;
-		function.linkage_name = finding->symbol.linkage_name;
-		function.start = finding->symbol.start;
-	}
-	if (!function.name && finding->source_count && namer->options->inlines)
-		function.name = finding->sources[finding->source_count - 1].function;
 	if (where->kind == LOCATION_NO_STACK)
 		function.name = "[no stack]";
 	function.named = function.name;
@@ -150,19 +122,17 @@ static struct error *add_real_function(struct namer *namer, const struct stack_l
 
 static struct error *add_frame(struct namer *namer, uint32_t function,
 			       const struct stack_location *where,
-			       const struct source_frame *source)
+			       const struct location_frame *source)
 {
 	struct profile_frame frame = { .function = function,
+				       .line = source->line,
+				       .file = source->file,
 				       .offset = stack_location_code_offset(where) };
 	uint32_t id;
 
 	if (locations_are_functions(namer->options) &&
 	    namer->profile->functions.items[function].named)
 		frame.offset = namer->profile->functions.items[function].start;
-	if (source && namer->options->lines) {
-		frame.file = source->file;
-		frame.line = source->line;
-	}
 	TRY(profile_add_frame(namer->profile, frame, &id));
 	TRY_ALLOC(vector_push(&namer->naming->frames, id));
 	return NULL;
@@ -171,26 +141,25 @@ static struct error *add_frame(struct namer *namer, uint32_t function,
 static struct error *add_frames(struct namer *namer, const struct stack_location *where,
 				const struct finding *finding)
 {
-	uint32_t count = finding->source_count;
+	const struct location_frame *frame = finding->frames;
 
-	for (uint32_t i = 0; i + 1 < count; i++) {
-		struct profile_function inlined = { namer->object, finding->sources[i].function,
-						    .named = true, .inlined = true };
-		uint32_t function;
-
-		if (!inlined.name)
-			continue;
-		TRY(profile_add_function(namer->profile, inlined, &function));
-		TRY(add_frame(namer, function, where, &finding->sources[i]));
+	for (uint32_t function; frame + 1 < finding->frames + finding->count; frame++) {
+		TRY(profile_add_function(
+			namer->profile,
+			profile_function_from(namer->object, &frame->function, true), &function));
+		TRY(add_frame(namer, function, where, frame));
 	}
-	return add_frame(namer, namer->function, where,
-			 count ? &finding->sources[count - 1] : NULL);
+	return add_frame(namer, namer->function, where, frame);
 }
 
-static bool same_symbol(const struct finding *a, const struct finding *b)
+static const struct function_names *real_function(const struct finding *finding)
 {
-	return a->has_symbol && b->has_symbol && a->symbol.name &&
-	       a->symbol.name == b->symbol.name && a->symbol.start == b->symbol.start;
+	return &finding->frames[finding->count - 1].function;
+}
+
+static bool same_symbol(const struct function_names *a, const struct function_names *b)
+{
+	return a->name && a->name == b->name && a->start == b->start;
 }
 
 static struct error *add_all(struct namer *namer)
@@ -207,8 +176,9 @@ static struct error *add_all(struct namer *namer)
 		if (!same_object)
 			TRY(profile_add_object(namer->profile, describe_object(where),
 					       &namer->object));
-		if (!same_object || !same_symbol(finding, finding - 1))
-			TRY(add_real_function(namer, where, finding));
+		if (!same_object ||
+		    !same_symbol(real_function(finding), real_function(finding - 1)))
+			TRY(add_real_function(namer, where, real_function(finding)));
 		locations[i].first = (uint32_t)namer->naming->frames.count;
 		TRY(add_frames(namer, where, finding));
 		locations[i].count = (uint32_t)namer->naming->frames.count - locations[i].first;

@@ -140,6 +140,38 @@ bool location_function(struct location location, struct symbol *symbol)
 	return cfi_function_bounds(object, location.offset, &symbol->start, &symbol->size);
 }
 
+/* Of two aliases, the public one has fewer underscores, or is what the other was derived from. */
+static bool is_better_known(const char *name, size_t length, const char *other, size_t other_length)
+{
+	int order = COMPARE(strspn(name, "_"), strspn(other, "_"));
+
+	return order ? order < 0
+		     : length < other_length && memmem(other, other_length, name, length);
+}
+
+const char *symbol_known_name(struct object *object, const struct symbol *symbol)
+{
+	if (!object_kind_has_file_offsets(object->kind) || symbol->name != symbol->linkage_name)
+		return symbol->name;
+	const char *best = symbol->name;
+	size_t whole = strlen(best), length = symbol_unversioned_length(best, whole);
+
+	for (const char *alias = symbol->aliases, *end; alias && *alias; alias = end + !!*end) {
+		end = strchrnul(alias, '\n');
+		size_t size = symbol_unversioned_length(alias, (size_t)(end - alias));
+
+		if (size && is_better_known(alias, size, best, length)) {
+			best = alias;
+			length = size;
+		}
+	}
+	if (best == symbol->name && length == whole)
+		return best;
+	struct texts *texts = &object->symbols->texts;
+
+	return texts_demangle(texts, texts_keep_part(texts, best, length), NULL) ?: symbol->name;
+}
+
 void object_prepare(struct object *object, unsigned tables)
 {
 	if (object->kind == OBJECT_JIT) {

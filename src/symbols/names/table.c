@@ -4,6 +4,8 @@
 #include "symbols/sorted.h"
 
 #define PAGE UINT64_C(4096)
+/* A linker may fold thousands of equal functions into one. */
+#define ALIASES_BYTES_MAX (64 * KIB)
 
 static bool covers(const struct table_entry *entry, uint64_t address)
 {
@@ -46,6 +48,7 @@ bool symbol_table_finish(struct symbol_table *table, struct texts *texts)
 		return true;
 	table->texts = texts;
 	if (count > TABLE_ENTRIES_MAX || !vector_sort_by_start(&table->entries) ||
+	    !(table->aliases = calloc(count, sizeof(*table->aliases))) ||
 	    (texts && !(table->shown = calloc(count, sizeof(*table->shown))))) {
 		symbol_table_deinit(table);
 		return false;
@@ -81,24 +84,63 @@ static bool later_alias_wins(const struct symbol_table *table, const struct tabl
 	return text_starts_with(first, "SyS") || text_starts_with(first, "compat_SyS");
 }
 
+static const struct table_entry *first_alias(const struct symbol_table *table,
+					     const struct table_entry *entry)
+{
+	while (entry > table->entries.items && entry[-1].start == entry->start)
+		entry--;
+	return entry;
+}
+
 static const struct table_entry *best_alias(const struct symbol_table *table,
 					    const struct table_entry *entry)
 {
 	const struct table_entry *end = table->entries.items + table->entries.count;
+	const struct table_entry *best = first_alias(table, entry);
 
-	while (entry > table->entries.items && entry[-1].start == entry->start)
-		entry--;
-	const struct table_entry *best = entry;
-
-	for (entry++; entry < end && entry->start == best->start; entry++)
+	for (entry = best + 1; entry < end && entry->start == best->start; entry++)
 		if (later_alias_wins(table, best, entry))
 			best = entry;
 	return best;
 }
 
+static char *join_aliases(const struct symbol_table *table, const struct table_entry *alias,
+			  const char *known)
+{
+	const struct table_entry *end = table->entries.items + table->entries.count;
+	CLEANUP(output_deinit) struct output text = OUTPUT_TO_MEMORY;
+
+	for (uint64_t start = alias->start;
+	     alias < end && alias->start == start && text.size < ALIASES_BYTES_MAX; alias++) {
+		if (!strcmp(alias->name, known))
+			continue;
+		output_printf(&text, "%s\n", alias->name);
+		if (shown_name(table, alias) != alias->name)
+			output_printf(&text, "%s\n", shown_name(table, alias));
+	}
+	return text.errno_value ? NULL : strndup(text.bytes ?: "", text.size);
+}
+
+static const char *aliases_of(const struct symbol_table *table, const struct table_entry *entry)
+{
+	const struct table_entry *first = first_alias(table, entry);
+	_Atomic(char *) *cache = &table->aliases[entry - table->entries.items];
+
+	if (first == vector_last(&table->entries) || first[1].start != first->start)
+		return NULL;
+	if (!*cache) {
+		char *joined = join_aliases(table, first, entry->name), *none = NULL;
+
+		if (!atomic_compare_exchange_strong(cache, &none, joined))
+			free(joined);
+	}
+	return *cache && **cache ? *cache : NULL;
+}
+
 static struct symbol to_symbol(const struct symbol_table *table, const struct table_entry *entry)
 {
-	return (struct symbol){ shown_name(table, entry), entry->name, entry->start, entry->size };
+	return (struct symbol){ shown_name(table, entry), entry->name, entry->start, entry->size,
+				aliases_of(table, entry) };
 }
 
 bool symbol_table_find(const struct symbol_table *table, uint64_t address, struct symbol *symbol)
@@ -136,6 +178,9 @@ bool symbol_table_find_name(const struct symbol_table *table, const char *name,
 
 void symbol_table_deinit(struct symbol_table *table)
 {
+	for (size_t i = 0; table->aliases && i < table->entries.count; i++)
+		free(table->aliases[i]);
+	free((void *)TAKE(table->aliases));
 	vector_deinit(&table->entries);
 	free((void *)table->shown);
 	table->shown = NULL;

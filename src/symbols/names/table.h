@@ -30,6 +30,7 @@ struct symbol_table {
 	VECTOR(struct table_entry) entries;
 	struct texts *texts; /* NULL leaves names mangled */
 	lazy_text *shown; /* by entry */
+	_Atomic(char *) *aliases; /* by entry, owned: as in a symbol, or empty */
 };
 
 /* False when short of memory, which leaves the table empty. */

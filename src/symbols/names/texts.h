@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #include "base/containers/interner.h"
+#include "base/demangle.h"
 
 struct texts {
 	pthread_mutex_t lock;
@@ -16,13 +17,13 @@ struct texts {
 /* A text that is made at first need. Threads that race to make it get the same one. */
 typedef _Atomic(const char *) lazy_text;
 
-/* Both give NULL when short of memory. */
+/* These give NULL when short of memory. */
 const char *texts_keep(struct texts *texts, const char *text);
+const char *texts_keep_part(struct texts *texts, const char *text, size_t length);
 PRINTF(2, 3) const char *texts_printf(struct texts *texts, const char *format, ...);
 
 /* A C++, Rust or OCaml name as perf shows it: without parameters or hash. Anything else, NULL too,
  * comes back as it is. `cache` may be NULL. */
 const char *texts_demangle(struct texts *texts, const char *name, lazy_text *cache);
-bool name_may_be_mangled(const char *name);
 
 void texts_deinit(struct texts *texts);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/resolve/frames.h"
 #include "base/containers/memory.h"
 #include "base/text.h"
 
@@ -77,7 +78,7 @@ void location_texts_destroy(struct location_texts *locations)
 /* One line in the making. */
 struct shown_location {
 	struct location location;
-	struct symbol symbol; /* its name is NULL if there is none */
+	uint64_t start; /* of its real function */
 	uint32_t style;
 	bool full_source_path;
 };
@@ -91,7 +92,7 @@ static void write_symbol(struct output *text, const struct shown_location *shown
 	output_escaped(text, name);
 	if (shown->style & FIELD_SYMOFF) {
 		output_string(text, "+0x");
-		output_hex(text, shown->location.offset - shown->symbol.start, 0);
+		output_hex(text, shown->location.offset - shown->start, 0);
 	}
 }
 
@@ -105,7 +106,7 @@ static void write_file(struct output *text, const struct shown_location *shown)
 }
 
 static void write_source_line(struct output *text, const struct shown_location *shown,
-			      const struct source_frame *source)
+			      const struct location_frame *source)
 {
 	if (!shown->location.object)
 		return;
@@ -122,11 +123,11 @@ static void write_source_line(struct output *text, const struct shown_location *
 }
 
 static void write_suffix(struct output *text, const struct shown_location *shown,
-			 const struct source_frame *source, bool inlined)
+			 const struct location_frame *source, bool inlined)
 {
 	if (shown->style & FIELD_SYM) {
 		output_char(text, ' ');
-		write_symbol(text, shown, inlined ? source->function : shown->symbol.name);
+		write_symbol(text, shown, source->function.name);
 	}
 	if (shown->style & FIELD_DSO && !inlined) {
 		output_char(text, ' ');
@@ -138,44 +139,22 @@ static void write_suffix(struct output *text, const struct shown_location *shown
 		output_string(text, " (inlined)");
 }
 
-static bool expands_inlines(const struct location_texts *locations,
-			    const struct shown_location *shown)
+static unsigned frames_flags(enum script_inlines inlines, uint32_t style)
 {
-	enum script_inlines inlines = locations->options->inlines;
+	bool expands = (style & STYLE_FORM_MASK) == LOCATION_FRAME &&
+		       (inlines == SCRIPT_INLINES_ALL ||
+			(inlines == SCRIPT_INLINES_UNWOUND && style & STYLE_UNWOUND));
 
-	if ((shown->style & STYLE_FORM_MASK) != LOCATION_FRAME || !shown->symbol.name)
-		return false;
-	return inlines == SCRIPT_INLINES_ALL ||
-	       (inlines == SCRIPT_INLINES_UNWOUND && shown->style & STYLE_UNWOUND);
-}
-
-/* Gives at least one frame. */
-static size_t find_source(const struct location_texts *locations,
-			  const struct shown_location *shown,
-			  struct source_frame frames[SOURCE_FRAMES_MAX])
-{
-	struct location call = shown->location;
-	size_t count = 0;
-
-	if (shown->style & STYLE_IS_RETURN && call.offset > shown->symbol.start)
-		call.offset--;
-	if (expands_inlines(locations, shown))
-		count = location_source(call, frames);
-	else if (shown->style & FIELD_SRCLINE && call.object)
-		count = location_line(call, frames);
-	if (!count)
-		frames[count++] = (struct source_frame){ 0 };
-	return count;
+	return FRAMES_PERF_NAMES | FRAMES_PERF_SCRIPT | (expands ? FRAMES_INLINES : 0) |
+	       (style & FIELD_SRCLINE ? FRAMES_LINES : 0);
 }
 
 static void write_location(struct location_texts *locations, struct location location,
 			   uint32_t style)
 {
-	struct shown_location shown = {
-		location, { 0 }, style, locations->options->full_source_path
-	};
+	struct shown_location shown = { location, 0, style, locations->options->full_source_path };
 	enum location_form form = style & STYLE_FORM_MASK;
-	struct source_frame frames[SOURCE_FRAMES_MAX];
+	struct location_frame frames[SOURCE_FRAMES_MAX];
 	struct output *text = &locations->draft;
 	size_t count;
 
@@ -183,14 +162,15 @@ static void write_location(struct location_texts *locations, struct location loc
 		write_file(text, &shown);
 		return;
 	}
-	if (!location.object || !(style & FIELD_SYM || form == LOCATION_FRAME) ||
-	    !location_symbol(location, &shown.symbol))
-		shown.symbol = (struct symbol){ 0 };
+	if (!(style & (FIELD_SYM | FIELD_SRCLINE)) && form != LOCATION_FRAME)
+		location.object = NULL; /* which spares loading its symbols */
+	count = location_frames(location, style & STYLE_IS_RETURN,
+				frames_flags(locations->options->inlines, style), frames);
+	shown.start = frames[count - 1].function.start;
 	if (form == LOCATION_SYMBOL) {
-		write_symbol(text, &shown, shown.symbol.name);
+		write_symbol(text, &shown, style & FIELD_SYM ? frames->function.name : NULL);
 		return;
 	}
-	count = find_source(locations, &shown, frames);
 	if (form == LOCATION_SUFFIX) {
 		write_suffix(text, &shown, frames, false);
 		return;

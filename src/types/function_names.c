@@ -1,0 +1,85 @@
+#include "types/function_names.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "base/cleanup.h"
+#include "base/containers/hash.h"
+#include "base/demangle.h"
+#include "base/text.h"
+
+static void write_with_parameters(const struct function_names *function, struct output *text)
+{
+	const char *symbol = function->linkage_name;
+	struct demangled demangled;
+
+	if (symbol && strcmp(symbol, function->name) != 0 && demangle(symbol, true, &demangled))
+		output_string(text, demangled.text);
+	else
+		output_string(text, function->name);
+}
+
+void function_write_name(const struct function_names *function, enum name_detail detail,
+			 struct output *text)
+{
+	const char *symbol = function->linkage_name;
+
+	if (detail == DETAIL_PARAMETERS) {
+		write_with_parameters(function, text);
+		return;
+	}
+	output_string(text, function->name);
+	if (detail == DETAIL_CODE && function->start) {
+		output_printf(text, " (0x%" PRIx64 ")", function->start);
+	} else if (detail == DETAIL_CODE && symbol) {
+		output_printf(text, " (#%08x)", (unsigned)hash_bytes(symbol, strlen(symbol), 0));
+	} else if (detail != DETAIL_NONE && function->file) {
+		output_printf(text, detail > DETAIL_FILE && function->line ? " (%s:%u)" : " (%s)",
+			      detail < DETAIL_PATH ? text_base_name(function->file)
+						   : function->file,
+			      function->line);
+	}
+}
+
+size_t symbol_unversioned_length(const char *name, size_t length)
+{
+	const char *at = memchr(name, '@', length);
+
+	/* Unlike "@plt", versions are in capitals. */
+	if (!at || at == name || at + 1 == name + length ||
+	    (at[1] != '@' && !isupper((unsigned char)at[1])))
+		return length;
+	return (size_t)(at - name);
+}
+
+static bool lists_symbol(const char *lines, const char *typed, size_t length)
+{
+	for (size_t size; lines && *lines; lines += size + (lines[size] != '\0')) {
+		size = strcspn(lines, "\n");
+		if (size >= length && !memcmp(lines, typed, length) &&
+		    (size == length || symbol_unversioned_length(lines, size) == length))
+			return true;
+	}
+	return false;
+}
+
+bool function_is_called(const struct function_names *function, const char *typed, size_t length)
+{
+	if (lists_symbol(function->linkage_name, typed, length) ||
+	    lists_symbol(function->aliases, typed, length))
+		return true;
+	size_t shared = function->name ? strlen(function->name) : SIZE_MAX;
+
+	if (shared > length || memcmp(function->name, typed, shared) != 0)
+		return false;
+	CLEANUP(output_deinit) struct output text = OUTPUT_TO_MEMORY;
+
+	for (enum name_detail detail = DETAIL_PARAMETERS; shared < length && detail < DETAIL_COUNT;
+	     detail++) {
+		text.size = 0;
+		function_write_name(function, detail, &text);
+		if (text.size == length && !memcmp(text.bytes, typed, length))
+			return true;
+	}
+	return shared == length;
+}
