@@ -33,3 +33,18 @@ static inline uint64_t saturating_add(uint64_t a, uint64_t b)
 {
 	return a + b < a ? UINT64_MAX : a + b;
 }
+
+/* A binary search: the first `index` below `count` for which `holds` is false, or `count`. It must
+ * be true for all before that, and false for all after. */
+#define PARTITION_POINT(count, index, holds)                      \
+	({                                                        \
+		size_t low_ = 0;                                  \
+		for (size_t high_ = (count); low_ < high_;) {     \
+			size_t index = low_ + (high_ - low_) / 2; \
+			if (holds)                                \
+				low_ = index + 1;                 \
+			else                                      \
+				high_ = index;                    \
+		}                                                 \
+		low_;                                             \
+	})

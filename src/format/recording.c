@@ -1,5 +1,6 @@
 #include "format/recording.h"
 
+#include "base/workers.h"
 #include "format/read/normaliser.h"
 #include "format/read/scan.h"
 #include "format/read/spool.h"
@@ -150,6 +151,40 @@ void chunk_buffer_deinit(struct chunk_buffer *buffer)
 	free(buffer->scratch);
 	free(buffer->bytes);
 	*buffer = (struct chunk_buffer){ 0 };
+}
+
+struct chunk_pass {
+	const struct recording *recording;
+	struct chunk_loop loop;
+	chunk_visitor *visit;
+	void *context;
+	struct chunk_buffer buffers[WORKERS_MAX];
+};
+
+static struct error *visit_chunk(void *context, size_t chunk, unsigned worker)
+{
+	struct chunk_pass *pass = context;
+	const struct recording *recording = pass->recording;
+	struct record_walk walk;
+
+	if (!pass->loop.without_samples && !recording->chunks.items[chunk].sample_count)
+		return NULL;
+	TRY(progress_report(&pass->loop.progress, pass->loop.stage, chunk,
+			    recording->chunks.count));
+	TRY(recording_read_chunk(recording, chunk, &pass->buffers[worker], &walk));
+	return pass->visit(pass->context, chunk, worker, walk);
+}
+
+struct error *recording_for_each_chunk(const struct recording *recording, struct chunk_loop loop,
+				       chunk_visitor *visit, void *context)
+{
+	struct chunk_pass pass = { recording, loop, visit, context };
+	struct error *error =
+		workers_for_each(loop.threads, recording->chunks.count, visit_chunk, &pass);
+
+	for (size_t i = 0; i < ARRAY_SIZE(pass.buffers); i++)
+		chunk_buffer_deinit(&pass.buffers[i]);
+	return error;
 }
 
 const struct part *recording_part(const struct recording *recording, enum part_kind kind)

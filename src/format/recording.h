@@ -174,5 +174,33 @@ MUST_USE struct error *recording_read_chunk(const struct recording *recording, s
 					    struct chunk_buffer *buffer, struct record_walk *walk);
 void chunk_buffer_deinit(struct chunk_buffer *buffer);
 
+struct chunk_loop {
+	unsigned threads; /* with one, the chunks come in order */
+	bool without_samples; /* also visit the chunks that have none */
+	struct progress progress;
+	const char *stage;
+};
+
+/* `worker` is below the loop's `threads`, and is given its chunks in rising order. */
+typedef struct error *chunk_visitor(void *context, size_t chunk, unsigned worker,
+				    struct record_walk walk);
+
+/* Spreads the chunks over workers. Every pass that needs no order in time goes through this. */
+MUST_USE struct error *recording_for_each_chunk(const struct recording *recording,
+						struct chunk_loop loop, chunk_visitor *visit,
+						void *context);
+
+/* Steps to the next sample that can be decoded. False at the end. */
+static inline bool record_walk_next_sample(struct record_walk *walk, const struct schema *schema,
+					   struct sample *sample)
+{
+	struct raw_record raw;
+
+	while (record_walk_next(walk, &raw))
+		if (raw.type == WIRE_RECORD_SAMPLE && sample_decode(schema, &raw, sample))
+			return true;
+	return false;
+}
+
 /* The first part of that kind, or NULL. */
 const struct part *recording_part(const struct recording *recording, enum part_kind kind);

@@ -36,26 +36,35 @@ static bool perf_takes(const struct schema *schema, const struct raw_record *raw
 		map_find(&schema->by_id, record.origin.id));
 }
 
+struct repair {
+	const struct schema *schema;
+	struct writer *writer;
+};
+
+static struct error *copy_chunk(void *context, UNUSED size_t chunk, UNUSED unsigned worker,
+				struct record_walk walk)
+{
+	const struct repair *repair = context;
+	struct raw_record raw;
+
+	while (record_walk_next(&walk, &raw))
+		if (perf_takes(repair->schema, &raw))
+			TRY(writer_append(repair->writer, raw.bytes, raw.size));
+	return NULL;
+}
+
 struct error *recording_repair(const struct recording *recording, struct writer_options destination,
 			       const struct progress *progress)
 {
 	CLEANUP(schema_deinit) struct schema schema = { 0 };
-	CLEANUP(chunk_buffer_deinit) struct chunk_buffer buffer = { 0 };
 	AUTO(writer) struct writer *writer = NULL;
 
 	destination.schema = &schema;
 	destination.header = &recording->header;
 	TRY(copy_events(&schema, &recording->schema));
 	TRY(writer_create(&destination, &writer));
-	for (size_t i = 0; i < recording->chunks.count; i++) {
-		struct record_walk walk;
-		struct raw_record raw;
-
-		TRY(progress_report(progress, "copying", i, recording->chunks.count));
-		TRY(recording_read_chunk(recording, i, &buffer, &walk));
-		while (record_walk_next(&walk, &raw))
-			if (perf_takes(&schema, &raw))
-				TRY(writer_append(writer, raw.bytes, raw.size));
-	}
+	TRY(recording_for_each_chunk(recording,
+				     (struct chunk_loop){ 1, true, *progress, "copying" },
+				     copy_chunk, &(struct repair){ &schema, writer }));
 	return writer_finish(writer, NULL);
 }

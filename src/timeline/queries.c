@@ -1,19 +1,5 @@
 #include "timeline/store.h"
 
-/* How many of `count` items in time order are at or before `time`. */
-#define COUNT_UP_TO(count, index, time_of_index, time)            \
-	({                                                        \
-		size_t low_ = 0;                                  \
-		for (size_t high_ = (count); low_ < high_;) {     \
-			size_t index = low_ + (high_ - low_) / 2; \
-			if ((time_of_index) <= (time))            \
-				low_ = index + 1;                 \
-			else                                      \
-				high_ = index;                    \
-		}                                                 \
-		low_;                                             \
-	})
-
 static void holds_from(struct moment *moment, uint64_t time)
 {
 	moment->from = MAX(moment->from, time);
@@ -47,7 +33,7 @@ static const struct task *task_at(const struct timeline *timeline, struct when w
 
 static const char *name_at(const struct task *task, uint64_t time, struct moment *moment)
 {
-	size_t count = COUNT_UP_TO(task->name_count, i, task->names[i].time, time);
+	size_t count = PARTITION_POINT(task->name_count, i, task->names[i].time <= time);
 
 	if (count < task->name_count)
 		holds_until(moment, task->names[count].time);
@@ -59,7 +45,7 @@ static const char *name_at(const struct task *task, uint64_t time, struct moment
 
 struct image *stored_image_at(const struct process *process, uint64_t time)
 {
-	size_t count = COUNT_UP_TO(process->image_count, i, process->images[i]->start, time);
+	size_t count = PARTITION_POINT(process->image_count, i, process->images[i]->start <= time);
 
 	return process->images[count ? count - 1 : 0];
 }
@@ -79,7 +65,7 @@ static const struct image *image_at(const struct task *task, uint64_t time, stru
 
 static const struct space *space_at(const struct image *image, uint64_t time, struct moment *moment)
 {
-	size_t count = COUNT_UP_TO(image->version_count, i, image->versions[i].time, time);
+	size_t count = PARTITION_POINT(image->version_count, i, image->versions[i].time <= time);
 
 	if (count < image->version_count)
 		holds_until(moment, image->versions[count].time);
@@ -149,4 +135,18 @@ const struct task *timeline_task(const struct timeline *timeline, size_t id)
 const struct image *timeline_image(const struct timeline *timeline, size_t id)
 {
 	return timeline->images.items[id];
+}
+
+const char *task_last_name(const struct task *task)
+{
+	return task->name_count ? task->names[task->name_count - 1].text : task->placeholder;
+}
+
+const char *process_shown_name(const struct process *process)
+{
+	const struct task *first = process->first_task;
+
+	if (process->last_image->name)
+		return process->last_image->name;
+	return first && first->name_count ? task_last_name(first) : NULL;
 }

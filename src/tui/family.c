@@ -1,6 +1,6 @@
 #include "tui/family.h"
 
-#include "view/tasks/tasks.h"
+#include "profile/profile.h"
 
 void family_deinit(struct family *family)
 {

@@ -8,17 +8,12 @@ enum {
 	PREFETCH_RECORDS = 4
 };
 
-struct chunk_reader {
-	struct resolver *resolver;
-	struct chunk_buffer buffer;
-};
-
 struct aggregation {
 	const struct analysis *analysis;
 	struct tally_plan plan;
 	struct selection selection;
 	uint64_t spans_read;
-	struct chunk_reader readers[WORKERS_MAX];
+	struct resolver *span_resolver;
 	struct tally tallies[WORKERS_MAX];
 };
 
@@ -64,23 +59,23 @@ static inline void prefetch_leaf(struct record_walk *ahead, const struct event *
 	location_table_prefetch(&tally->locations, address);
 }
 
-static struct error *read_samples(struct aggregation *reading, unsigned worker,
-				  struct record_walk walk, uint64_t order)
+static struct error *read_samples(struct aggregation *reading, struct sample_chunk chunk,
+				  uint64_t order)
 {
 	const struct schema *schema = reading->plan.schema;
 	const struct aggregate_options *options = reading->plan.options;
-	struct resolver *resolver = reading->readers[worker].resolver;
-	struct tally *tally = &reading->tallies[worker];
+	struct resolver *resolver = chunk.resolver;
+	struct tally *tally = &reading->tallies[chunk.worker];
 	struct tally_weight weight = { .order = order, .samples = 1 };
 	const struct event *event = schema->events.items[0];
-	struct record_walk ahead = walk;
+	struct record_walk ahead = chunk.walk;
 	struct resolved_sample resolved;
 	struct raw_record raw;
 	struct sample sample;
 
 	for (int i = 0; i < PREFETCH_RECORDS; i++)
 		prefetch_leaf(&ahead, event, tally);
-	while (record_walk_next(&walk, &raw)) {
+	while (record_walk_next(&chunk.walk, &raw)) {
 		prefetch_leaf(&ahead, event, tally);
 		if (raw.type != WIRE_RECORD_SAMPLE || !sample_decode(schema, &raw, &sample))
 			continue;
@@ -100,20 +95,17 @@ static struct error *read_samples(struct aggregation *reading, unsigned worker,
 }
 
 /* A ring holds long runs of one thread's samples. Only the first of a run is resolved. */
-static struct error *read_heads(struct aggregation *reading, unsigned worker,
-				struct record_walk walk, uint64_t order)
+static struct error *read_heads(struct aggregation *reading, struct sample_chunk chunk,
+				uint64_t order)
 {
 	const struct schema *schema = reading->plan.schema;
-	struct tally *tally = &reading->tallies[worker];
+	struct tally *tally = &reading->tallies[chunk.worker];
 	struct sample_head heads[TALLY_HEADS_MAX];
 	struct resolved_sample resolved;
-	struct raw_record raw;
 	struct sample sample;
 
-	while (record_walk_next(&walk, &raw)) {
-		if (raw.type != WIRE_RECORD_SAMPLE || !sample_decode(schema, &raw, &sample))
-			continue;
-		resolver_sample(reading->readers[worker].resolver, &sample, &resolved);
+	while (record_walk_next_sample(&chunk.walk, schema, &sample)) {
+		resolver_sample(chunk.resolver, &sample, &resolved);
 		if (UNLIKELY(resolved.leaf.foreign)) {
 			TRY(tally_add(tally, &resolved,
 				      &(struct tally_weight){ order++, sample.period, 1,
@@ -122,7 +114,7 @@ static struct error *read_heads(struct aggregation *reading, unsigned worker,
 		}
 		heads[0] = (struct sample_head){ sample.ip, sample.period, sample.origin.time,
 						 resolved.leaf.in_kernel };
-		size_t count = 1 + sample_heads_read(schema, &walk, &sample.origin,
+		size_t count = 1 + sample_heads_read(schema, &chunk.walk, &sample.origin,
 						     resolved.moment.from, resolved.moment.until,
 						     heads + 1, TALLY_HEADS_MAX - 1);
 
@@ -132,21 +124,14 @@ static struct error *read_heads(struct aggregation *reading, unsigned worker,
 	return NULL;
 }
 
-static struct error *read_chunk(void *context, size_t chunk, unsigned worker)
+static struct error *read_chunk(void *context, struct sample_chunk chunk)
 {
 	struct aggregation *reading = context;
-	const struct recording *recording = reading->analysis->recording;
-	uint64_t order = (uint64_t)chunk << 32;
-	struct record_walk walk;
+	uint64_t order = (uint64_t)chunk.index << 32;
 
-	if (!recording->chunks.items[chunk].sample_count)
-		return NULL;
-	TRY(progress_report(&reading->analysis->progress, "reading samples", chunk,
-			    recording->chunks.count));
-	TRY(recording_read_chunk(recording, chunk, &reading->readers[worker].buffer, &walk));
 	if (tally_takes_heads(reading->plan.options) && !reading->selection.spans.count)
-		return read_heads(reading, worker, walk, order);
-	return read_samples(reading, worker, walk, order);
+		return read_heads(reading, chunk, order);
+	return read_samples(reading, chunk, order);
 }
 
 /* Where a wait that is on at `time` must be cut: at the edge of a slice or of a chosen time. */
@@ -181,9 +166,9 @@ static struct error *read_span(void *context, const struct span *span)
 	/* Shares are of the kind of time that was asked for. */
 	if (options->filter.time_spent == (is_wait ? TIME_SPENT_CPU : TIME_SPENT_WAITING))
 		return NULL;
-	resolver_sample(reading->readers[0].resolver, &sample, &resolved);
+	resolver_sample(reading->span_resolver, &sample, &resolved);
 	if (options->stacks && !options->no_names && span->has_stack)
-		TRY(resolver_stack(reading->readers[0].resolver, &resolved, options->max_depth));
+		TRY(resolver_stack(reading->span_resolver, &resolved, options->max_depth));
 	uint64_t left = span->weight;
 
 	do {
@@ -273,17 +258,17 @@ static struct error *read_profile(struct aggregation *reading, struct profile **
 	TRY(selection_init(&reading->selection, &options->filter, analysis));
 	plan_slices(reading);
 	/* Spans follow from the order of a thread's records. */
-	if (reading->selection.by_spans)
+	if (reading->selection.by_spans) {
 		threads = 1;
-	for (unsigned i = 0; i < threads; i++) {
-		TRY(tally_init(&reading->tallies[i], &reading->plan));
 		TRY(resolver_create(&analysis->model, recording->header.architecture,
-				    &reading->readers[i].resolver));
+				    &reading->span_resolver));
 	}
+	for (unsigned i = 0; i < threads; i++)
+		TRY(tally_init(&reading->tallies[i], &reading->plan));
 	if (reading->selection.by_spans)
 		TRY(waiting_for_each(analysis, &reading->selection.waiting, read_span, reading));
 	else
-		TRY(workers_for_each(threads, recording->chunks.count, read_chunk, reading));
+		TRY(analysis_for_each_chunk(analysis, threads, read_chunk, reading));
 	TRY(start_profile(&recording->schema, profile));
 	TRY(tallies_join(reading->tallies, threads, analysis->threads, &analysis->progress,
 			 *profile));
@@ -310,11 +295,9 @@ struct error *analysis_profile(const struct analysis *analysis,
 	};
 	struct error *error = read_profile(reading, &result);
 
-	for (unsigned i = 0; i < analysis->threads; i++) {
+	for (unsigned i = 0; i < analysis->threads; i++)
 		tally_deinit(&reading->tallies[i]);
-		resolver_destroy(reading->readers[i].resolver);
-		chunk_buffer_deinit(&reading->readers[i].buffer);
-	}
+	resolver_destroy(reading->span_resolver);
 	selection_deinit(&reading->selection);
 	map_deinit(&reading->plan.loading.states);
 	if (!error)

@@ -143,3 +143,36 @@ void analysis_destroy(struct analysis *analysis)
 	notices_deinit(&analysis->notices);
 	free(analysis);
 }
+
+struct sample_pass {
+	const struct analysis *analysis;
+	sample_chunk_visitor *visit;
+	void *context;
+	struct resolver *resolvers[WORKERS_MAX];
+};
+
+static struct error *visit_samples(void *context, size_t chunk, unsigned worker,
+				   struct record_walk walk)
+{
+	struct sample_pass *pass = context;
+	const struct analysis *analysis = pass->analysis;
+	struct resolver **resolver = &pass->resolvers[worker];
+
+	if (!*resolver)
+		TRY(resolver_create(&analysis->model, analysis->recording->header.architecture,
+				    resolver));
+	return pass->visit(pass->context, (struct sample_chunk){ chunk, worker, walk, *resolver });
+}
+
+struct error *analysis_for_each_chunk(const struct analysis *analysis, unsigned threads,
+				      sample_chunk_visitor *visit, void *context)
+{
+	struct sample_pass pass = { analysis, visit, context };
+	struct chunk_loop loop = { threads, false, analysis->progress, "reading samples" };
+	struct error *error =
+		recording_for_each_chunk(analysis->recording, loop, visit_samples, &pass);
+
+	for (size_t i = 0; i < ARRAY_SIZE(pass.resolvers); i++)
+		resolver_destroy(pass.resolvers[i]);
+	return error;
+}

@@ -1,7 +1,7 @@
 /* A recording with its timeline built: the start of every reader. Constant once open. */
 #pragma once
 
-#include "analysis/model/model.h"
+#include "analysis/resolve/resolver.h"
 #include "format/recording.h"
 
 struct analysis_options {
@@ -28,3 +28,17 @@ MUST_USE struct error *analysis_open(const struct analysis_options *options,
 				     struct analysis **analysis);
 void analysis_destroy(struct analysis *analysis);
 DEFINE_AUTO(analysis);
+
+/* One chunk's samples, and the resolver of the worker that is given them. */
+struct sample_chunk {
+	size_t index;
+	unsigned worker;
+	struct record_walk walk;
+	struct resolver *resolver;
+};
+
+typedef struct error *sample_chunk_visitor(void *context, struct sample_chunk chunk);
+
+/* recording_for_each_chunk() for a pass that resolves samples. */
+MUST_USE struct error *analysis_for_each_chunk(const struct analysis *analysis, unsigned threads,
+					       sample_chunk_visitor *visit, void *context);

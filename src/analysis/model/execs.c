@@ -4,7 +4,6 @@
 
 #include "analysis/model/model.h"
 #include "base/text.h"
-#include "base/workers.h"
 
 #define NO_RECORD SIZE_MAX
 /* Each event that asks for a record gets its own copy, with its own timestamp. */
@@ -33,7 +32,6 @@ struct judge {
 	size_t *next;
 	size_t *previous;
 	VECTOR(struct candidate) candidates; /* by tid, then time */
-	struct chunk_buffer buffers[WORKERS_MAX];
 };
 
 static bool is_evidence(const struct record *record)
@@ -140,18 +138,11 @@ static struct error *find_candidates(struct judge *judge)
 static void note_user_sample(struct judge *judge, const struct origin *origin)
 {
 	struct candidate *candidates = judge->candidates.items;
-	size_t low = 0;
+	size_t low = PARTITION_POINT(judge->candidates.count, i,
+				     candidates[i].when.tid == origin->tid
+					     ? candidates[i].when.time <= origin->time
+					     : candidates[i].when.tid < origin->tid);
 
-	for (size_t high = judge->candidates.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		struct when when = candidates[middle].when;
-
-		if (when.tid < origin->tid ||
-		    (when.tid == origin->tid && when.time <= origin->time))
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	if (!low || candidates[low - 1].when.tid != origin->tid)
 		return;
 	_Atomic uint64_t *first = &candidates[low - 1].first_user_sample;
@@ -161,14 +152,13 @@ static void note_user_sample(struct judge *judge, const struct origin *origin)
 			break;
 }
 
-static struct error *find_user_samples(void *context, size_t chunk, unsigned worker)
+static struct error *find_user_samples(void *context, UNUSED size_t chunk, UNUSED unsigned worker,
+				       struct record_walk walk)
 {
 	struct judge *judge = context;
-	struct record_walk walk;
 	struct raw_record raw;
 	struct origin origin;
 
-	TRY(recording_read_chunk(judge->recording, chunk, &judge->buffers[worker], &walk));
 	while (record_walk_next(&walk, &raw))
 		if (raw.type == WIRE_RECORD_SAMPLE &&
 		    (raw.misc & WIRE_MISC_CPUMODE_MASK) == WIRE_MISC_USER &&
@@ -222,8 +212,8 @@ static struct error *infer_execs(struct judge *judge, unsigned threads)
 {
 	TRY(find_candidates(judge));
 	if (judge->candidates.count)
-		TRY(workers_for_each(threads, judge->recording->chunks.count, find_user_samples,
-				     judge));
+		TRY(recording_for_each_chunk(judge->recording, (struct chunk_loop){ threads },
+					     find_user_samples, judge));
 	vector_for_each(candidate, &judge->candidates)
 		judge->verdicts[candidate->record] = (uint8_t)judge_candidate(judge, candidate);
 	return NULL;
@@ -304,7 +294,5 @@ struct error *execs_judge(const struct recording *recording, unsigned threads, u
 	if (!error && recording->totals.lost)
 		find_hidden_execs(&judge);
 	vector_deinit(&judge.candidates);
-	for (size_t i = 0; i < WORKERS_MAX; i++)
-		chunk_buffer_deinit(&judge.buffers[i]);
 	return error;
 }

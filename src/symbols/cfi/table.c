@@ -58,16 +58,8 @@ void cfi_table_deinit(struct cfi_table *table)
 const struct cfi_function *cfi_table_function(const struct cfi_table *table, uint64_t address)
 {
 	const struct cfi_function *functions = table->functions.items;
-	size_t low = 0, high = table->functions.count;
+	size_t low = PARTITION_POINT(table->functions.count, i, functions[i].start <= address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (functions[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	if (!low || address - functions[low - 1].start >= functions[low - 1].size)
 		return NULL;
 	return &functions[low - 1];

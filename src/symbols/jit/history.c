@@ -17,17 +17,8 @@ static uint64_t last_granule(const struct jit_code *code)
 static size_t count_known_by(const struct jit_history *history, const struct jit_list *list,
 			     uint64_t time)
 {
-	size_t low = 0;
-
-	for (size_t high = list->codes.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-
-		if (history->codes.items[list->codes.items[middle]].time <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return PARTITION_POINT(list->codes.count, i,
+			       history->codes.items[list->codes.items[i]].time <= time);
 }
 
 /* The nearest codes on each side of a moment. */

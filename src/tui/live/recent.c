@@ -1,7 +1,5 @@
 #include "tui/live/recent.h"
 
-#include "view/tasks/tasks.h"
-
 struct error *recent_create(struct recent **recent)
 {
 	AUTO(recent) struct recent *created = calloc(1, sizeof(*created));

@@ -44,27 +44,14 @@ const char *info_field_name(unsigned bit)
 	return bit < ARRAY_SIZE(names) ? names[bit] : NULL;
 }
 
-static struct error *sum_events(struct info *info)
+static struct error *sum_events(void *context, struct sample_chunk chunk)
 {
-	const struct recording *recording = info->analysis->recording;
-	CLEANUP(chunk_buffer_deinit) struct chunk_buffer buffer = { 0 };
-	struct event_sum *sums = vector_extend(&info->events, recording->schema.events.count);
+	struct info *info = context;
+	struct sample sample;
 
-	TRY_ALLOC(sums);
-	for (size_t i = 0; i < recording->chunks.count; i++) {
-		struct record_walk walk;
-		struct raw_record raw;
-		struct sample sample;
-
-		TRY(progress_report(&info->analysis->progress, "reading samples", i,
-				    recording->chunks.count));
-		TRY(recording_read_chunk(recording, i, &buffer, &walk));
-		while (record_walk_next(&walk, &raw)) {
-			if (sample_decode(&recording->schema, &raw, &sample)) {
-				sums[sample.origin.event->index].samples++;
-				sums[sample.origin.event->index].period += sample.period;
-			}
-		}
+	while (record_walk_next_sample(&chunk.walk, &info->analysis->recording->schema, &sample)) {
+		info->events.items[sample.origin.event->index].samples++;
+		info->events.items[sample.origin.event->index].period += sample.period;
 	}
 	return NULL;
 }
@@ -80,7 +67,8 @@ struct error *info_init(struct info *info, const struct analysis *analysis)
 		if (image->origin == IMAGE_EXEC_FLAGGED || image->origin == IMAGE_EXEC_INFERRED)
 			TRY_ALLOC(vector_push(&info->execs, image));
 	}
-	return sum_events(info);
+	TRY_ALLOC(vector_extend(&info->events, analysis->recording->schema.events.count));
+	return analysis_for_each_chunk(analysis, 1, sum_events, info);
 }
 
 void info_deinit(struct info *info)

@@ -68,10 +68,8 @@ static void write_image(const struct lane_writer *writer, const struct image *im
 static void write_task(const struct lane_writer *writer, const struct task *task)
 {
 	struct json *json = writer->json;
-	const char *name =
-		task->name_count ? task->names[task->name_count - 1].text : task->placeholder;
 
-	begin_life(writer, task->id, name, task->start, task->end);
+	begin_life(writer, task->id, task_last_name(task), task->start, task->end);
 	json_signed(json, "tid", task->tid);
 	json_begin_array(json, "renames");
 	for (size_t i = 1; i < task->name_count; i++) {
@@ -105,7 +103,7 @@ static void write_process(const struct lane_writer *writer, const struct process
 {
 	struct json *json = writer->json;
 
-	begin_life(writer, process->id, process->last_image->name, process->start, process->end);
+	begin_life(writer, process->id, process_shown_name(process), process->start, process->end);
 	json_signed(json, "pid", process->pid);
 	json_begin_array(json, "tasks");
 	for (const struct task *task = process->first_task; task; task = task->next)

@@ -4,7 +4,6 @@
 
 #include "analysis/file/selection.h"
 #include "view/common/branch.h"
-#include "view/tasks/tasks.h"
 
 /* All that any key can tell apart, before anything is named. What no key needs is zero. */
 struct raw_branch {
@@ -21,8 +20,6 @@ struct branch_counting {
 	struct branch_counts *counts;
 	const struct analysis *analysis;
 	struct selection selection;
-	struct resolver *resolver;
-	struct chunk_buffer buffer;
 	struct interner raw_branches;
 	VECTOR(uint64_t) raw_counts;
 };
@@ -30,9 +27,6 @@ struct branch_counting {
 static void counting_deinit(struct branch_counting *counting)
 {
 	selection_deinit(&counting->selection);
-	if (counting->resolver)
-		resolver_destroy(counting->resolver);
-	chunk_buffer_deinit(&counting->buffer);
 	interner_deinit(&counting->raw_branches);
 	vector_deinit(&counting->raw_counts);
 }
@@ -56,7 +50,8 @@ static void locate(const struct resolved_sample *resolved, uint64_t address, str
 	into->generation = location.generation;
 }
 
-static struct error *count_sample(struct branch_counting *counting, const struct sample *sample)
+static struct error *count_sample(struct branch_counting *counting, struct resolver *resolver,
+				  const struct sample *sample)
 {
 	const struct sort_keys *keys = &counting->counts->keys;
 	struct resolved_sample resolved;
@@ -65,7 +60,7 @@ static struct error *count_sample(struct branch_counting *counting, const struct
 	if (!selection_has_time(&counting->selection, sample->origin.time))
 		return NULL;
 	counting->counts->unfiltered[sample->origin.event->index] += sample->branch_count;
-	resolver_sample(counting->resolver, sample, &resolved);
+	resolver_sample(resolver, sample, &resolved);
 	if (!selection_has_sample(&counting->selection, &resolved))
 		return NULL;
 	memset(&raw, 0, sizeof(raw));
@@ -89,18 +84,14 @@ static struct error *count_sample(struct branch_counting *counting, const struct
 	return NULL;
 }
 
-static struct error *count_chunk(struct branch_counting *counting, size_t chunk)
+static struct error *count_chunk(void *context, struct sample_chunk chunk)
 {
-	const struct recording *recording = counting->analysis->recording;
-	struct record_walk walk;
-	struct raw_record raw;
+	struct branch_counting *counting = context;
 	struct sample sample;
 
-	TRY(recording_read_chunk(recording, chunk, &counting->buffer, &walk));
-	while (record_walk_next(&walk, &raw))
-		if (raw.type == WIRE_RECORD_SAMPLE &&
-		    sample_decode(&recording->schema, &raw, &sample))
-			TRY(count_sample(counting, &sample));
+	while (record_walk_next_sample(&chunk.walk, &counting->analysis->recording->schema,
+				       &sample))
+		TRY(count_sample(counting, chunk.resolver, &sample));
 	return NULL;
 }
 
@@ -260,9 +251,7 @@ struct error *branch_counts_init(struct branch_counts *counts, const struct anal
 	TRY_ALLOC(counts->unfiltered =
 			  calloc(recording->schema.events.count + 1, sizeof(uint64_t)));
 	TRY(selection_init(&counting.selection, filter, analysis));
-	TRY(resolver_create(&analysis->model, recording->header.architecture, &counting.resolver));
-	for (size_t chunk = 0; chunk < recording->chunks.count; chunk++)
-		TRY(count_chunk(&counting, chunk));
+	TRY(analysis_for_each_chunk(analysis, 1, count_chunk, &counting));
 	for (uint32_t id = 0; id < counting.raw_counts.count; id++)
 		TRY(add_named(counts, interner_key(&counting.raw_branches, id),
 			      counting.raw_counts.items[id]));

@@ -1,7 +1,6 @@
 /* Every row of each event's table, as perf's text or as JSON. */
 #include "base/text.h"
 #include "view/report/graphs.h"
-#include "view/tasks/tasks.h"
 
 enum {
 	TASK_ID_WIDTH = 7,

@@ -7,8 +7,6 @@ struct task_counting {
 	struct task_tree *tree;
 	struct selection selection;
 	pthread_mutex_t lock; /* of the tree's counts */
-	struct resolver *resolvers[WORKERS_MAX];
-	struct chunk_buffer buffers[WORKERS_MAX];
 };
 
 /* Samples in a row that have the same moment. */
@@ -18,27 +16,8 @@ struct task_run {
 	uint64_t samples;
 };
 
-const char *task_last_name(const struct task *task)
-{
-	return task->name_count ? task->names[task->name_count - 1].text : task->placeholder;
-}
-
-const char *process_shown_name(const struct process *process)
-{
-	const struct task *first = process->first_task;
-
-	if (process->last_image->name)
-		return process->last_image->name;
-	return first && first->name_count ? task_last_name(first) : NULL;
-}
-
 static void counting_deinit(struct task_counting *counting)
 {
-	for (size_t i = 0; i < WORKERS_MAX; i++) {
-		if (counting->resolvers[i])
-			resolver_destroy(counting->resolvers[i]);
-		chunk_buffer_deinit(&counting->buffers[i]);
-	}
 	selection_deinit(&counting->selection);
 }
 
@@ -53,22 +32,6 @@ void task_tree_deinit(struct task_tree *tree)
 	*tree = (struct task_tree){ 0 };
 }
 
-/* How many of the task's names it had taken by then. */
-static size_t names_until(const struct task *task, uint64_t time)
-{
-	size_t low = 0, high = task->name_count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (task->names[middle].time <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 static void add_run(struct task_counting *counting, const struct task_run *run)
 {
 	const struct task *task = run->moment.task;
@@ -78,7 +41,7 @@ static void add_run(struct task_counting *counting, const struct task_run *run)
 	tree->samples += run->samples;
 	if (!task)
 		return;
-	size_t names = names_until(task, run->time);
+	size_t names = PARTITION_POINT(task->name_count, i, task->names[i].time <= run->time);
 
 	tree->process_samples[task->process->id] += run->samples;
 	tree->image_samples[run->moment.image->id] += run->samples;
@@ -88,26 +51,16 @@ static void add_run(struct task_counting *counting, const struct task_run *run)
 			run->samples;
 }
 
-static struct error *count_chunk(void *context, size_t chunk, unsigned worker)
+static struct error *count_chunk(void *context, struct sample_chunk chunk)
 {
 	struct task_counting *counting = context;
-	const struct analysis *analysis = counting->tree->analysis;
-	const struct recording *recording = analysis->recording;
+	const struct schema *schema = &counting->tree->analysis->recording->schema;
 	struct resolved_sample resolved;
-	struct record_walk walk;
 	struct task_run run = { 0 };
-	struct raw_record raw;
 	struct sample sample;
 
-	if (!counting->resolvers[worker])
-		TRY(resolver_create(&analysis->model, recording->header.architecture,
-				    &counting->resolvers[worker]));
-	TRY(recording_read_chunk(recording, chunk, &counting->buffers[worker], &walk));
-	while (record_walk_next(&walk, &raw)) {
-		if (raw.type != WIRE_RECORD_SAMPLE ||
-		    !sample_decode(&recording->schema, &raw, &sample))
-			continue;
-		resolver_sample(counting->resolvers[worker], &sample, &resolved);
+	while (record_walk_next_sample(&chunk.walk, schema, &sample)) {
+		resolver_sample(chunk.resolver, &sample, &resolved);
 		if (!selection_has_sample(&counting->selection, &resolved))
 			continue;
 		if (resolved.moment.task != run.moment.task ||
@@ -141,8 +94,7 @@ static struct error *count_samples(struct task_tree *tree, const struct filter *
 	TRY_ALLOC(tree->process_samples && tree->image_samples && tree->task_samples &&
 		  tree->name_samples);
 	TRY(selection_init(&counting.selection, filter, analysis));
-	return workers_for_each(analysis->threads, analysis->recording->chunks.count, count_chunk,
-				&counting);
+	return analysis_for_each_chunk(analysis, analysis->threads, count_chunk, &counting);
 }
 
 static bool is_listed(const struct task_tree *tree, const struct filter *filter,

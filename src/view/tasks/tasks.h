@@ -34,11 +34,6 @@ void task_tree_deinit(struct task_tree *tree);
 void task_tree_print(const struct task_tree *tree, struct output *output);
 void task_tree_print_json(const struct task_tree *tree, struct output *output);
 
-/* That of its last image, or else of its first thread. NULL if it never had one. */
-const char *process_shown_name(const struct process *process);
-/* The task's last name, or its placeholder. */
-const char *task_last_name(const struct task *task);
-
 /* A recorded command starts at its exec: nothing at all is known of the image before. */
 static inline const struct image *first_shown_image(const struct task_tree *tree,
 						    const struct process *process)
