@@ -1,5 +1,6 @@
 # Meson does the building. `make BUILD=dir MESON_FLAGS=...` keeps another configuration beside it.
 BUILD ?= build
+COVER ?= test
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 
 .PHONY: all configure test-programs test test-slow coverage demo format clean
@@ -26,7 +27,7 @@ test-slow: test-programs
 	@$(PYTHON) tests/run.py --slow $(BUILD)
 
 coverage:
-	@tools/coverage
+	@tools/coverage $(COVER)
 
 demo: all
 	@examples/demo/run $(BUILD)
