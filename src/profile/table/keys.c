@@ -1,6 +1,7 @@
 /* What each sort key tells apart, how it orders, and what it shows. */
 #include "profile/table/keys.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #include "base/containers/memory.h"
@@ -111,32 +112,29 @@ static inline int compare_values(const struct key_value *left, const struct key_
 	return order ? order : COMPARE(left->identity, right->identity);
 }
 
-int table_compare_values(const struct table *table, const struct table_row *a,
-			 const struct table_row *b, enum sort_key key)
-{
-	struct key_value left = row_value(table, a, key), right = row_value(table, b, key);
-
-	return compare_values(&left, &right);
-}
-
 /* Most rows of a large table weigh the same, so their values are found once, before the sort. */
 struct sorted_row {
 	struct table_row row;
-	struct key_value values[];
+	struct key_value values[]; /* for the keys of the order that are no measures */
 };
 
 static int compare_rows(const void *left, const void *right, void *context)
 {
 	const struct sorted_row *a = left, *b = right;
-	const struct table_options *options = context;
+	const struct sort_keys *keys = context;
 	int order = 0;
 
-	if (options->order_by_inclusive)
-		order = COMPARE(b->row.inclusive.weight, a->row.inclusive.weight);
-	if (!order)
-		order = COMPARE(b->row.own.weight, a->row.own.weight);
-	for (size_t i = 0; i < options->keys.count && !order; i++)
-		order = compare_values(&a->values[i], &b->values[i]);
+	for (size_t i = 0, value = 0; i < keys->count && !order; i++) {
+		enum sort_key key = keys->items[i];
+
+		if (key_is_measure(key)) {
+			order = COMPARE(key_measure(key, b->row.own, b->row.inclusive),
+					key_measure(key, a->row.own, a->row.inclusive));
+		} else {
+			order = compare_values(&a->values[value], &b->values[value]);
+			value++;
+		}
+	}
 	return order;
 }
 
@@ -145,6 +143,7 @@ struct table_sorting {
 	size_t item_size;
 	size_t part_count;
 	char *items;
+	struct sort_keys *order;
 };
 
 static size_t part_start(const struct table_sorting *sorting, size_t part)
@@ -161,18 +160,20 @@ static struct error *sort_part(void *context, size_t part, UNUSED unsigned worke
 {
 	const struct table_sorting *sorting = context;
 	struct table *table = sorting->table;
-	const struct sort_keys *keys = &table->options.keys;
+	const struct sort_keys *keys = sorting->order;
 	size_t start = part_start(sorting, part), end = part_start(sorting, part + 1);
 
 	for (size_t i = start; i < end; i++) {
 		struct sorted_row *item = item_at(sorting, i);
 
 		item->row = table->rows.items[i];
-		for (size_t k = 0; k < keys->count; k++)
-			item->values[k] = row_value(table, &item->row, keys->items[k]);
+		for (size_t k = 0, value = 0; k < keys->count; k++)
+			if (!key_is_measure(keys->items[k]))
+				item->values[value++] =
+					row_value(table, &item->row, keys->items[k]);
 	}
 	qsort_r(item_at(sorting, start), end - start, sorting->item_size, compare_rows,
-		&table->options);
+		sorting->order);
 	return NULL;
 }
 
@@ -192,13 +193,14 @@ static void merge_parts(const struct table_sorting *sorting)
 			if (next[first] == ends[first] ||
 			    (next[part] < ends[part] &&
 			     compare_rows(item_at(sorting, next[part]),
-					  item_at(sorting, next[first]), &table->options) < 0))
+					  item_at(sorting, next[first]), sorting->order) < 0))
 				first = part;
 		*row = item_at(sorting, next[first]++)->row;
+		row->rank = (uint32_t)(row - table->rows.items);
 	}
 }
 
-struct error *table_sort(struct table *table)
+struct error *table_sort(struct table *table, struct sort_keys order)
 {
 	size_t count = table->rows.count;
 	size_t size =
@@ -208,9 +210,14 @@ struct error *table_sort(struct table *table)
 	TRY_ALLOC(count < SIZE_MAX / size);
 	AUTO_FREE char *items = memory_large(count * size);
 	struct table_sorting sorting = { table, size, MIN(parts, count / SORTED_PART_MIN + 1),
-					 items };
+					 items, &order };
 
 	TRY_ALLOC(items);
+	for (size_t i = 0; i < order.count; i++)
+		assert(key_is_measure(order.items[i]) ||
+		       sort_keys_have(&table->options.keys, order.items[i]));
+	sort_keys_add(&order, SORT_OVERHEAD);
+	sort_keys_add_all(&order, &table->options.keys);
 	TRY(workers_for_each(parts, sorting.part_count, sort_part, &sorting));
 	merge_parts(&sorting);
 	return NULL;

@@ -1,9 +1,7 @@
-/* What table.c needs of table_keys.c. */
+/* What table.c needs of keys.c. */
 #pragma once
 
 #include "profile/table/table.h"
 
 /* Fills in the table's groups of labels and of frames. */
 MUST_USE struct error *table_find_groups(struct table *table);
-/* Orders the rows by weight, and then by their keys. */
-MUST_USE struct error *table_sort(struct table *table);

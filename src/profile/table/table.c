@@ -215,5 +215,5 @@ struct error *table_init(struct table *table, const struct profile *profile,
 	TRY(workers_for_each(workers_count(options->threads), counting.job_count, count_job,
 			     &counting));
 	TRY(add_up(table, &counting));
-	return table_sort(table);
+	return table_sort(table, options->order);
 }

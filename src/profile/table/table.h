@@ -17,11 +17,19 @@ static inline void amount_add(struct amount *sum, struct amount more)
 	sum->samples += more.samples;
 }
 
+/* What a measure shows of a row, before it is made a share. */
+static inline uint64_t key_measure(enum sort_key key, struct amount own, struct amount inclusive)
+{
+	if (key == SORT_CHILDREN)
+		return inclusive.weight;
+	return key == SORT_SAMPLES ? own.samples : own.weight;
+}
+
 struct table_options {
 	struct sort_keys keys; /* of labels and frames */
 	uint32_t event;
 	bool inclusive; /* also count every frame of a stack, and so have rows for mere callers */
-	bool order_by_inclusive; /* else by own weight */
+	struct sort_keys order; /* measures and keys that count before own weight and `keys` */
 	bool own_skips_inlined; /* as perf: a sample is the real function's own */
 	/* A wait is not the scheduler's own, but that of who asked for it. */
 	bool waits_skip_kernel;
@@ -39,6 +47,7 @@ struct table_row {
 	uint32_t frame;
 	struct amount own;
 	struct amount inclusive; /* a stack counts once, however often it recurs; else as `own` */
+	uint32_t rank; /* its index when the rows were last sorted */
 	uint32_t stacks; /* how many of the profile's rows make up `inclusive` */
 	/* The longest way from it to a leaf and to a root. Its own stacks count whole in both. */
 	uint16_t depth_below;
@@ -49,7 +58,7 @@ struct table_row {
 struct table {
 	const struct profile *profile;
 	struct table_options options;
-	VECTOR(struct table_row) rows; /* heaviest first, then in the order of the keys */
+	VECTOR(struct table_row) rows; /* as the options order them */
 	struct amount total;
 
 	/* Labels, and frames, that the keys do not tell apart have the same group. */
@@ -82,6 +91,5 @@ bool table_joins(const struct table *table, uint32_t frame);
 /* A row's value for a key, raw: escape it on the way to a terminal. A symbol is its bare name. */
 void table_write_value(const struct table *table, const struct table_row *row, enum sort_key key,
 		       struct output *text);
-/* Negative if `a` comes first by that key. */
-int table_compare_values(const struct table *table, const struct table_row *a,
-			 const struct table_row *b, enum sort_key key);
+/* Orders the rows anew, by a list like the options' `order`. */
+MUST_USE struct error *table_sort(struct table *table, struct sort_keys order);

@@ -34,10 +34,10 @@ static struct error *print_table(const struct profile *profile, uint32_t event,
 	const struct sort_keys *keys = &options->keys;
 	CLEANUP(table_deinit) struct table table = { 0 };
 
-	TRY(table_init(
-		&table, profile,
-		&(struct table_options){ *keys, event, .inclusive = true, .threads = 1,
-					 .order_by_inclusive = options->order_by_inclusive }));
+	TRY(table_init(&table, profile,
+		       &(struct table_options){
+			       *keys, event, .inclusive = true, .threads = 1,
+			       .order = { { SORT_CHILDREN }, options->order_by_inclusive } }));
 	if (!table.rows.count)
 		return NULL;
 	output_string(output, "# Event: ");

@@ -172,26 +172,25 @@ static struct error *list_lines(struct outline *outline, uint64_t hot_start)
 	return NULL;
 }
 
-static int compare_rows(const void *left, const void *right, void *context)
+/* Names order from the last column, which tells the most. */
+static struct sort_keys order_of(const struct outline *outline)
 {
-	const struct outline *outline = context;
-	const struct table_row *a = left, *b = right;
-	int own = COMPARE(b->own.weight, a->own.weight);
-	int inclusive = COMPARE(b->inclusive.weight, a->inclusive.weight);
-	int order = 0;
+	struct sort_keys order = { 0 };
 
-	if (outline->order != ORDER_BY_NAME)
-		order = outline->order == ORDER_BY_OWN ? own ?: inclusive : inclusive ?: own;
-	for (size_t i = outline->keys.count; !order && i--;)
-		order = table_compare_values(&outline->table, a, b, outline->keys.items[i]);
+	if (outline->order != ORDER_BY_NAME) {
+		sort_keys_add(&order,
+			      outline->order == ORDER_BY_OWN ? SORT_OVERHEAD : SORT_CHILDREN);
+		sort_keys_add(&order,
+			      outline->order == ORDER_BY_OWN ? SORT_CHILDREN : SORT_OVERHEAD);
+	}
+	for (size_t i = outline->keys.count; i--;)
+		sort_keys_add(&order, outline->keys.items[i]);
 	return order;
 }
 
 struct error *outline_arrange(struct outline *outline)
 {
-	if (outline->table.rows.count > 1)
-		qsort_r(outline->table.rows.items, outline->table.rows.count,
-			sizeof(struct table_row), compare_rows, outline);
+	TRY(table_sort(&outline->table, order_of(outline)));
 	return list_lines(outline, 0);
 }
 
@@ -201,8 +200,9 @@ struct error *outline_load(struct outline *outline, const struct profile *profil
 	table_deinit(&outline->table);
 	TRY(table_init(&outline->table, profile,
 		       &(struct table_options){ outline->keys, event, .inclusive = true,
+						.order = order_of(outline),
 						.waits_skip_kernel = true }));
-	return outline_arrange(outline);
+	return list_lines(outline, 0);
 }
 
 const struct outline_line *outline_current(const struct outline *outline)

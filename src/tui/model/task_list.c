@@ -3,6 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "profile/stack_order.h"
+#include "view/common/process_tree.h"
+
 enum {
 	ROOT = 0
 };
@@ -11,8 +14,6 @@ enum {
 struct task_entry {
 	struct task_line line;
 	uint32_t parent;
-	uint32_t first_child; /* ROOT for none, like the next */
-	uint32_t next_sibling;
 	uint32_t images;
 	uint32_t threads;
 };
@@ -22,7 +23,8 @@ struct builder {
 	VECTOR(struct task_entry) entries;
 	struct map indexes; /* by kind and id */
 	VECTOR(const struct relative *) line_of_descent;
-	VECTOR(uint32_t) order;
+	struct ranking ranking;
+	struct process_lines lines;
 };
 
 static void builder_deinit(struct builder *builder)
@@ -30,7 +32,8 @@ static void builder_deinit(struct builder *builder)
 	vector_deinit(&builder->entries);
 	map_deinit(&builder->indexes);
 	vector_deinit(&builder->line_of_descent);
-	vector_deinit(&builder->order);
+	ranking_deinit(&builder->ranking);
+	vector_deinit(&builder->lines);
 }
 
 void task_list_deinit(struct task_list *task_list)
@@ -46,7 +49,7 @@ static struct error *find_entry(struct builder *builder, const struct task_choic
 	TRY_ALLOC(known);
 	if (!known->value) {
 		struct task_entry *above = &builder->entries.items[parent];
-		struct task_entry entry = { { *task, parent ? above->line.depth + 1 : 0 }, parent };
+		struct task_entry entry = { { *task }, parent };
 
 		above->images += task->kind == TASK_IMAGE;
 		above->threads += task->kind == TASK_THREAD;
@@ -104,11 +107,11 @@ static struct error *add_label(struct builder *builder, const struct profile_lab
 	return NULL;
 }
 
-static int compare_entries(const void *left, const void *right, void *context)
+static int compare_entries(const void *context, uint32_t left, uint32_t right)
 {
 	const struct task_entry *entries = context;
-	const struct task_line *a = &entries[*(const uint32_t *)left].line;
-	const struct task_line *b = &entries[*(const uint32_t *)right].line;
+	const struct task_line *a = &entries[left].line;
+	const struct task_line *b = &entries[right].line;
 	int a_rank = a->task.kind == TASK_PROCESS ? TASK_NAME : (int)a->task.kind;
 	int b_rank = b->task.kind == TASK_PROCESS ? TASK_NAME : (int)b->task.kind;
 
@@ -118,39 +121,27 @@ static int compare_entries(const void *left, const void *right, void *context)
 		       ?: COMPARE(a->task.number, b->task.number);
 }
 
-static struct error *link_entries(struct builder *builder)
+static struct error *list_entries(struct builder *builder)
 {
 	struct task_entry *entries = builder->entries.items;
+	uint32_t count = (uint32_t)builder->entries.count;
+	AUTO_FREE struct process_node *nodes = calloc(count, sizeof(*nodes));
 
-	for (uint32_t i = (uint32_t)builder->entries.count; --i;) {
+	TRY_ALLOC(nodes);
+	nodes[ROOT] = (struct process_node){ PROCESS_TREE_NONE, .hidden = true };
+	for (uint32_t i = count; --i;) {
 		struct task_entry *parent = &entries[entries[i].parent];
 		enum task_kind kind = entries[i].line.task.kind;
 
+		nodes[i].parent = entries[i].parent;
 		if (kind == TASK_PROCESS)
 			amount_add(&parent->line.inclusive, entries[i].line.inclusive);
-		if (kind == TASK_PROCESS ||
-		    (kind == TASK_IMAGE ? parent->images : parent->threads) > 1)
-			TRY_ALLOC(vector_push(&builder->order, i));
+		else
+			nodes[i].hidden =
+				(kind == TASK_IMAGE ? parent->images : parent->threads) == 1;
 	}
-	if (builder->order.count)
-		qsort_r(builder->order.items, builder->order.count, sizeof(uint32_t),
-			compare_entries, entries);
-	for (size_t i = builder->order.count; i--;) {
-		struct task_entry *entry = &entries[builder->order.items[i]];
-
-		entry->next_sibling = entries[entry->parent].first_child;
-		entries[entry->parent].first_child = builder->order.items[i];
-	}
-	return NULL;
-}
-
-static uint32_t next_entry(const struct task_entry *entries, uint32_t index)
-{
-	if (entries[index].first_child)
-		return entries[index].first_child;
-	while (index && !entries[index].next_sibling)
-		index = entries[index].parent;
-	return entries[index].next_sibling;
+	TRY(ranking_init(&builder->ranking, count, compare_entries, entries));
+	return process_tree_list(nodes, count, builder->ranking.order, &builder->lines);
 }
 
 struct error *task_list_load(struct task_list *task_list, const struct profile *profile,
@@ -167,18 +158,20 @@ struct error *task_list_load(struct task_list *task_list, const struct profile *
 		if ((amounts[i].weight || amounts[i].samples) &&
 		    scope_counts(scope, &profile->labels.items[i]))
 			TRY(add_label(&builder, &profile->labels.items[i], amounts[i]));
-	TRY(link_entries(&builder));
+	TRY(list_entries(&builder));
 	const struct task_entry *entries = builder.entries.items;
 
 	if (task_list->scroll.cursor && task_list->scroll.cursor < task_list->lines.count)
 		followed = task_list->lines.items[task_list->scroll.cursor].task;
 	task_list->lines.count = 0;
 	task_list->total = entries[ROOT].line.inclusive;
-	for (uint32_t i = next_entry(entries, ROOT); i; i = next_entry(entries, i)) {
-		if (entries[i].line.task.kind == followed.kind &&
-		    entries[i].line.task.id == followed.id)
+	vector_for_each(listed, &builder.lines) {
+		struct task_line line = entries[listed->node].line;
+
+		line.depth = listed->depth;
+		if (line.task.kind == followed.kind && line.task.id == followed.id)
 			task_list->scroll.cursor = task_list->lines.count;
-		TRY_ALLOC(vector_push(&task_list->lines, entries[i].line));
+		TRY_ALLOC(vector_push(&task_list->lines, line));
 	}
 	return NULL;
 }

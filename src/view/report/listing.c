@@ -39,24 +39,6 @@ static struct error *list_task_names(struct report_listing *listing)
 	return NULL;
 }
 
-static int compare_rows(const void *left, const void *right, void *context)
-{
-	const struct table_row *a = left, *b = right;
-	const struct report_listing *listing = context;
-	int order = 0;
-
-	for (size_t i = 0; i < listing->layout.order.count && !order; i++) {
-		enum sort_key column = listing->layout.order.items[i];
-
-		if (key_is_measure(column))
-			order = COMPARE(perf_table_measure(column, b->own, b->inclusive),
-					perf_table_measure(column, a->own, a->inclusive));
-		else
-			order = table_compare_values(&listing->table, a, b, column);
-	}
-	return order;
-}
-
 static int compare_depths(const void *left, const void *right, void *context)
 {
 	const struct table_row *a = left, *b = right;
@@ -65,7 +47,7 @@ static int compare_depths(const void *left, const void *right, void *context)
 			    ? COMPARE(b->depth_below, a->depth_below)
 			    : COMPARE(a->depth_above, b->depth_above);
 
-	return order ? order : compare_rows(left, right, context);
+	return order ?: COMPARE(a->rank, b->rank);
 }
 
 static uint32_t task_of(const struct report_listing *listing, const struct table_row *row)
@@ -87,19 +69,6 @@ static void put_callers_first(struct report_listing *listing)
 	}
 }
 
-/* Whether the table's own order will not do. */
-static bool has_own_order(const struct sort_keys *order)
-{
-	size_t first_key = order->items[0] == SORT_CHILDREN ? 2 : 1;
-
-	if (order->count < first_key || order->items[first_key - 1] != SORT_OVERHEAD)
-		return true;
-	for (size_t i = first_key; i < order->count; i++)
-		if (key_is_measure(order->items[i]))
-			return true;
-	return false;
-}
-
 static struct error *make_table(struct report_listing *listing, uint32_t event)
 {
 	const struct report_options *options = listing->report->options;
@@ -108,7 +77,7 @@ static struct error *make_table(struct report_listing *listing, uint32_t event)
 	struct table_options wanted = {
 		.event = event,
 		.inclusive = listing->layout.inclusive,
-		.order_by_inclusive = order->items[0] == SORT_CHILDREN,
+		.order = *order,
 		.full_source_path = options->full_source_path,
 		.waits_skip_kernel = !report_has_perf_flags(options),
 		.task_names = listing->task_names,
@@ -124,10 +93,7 @@ static struct error *make_table(struct report_listing *listing, uint32_t event)
 				   !sort_keys_have(&wanted.keys, SORT_SRCFILE);
 	table_deinit(table);
 	TRY(table_init(table, listing->report->profile, &wanted));
-	if (has_own_order(order) && table->rows.count > 1)
-		qsort_r(table->rows.items, table->rows.count, sizeof(*table->rows.items),
-			compare_rows, listing);
-	if (wanted.order_by_inclusive && listing->draws_graphs)
+	if (order->items[0] == SORT_CHILDREN && listing->draws_graphs)
 		put_callers_first(listing);
 	return NULL;
 }

@@ -187,18 +187,11 @@ void perf_table_print_heading(const struct perf_table *layout, const char *event
 	output_string(output, "\n#\n");
 }
 
-uint64_t perf_table_measure(enum sort_key column, struct amount own, struct amount inclusive)
-{
-	if (column == SORT_CHILDREN)
-		return inclusive.weight;
-	return column == SORT_SAMPLES ? own.samples : own.weight;
-}
-
 static size_t print_measure(const struct perf_table *layout, const struct perf_table_line *line,
 			    enum sort_key column, struct output *output)
 {
 	int width = layout->report->options->separator ? 0 : (int)layout->widths[column] - 1;
-	uint64_t value = perf_table_measure(column, line->own, line->inclusive);
+	uint64_t value = key_measure(column, line->own, line->inclusive);
 	char text[48];
 
 	if (column == SORT_OVERHEAD || column == SORT_CHILDREN) {

@@ -39,7 +39,5 @@ void perf_table_end_event(struct output *output);
 
 bool perf_table_is_above_limit(const struct perf_table *layout, struct amount own,
 			       struct amount inclusive);
-/* What a column of measures shows of a line, before it is made a share. */
-uint64_t perf_table_measure(enum sort_key column, struct amount own, struct amount inclusive);
 /* "[.] main", or for code without a name its offset. Raw. */
 void perf_table_write_symbol(struct output *text, char level, const char *name, uint64_t offset);

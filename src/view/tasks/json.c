@@ -70,9 +70,9 @@ static void write_task(const struct task_tree *tree, struct json *json, const st
 }
 
 static void write_process(const struct task_tree *tree, struct json *json,
-			  const struct task_tree_entry *entry)
+			  const struct process_line *entry)
 {
-	const struct process *process = entry->process;
+	const struct process *process = task_tree_process(tree, entry);
 
 	json_begin_object(json, NULL);
 	json_unsigned(json, "id", process->id);

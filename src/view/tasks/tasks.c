@@ -108,63 +108,20 @@ static bool is_listed(const struct task_tree *tree, const struct filter *filter,
 	       (filter->pids && filter_lists_number(filter->pids, process->pid));
 }
 
-struct task_family {
-	const struct process *first_child;
-	const struct process *next_sibling;
-	bool visited;
-};
-
-/* Without recursion, since a chain of forks can be as long as the recording. */
-static struct error *list_family(struct task_tree *tree, const struct filter *filter,
-				 struct task_family *families, const struct process *root)
-{
-	const struct process *process = root;
-	uint32_t depth = 0;
-
-	for (;;) {
-		struct task_family *family = &families[process->id];
-		const struct process *child = family->first_child;
-		bool listed = is_listed(tree, filter, process);
-
-		if (!family->visited && listed)
-			TRY_ALLOC(vector_push(&tree->entries,
-					      (struct task_tree_entry){ process, depth++ }));
-		family->visited = true;
-		if (child) {
-			family->first_child = families[child->id].next_sibling;
-			process = families[child->id].visited ? process : child;
-		} else if (process == root) {
-			return NULL;
-		} else {
-			depth -= listed;
-			process = process->parent;
-		}
-	}
-}
-
 static struct error *list_processes(struct task_tree *tree, const struct filter *filter)
 {
 	const struct timeline *timeline = tree->analysis->model.timeline;
-	size_t count = timeline_process_count(timeline);
-	AUTO_FREE struct task_family *families = calloc(count + 1, sizeof(*families));
+	uint32_t count = (uint32_t)timeline_process_count(timeline);
+	AUTO_FREE struct process_node *nodes = calloc((size_t)count + 1, sizeof(*nodes));
 
-	TRY_ALLOC(families);
-	for (size_t id = count; id--;) {
+	TRY_ALLOC(nodes);
+	for (uint32_t id = 0; id < count; id++) {
 		const struct process *process = timeline_process(timeline, id);
 
-		if (!process->parent)
-			continue;
-		families[id].next_sibling = families[process->parent->id].first_child;
-		families[process->parent->id].first_child = process;
+		nodes[id].parent = process->parent ? process->parent->id : PROCESS_TREE_NONE;
+		nodes[id].hidden = !is_listed(tree, filter, process);
 	}
-	for (size_t id = 0; id < count; id++)
-		if (!timeline_process(timeline, id)->parent)
-			TRY(list_family(tree, filter, families, timeline_process(timeline, id)));
-	/* A damaged recording can make processes each other's parents. */
-	for (size_t id = 0; id < count; id++)
-		if (!families[id].visited)
-			TRY(list_family(tree, filter, families, timeline_process(timeline, id)));
-	return NULL;
+	return process_tree_list(nodes, count, NULL, &tree->entries);
 }
 
 static uint64_t first_time(const struct recording *recording)

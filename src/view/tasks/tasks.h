@@ -5,15 +5,11 @@
 #include "analysis/file/analysis.h"
 #include "base/output.h"
 #include "profile/filter.h"
-
-struct task_tree_entry {
-	const struct process *process;
-	uint32_t depth; /* below the processes that are listed without a parent */
-};
+#include "view/common/process_tree.h"
 
 struct task_tree {
 	const struct analysis *analysis;
-	VECTOR(struct task_tree_entry) entries; /* each parent before its children, oldest first */
+	struct process_lines entries; /* of process ids; siblings oldest first */
 	uint64_t start_time; /* of the first thing that happened; 0 if nothing did */
 	uint64_t samples;
 	/* Numbers of samples, by id. */
@@ -33,6 +29,12 @@ void task_tree_deinit(struct task_tree *tree);
 
 void task_tree_print(const struct task_tree *tree, struct output *output);
 void task_tree_print_json(const struct task_tree *tree, struct output *output);
+
+static inline const struct process *task_tree_process(const struct task_tree *tree,
+						      const struct process_line *entry)
+{
+	return timeline_process(tree->analysis->model.timeline, entry->node);
+}
 
 /* A recorded command starts at its exec: nothing at all is known of the image before. */
 static inline const struct image *first_shown_image(const struct task_tree *tree,

@@ -115,10 +115,10 @@ static bool shows_threads(const struct process *process)
 	return task->next || task->tid != process->pid;
 }
 
-static void print_process(const struct task_tree *tree, const struct task_tree_entry *entry,
+static void print_process(const struct task_tree *tree, const struct process_line *entry,
 			  struct output *output)
 {
-	const struct process *process = entry->process;
+	const struct process *process = task_tree_process(tree, entry);
 
 	print_life(
 		tree,
@@ -147,7 +147,8 @@ static void print_totals(const struct task_tree *tree, struct output *output)
 	uint64_t threads = 0;
 
 	vector_for_each(entry, &tree->entries)
-		for (const struct task *task = entry->process->first_task; task; task = task->next)
+		for (const struct task *task = task_tree_process(tree, entry)->first_task; task;
+		     task = task->next)
 			threads++;
 	output_char(output, '\n');
 	print_count(output, tree->entries.count, "process, ", "processes, ");

@@ -36,10 +36,10 @@ TEST(recursion_counts_once_in_inclusive_weight)
 	named_stacks_add(profile, "b", "main", 1);
 	assert_rows(profile, (struct table_options){ by_symbol, .inclusive = true },
 		    "walk 5/7\nvisit 2/7\nmain 1/8\n");
-	assert_rows(
-		profile,
-		(struct table_options){ by_symbol, .inclusive = true, .order_by_inclusive = true },
-		"main 1/8\nwalk 5/7\nvisit 2/7\n");
+	assert_rows(profile,
+		    (struct table_options){ by_symbol, .inclusive = true,
+					    .order = { { SORT_CHILDREN }, 1 } },
+		    "main 1/8\nwalk 5/7\nvisit 2/7\n");
 	assert_rows(profile,
 		    (struct table_options){ { { SORT_COMM, SORT_DSO }, 2 }, .inclusive = true },
 		    "a app 7/7\nb app 1/1\n");

@@ -102,6 +102,6 @@ TEST(a_long_chain_of_forks_needs_no_deep_stack)
 	CLEANUP(task_tree_deinit) struct task_tree tree = { 0 };
 
 	assert_ok(task_tree_init(&tree, analysis, &(struct filter){ 0 }));
-	assert_int_equal(vector_last(&tree.entries)->process->pid, 20000);
+	assert_int_equal(task_tree_process(&tree, vector_last(&tree.entries))->pid, 20000);
 	assert_int_equal(vector_last(&tree.entries)->depth, tree.entries.count - 1);
 }
