@@ -12,7 +12,7 @@
 #define DESCRIPTOR_BUFFER (64 * KIB)
 
 /* With no room left, every later write takes the slow path, which drops it. */
-static void fail(struct output *output, int errno_value)
+void output_fail(struct output *output, int errno_value)
 {
 	output->errno_value = errno_value;
 	output->capacity = output->size;
@@ -24,7 +24,7 @@ static void write_out(struct output *output, const void *bytes, size_t size)
 
 	output->size = 0;
 	if (failure || output->errno_value)
-		fail(output, failure ? failure : output->errno_value);
+		output_fail(output, failure ? failure : output->errno_value);
 }
 
 char *output_make_room(struct output *output, size_t size)
@@ -42,7 +42,7 @@ char *output_make_room(struct output *output, size_t size)
 	char *bytes = fits ? realloc(output->bytes, capacity) : NULL;
 
 	if (!bytes) {
-		fail(output, ENOMEM);
+		output_fail(output, ENOMEM);
 		return NULL;
 	}
 	output->bytes = bytes;
@@ -110,7 +110,7 @@ void output_printf(struct output *output, const char *format, ...)
 		int length = vsnprintf(room, size + 1, format, arguments);
 		va_end(arguments);
 		if (length < 0) {
-			fail(output, EOVERFLOW);
+			output_fail(output, EOVERFLOW);
 			return;
 		}
 		if ((size_t)length <= size) {

@@ -19,6 +19,8 @@ struct output {
 
 /* Reports the first failure, if any. A closed pipe has `errno_value` EPIPE. */
 MUST_USE struct error *output_flush(struct output *output);
+/* Fails the output, for a writer that has failed to make its text. */
+void output_fail(struct output *output, int errno_value);
 /* Does not flush. */
 void output_deinit(struct output *output);
 

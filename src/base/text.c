@@ -69,18 +69,24 @@ static size_t escape(char byte, char escaped[4])
 	return 4;
 }
 
-void output_escaped(struct output *output, const char *text)
+void output_escaped_part(struct output *output, const char *text, size_t size)
 {
 	for (;;) {
 		size_t plain = plain_length(text);
 		char escaped[4];
 
-		output_bytes(output, text, plain);
-		if (!text[plain])
+		output_bytes(output, text, MIN(plain, size));
+		if (plain >= size || !text[plain])
 			return;
 		output_bytes(output, escaped, escape(text[plain], escaped));
 		text += plain + 1;
+		size -= plain + 1;
 	}
+}
+
+void output_escaped(struct output *output, const char *text)
+{
+	output_escaped_part(output, text, SIZE_MAX);
 }
 
 size_t text_escaped_length(const char *text)
@@ -152,12 +158,6 @@ size_t text_escaped_columns(const char *text)
 
 	text_fit(text, SIZE_MAX, &columns);
 	return columns;
-}
-
-void output_escaped_column(struct output *output, const char *text, size_t columns)
-{
-	output_escaped(output, text);
-	output_repeat(output, ' ', columns - MIN(text_escaped_columns(text), columns));
 }
 
 const char *text_base_name(const char *path)

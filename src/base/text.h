@@ -11,6 +11,8 @@ size_t text_decode(const char *text, uint32_t *code_point);
 /* Writes `text` with each control character (C0, DEL, C1, bidirectional override) as \n, \t, \r or
  * \xNN, and each byte that is not UTF-8 as \xNN. A backslash stays as it is. */
 void output_escaped(struct output *output, const char *text);
+/* The same for at most `size` bytes, which end where a character does. */
+void output_escaped_part(struct output *output, const char *text, size_t size);
 /* The bytes that output_escaped() writes for `text`. */
 size_t text_escaped_length(const char *text);
 /* output_escaped(), padded to `width` bytes as by printf's %*s. */
@@ -21,8 +23,6 @@ void output_escaped_padded(struct output *output, const char *text, int width);
 size_t text_fit(const char *text, size_t room, size_t *columns);
 /* The columns of all that output_escaped() writes for `text`. */
 size_t text_escaped_columns(const char *text);
-/* output_escaped(), and then spaces up to that many columns. */
-void output_escaped_column(struct output *output, const char *text, size_t columns);
 
 const char *text_base_name(const char *path);
 bool text_starts_with(const char *text, const char *prefix);

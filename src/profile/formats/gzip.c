@@ -12,7 +12,7 @@ void gzip_write(struct gzip *gzip, const void *bytes, size_t size, bool last, st
 
 	if (!gzip->started && deflateInit2(stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS,
 					   MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK) {
-		output->errno_value = ENOMEM;
+		output_fail(output, ENOMEM);
 		return;
 	}
 	gzip->started = true;

@@ -3,11 +3,11 @@
 #include <fnmatch.h>
 
 #include "base/json.h"
-#include "base/text.h"
+#include "base/text_table.h"
 #include "record/doctor/probe.h"
 
 enum {
-	NAME_COLUMNS = 40
+	NAME_COLUMNS = 41
 };
 
 static const struct {
@@ -72,35 +72,23 @@ static bool may_want_tracepoints(const char *const *patterns)
 	return is_wanted(&(struct catalog_entry){ EVENT_KIND_TRACEPOINT, "" }, patterns);
 }
 
-static void print_entry(const struct catalog_entry *entry, const char *mark, struct output *output)
-{
-	size_t width = text_escaped_length(entry->name);
-
-	output_string(output, "  ");
-	output_escaped(output, entry->name);
-	if (entry->alias) {
-		output_printf(output, " or %s", entry->alias);
-		width += strlen(" or ") + strlen(entry->alias);
-	}
-	if (entry->description || mark)
-		output_repeat(output, ' ', width < NAME_COLUMNS ? NAME_COLUMNS - width : 0);
-	if (entry->description) {
-		output_char(output, ' ');
-		output_escaped(output, entry->description);
-	}
-	if (mark)
-		output_printf(output, " %s", mark);
-	output_char(output, '\n');
-}
-
 static void print_text(const struct event_listing *listing, struct output *output)
 {
+	struct text_column columns[] = { { .width = NAME_COLUMNS, NAME_COLUMNS, .left = true },
+					 { .left = true } };
+	struct text_table table = TEXT_TABLE(columns);
+
 	for (size_t i = 0; i < listing->count; i++) {
 		const struct catalog_entry *entry = &listing->entries[i];
+		const char *mark = accesses[listing->access[i]].mark;
 
 		if (!i || entry[-1].kind != entry->kind)
 			output_printf(output, "%s%s:\n", i ? "\n" : "", kinds[entry->kind].heading);
-		print_entry(entry, accesses[listing->access[i]].mark, output);
+		output_printf(text_table_cell(&table), "  %s%s%s", entry->name,
+			      entry->alias ? " or " : "", entry->alias ?: "");
+		output_printf(text_table_cell(&table), "%s%s%s", entry->description ?: "",
+			      entry->description && mark ? " " : "", mark ?: "");
+		text_table_print(&table, output);
 	}
 }
 

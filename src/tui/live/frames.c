@@ -4,28 +4,20 @@
 
 #include "analysis/live/clock.h"
 #include "base/text.h"
+#include "base/text_table.h"
 #include "profile/doubt.h"
 #include "tui/keys.h"
 
-static struct error *print_row(const struct table *table, const struct table_row *row,
-			       struct output *output)
+static void add_row(const struct table *table, const struct table_row *row, struct text_table *text)
 {
 	const struct sort_keys *keys = &table->options.keys;
-	CLEANUP(output_deinit) struct output value = OUTPUT_TO_MEMORY;
 
-	output_printf(output, "%6.2f%% %6.2f%%", percent_of(row->own.weight, table->total.weight),
+	output_printf(text_table_cell(text), "%.2f%%",
+		      percent_of(row->own.weight, table->total.weight));
+	output_printf(text_table_cell(text), "%.2f%%",
 		      percent_of(row->inclusive.weight, table->total.weight));
-	for (size_t i = 0; i < keys->count; i++) {
-		value.size = 0;
-		key_write_value(table, row, keys->items[i], &value);
-		TRY_ALLOC(output_text(&value));
-		output_string(output, "  ");
-		output_escaped_column(output, value.bytes,
-				      i + 1 < keys->count ? (size_t)key_kinds[keys->items[i]].width
-							  : 0);
-	}
-	output_char(output, '\n');
-	return NULL;
+	for (size_t i = 0; i < keys->count; i++)
+		key_write_value(table, row, keys->items[i], text_table_cell(text));
 }
 
 static struct error *print_table(const struct profile *profile, uint32_t event,
@@ -33,6 +25,8 @@ static struct error *print_table(const struct profile *profile, uint32_t event,
 {
 	const struct sort_keys *keys = &options->keys;
 	CLEANUP(table_deinit) struct table table = { 0 };
+	struct text_column columns[2 + SORT_KEY_COUNT] = { { "#  Self" }, { "Total" } };
+	struct text_table text = TEXT_TABLE(columns);
 
 	TRY(table_init(&table, profile,
 		       &(struct table_options){
@@ -42,15 +36,16 @@ static struct error *print_table(const struct profile *profile, uint32_t event,
 		return NULL;
 	output_string(output, "# Event: ");
 	output_escaped(output, profile->events.items[event].name);
-	output_string(output, "\n#  Self   Total");
-	for (size_t i = 0; i < keys->count; i++)
-		output_printf(output, "  %*s",
-			      i + 1 < keys->count ? -key_kinds[keys->items[i]].width : 0,
-			      key_kinds[keys->items[i]].title);
 	output_char(output, '\n');
+	text.column_count = 2 + keys->count;
+	for (size_t i = 0; i < keys->count; i++)
+		columns[2 + i] = (struct text_column){ key_kinds[keys->items[i]].title,
+						       (size_t)key_kinds[keys->items[i]].width,
+						       .left = true };
 	for (size_t i = 0; i < table.rows.count && (!options->rows || i < options->rows); i++)
 		if (table.rows.items[i].own.samples || options->order_by_inclusive)
-			TRY(print_row(&table, &table.rows.items[i], output));
+			add_row(&table, &table.rows.items[i], &text);
+	text_table_print(&text, output);
 	return NULL;
 }
 

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "base/text_table.h"
 
 enum {
 	HOTTEST_LINES = 5,
-	NUMBERS_WIDTH = 17,
 	BYTES_SHOWN = 8, /* a longer instruction pushes its text to the right */
 };
 
@@ -97,20 +97,19 @@ void listing_write_row(const struct annotation *annotation, struct listing_row r
 		write_instruction(instruction, raw_bytes, text);
 }
 
-/* Empties `text`. */
-static struct error *print_row(const struct annotation *annotation, struct amount amount,
-			       struct output *text, struct output *output)
+/* Gives the last cell of the row. */
+static struct output *add_amount(const struct annotation *annotation, struct amount amount,
+				 struct text_table *table)
 {
-	TRY_ALLOC(output_text(text));
-	if (amount.samples)
-		output_printf(output, "%7.2f%% %7" PRIu64 " ",
-			      percent_of(amount.weight, annotation->amount.weight), amount.samples);
-	else
-		output_repeat(output, ' ', NUMBERS_WIDTH);
-	output_escaped(output, text->bytes);
-	output_char(output, '\n');
-	text->size = 0;
-	return NULL;
+	if (amount.samples) {
+		output_printf(text_table_cell(table), "%.2f%%",
+			      percent_of(amount.weight, annotation->amount.weight));
+		output_unsigned(text_table_cell(table), amount.samples, 0);
+	} else {
+		text_table_add(table, "");
+		text_table_add(table, "");
+	}
+	return text_table_cell(table);
 }
 
 static int compare_lines(const void *left, const void *right)
@@ -122,49 +121,48 @@ static int compare_lines(const void *left, const void *right)
 	return strcmp(a->file, b->file) ?: COMPARE(a->number, b->number);
 }
 
-static struct error *print_hottest_lines(const struct annotation *annotation, struct output *output)
+struct error *annotation_print(const struct annotation *annotation,
+			       const struct annotate_options *options, struct output *output)
 {
-	CLEANUP(output_deinit) struct output text = OUTPUT_TO_MEMORY;
+	struct text_column columns[] = { { "Percent", 8 },
+					 { "Samples" },
+					 { "  Hottest lines", .left = true } };
+	struct text_table table = TEXT_TABLE(columns);
 	AUTO_VECTOR VECTOR(struct annotated_line) lines = { 0 };
+	AUTO_VECTOR struct listing_rows rows = { 0 };
 
+	TRY(listing_rows_fill(&rows, annotation, true));
 	vector_for_each(line, &annotation->lines)
 		if (line->amount.samples)
 			TRY_ALLOC(vector_push(&lines, *line));
 	vector_sort(&lines, compare_lines);
-	if (lines.count)
-		output_string(output, "\n Percent Samples   Hottest lines\n");
-	for (size_t i = 0; i < lines.count && i < HOTTEST_LINES; i++) {
-		output_string(&text, "  ");
-		write_line(&lines.items[i], &text);
-		TRY(print_row(annotation, lines.items[i].amount, &text, output));
-	}
-	return NULL;
-}
-
-struct error *annotation_print(const struct annotation *annotation,
-			       const struct annotate_options *options, struct output *output)
-{
-	CLEANUP(output_deinit) struct output text = OUTPUT_TO_MEMORY;
-	AUTO_VECTOR struct listing_rows rows = { 0 };
-
 	output_escaped(output, annotation->name);
 	output_string(output, " in ");
 	output_escaped(output, annotation->object.path);
 	output_printf(output, ": %" PRIu64 " samples, %.2f%% of ", annotation->amount.samples,
 		      percent_of(annotation->amount.weight, annotation->whole.weight));
 	output_escaped(output, annotation->has_waits ? "the time" : annotation->event);
-	output_char(output, '\n');
-	TRY(print_hottest_lines(annotation, output));
-	output_printf(output, "\n Percent Samples   %s\n",
-		      annotation->has_code ? "Code" : "Addresses (the code is missing)");
-	TRY(listing_rows_fill(&rows, annotation, true));
+	output_string(output, "\n\n");
+	table.gap = 1;
+	for (size_t i = 0; i < lines.count && i < HOTTEST_LINES; i++) {
+		struct output *text = add_amount(annotation, lines.items[i].amount, &table);
+
+		output_string(text, "  ");
+		write_line(&lines.items[i], text);
+	}
+	if (lines.count) {
+		text_table_print(&table, output);
+		output_char(output, '\n');
+	}
+	columns[2].title = annotation->has_code ? "  Code" : "  Addresses (the code is missing)";
 	vector_for_each(row, &rows) {
 		struct amount amount = { 0 };
 
 		if (row->kind == LISTING_INSTRUCTION)
 			amount = annotation->instructions.items[row->instruction].amount;
-		listing_write_row(annotation, *row, options->raw_bytes, &text);
-		TRY(print_row(annotation, amount, &text, output));
+		listing_write_row(annotation, *row, options->raw_bytes,
+				  add_amount(annotation, amount, &table));
 	}
+	text_table_print(&table, output);
 	return NULL;
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/text_table.h"
 #include "view/calls/layout.h"
 
 enum {
@@ -9,56 +10,57 @@ enum {
 	DEEPEST_INDENT = 40
 };
 
-static void print_time(const struct calls_view *view, uint64_t time, struct output *output)
+static void add_totals(const struct call_totals *totals, struct text_table *table)
 {
-	if (view->summary->has_times)
-		output_printf(output, " %9s", text_duration(time).text);
+	output_unsigned(text_table_cell(table), totals->count, 0);
+	text_table_add(table, text_duration(totals->total).text);
+	text_table_add(table, text_duration(totals->own).text);
 }
 
-static void print_titles(const struct calls_view *view, const char *time_titles,
-			 struct output *output)
+static void write_function(const struct called_function *function, struct output *text)
 {
-	output_printf(output, "%9s%s  Function\n", "Calls",
-		      view->summary->has_times ? time_titles : "");
-}
-
-static void print_totals(const struct calls_view *view, const struct call_totals *totals,
-			 struct output *output)
-{
-	output_unsigned(output, totals->count, 9);
-	print_time(view, totals->total, output);
-	print_time(view, totals->own, output);
-}
-
-static void print_name(const struct called_function *function, struct output *output)
-{
-	output_escaped(output, function->name);
-	output_string(output, " (");
-	output_escaped(output, function->object);
-	output_char(output, ')');
-}
-
-static void print_function(const struct calls_view *view, const struct called_function *function,
-			   struct output *output)
-{
-	static const unsigned percentiles[] = { 50, 99, 100 };
-
-	print_totals(view, &function->totals, output);
-	for (size_t i = 0; i < ARRAY_SIZE(percentiles); i++)
-		print_time(view, function_percentile(function, percentiles[i]), output);
-	output_string(output, "  ");
-	print_name(function, output);
+	output_printf(text, "%s (%s)", function->name, function->object);
 	for (size_t ending = ENDING_RETURN + 1; ending < ENDING_COUNT; ending++)
 		if (function->endings[ending])
-			output_printf(output, " [%" PRIu64 " %s]", function->endings[ending],
+			output_printf(text, " [%" PRIu64 " %s]", function->endings[ending],
 				      ending_words[ending].key);
 	if (function->unpaired_returns)
-		output_printf(output, " [%" PRIu64 " unpaired]", function->unpaired_returns);
-	output_char(output, '\n');
+		output_printf(text, " [%" PRIu64 " unpaired]", function->unpaired_returns);
+}
+
+static void print_functions(const struct calls_view *view, const struct calls_layout *layout,
+			    struct output *output)
+{
+	static const unsigned percentiles[] = { 50, 99, 100 };
+	bool untimed = !view->summary->has_times;
+	struct text_column columns[] = {
+		{ "Calls", 9 },
+		{ "Total", 8, .hidden = untimed },
+		{ "Own", 8, .hidden = untimed },
+		{ "Median", 8, .hidden = untimed },
+		{ "p99", 8, .hidden = untimed },
+		{ "Max", 8, .hidden = untimed },
+		{ "Function", .left = true },
+	};
+	struct text_table table = TEXT_TABLE(columns);
+
+	vector_for_each(ranked, &layout->functions) {
+		const struct called_function *function = ranked->function;
+
+		add_totals(&function->totals, &table);
+		for (size_t i = 0; i < ARRAY_SIZE(percentiles); i++)
+			text_table_add(
+				&table,
+				text_duration(function_percentile(function, percentiles[i])).text);
+		write_function(function, text_table_cell(&table));
+	}
+	text_table_print(&table, output);
 }
 
 static void print_histogram(const struct called_function *function, struct output *output)
 {
+	struct text_column columns[] = { { .width = 20 }, { .width = 8 }, { .left = true } };
+	struct text_table table = TEXT_TABLE(columns);
 	struct bucket buckets[BUCKETS_MAX];
 	size_t count = function_buckets(function, buckets);
 	uint64_t largest = 1;
@@ -66,50 +68,70 @@ static void print_histogram(const struct called_function *function, struct outpu
 	if (!count)
 		return;
 	output_char(output, '\n');
-	print_name(function, output);
-	output_char(output, '\n');
+	output_escaped(output, function->name);
+	output_string(output, " (");
+	output_escaped(output, function->object);
+	output_string(output, ")\n");
 	for (size_t i = 0; i < count; i++)
 		largest = MAX(largest, buckets[i].count);
 	for (const struct bucket *bucket = buckets; bucket < buckets + count; bucket++) {
-		output_printf(output, "%9s to %7s %9" PRIu64 "%s", text_duration(bucket->from).text,
-			      text_duration(bucket->until).text, bucket->count,
-			      bucket->count ? "  " : "");
-		output_repeat(output, '#',
+		output_printf(text_table_cell(&table), "%s to %7s",
+			      text_duration(bucket->from).text, text_duration(bucket->until).text);
+		output_unsigned(text_table_cell(&table), bucket->count, 0);
+		output_repeat(text_table_cell(&table), '#',
 			      (size_t)((bucket->count * BAR_WIDTH + largest - 1) / largest));
-		output_char(output, '\n');
 	}
+	text_table_print(&table, output);
 }
 
-static void print_tree(const struct calls_view *view, const struct calls_layout *layout,
+static void print_tree(const struct call_summary *summary, const struct calls_layout *layout,
 		       struct output *output)
 {
-	output_string(output, "\nCall tree\n");
-	print_titles(view, "     Total       Own", output);
+	struct text_column columns[] = {
+		{ "Calls", 9 },
+		{ "Total", 8, .hidden = !summary->has_times },
+		{ "Own", 8, .hidden = !summary->has_times },
+		{ "Function", .left = true },
+	};
+	struct text_table table = TEXT_TABLE(columns);
+
 	vector_for_each(placed, &layout->tree) {
-		print_totals(view, &placed->node->totals, output);
-		output_repeat(output, ' ', 2 + 2 * (size_t)MIN(placed->depth, DEEPEST_INDENT));
+		add_totals(&placed->node->totals, &table);
+		struct output *name = text_table_cell(&table);
+
+		output_repeat(name, ' ', 2 * (size_t)MIN(placed->depth, DEEPEST_INDENT));
 		if (placed->depth > DEEPEST_INDENT)
-			output_printf(output, "[%" PRIu32 "] ", placed->depth);
-		output_escaped(output, view->summary->functions.items[placed->node->function].name);
-		output_char(output, '\n');
+			output_printf(name, "[%" PRIu32 "] ", placed->depth);
+		output_string(name, summary->functions.items[placed->node->function].name);
 	}
+	output_string(output, "\nCall tree\n");
+	text_table_print(&table, output);
 }
 
 static void print_slowest(const struct call_summary *summary, struct output *output)
 {
-	output_printf(output, "\nSlowest calls\n%9s %17s %15s  %-15s  Function\n", "Took", "Start",
-		      "Pid/Tid", "Thread");
+	struct text_column columns[] = {
+		{ "Took", 9 },
+		{ "Start" },
+		{ "Pid/Tid" },
+		{ "Thread", .left = true },
+		{ "Function", .left = true },
+	};
+	struct text_table table = TEXT_TABLE(columns);
+
 	vector_for_each(call, &summary->slowest) {
-		output_printf(output, "%9s %10" PRIu64 ".%06" PRIu64 " %7d/%-7d  ",
-			      text_duration(call->duration).text, call->start / NS_PER_SECOND,
-			      call->start % NS_PER_SECOND / NS_PER_US, call->pid, call->tid);
-		output_escaped_column(output, call->comm, 15);
-		output_string(output, "  ");
-		output_escaped(output, summary->functions.items[call->function].name);
-		if (call->ending != ENDING_RETURN)
-			output_printf(output, " [%s]", ending_words[call->ending].key);
-		output_char(output, '\n');
+		text_table_add(&table, text_duration(call->duration).text);
+		output_printf(text_table_cell(&table), "%" PRIu64 ".%06" PRIu64,
+			      call->start / NS_PER_SECOND, call->start % NS_PER_SECOND / NS_PER_US);
+		output_printf(text_table_cell(&table), "%d/%d", call->pid, call->tid);
+		text_table_add(&table, call->comm);
+		output_printf(text_table_cell(&table),
+			      call->ending == ENDING_RETURN ? "%s" : "%s [%s]",
+			      summary->functions.items[call->function].name,
+			      ending_words[call->ending].key);
 	}
+	output_string(output, "\nSlowest calls\n");
+	text_table_print(&table, output);
 }
 
 static void print_note(uint64_t count, const char *noun, const char *phrase, bool *first,
@@ -150,18 +172,16 @@ struct error *calls_print(const struct calls_view *view, struct output *output)
 
 	TRY(calls_layout_init(&layout, view));
 	if (layout.functions.count)
-		print_titles(view, "     Total       Own    Median       p99       Max", output);
+		print_functions(view, &layout, output);
 	else
 		output_string(output,
 			      "No call was seen. A function that the compiler has inlined is "
 			      "never called.\n");
 	vector_for_each(ranked, &layout.functions)
-		print_function(view, ranked->function, output);
-	vector_for_each(ranked, &layout.functions)
 		if (view->histograms)
 			print_histogram(ranked->function, output);
 	if (layout.tree.count)
-		print_tree(view, &layout, output);
+		print_tree(view->summary, &layout, output);
 	if (view->summary->slowest.count)
 		print_slowest(view->summary, output);
 	print_notes(view->summary, &layout, output);

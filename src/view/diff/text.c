@@ -1,6 +1,9 @@
+#include <ctype.h>
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/text.h"
+#include "base/text_table.h"
 #include "profile/doubt.h"
 #include "view/diff/amount.h"
 #include "view/diff/diff_view.h"
@@ -9,99 +12,89 @@ enum {
 	GROUP_WIDTH_MAX = 24
 };
 
-static void begin_colour(const struct diff_view *view, const struct diff_amounts *amounts,
-			 struct output *output)
+static const char *style_of(const struct diff_view *view, const struct diff_amounts *amounts)
 {
 	if (!view->colour)
-		return;
-	if (diff_is_noise(amounts))
-		output_string(output, "\033[2m");
-	else
-		output_string(output, diff_change(amounts) > 0 ? "\033[1;31m" : "\033[1;36m");
-}
-
-static void end_colour(const struct diff_view *view, struct output *output)
-{
-	output_string(output, view->colour ? "\033[0m" : "");
+		return NULL;
+	return diff_is_noise(amounts) ? "2" : diff_change(amounts) > 0 ? "1;31" : "1;36";
 }
 
 static void write_totals(const struct diff_view *view, struct output *output)
 {
 	const struct diff *diff = view->diff;
 	enum weight_unit unit = diff_event(diff)->unit;
+	struct text_column columns[] = { { .left = true }, { .width = 9 }, { .left = true } };
+	struct text_table table = TEXT_TABLE(columns);
 
 	for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
 		const struct profile_event *event =
 			&diff->profiles[side]->events.items[diff->events[side]];
+		bool named = !profile_event_is_nameless(event);
 
-		output_printf(output, "%-6s %10s  ", side == DIFF_BEFORE ? "Before" : "After",
-			      amount_text((double)diff->total.weight[side], unit).text);
-		output_escaped(output, view->names[side]);
-		output_printf(output, ": %" PRIu64 " samples", diff->total.samples[side]);
-		if (!profile_event_is_nameless(event)) {
-			output_string(output, " of ");
-			output_escaped(output, event->name);
-		}
-		output_char(output, '\n');
+		text_table_add(&table, side == DIFF_BEFORE ? "Before" : "After");
+		text_table_add(&table, amount_text((double)diff->total.weight[side], unit).text);
+		output_printf(text_table_cell(&table), "%s: %" PRIu64 " samples%s%s",
+			      view->names[side], diff->total.samples[side], named ? " of " : "",
+			      named ? event->name : "");
 	}
-	output_string(output, "Change ");
-	begin_colour(view, &diff->total, output);
-	output_printf(output, "%10s  %s", amount_change_text(&diff->total, unit).text,
-		      amount_growth_text(&diff->total).text);
-	end_colour(view, output);
-	output_printf(output, ", %s sampling noise (%s either way)\n",
+	text_table_add(&table, "Change");
+	table.style = style_of(view, &diff->total);
+	text_table_add(&table, amount_change_text(&diff->total, unit).text);
+	output_printf(text_table_cell(&table), "%s, %s sampling noise (%s either way)",
+		      amount_growth_text(&diff->total).text,
 		      diff_is_noise(&diff->total) ? "within" : "beyond",
 		      amount_text(diff_noise(&diff->total), unit).text);
+	text_table_print(&table, output);
 }
 
-static void write_row(const struct diff_view *view, const struct diff_row *row, size_t group_width,
-		      struct output *output)
+static void add_row(const struct diff_view *view, const struct diff_row *row,
+		    struct text_table *table)
 {
 	const struct diff_amounts *amounts = &row->amounts;
 	enum weight_unit unit = diff_event(view->diff)->unit;
 
-	begin_colour(view, amounts, output);
-	output_printf(output, "%c %9s %8s", diff_is_noise(amounts) ? '~' : ' ',
-		      amount_change_text(amounts, unit).text, amount_growth_text(amounts).text);
-	end_colour(view, output);
+	table->style = style_of(view, amounts);
+	text_table_add(table, diff_is_noise(amounts) ? "~" : "");
+	text_table_add(table, amount_change_text(amounts, unit).text);
+	text_table_add(table, amount_growth_text(amounts).text);
+	table->style = NULL;
 	for (enum diff_side side = 0; side < DIFF_SIDES; side++)
-		output_printf(output, " %9s",
-			      amount_text((double)amounts->weight[side], unit).text);
-	output_printf(output, " %6.1f%% -> %5.1f%%", diff_share(view->diff, amounts, DIFF_BEFORE),
+		text_table_add(table, amount_text((double)amounts->weight[side], unit).text);
+	output_printf(text_table_cell(table), "%5.1f%% -> %5.1f%%",
+		      diff_share(view->diff, amounts, DIFF_BEFORE),
 		      diff_share(view->diff, amounts, DIFF_AFTER));
-	if (row->group) {
-		output_string(output, "  ");
-		output_escaped_column(output, row->group, row->name ? group_width : 0);
-	}
-	if (row->name) {
-		output_string(output, "  ");
-		output_escaped(output, row->name);
-	}
-	output_char(output, '\n');
+	text_table_add(table, row->group ?: "");
+	text_table_add(table, row->name ?: "");
 }
 
 static void write_table(const struct diff_view *view, const struct diff_row *rows, size_t count,
 			struct output *output)
 {
-	const char *grouping = grouping_names[view->diff->options.group_by];
-	size_t shown = diff_view_rows(view, count);
-	size_t width = strlen(grouping), real = 0;
+	const struct diff_options *options = &view->diff->options;
+	size_t shown = diff_view_rows(view, count), real = 0;
+	char group_title[16];
 
 	if (!count)
 		return;
-	for (size_t i = 0; i < shown && rows[i].group; i++)
-		width = MAX(width, MIN(text_escaped_columns(rows[i].group), GROUP_WIDTH_MAX));
-	output_printf(output, "\n  %9s %8s %9s %9s %17s", "Change", "", "Before", "After",
-		      "Share of the run");
-	if (rows->group)
-		output_printf(output, "  %c%-*s", grouping[0] - 'a' + 'A',
-			      rows->name ? (int)width - 1 : 0, grouping + 1);
-	if (rows->name)
-		output_string(output, view->diff->options.children ? "  Function, with its callees"
-								   : "  Function");
-	output_char(output, '\n');
+	snprintf(group_title, sizeof(group_title), "%s", grouping_names[options->group_by]);
+	group_title[0] = (char)toupper(group_title[0]);
+	struct text_column columns[] = {
+		{ "", 1 },
+		{ "Change", 8 },
+		{ "", 7 },
+		{ "Before", 8 },
+		{ "After", 8 },
+		{ "Share of the run" },
+		{ group_title, 0, GROUP_WIDTH_MAX, .left = true, .hidden = !rows->group },
+		{ options->children ? "Function, with its callees" : "Function", .left = true,
+		  .hidden = !rows->name },
+	};
+	struct text_table table = TEXT_TABLE(columns);
+
 	for (size_t i = 0; i < shown; i++)
-		write_row(view, &rows[i], width, output);
+		add_row(view, &rows[i], &table);
+	output_char(output, '\n');
+	text_table_print(&table, output);
 	for (size_t i = shown; i < count; i++)
 		real += !diff_is_noise(&rows[i].amounts);
 	if (shown < count)

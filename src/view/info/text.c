@@ -1,144 +1,137 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "base/text_table.h"
 #include "view/info/info.h"
 
 enum {
-	LABEL_WIDTH = 12,
 	COUNT_WIDTH = 12,
 	EXECS_SHOWN = 10,
 };
 
-static void print_label(struct output *output, const char *label)
+/* Gives where to write the value. */
+static struct output *add_label(struct text_table *table, const char *label)
 {
-	output_printf(output, "%-*s", LABEL_WIDTH, label);
+	text_table_add(table, label);
+	return text_table_cell(table);
 }
 
-static void print_text(struct output *output, const char *label, const char *text)
+static void add_text(struct text_table *table, const char *label, const char *text)
 {
-	if (!text)
-		return;
-	print_label(output, label);
-	output_escaped(output, text);
-	output_char(output, '\n');
+	if (text)
+		output_string(add_label(table, label), text);
 }
 
-static void print_form(const struct recording *recording, struct output *output)
+static void add_form(const struct recording_form *form, struct text_table *table)
 {
-	const struct recording_form *form = &recording->form;
+	const char *state = form->unfinished ? "unfinished" : form->cut ? "cut short" : "complete";
 
-	print_label(output, "Form");
-	output_printf(output, "%s, version %u, %s-endian%s, %" PRIu64 " bytes\n",
+	output_printf(add_label(table, "Form"), "%s, version %u, %s-endian%s, %" PRIu64 " bytes",
 		      info_form_name(form->kind), form->version,
 		      form->big_endian ? "big" : "little", form->compressed ? ", compressed" : "",
 		      form->size);
-	print_label(output, "State");
-	output_string(output, form->unfinished ? "unfinished"
-			      : form->cut      ? "cut short"
-					       : "complete");
-	if (form->damaged_places || form->damaged_features.count)
-		output_string(output, ", damaged");
-	if (form->has_hardware_trace)
-		output_string(output, ", with a hardware trace that was skipped");
-	output_char(output, '\n');
+	output_printf(add_label(table, "State"), "%s%s%s", state,
+		      form->damaged_places || form->damaged_features.count ? ", damaged" : "",
+		      form->has_hardware_trace ? ", with a hardware trace that was skipped" : "");
 }
 
-static void print_header(const struct recording_header *header, struct output *output)
+static void add_header(const struct recording_header *header, struct text_table *table)
 {
-	print_text(output, "Host", header->hostname);
-	print_text(output, "Kernel", header->kernel_release);
-	print_text(output, "Machine", header->machine);
-	print_text(output, "Processor", header->cpu_description);
-	if (header->cpus_available) {
-		print_label(output, "CPUs");
-		output_printf(output, "%" PRIu32 " online of %" PRIu32 "\n", header->cpus_online,
-			      header->cpus_available);
-	}
-	print_text(output, header->from_simpleperf ? "simpleperf" : "Recorder",
-		   header->tool_version);
+	struct output *command = NULL;
+
+	add_text(table, "Host", header->hostname);
+	add_text(table, "Kernel", header->kernel_release);
+	add_text(table, "Machine", header->machine);
+	add_text(table, "Processor", header->cpu_description);
+	if (header->cpus_available)
+		output_printf(add_label(table, "CPUs"), "%" PRIu32 " online of %" PRIu32,
+			      header->cpus_online, header->cpus_available);
+	add_text(table, header->from_simpleperf ? "simpleperf" : "Recorder", header->tool_version);
 	for (size_t i = 0; i < header->command_line.count; i++) {
-		if (!i)
-			print_label(output, "Command");
-		output_escaped(output, header->command_line.items[i]);
-		output_char(output, i + 1 < header->command_line.count ? ' ' : '\n');
+		command = command ?: add_label(table, "Command");
+		output_printf(command, "%s%s", i ? " " : "", header->command_line.items[i]);
 	}
-	print_label(output, "Build ids");
-	output_printf(output, "%zu in the header\n", header->build_ids.count);
+	output_printf(add_label(table, "Build ids"), "%zu in the header", header->build_ids.count);
 }
 
-static void print_totals(const struct recording *recording, struct output *output)
+static void print_facts(const struct recording *recording, struct output *output)
 {
 	const struct recording_totals *totals = &recording->totals;
+	struct text_column columns[] = { { .width = 10, .left = true }, { .left = true } };
+	struct text_table table = TEXT_TABLE(columns);
 
-	print_label(output, "Samples");
-	output_unsigned(output, totals->samples, 0);
+	add_form(&recording->form, &table);
+	add_header(&recording->header, &table);
+	struct output *samples = add_label(&table, "Samples");
+
+	output_unsigned(samples, totals->samples, 0);
 	if (!recording->has_timestamps)
-		output_string(output, ", without timestamps");
+		output_string(samples, ", without timestamps");
 	else if (totals->samples)
 		output_printf(
-			output, " in %s",
+			samples, " in %s",
 			text_duration(totals->last_sample_time - totals->first_sample_time).text);
-	output_char(output, '\n');
-	print_label(output, "Losses");
-	output_printf(output,
+	output_printf(add_label(&table, "Losses"),
 		      "%" PRIu64 " lost, %" PRIu64 " throttles, %" PRIu64 " malformed, %" PRIu64
-		      " of unknown type\n",
+		      " of unknown type",
 		      totals->lost, totals->throttles, totals->malformed, totals->unknown);
+	text_table_print(&table, output);
 }
 
-static void print_event(const struct info *info, const struct event *event, struct output *output)
+static void write_event(const struct schema *schema, const struct event *event, struct output *text)
 {
-	const struct schema *schema = &info->analysis->recording->schema;
-
-	output_unsigned(output, info->events.items[event->index].samples, COUNT_WIDTH);
-	output_string(output, "  ");
-	output_escaped(output, event->name);
-	output_printf(output,
-		      attr_has(&event->attr, ATTR_FREQ) ? ", at %" PRIu64 " Hz"
-							: ", every %" PRIu64,
-		      event->attr.sample_period);
-	if (event->leader != event->index) {
-		output_string(output, ", in the group of ");
-		output_escaped(output, schema->events.items[event->leader]->name);
-	}
-	output_string(output, ", with");
+	output_printf(text,
+		      attr_has(&event->attr, ATTR_FREQ) ? "%s, at %" PRIu64 " Hz"
+							: "%s, every %" PRIu64,
+		      event->name, event->attr.sample_period);
+	if (event->leader != event->index)
+		output_printf(text, ", in the group of %s",
+			      schema->events.items[event->leader]->name);
+	output_string(text, ", with");
 	for (unsigned bit = 0; info_field_name(bit); bit++)
 		if (event->attr.sample_type >> bit & 1)
-			output_printf(output, " %s", info_field_name(bit));
-	output_char(output, '\n');
+			output_printf(text, " %s", info_field_name(bit));
 }
 
-static void print_records(const struct recording_form *form, struct output *output)
+static void print_counts(const struct info *info, struct output *output)
 {
-	output_string(output, "\nRecords\n");
-	vector_for_each(each, &form->records) {
-		output_unsigned(output, each->count, COUNT_WIDTH);
-		if (record_type_name(each->type))
-			output_printf(output, "  %s\n", record_type_name(each->type));
-		else
-			output_printf(output, "  unknown type %" PRIu32 "\n", each->type);
+	const struct recording *recording = info->analysis->recording;
+	const struct exec_counts *execs = &info->analysis->execs;
+	struct text_column columns[] = { { .width = COUNT_WIDTH }, { .left = true } };
+	struct text_table table = TEXT_TABLE(columns);
+
+	output_string(output, "\nSamples by event\n");
+	vector_for_each(event, &recording->schema.events) {
+		output_unsigned(text_table_cell(&table),
+				info->events.items[(*event)->index].samples, 0);
+		write_event(&recording->schema, *event, text_table_cell(&table));
 	}
-}
-
-static void print_execs(const struct info *info, struct output *output)
-{
-	const struct exec_counts *counts = &info->analysis->execs;
-
+	text_table_print(&table, output);
+	output_string(output, "\nRecords\n");
+	vector_for_each(each, &recording->form.records) {
+		output_unsigned(text_table_cell(&table), each->count, 0);
+		if (record_type_name(each->type))
+			text_table_add(&table, record_type_name(each->type));
+		else
+			output_printf(text_table_cell(&table), "unknown type %" PRIu32, each->type);
+	}
+	text_table_print(&table, output);
 	output_printf(output,
 		      "\nExecs: %" PRIu64 " flagged, %" PRIu64 " inferred, %" PRIu64 " in doubt\n",
-		      counts->flagged, counts->inferred, counts->doubtful);
+		      execs->flagged, execs->inferred, execs->doubtful);
 	for (size_t i = 0; i < MIN(info->execs.count, EXECS_SHOWN); i++) {
 		const struct image *image = info->execs.items[i];
 
-		output_signed(output, image->process->pid, COUNT_WIDTH);
-		output_printf(output, "  %-8s  ",
-			      image->origin == IMAGE_EXEC_FLAGGED ? "flagged" : "inferred");
-		output_escaped(output, image->name ? image->name : "[unknown]");
-		output_char(output, '\n');
+		output_signed(text_table_cell(&table), image->process->pid, 0);
+		output_printf(text_table_cell(&table), "%-8s  %s",
+			      image->origin == IMAGE_EXEC_FLAGGED ? "flagged" : "inferred",
+			      image->name ?: "[unknown]");
 	}
 	if (info->execs.count > EXECS_SHOWN)
-		output_printf(output, "%*s  and %zu more: see --json, or `perfline tasks`\n",
-			      COUNT_WIDTH, "", info->execs.count - EXECS_SHOWN);
+		output_printf(add_label(&table, ""),
+			      "and %zu more: see --json, or `perfline tasks`",
+			      info->execs.count - EXECS_SHOWN);
+	text_table_print(&table, output);
 }
 
 static void print_skipped(const struct recording_form *form, struct output *output)
@@ -165,13 +158,7 @@ void info_print(const struct info *info, struct output *output)
 {
 	const struct recording *recording = info->analysis->recording;
 
-	print_form(recording, output);
-	print_header(&recording->header, output);
-	print_totals(recording, output);
-	output_string(output, "\nSamples by event\n");
-	vector_for_each(event, &recording->schema.events)
-		print_event(info, *event, output);
-	print_records(&recording->form, output);
-	print_execs(info, output);
+	print_facts(recording, output);
+	print_counts(info, output);
 	print_skipped(&recording->form, output);
 }

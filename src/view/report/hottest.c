@@ -60,6 +60,13 @@ void hottest_deinit(struct hottest *hottest)
 	map_deinit(&hottest->comms);
 }
 
+const char *hottest_name(const struct hottest *hottest, const struct table_row *row)
+{
+	if (table_joins(&hottest->functions, row->frame))
+		return "[unnamed]";
+	return profile_function_of(hottest->functions.profile, row->frame)->name;
+}
+
 const char *hottest_comm(const struct hottest *hottest, const struct table_row *row,
 			 uint32_t *others)
 {

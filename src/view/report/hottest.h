@@ -22,6 +22,8 @@ MUST_USE struct error *hottest_init(struct hottest *hottest, const struct report
 				    uint32_t event);
 void hottest_deinit(struct hottest *hottest);
 
+/* The name of a row's function, or one for all the code that it joins. */
+const char *hottest_name(const struct hottest *hottest, const struct table_row *row);
 /* The thread name under which a row ran most, and how many others there are. NULL if it is unknown,
  * or if there are groups. */
 const char *hottest_comm(const struct hottest *hottest, const struct table_row *row,

@@ -1,6 +1,7 @@
 /* The hottest functions of a Python program. Its interpreter does all their work, so among
  * native functions they have next to no time of their own. */
 #include "base/text.h"
+#include "base/text_table.h"
 #include "view/report/views.h"
 
 #define INTERPRETER "_PyEval_EvalFrameDefault"
@@ -61,7 +62,12 @@ static void add_stack(struct python *python, const struct profile_row *stack)
 
 static void print_hottest(struct python *python, uint64_t whole, struct output *output)
 {
-	output_string(output, "   Self  Python function, with the native code that it runs\n");
+	struct text_column columns[] = {
+		{ "Self" },
+		{ "Python function, with the native code that it runs", .left = true },
+	};
+	struct text_table table = TEXT_TABLE(columns);
+
 	for (size_t shown = 0; shown < FUNCTIONS_SHOWN; shown++) {
 		size_t best = 0;
 
@@ -70,11 +76,12 @@ static void print_hottest(struct python *python, uint64_t whole, struct output *
 				best = id;
 		if (!python->weights[best])
 			break;
-		output_printf(output, "%6.2f%%  ", percent_of(python->weights[best], whole));
-		output_escaped(output, python->profile->functions.items[best].name);
-		output_char(output, '\n');
+		output_printf(text_table_cell(&table), "%6.2f%%",
+			      percent_of(python->weights[best], whole));
+		text_table_add(&table, python->profile->functions.items[best].name);
 		python->weights[best] = 0;
 	}
+	text_table_print(&table, output);
 	output_char(output, '\n');
 }
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "base/text_table.h"
 #include "view/report/hottest.h"
 #include "view/report/inline_hosts.h"
 
@@ -14,213 +15,89 @@ enum {
 	SYMBOL_WIDTH_MIN = 20,
 };
 
-enum summary_column {
-	SUMMARY_SELF,
-	SUMMARY_TOTAL,
-	SUMMARY_TIME,
-	SUMMARY_ACTIVITY,
-	SUMMARY_COMM,
-	SUMMARY_DSO,
-	SUMMARY_LINE,
-	SUMMARY_SYMBOL,
-	SUMMARY_COLUMNS,
-};
-
-static const char *const titles[SUMMARY_COLUMNS] = {
-	"Self", "Total", "Time", "Activity", "Command", "Shared Object", "Line", "Symbol",
-};
-
 struct summary {
 	const struct report *report;
 	const char *group_title;
 	struct hottest hottest;
-	size_t row_count;
-	const char *(*cells)[SUMMARY_COLUMNS]; /* escaped; the titles come first */
-	struct inline_host *hosts; /* by row */
-	struct output value;
-	struct output draft;
-	struct arena arena;
 };
 
 static void summary_deinit(struct summary *summary)
 {
 	hottest_deinit(&summary->hottest);
-	free((void *)summary->cells);
-	free(summary->hosts);
-	output_deinit(&summary->value);
-	output_deinit(&summary->draft);
-	arena_deinit(&summary->arena);
 }
 
-static void write_comm(struct summary *summary, const struct table_row *row)
+static void add_share(const struct summary *summary, uint64_t weight, struct text_table *table)
 {
-	uint32_t others;
+	output_printf(text_table_cell(table), "%6.2f%%",
+		      percent_of(weight, summary->hottest.whole.weight));
+}
 
-	output_escaped(&summary->draft, hottest_comm(&summary->hottest, row, &others) ?: "-");
+static void write_comm(const struct summary *summary, const struct table_row *row,
+		       struct output *text)
+{
+	const struct hottest *hottest = &summary->hottest;
+	uint32_t others = 0;
+
+	if (summary->group_title)
+		table_write_value(&hottest->functions, row, hottest->group_key, text);
+	else
+		output_string(text, hottest_comm(hottest, row, &others) ?: "-");
 	if (others)
-		output_printf(&summary->draft, " +%" PRIu32, others);
+		output_printf(text, " +%" PRIu32, others);
 }
 
-static void write_value(struct summary *summary, const struct table *table,
-			const struct table_row *row, enum sort_key key, struct output *text)
-{
-	summary->value.size = 0;
-	table_write_value(table, row, key, &summary->value);
-	output_escaped(text, output_text(&summary->value) ?: "?");
-}
-
-static void write_symbol(struct summary *summary, const struct table_row *row)
+static void write_symbol(const struct summary *summary, const struct table_row *row,
+			 const struct inline_host *host, struct output *text)
 {
 	const struct profile *profile = summary->report->profile;
-	const struct inline_host *host =
-		&summary->hosts[row - summary->hottest.functions.rows.items];
-	struct output *text = &summary->draft;
 
-	output_printf(text, "[%c] ", report_level_of(profile, row->frame));
-	if (table_joins(&summary->hottest.functions, row->frame))
-		output_string(text, "[unnamed]");
-	else
-		report_write_function(text, profile, row->frame);
-	if (!host->count)
-		return;
-	output_string(text, " in ");
-	output_escaped(text, profile->functions.items[host->function].name);
+	output_printf(text, "[%c] %s%s", report_level_of(profile, row->frame),
+		      hottest_name(&summary->hottest, row),
+		      profile_function_of(profile, row->frame)->inlined ? " (inlined)" : "");
+	if (host->count)
+		output_printf(text, " in %s", profile->functions.items[host->function].name);
 	if (host->count > 1)
 		output_printf(text, " +%" PRIu32, host->count - 1);
 }
 
-static void write_cell(struct summary *summary, const struct table_row *row,
-		       enum summary_column column)
+/* Prints the first `count` rows. */
+static void print_functions(const struct summary *summary, const struct inline_host *hosts,
+			    size_t count, struct output *output)
 {
+	const struct report_options *options = summary->report->options;
 	const struct profile *profile = summary->report->profile;
-	struct output *text = &summary->draft;
+	const struct hottest *hottest = &summary->hottest;
+	size_t most = options->line_width ? NAME_WIDTH_MAX : 0;
+	struct text_column columns[] = {
+		{ "Self" },
+		{ "Total", .hidden = !profile->has_stacks },
+		{ "Time", .hidden = hottest->event->unit != UNIT_NANOSECONDS },
+		{ "Activity", .left = true, .hidden = !hottest->by_activity },
+		{ summary->group_title ?: "Command", 0, most, NAME_WIDTH_MIN, .left = true },
+		{ "Shared Object", 0, most, NAME_WIDTH_MIN, .left = true },
+		{ "Line", .left = true, .hidden = !options->by_line },
+		{ "Symbol", SYMBOL_WIDTH_MIN, .left = true },
+	};
+	struct text_table table = TEXT_TABLE(columns);
 
-	switch (column) {
-	case SUMMARY_SELF:
-	case SUMMARY_TOTAL:
-		output_printf(
-			text, "%6.2f%%",
-			percent_of(column == SUMMARY_SELF ? row->own.weight : row->inclusive.weight,
-				   summary->hottest.whole.weight));
-		break;
-	case SUMMARY_TIME:
-		report_write_weight(text, row->own.weight, UNIT_NANOSECONDS);
-		break;
-	case SUMMARY_ACTIVITY:
-		output_string(text, activity_names[profile->labels.items[row->label].activity]);
-		break;
-	case SUMMARY_COMM:
-		if (summary->group_title)
-			write_value(summary, &summary->hottest.functions, row,
-				    summary->hottest.group_key, text);
+	table.line_width = options->line_width;
+	for (size_t i = 0; i < count; i++) {
+		const struct table_row *row = &hottest->functions.rows.items[i];
+
+		add_share(summary, row->own.weight, &table);
+		add_share(summary, row->inclusive.weight, &table);
+		text_table_add(&table, text_duration(row->own.weight).text);
+		text_table_add(&table, activity_names[profile->labels.items[row->label].activity]);
+		write_comm(summary, row, text_table_cell(&table));
+		text_table_add(&table, profile_object_of(profile, row->frame)->name);
+		if (options->by_line && profile->frames.items[row->frame].file)
+			table_write_value(&hottest->functions, row, SORT_SRCLINE,
+					  text_table_cell(&table));
 		else
-			write_comm(summary, row);
-		break;
-	case SUMMARY_DSO:
-		output_escaped(text, profile_object_of(profile, row->frame)->name);
-		break;
-	case SUMMARY_LINE:
-		if (profile->frames.items[row->frame].file)
-			write_value(summary, &summary->hottest.functions, row, SORT_SRCLINE, text);
-		else
-			output_char(text, '-');
-		break;
-	default:
-		write_symbol(summary, row);
+			text_table_add(&table, "-");
+		write_symbol(summary, row, &hosts[i], text_table_cell(&table));
 	}
-}
-
-static struct error *make_cells(struct summary *summary, size_t most_rows)
-{
-	most_rows = MIN(most_rows, summary->hottest.functions.rows.count);
-	TRY_ALLOC(summary->cells = calloc(most_rows + 1, sizeof(*summary->cells)));
-	TRY_ALLOC(summary->hosts = calloc(most_rows + 1, sizeof(*summary->hosts)));
-	TRY(inline_hosts_find(&summary->hottest.functions, summary->hosts, most_rows));
-	memcpy((void *)summary->cells[0], (const void *)titles, sizeof(titles));
-	if (summary->group_title)
-		summary->cells[0][SUMMARY_COMM] = summary->group_title;
-	vector_for_each(row, &summary->hottest.functions.rows) {
-		if (summary->row_count == most_rows || !row->own.samples)
-			break;
-		summary->row_count++;
-		for (enum summary_column column = 0; column < SUMMARY_COLUMNS; column++) {
-			const char **cell = &summary->cells[summary->row_count][column];
-
-			summary->draft.size = 0;
-			write_cell(summary, row, column);
-			TRY_ALLOC(output_text(&summary->draft));
-			TRY_ALLOC(*cell = arena_string(&summary->arena, summary->draft.bytes));
-		}
-	}
-	return NULL;
-}
-
-static bool shows_column(const struct summary *summary, enum summary_column column)
-{
-	if (column == SUMMARY_TOTAL)
-		return summary->report->profile->has_stacks;
-	if (column == SUMMARY_LINE)
-		return summary->report->options->by_line;
-	if (column == SUMMARY_TIME)
-		return summary->hottest.event->unit == UNIT_NANOSECONDS;
-	return column != SUMMARY_ACTIVITY || summary->hottest.by_activity;
-}
-
-/* Fills at most `width` columns with a cell, with "..." for the rest, and gives how many. */
-static size_t print_cut(struct output *output, const char *cell, size_t width)
-{
-	size_t columns;
-
-	if (!cell[text_fit(cell, width, &columns)]) {
-		output_string(output, cell);
-		return columns;
-	}
-	output_bytes(output, cell, text_fit(cell, width - strlen("..."), &columns));
-	output_string(output, "...");
-	return columns + strlen("...");
-}
-
-static void print_cells(const struct summary *summary, struct output *output)
-{
-	size_t line_width = summary->report->options->line_width;
-	size_t widths[SUMMARY_COLUMNS] = { 0 }, used = 0;
-
-	for (enum summary_column column = 0; column < SUMMARY_SYMBOL; column++) {
-		for (size_t row = 0; row <= summary->row_count; row++)
-			widths[column] = MAX(widths[column],
-					     text_escaped_columns(summary->cells[row][column]));
-		if (line_width && column != SUMMARY_LINE)
-			widths[column] = MIN(widths[column], NAME_WIDTH_MAX);
-		used += shows_column(summary, column) ? widths[column] + 2 : 0;
-	}
-	/* On a narrow terminal the names give way, so that a row does not wrap. */
-	while (line_width && used + SYMBOL_WIDTH_MIN > line_width) {
-		size_t *widest = &widths[widths[SUMMARY_COMM] > widths[SUMMARY_DSO] ? SUMMARY_COMM
-										    : SUMMARY_DSO];
-
-		if (*widest <= NAME_WIDTH_MIN)
-			break;
-		--*widest;
-		used--;
-	}
-	widths[SUMMARY_SYMBOL] =
-		line_width ? MAX(line_width, used + SYMBOL_WIDTH_MIN) - used : SIZE_MAX;
-	for (size_t row = 0; row <= summary->row_count; row++) {
-		for (enum summary_column column = 0; column < SUMMARY_SYMBOL; column++) {
-			const char *cell = summary->cells[row][column];
-
-			if (!shows_column(summary, column))
-				continue;
-			if (column <= SUMMARY_TIME)
-				output_printf(output, "%*s  ", (int)widths[column], cell);
-			else
-				output_repeat(output, ' ',
-					      widths[column] + 2 -
-						      print_cut(output, cell, widths[column]));
-		}
-		print_cut(output, summary->cells[row][SUMMARY_SYMBOL], widths[SUMMARY_SYMBOL]);
-		output_char(output, '\n');
-	}
+	text_table_print(&table, output);
 }
 
 static void print_activities(const struct summary *summary, struct output *output)
@@ -271,13 +148,13 @@ static void print_heading(const struct summary *summary, struct output *output)
 	output_string(output, "\n\n");
 }
 
-static void print_rest(const struct summary *summary, struct output *output)
+static void print_rest(const struct summary *summary, size_t shown, struct output *output)
 {
 	const struct table *functions = &summary->hottest.functions;
 	uint64_t weight = 0;
 	size_t count = 0;
 
-	for (size_t i = summary->row_count; i < functions->rows.count; i++) {
+	for (size_t i = shown; i < functions->rows.count; i++) {
 		weight += functions->rows.items[i].own.weight;
 		count += functions->rows.items[i].own.samples > 0;
 	}
@@ -288,28 +165,30 @@ static void print_rest(const struct summary *summary, struct output *output)
 			      text_plural(count));
 }
 
-static void print_groups(struct summary *summary, struct output *output)
+static void print_groups(const struct summary *summary, struct output *output)
 {
 	const struct table *groups = &summary->hottest.groups;
 	uint64_t limit = summary->report->options->limit;
 	size_t shown = limit == REPORT_ONE_SCREEN ? GROUPS_SHOWN
 						  : (size_t)MIN(limit ?: SIZE_MAX, SIZE_MAX);
-	bool timed = shows_column(summary, SUMMARY_TIME);
+	struct text_column columns[] = {
+		{ "Share" },
+		{ "Time", 8, .hidden = summary->hottest.event->unit != UNIT_NANOSECONDS },
+		{ summary->group_title, .left = true },
+	};
+	struct text_table table = TEXT_TABLE(columns);
 	uint64_t rest = groups->total.weight;
 
 	shown = MIN(shown, groups->rows.count);
-	output_printf(output, "  Share  %s%s\n", timed ? "    Time  " : "", summary->group_title);
 	for (size_t i = 0; i < shown; i++) {
 		const struct table_row *row = &groups->rows.items[i];
 
-		output_printf(output, "%6.2f%%  ",
-			      percent_of(row->own.weight, summary->hottest.whole.weight));
-		if (timed)
-			output_printf(output, "%8s  ", text_duration(row->own.weight).text);
-		write_value(summary, groups, row, summary->hottest.group_key, output);
-		output_char(output, '\n');
+		add_share(summary, row->own.weight, &table);
+		text_table_add(&table, text_duration(row->own.weight).text);
+		table_write_value(groups, row, summary->hottest.group_key, text_table_cell(&table));
 		rest -= row->own.weight;
 	}
+	text_table_print(&table, output);
 	if (shown < groups->rows.count)
 		output_printf(output, "%6.2f%%  in %zu more\n",
 			      percent_of(rest, summary->hottest.whole.weight),
@@ -321,16 +200,23 @@ static struct error *print_event(const struct report *report, uint32_t event, si
 				 struct output *output)
 {
 	CLEANUP(summary_deinit)
-	struct summary summary = { report, key_kinds[report->options->group_by].title,
-				   .value = OUTPUT_TO_MEMORY, .draft = OUTPUT_TO_MEMORY };
+	struct summary summary = { report, group_titles[report->options->group_by] };
+	const struct table *functions = &summary.hottest.functions;
+	size_t shown = 0;
 
 	TRY(hottest_init(&summary.hottest, report, event));
-	TRY(make_cells(&summary, most_rows));
+	while (shown < MIN(most_rows, functions->rows.count) &&
+	       functions->rows.items[shown].own.samples)
+		shown++;
+	AUTO_FREE struct inline_host *hosts = calloc(shown + 1, sizeof(*hosts));
+
+	TRY_ALLOC(hosts);
+	TRY(inline_hosts_find(functions, hosts, shown));
 	print_heading(&summary, output);
 	if (summary.group_title)
 		print_groups(&summary, output);
-	print_cells(&summary, output);
-	print_rest(&summary, output);
+	print_functions(&summary, hosts, shown, output);
+	print_rest(&summary, shown, output);
 	output_char(output, '\n');
 	return python_print(report->profile, event, summary.hottest.whole.weight, output);
 }

@@ -25,10 +25,7 @@ static struct error *write_row(const struct report *report, const struct hottest
 	else
 		json_string(json, "comm", hottest_comm(hottest, row, &others));
 	json_string(json, "dso", profile_object_of(profile, row->frame)->name);
-	report_json_function_as(json, profile, row->frame,
-				table_joins(&hottest->functions, row->frame)
-					? "[unnamed]"
-					: profile_function_of(profile, row->frame)->name);
+	report_json_function_as(json, profile, row->frame, hottest_name(hottest, row));
 	if (report->options->by_line && profile->frames.items[row->frame].file) {
 		table_write_value(&hottest->functions, row, SORT_SRCLINE, &line);
 		TRY_ALLOC(output_text(&line));

@@ -1,13 +1,10 @@
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "base/text.h"
+#include "base/text_table.h"
 #include "view/tasks/tasks.h"
 
 enum {
-	START_WIDTH = 11,
-	LASTED_WIDTH = 9,
-	SAMPLES_WIDTH = 8,
 	DEPTH_MAX = 40,
 };
 
@@ -24,29 +21,35 @@ struct life {
 	uint64_t samples;
 };
 
-/* A life that began before the recording or went on after it lasted more than was seen. */
-static void print_life(const struct task_tree *tree, struct life life, uint32_t depth,
-		       struct output *output)
+/* A life that began before the recording or went on after it lasted more than was seen.
+ * Gives the last cell of its row. */
+static struct output *add_life(const struct task_tree *tree, struct life life, uint32_t depth,
+			       struct text_table *table)
 {
 	const struct recording *recording = tree->analysis->recording;
 	uint64_t start = MAX(life.start, tree->start_time);
 	uint64_t end = MAX(MIN(life.end, recording->totals.last_time), start);
 	uint64_t since = start - tree->start_time;
-	char started[32] = "-", lasted[32] = "-";
 
 	if (recording->has_timestamps && life.start)
-		snprintf(started, sizeof(started), "%" PRIu64 ".%06" PRIu64, since / NS_PER_SECOND,
-			 since % NS_PER_SECOND / NS_PER_US);
+		output_printf(text_table_cell(table), "%" PRIu64 ".%06" PRIu64,
+			      since / NS_PER_SECOND, since % NS_PER_SECOND / NS_PER_US);
+	else
+		text_table_add(table, "-");
 	if (recording->has_timestamps && (life.start || end > start))
-		snprintf(lasted, sizeof(lasted), "%s%s",
-			 life.start && life.end != TIME_NEVER ? "" : ">",
-			 text_duration(end - start).text);
-	output_printf(output, "%*s  %*s  %*" PRIu64 "  ", START_WIDTH, started, LASTED_WIDTH,
-		      lasted, SAMPLES_WIDTH, life.samples);
-	output_repeat(output, ' ', 2 * (size_t)MIN(depth, DEPTH_MAX));
+		output_printf(text_table_cell(table), "%s%s",
+			      life.start && life.end != TIME_NEVER ? "" : ">",
+			      text_duration(end - start).text);
+	else
+		text_table_add(table, "-");
+	output_unsigned(text_table_cell(table), life.samples, 0);
+	struct output *text = text_table_cell(table);
+
+	output_repeat(text, ' ', 2 * (size_t)MIN(depth, DEPTH_MAX));
+	return text;
 }
 
-static void print_arguments(const struct image *image, struct output *output)
+static void write_arguments(const struct image *image, struct output *output)
 {
 	const char *end = image->arguments + image->arguments_size;
 
@@ -54,51 +57,41 @@ static void print_arguments(const struct image *image, struct output *output)
 	for (const char *word = image->arguments; word < end; word += strlen(word) + 1) {
 		const char *quote = !*word || strchr(word, ' ') ? "'" : "";
 
-		output_printf(output, " %s", quote);
-		output_escaped(output, word);
-		output_string(output, quote);
+		output_printf(output, " %s%s%s", quote, word, quote);
 	}
 }
 
-static void print_image(const struct task_tree *tree, const struct image *image, uint32_t depth,
-			struct output *output)
+static void add_image(const struct task_tree *tree, const struct image *image, uint32_t depth,
+		      struct text_table *table)
 {
-	print_life(tree, (struct life){ image->start, image->end, tree->image_samples[image->id] },
-		   depth, output);
-	output_string(output, "image ");
-	output_escaped(output, image->path ?: image->name ?: "[unknown]");
-	output_printf(output, " (%s)", origins[image->origin]);
+	struct life life = { image->start, image->end, tree->image_samples[image->id] };
+	struct output *text = add_life(tree, life, depth, table);
+
+	output_printf(text, "image %s (%s)", image->path ?: image->name ?: "[unknown]", origins[image->origin]);
 	/* A fork only repeats its parent's. */
 	if (image->arguments && image->origin != IMAGE_FORKED)
-		print_arguments(image, output);
-	output_char(output, '\n');
+		write_arguments(image, text);
 }
 
-static void print_task(const struct task_tree *tree, const struct task *task, uint32_t depth,
-		       struct output *output)
+static void add_task(const struct task_tree *tree, const struct task *task, uint32_t depth,
+		     struct text_table *table)
 {
 	const uint64_t *name_samples = &tree->name_samples[tree->first_names[task->id]];
+	struct life life = { task->start, task->end, tree->task_samples[task->id] };
 
-	print_life(tree, (struct life){ task->start, task->end, tree->task_samples[task->id] },
-		   depth, output);
-	output_printf(output, "thread %d ", task->tid);
-	output_escaped(output, task->name_count ? task_last_name(task) : "[unknown]");
-	output_char(output, '\n');
+	output_printf(add_life(tree, life, depth, table), "thread %d %s", task->tid,
+		      task->name_count ? task_last_name(task) : "[unknown]");
 	if (task->name_count == 1 && !task->names->doubtful)
 		return;
 	for (size_t i = 0; i < task->name_count; i++) {
 		const struct task_name *name = &task->names[i];
+		const char *cause = name->by_exec ? " (by exec)" : i ? " (renamed)" : "";
 
-		print_life(tree,
-			   (struct life){ name->time, task_name_end(task, i), name_samples[i] },
-			   depth + 1, output);
-		output_string(output, "name ");
-		output_escaped(output, name->text);
 		if (name->doubtful)
-			output_string(output, " (renamed; in doubt: may have been an exec)");
-		else if (name->by_exec || i)
-			output_string(output, name->by_exec ? " (by exec)" : " (renamed)");
-		output_char(output, '\n');
+			cause = " (renamed; in doubt: may have been an exec)";
+		life = (struct life){ name->time, task_name_end(task, i), name_samples[i] };
+		output_printf(add_life(tree, life, depth + 1, table), "name %s%s", name->text,
+			      cause);
 	}
 }
 
@@ -115,25 +108,22 @@ static bool shows_threads(const struct process *process)
 	return task->next || task->tid != process->pid;
 }
 
-static void print_process(const struct task_tree *tree, const struct process_line *entry,
-			  struct output *output)
+static void add_process(const struct task_tree *tree, const struct process_line *entry,
+			struct text_table *table)
 {
 	const struct process *process = task_tree_process(tree, entry);
+	struct life life = { process->start, process->end, tree->process_samples[process->id] };
 
-	print_life(
-		tree,
-		(struct life){ process->start, process->end, tree->process_samples[process->id] },
-		entry->depth, output);
-	output_printf(output, "process %d ", process->pid);
-	output_escaped(output, process_shown_name(process) ?: "[unknown]");
-	output_string(output, process->kernel_thread ? " (kernel thread)\n" : "\n");
+	output_printf(add_life(tree, life, entry->depth, table), "process %d %s%s", process->pid,
+		      process_shown_name(process) ?: "[unknown]",
+		      process->kernel_thread ? " (kernel thread)" : "");
 	if (!process->kernel_thread || process->image_count > 1)
 		for (const struct image *image = first_shown_image(tree, process); image;
 		     image = image->next)
-			print_image(tree, image, entry->depth + 1, output);
+			add_image(tree, image, entry->depth + 1, table);
 	if (shows_threads(process))
 		for (const struct task *task = process->first_task; task; task = task->next)
-			print_task(tree, task, entry->depth + 1, output);
+			add_task(tree, task, entry->depth + 1, table);
 }
 
 static void print_count(struct output *output, uint64_t count, const char *one, const char *several)
@@ -161,9 +151,16 @@ static void print_totals(const struct task_tree *tree, struct output *output)
 
 void task_tree_print(const struct task_tree *tree, struct output *output)
 {
-	output_printf(output, "%*s  %*s  %*s  Task\n", START_WIDTH, "Start", LASTED_WIDTH, "Lasted",
-		      SAMPLES_WIDTH, "Samples");
+	struct text_column columns[] = {
+		{ "Start", 11 },
+		{ "Lasted", 9 },
+		{ "Samples", 8 },
+		{ "Task", .left = true },
+	};
+	struct text_table table = TEXT_TABLE(columns);
+
 	vector_for_each(entry, &tree->entries)
-		print_process(tree, entry, output);
+		add_process(tree, entry, &table);
+	text_table_print(&table, output);
 	print_totals(tree, output);
 }

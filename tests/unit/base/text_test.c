@@ -20,16 +20,11 @@ TEST(text_is_padded_by_the_columns_that_a_terminal_gives_it)
 	if (!locale)
 		skip();
 	freelocale(locale);
-	TEXT(text);
-
 	assert_int_equal(text_fit("a\u2705\u2705", 4, &columns), strlen("a\u2705"));
 	assert_int_equal(columns, 3);
 	assert_int_equal(text_escaped_columns("\u4e2d\u6587 \ud55c \U0001f525"), 4 + 1 + 2 + 1 + 2);
 	assert_int_equal(text_escaped_columns("\u00e9e\u0301"), 2);
 	assert_int_equal(text_escaped_columns("\n\xc2\x9b\xff"), strlen("\\n\\xc2\\x9b\\xff"));
-	output_escaped_column(&text, "\u4e2d", 3);
-	output_escaped_column(&text, "too long", 3);
-	assert_string_equal(output_text(&text), "\u4e2d too long");
 }
 
 TEST(control_bytes_and_broken_utf8_are_escaped)

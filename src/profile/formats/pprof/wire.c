@@ -37,5 +37,5 @@ void proto_put_message(struct output *output, uint32_t field, struct output *mes
 	output_bytes(output, message->bytes, message->size);
 	message->size = 0;
 	if (message->errno_value)
-		output->errno_value = message->errno_value;
+		output_fail(output, message->errno_value);
 }
