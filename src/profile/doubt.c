@@ -1,10 +1,14 @@
 #include "profile/doubt.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
 
 #include "base/percent.h"
 #include "base/text.h"
 #include "base/workers.h"
+#include "profile/table/table.h"
+#include "types/probe_events.h"
 
 /* How many objects without names get a note of their own. */
 enum {
@@ -37,45 +41,126 @@ static const struct {
 				"unwind" },
 };
 
-static const char *const kind_names[DOUBT_KIND_COUNT] = {
-	[DOUBT_UNNAMED] = "unnamed",	 [DOUBT_CUT] = "cut",
-	[DOUBT_LOST] = "lost",		 [DOUBT_COMPLETED] = "completed",
-	[DOUBT_THROTTLED] = "throttled", [DOUBT_EXEC] = "exec",
+static const struct {
+	const char *name;
+	const char *weighed; /* follows "3% of the time"; NULL for a kind without a weight */
+	const char *counted; /* NULL for a kind without a share */
+	const char *verb;
+} kinds[DOUBT_KIND_COUNT] = {
+	[DOUBT_UNNAMED] = { "unnamed", "is in code with no symbol", "frames", "have no symbol" },
+	[DOUBT_CUT] = { "cut", "is in stacks that are cut short", "stacks", "are cut short" },
+	[DOUBT_LOST] = { "lost", NULL, "samples", "were lost" },
+	[DOUBT_COMPLETED] = { "completed", "is in stacks that were completed", "stacks",
+			      "were completed" },
+	[DOUBT_THROTTLED] = { "throttled" },
+	[DOUBT_EXEC] = { "exec" },
 };
 
 struct object_tally {
 	uint32_t object;
-	uint64_t unnamed;
+	uint64_t frames;
+	uint64_t weight;
 };
 
 struct doubt_tally {
-	uint64_t samples;
+	struct doubts *doubts;
+	const struct profile *profile;
+	uint32_t event;
+	/* Samples are those of all events, and weights those of `event`. */
+	struct amount total;
+	struct amount ends[STACK_END_COUNT];
 	uint64_t frames;
-	uint64_t ends[STACK_END_COUNT];
 	struct object_tally *objects;
 };
 
-/* `what` follows the share, or the count if `whole` is 0. */
-static struct error *add(struct doubts *doubts, struct doubt doubt, uint64_t whole,
+struct share_text {
+	char text[16];
+};
+
+static struct share_text share_text(double percent)
+{
+	struct share_text share = { "<0.1%" };
+
+	if (percent >= 0.05)
+		snprintf(share.text, sizeof(share.text), "%.1f%%", percent);
+	return share;
+}
+
+/* NULL if short of memory. */
+static const char *describe(struct doubts *doubts, enum doubt_kind kind,
+			    struct doubt_shares percent)
+{
+	struct share_text of_weight = share_text(percent.of_weight);
+	struct share_text of_count = share_text(percent.of_count);
+
+	if (!(percent.of_weight > 0))
+		return arena_printf(&doubts->arena, "%s of %s %s", of_count.text,
+				    kinds[kind].counted, kinds[kind].verb);
+	return arena_printf(&doubts->arena,
+			    strcmp(of_weight.text, of_count.text) != 0 ? "%s of %s %s (%s of %s)"
+								       : "%s of %s %s",
+			    of_weight.text, doubts->whole, kinds[kind].weighed, of_count.text,
+			    kinds[kind].counted);
+}
+
+/* The count is a share of `whole`, or else is followed by `what`. */
+static struct error *add(const struct doubt_tally *tally, struct doubt doubt, uint64_t whole,
 			 const char *what)
 {
-	struct arena *arena = &doubts->arena;
+	struct doubts *doubts = tally->doubts;
 	const char *amount;
 
-	if (!doubt.count)
+	if (!doubt.count && !doubt.weight)
 		return NULL;
-	TRY_ALLOC(doubt.cause);
-	doubt.percent = whole ? percent_of(doubt.count, whole) : -1;
-	if (!whole)
-		amount = arena_printf(arena, "%" PRIu64, doubt.count);
-	else if (doubt.percent < 0.05)
-		amount = "<0.1%";
-	else
-		amount = arena_printf(arena, "%.1f%%", doubt.percent);
-	TRY_ALLOC(amount);
-	doubt.line = arena_printf(arena, "%s %s: %s (%s)", amount, what, doubt.cause, doubt.remedy);
+	doubt.percent.of_count = what ? NAN : percent_of(doubt.count, whole);
+	doubt.percent.of_weight =
+		kinds[doubt.kind].weighed ? percent_of(doubt.weight, tally->total.weight) : NAN;
+	amount = what ? arena_printf(&doubts->arena, "%" PRIu64 " %s", doubt.count, what)
+		      : describe(doubts, doubt.kind, doubt.percent);
+	TRY_ALLOC(amount && doubt.cause);
+	doubt.line = arena_printf(&doubts->arena, "%s: %s (%s)", amount, doubt.cause, doubt.remedy);
 	TRY_ALLOC(doubt.line && vector_push(&doubts->list, doubt));
-	doubts->percent[doubt.kind] += MAX(doubt.percent, 0);
+	doubts->percent[doubt.kind].of_count += doubt.percent.of_count;
+	doubts->percent[doubt.kind].of_weight += doubt.percent.of_weight;
+	return NULL;
+}
+
+/* A probe fires at each call, however short, so it is chosen only if nothing else was sampled. */
+static struct error *choose_event(struct doubt_tally *tally)
+{
+	const struct profile *profile = tally->profile;
+	AUTO_FREE struct amount *totals = calloc(profile->events.count + 1, sizeof(*totals));
+	struct doubts *doubts = tally->doubts;
+	uint64_t best = 0;
+
+	TRY_ALLOC(totals);
+	vector_for_each(row, &profile->rows)
+		amount_add(&totals[profile_label_of(profile, row)->event],
+			   (struct amount){ row->weight, row->samples });
+	for (uint32_t id = 0; id < profile->events.count; id++) {
+		uint64_t rank = is_probe_event_name(profile->events.items[id].name)
+					? 1
+					: saturating_add(totals[id].samples, 2);
+
+		if (totals[id].weight && rank > best) {
+			best = rank;
+			tally->event = id;
+		}
+	}
+	if (!best)
+		return NULL;
+	const struct profile_event *event = &profile->events.items[tally->event];
+	bool is_time = event->unit == UNIT_NANOSECONDS;
+	bool filtered =
+		totals[tally->event].weight < profile_unfiltered_weight(profile, tally->event);
+
+	doubts->event = arena_string(&doubts->arena, event->name);
+	doubts->whole = arena_printf(&doubts->arena, "%s%s",
+				     filtered  ? "the filtered "
+				     : is_time ? "the "
+					       : "",
+				     is_time ? "time" : event->name);
+	TRY_ALLOC(doubts->event && doubts->whole);
 	return NULL;
 }
 
@@ -105,8 +190,9 @@ static struct error *search_part(void *context, size_t part, UNUSED unsigned wor
 	return NULL;
 }
 
-static struct error *count_rows(const struct profile *profile, struct doubt_tally *tally)
+static struct error *count_rows(struct doubt_tally *tally)
 {
+	const struct profile *profile = tally->profile;
 	size_t objects = profile->objects.count;
 	size_t parts = MAX(MIN(profile->threads, profile->rows.count / ROWS_FOR_A_THREAD), 1);
 	AUTO_FREE bool *unnamed = calloc(profile->frames.count + 1, sizeof(*unnamed));
@@ -118,14 +204,24 @@ static struct error *count_rows(const struct profile *profile, struct doubt_tall
 	for (uint32_t frame = 0; frame < profile->frames.count; frame++)
 		any_unnamed |= unnamed[frame] = !profile_function_of(profile, frame)->named;
 	vector_for_each(row, &profile->rows) {
-		tally->samples += row->samples;
+		bool weighs = profile_label_of(profile, row)->event == tally->event;
+		struct amount amount = { weighs ? row->weight : 0, row->samples };
+
+		amount_add(&tally->total, amount);
+		amount_add(&tally->ends[row->end < STACK_END_COUNT ? row->end : 0], amount);
 		tally->frames += row->samples * row->depth;
-		tally->ends[row->end < STACK_END_COUNT ? row->end : 0] += row->samples;
+		if (!any_unnamed)
+			continue;
+		uint32_t own = row->frames[profile_own_position(profile, row)];
+
+		if (unnamed[own])
+			tally->objects[profile_function_of(profile, own)->object].weight +=
+				amount.weight;
 	}
 	if (any_unnamed)
 		TRY(workers_for_each((unsigned)parts, parts, search_part, &search));
 	for (size_t i = 0; i < parts * objects; i++)
-		tally->objects[i % objects].unnamed += counts[i];
+		tally->objects[i % objects].frames += counts[i];
 	return NULL;
 }
 
@@ -133,71 +229,75 @@ static int compare_objects(const void *left, const void *right)
 {
 	const struct object_tally *a = left, *b = right;
 
-	return a->unnamed != b->unnamed ? COMPARE(b->unnamed, a->unnamed)
-					: COMPARE(a->object, b->object);
+	return COMPARE(b->weight, a->weight) ?: COMPARE(b->frames, a->frames) ?: COMPARE(a->object, b->object);
 }
 
-static struct error *add_unnamed(struct doubts *doubts, const struct profile *profile,
-				 struct doubt_tally *tally)
+static struct error *add_unnamed(struct doubt_tally *tally)
 {
-	const char *what =
-		profile->has_stacks ? "of frames have no symbol" : "of samples have no symbol";
+	const struct profile *profile = tally->profile;
+	struct arena *arena = &tally->doubts->arena;
 	struct doubt others = { DOUBT_UNNAMED, .remedy = "report --sort dso,sym shows them" };
 	size_t other_objects = 0;
 
 	for (uint32_t i = 0; i < profile->objects.count; i++)
 		tally->objects[i].object = i;
 	qsort(tally->objects, profile->objects.count, sizeof(*tally->objects), compare_objects);
-	for (size_t i = 0; i < profile->objects.count && tally->objects[i].unnamed; i++) {
-		const struct profile_object *object =
-			&profile->objects.items[tally->objects[i].object];
-		struct doubt doubt = { DOUBT_UNNAMED, tally->objects[i].unnamed,
+	for (size_t i = 0; i < profile->objects.count; i++) {
+		const struct object_tally *unnamed = &tally->objects[i];
+		const struct profile_object *object = &profile->objects.items[unnamed->object];
+		struct doubt doubt = { DOUBT_UNNAMED, unnamed->frames, unnamed->weight,
 				       .cause = object->doubt_cause,
-				       .remedy = object->doubt_remedy };
+				       .remedy = object->doubt_remedy
+							 ?: "record with its symbols in place" };
 
 		if (i >= OBJECT_NOTES_MAX) {
 			others.count += doubt.count;
-			other_objects++;
+			others.weight += doubt.weight;
+			other_objects += doubt.count || doubt.weight;
 			continue;
 		}
 		if (!doubt.cause)
-			doubt.cause = arena_printf(&doubts->arena, "they lie in %s", object->path);
-		if (!doubt.remedy)
-			doubt.remedy = "record with its symbols in place";
-		TRY(add(doubts, doubt, tally->frames, what));
+			doubt.cause = arena_printf(arena, "the code lies in %s", object->path);
+		TRY(add(tally, doubt, tally->frames, NULL));
 	}
-	others.cause = arena_printf(&doubts->arena, "they lie in %zu other file%s", other_objects,
+	others.cause = arena_printf(arena, "the code lies in %zu other file%s", other_objects,
 				    text_plural(other_objects));
-	return add(doubts, others, tally->frames, what);
+	return add(tally, others, tally->frames, NULL);
 }
 
-static struct error *add_cut(struct doubts *doubts, const struct profile *profile,
-			     struct doubt_tally *tally)
+static struct error *add_cut(struct doubt_tally *tally)
 {
+	size_t copied = tally->profile->stack_copy_size;
+	struct amount *ends = tally->ends;
+
 	for (;;) {
 		enum stack_end end = STACK_END_COPY_EXHAUSTED;
 
 		for (enum stack_end other = end; other < STACK_END_COUNT; other++)
-			if (tally->ends[other] > tally->ends[end])
+			if ((COMPARE(ends[other].weight, ends[end].weight)
+				     ?: COMPARE(ends[other].samples, ends[end].samples)) > 0)
 				end = other;
-		struct doubt doubt = { DOUBT_CUT, tally->ends[end], .cause = cut_reasons[end].cause,
+		struct doubt doubt = { DOUBT_CUT, ends[end].samples, ends[end].weight,
+				       .cause = cut_reasons[end].cause,
 				       .remedy = cut_reasons[end].remedy };
 
-		if (!doubt.count)
+		if (!doubt.count && !doubt.weight)
 			return NULL;
-		if (end == STACK_END_COPY_EXHAUSTED && profile->stack_copy_size >= KIB)
-			doubt.cause = arena_printf(&doubts->arena, "deeper than the %zu KiB copied",
-						   (profile->stack_copy_size + KIB / 2) / KIB);
-		if (end == STACK_END_COPY_EXHAUSTED && profile->stack_copy_size > 63 * KIB)
+		if (end == STACK_END_COPY_EXHAUSTED && copied >= KIB)
+			doubt.cause = arena_printf(&tally->doubts->arena,
+						   "deeper than the %zu KiB copied",
+						   (copied + KIB / 2) / KIB);
+		if (end == STACK_END_COPY_EXHAUSTED && copied > 63 * KIB)
 			doubt.remedy = "the kernel copies no more: try --call-graph fp";
-		TRY(add(doubts, doubt, tally->samples, "of stacks are cut short"));
-		tally->ends[end] = 0;
+		TRY(add(tally, doubt, tally->total.samples, NULL));
+		ends[end] = (struct amount){ 0 };
 	}
 }
 
-static struct error *add_others(struct doubts *doubts, const struct profile *profile,
-				const struct doubt_tally *tally)
+static struct error *add_others(const struct doubt_tally *tally)
 {
+	const struct profile *profile = tally->profile;
+	struct amount completed = tally->ends[STACK_END_COMPLETED];
 	const struct {
 		struct doubt doubt;
 		uint64_t whole;
@@ -205,32 +305,27 @@ static struct error *add_others(struct doubts *doubts, const struct profile *pro
 	} notes[] = {
 		{ { DOUBT_LOST, profile->lost_samples, .cause = "the recorder fell behind",
 		    .remedy = "record with a larger -m or a lower -F" },
-		  MAX(tally->samples, profile->recorded_samples) + profile->lost_samples,
-		  "of samples were lost" },
-		{ { DOUBT_COMPLETED, tally->ends[STACK_END_COMPLETED],
+		  MAX(tally->total.samples, profile->recorded_samples) + profile->lost_samples },
+		{ { DOUBT_COMPLETED, completed.samples, completed.weight,
 		    .cause = "the copy of the stack lacked their callers, which are from the "
 			     "thread's other samples",
 		    .remedy = "--call-graph dwarf,65528 copies more" },
-		  tally->samples,
-		  "of stacks were completed" },
+		  tally->total.samples },
 		{ { DOUBT_THROTTLED, profile->throttles, .cause = "it took too much time",
 		    .remedy = "record with a lower -F" },
-		  0,
-		  "times the kernel paused sampling" },
+		  .what = "times the kernel paused sampling" },
 		{ { DOUBT_EXEC, profile->inferred_execs,
 		    .cause = "the kernel did not flag them, or their records were lost",
 		    .remedy = "perfline tasks marks each" },
-		  0,
-		  "execs were inferred" },
+		  .what = "execs were inferred" },
 		{ { DOUBT_EXEC, profile->doubtful_execs,
 		    .cause = "code was mapped right after them; the old mappings were kept",
 		    .remedy = "perfline tasks marks each" },
-		  0,
-		  "renames may have been execs" },
+		  .what = "renames may have been execs" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(notes); i++)
-		TRY(add(doubts, notes[i].doubt, notes[i].whole, notes[i].what));
+		TRY(add(tally, notes[i].doubt, notes[i].whole, notes[i].what));
 	return NULL;
 }
 
@@ -238,14 +333,33 @@ struct error *doubts_init(struct doubts *doubts, const struct profile *profile)
 {
 	AUTO_FREE struct object_tally *objects =
 		calloc(profile->objects.count + 1, sizeof(*objects));
-	struct doubt_tally tally = { .objects = objects };
+	struct doubt_tally tally = { doubts, profile, .objects = objects };
 
 	*doubts = (struct doubts){ 0 };
 	TRY_ALLOC(objects);
-	TRY(count_rows(profile, &tally));
-	TRY(add_unnamed(doubts, profile, &tally));
-	TRY(add_cut(doubts, profile, &tally));
-	return add_others(doubts, profile, &tally);
+	TRY(choose_event(&tally));
+	TRY(count_rows(&tally));
+	TRY(add_unnamed(&tally));
+	TRY(add_cut(&tally));
+	return add_others(&tally);
+}
+
+struct error *doubts_above(struct doubts *doubts, double percent, const struct doubt **note,
+			   const char **words)
+{
+	*note = NULL;
+	*words = NULL;
+	vector_for_each(doubt, &doubts->list) {
+		struct doubt_shares all = doubts->percent[doubt->kind];
+
+		if (doubt->kind > DOUBT_LOST ||
+		    fmin(fmax(all.of_weight, all.of_count), 100) <= percent)
+			continue;
+		*note = doubt;
+		TRY_ALLOC(*words = describe(doubts, doubt->kind, all));
+		break;
+	}
+	return NULL;
 }
 
 void doubts_deinit(struct doubts *doubts)
@@ -257,18 +371,19 @@ void doubts_deinit(struct doubts *doubts)
 void doubts_to_json(const struct doubts *doubts, struct json *json)
 {
 	json_begin_object(json, "doubt");
-	json_real(json, "unnamed_percent", doubts->percent[DOUBT_UNNAMED]);
-	json_real(json, "cut_percent", doubts->percent[DOUBT_CUT]);
-	json_real(json, "lost_percent", doubts->percent[DOUBT_LOST]);
+	json_real(json, "unnamed_percent", doubts->percent[DOUBT_UNNAMED].of_count);
+	json_real(json, "cut_percent", doubts->percent[DOUBT_CUT].of_count);
+	json_real(json, "lost_percent", doubts->percent[DOUBT_LOST].of_count);
+	json_string(json, "event", doubts->event);
+	json_real(json, "unnamed_weight_percent", doubts->percent[DOUBT_UNNAMED].of_weight);
+	json_real(json, "cut_weight_percent", doubts->percent[DOUBT_CUT].of_weight);
 	json_begin_array(json, "notes");
 	vector_for_each(doubt, &doubts->list) {
 		json_begin_object(json, NULL);
-		json_string(json, "kind", kind_names[doubt->kind]);
+		json_string(json, "kind", kinds[doubt->kind].name);
 		json_unsigned(json, "count", doubt->count);
-		if (doubt->percent < 0)
-			json_null(json, "percent");
-		else
-			json_real(json, "percent", doubt->percent);
+		json_real(json, "percent", doubt->percent.of_count);
+		json_real(json, "weight_percent", doubt->percent.of_weight);
 		json_string(json, "cause", doubt->cause);
 		json_string(json, "remedy", doubt->remedy);
 		json_string(json, "text", doubt->line);

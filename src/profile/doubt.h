@@ -1,4 +1,6 @@
-/* What a profile does not know: the same notes end a report, a page and their JSON. */
+/* What a profile does not know: the same notes end a report, a page and their JSON.
+ * A note leads with its share of the weight, since one unnamed frame in a deep stack can hold all
+ * of the time. The weights of two events are never added. */
 #pragma once
 
 #include "base/json.h"
@@ -14,11 +16,18 @@ enum doubt_kind {
 	DOUBT_KIND_COUNT,
 };
 
+/* Each is NaN where it makes no sense. */
+struct doubt_shares {
+	double of_weight;
+	double of_count; /* of frames, stacks or samples */
+};
+
 struct doubt {
 	enum doubt_kind kind;
 	uint64_t count;
-	double percent; /* negative where only the count makes sense */
-	/* "3.1% of samples have no symbol: libfoo.so is stripped (install its debug package)" */
+	uint64_t weight;
+	struct doubt_shares percent;
+	/* "3.1% of the time is in code with no symbol: libfoo.so is stripped (install ...)" */
 	const char *line;
 	const char *cause;
 	const char *remedy;
@@ -26,12 +35,18 @@ struct doubt {
 
 struct doubts {
 	VECTOR(struct doubt) list; /* by kind, largest first, and at most a few of each */
-	double percent[DOUBT_KIND_COUNT]; /* of all of a kind */
+	struct doubt_shares percent[DOUBT_KIND_COUNT]; /* of all of a kind */
+	const char *event; /* whose weight is shared: that with the most samples. NULL if none */
+	const char *whole; /* "the time", "cycles", "the filtered time" */
 	struct arena arena;
 };
 
 /* Call doubts_deinit() after a failure too. */
 MUST_USE struct error *doubts_init(struct doubts *doubts, const struct profile *profile);
 void doubts_deinit(struct doubts *doubts);
+/* The main note of the first kind, of unnamed, cut and lost, that has a share above `percent`, and
+ * that share in words. Both are NULL if there is none. */
+MUST_USE struct error *doubts_above(struct doubts *doubts, double percent,
+				    const struct doubt **note, const char **words);
 /* As the member "doubt" of the open object. */
 void doubts_to_json(const struct doubts *doubts, struct json *json);

@@ -165,3 +165,17 @@ struct profile_label profile_blank_label(uint32_t event)
 		.slice = PROFILE_NONE,
 	};
 }
+
+bool profile_event_has_waits(const struct profile *profile, uint32_t event)
+{
+	bool others_wait = false;
+
+	if (!profile->has_waits || profile->events.items[event].unit != UNIT_NANOSECONDS)
+		return false;
+	vector_for_each(label, &profile->labels) {
+		if (label->activity != ACTIVITY_RUNNING && label->event == event)
+			return true;
+		others_wait |= label->activity != ACTIVITY_RUNNING;
+	}
+	return !others_wait;
+}

@@ -194,6 +194,17 @@ MUST_USE struct error *profile_append_event(struct profile *profile, struct prof
 /* Call this after changing `rows` in any other way. */
 void profile_rows_changed(struct profile *profile);
 
+/* Whether the event's weights are time on and off the CPU. Other events of a profile with waits
+ * count only what they are named for. */
+bool profile_event_has_waits(const struct profile *profile, uint32_t event);
+
+/* 0 if unknown. */
+static inline uint64_t profile_unfiltered_weight(const struct profile *profile, uint32_t event)
+{
+	return event < profile->unfiltered_weights.count ? profile->unfiltered_weights.items[event]
+							 : 0;
+}
+
 /* A label of `event` with all else unknown. */
 struct profile_label profile_blank_label(uint32_t event);
 

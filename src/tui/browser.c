@@ -256,7 +256,9 @@ static void write_amounts(const struct browser *browser, struct output *text)
 	const struct profile_event *event = &profile->events.items[browser->scope.event];
 	struct amount total = browser->excerpt.total;
 
-	output_string(text, profile->has_waits ? times[browser->scope.time_spent] : event->name);
+	output_string(text, profile_event_has_waits(profile, browser->scope.event)
+				    ? times[browser->scope.time_spent]
+				    : event->name);
 	if (browser->subject.is_live)
 		return;
 	output_printf(text, ": %" PRIu64 " samples", total.samples);

@@ -29,6 +29,11 @@ def test_real_changes_come_first_by_size():
     ]
 
 
+def test_a_filtered_diff_says_what_its_shares_are_of():
+    assert "filters pass" not in perfline("diff", "a", "b").stdout
+    assert "filters pass" in perfline("diff", "a", "b", "-S", "same").stdout
+
+
 def test_children_count_recursion_once():
     found = changes("a", "b", "--children")
     assert found[0] == ("main", 2220, False)

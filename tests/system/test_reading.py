@@ -217,7 +217,7 @@ def test_json_adds_up_by_process_and_image(stacks):
 
 def test_max_doubt_fails_a_report_without_names(stacks, tmp_path):
     nameless = ("report", "-i", stacks, "--symfs", tmp_path)
-    assert "of frames have no symbol" in perfline(*nameless).stdout
+    assert "of the time is in code with no symbol" in perfline(*nameless).stdout
     assert perfline_json(*nameless)["doubt"]["unnamed_percent"] > 90
     done = perfline(*nameless, "--max-doubt", 60, check=False)
     assert done.returncode == 1 and "above --max-doubt 60" in done.stderr

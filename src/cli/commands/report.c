@@ -67,7 +67,7 @@ static const struct flag report_flags[] = {
 	{ "max-stack", 0, FLAG_NUMBER, AT(max_stack), "N",
 	  "use at most this many frames of a stack" },
 	{ "max-doubt", 0, FLAG_REAL, AT(max_doubt), "PERCENT",
-	  "fail if unnamed frames, cut stacks or lost samples are above this share" },
+	  "fail if unnamed code, cut stacks or lost samples are above this share" },
 	{ "source-path", 0, FLAG_LIST, AT(source_paths), "DIR",
 	  "where annotations find moved sources, as in `perfline annotate`" },
 	{ "header", 0, FLAG_SWITCH, AT(header), NULL, "start with what the file says of itself" },
@@ -183,23 +183,16 @@ static void settle_options(struct report_settings *settings)
 	}
 }
 
-static struct error *check_doubt(const struct doubts *doubts, double limit)
+static struct error *check_doubt(struct doubts *doubts, double limit)
 {
-	static const char *const subjects[] = {
-		[DOUBT_UNNAMED] = "frames have no symbol",
-		[DOUBT_CUT] = "stacks are cut short",
-		[DOUBT_LOST] = "samples were lost",
-	};
+	const struct doubt *doubt;
+	const char *words;
 
-	vector_for_each(doubt, &doubts->list) {
-		if (doubt->kind >= ARRAY_SIZE(subjects) || doubts->percent[doubt->kind] <= limit)
-			continue;
-		return error_with_remedy(
-			error_new(ERROR_LIMIT, "%.2f%% of %s, above --max-doubt %g",
-				  doubts->percent[doubt->kind], subjects[doubt->kind], limit),
-			"The main cause: %s (%s).", doubt->cause, doubt->remedy);
-	}
-	return NULL;
+	TRY(doubts_above(doubts, limit, &doubt, &words));
+	if (!doubt)
+		return NULL;
+	return error_with_remedy(error_new(ERROR_LIMIT, "%s, above --max-doubt %g", words, limit),
+				 "The main cause: %s (%s).", doubt->cause, doubt->remedy);
 }
 
 static struct error *print_header_alone(const struct input_settings *input)

@@ -1,6 +1,6 @@
 #include "record/probes/call_sites.h"
 
-#include "analysis/weights/calls/probe_events.h"
+#include "types/probe_events.h"
 
 enum {
 	X86_CALL = 0xe8,

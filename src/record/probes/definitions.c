@@ -8,9 +8,9 @@
 #include <stdio.h>
 #include <sys/file.h>
 
-#include "analysis/weights/calls/probe_events.h"
 #include "base/file.h"
 #include "record/events/tracefs.h"
+#include "types/probe_events.h"
 
 #define LISTING "uprobe_events"
 #define LISTING_MAX (64 * MIB)

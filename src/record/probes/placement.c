@@ -3,8 +3,8 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
-#include "analysis/weights/calls/probe_events.h"
 #include "base/text.h"
+#include "types/probe_events.h"
 
 /* What reading a function has shown. */
 struct function_survey {

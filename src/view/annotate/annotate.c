@@ -275,7 +275,7 @@ struct error *annotation_init(struct annotation *annotation, const struct annota
 	CLEANUP(annotator_deinit) struct annotator annotator = { annotation, request };
 
 	*annotation = (struct annotation){ 0 };
-	annotation->has_waits = request->profile->has_waits;
+	annotation->has_waits = profile_event_has_waits(request->profile, request->event);
 	TRY(find_function(&annotator));
 	TRY(find_hits(&annotator));
 	TRY(try_reading_code(&annotator));

@@ -103,6 +103,12 @@ static void write_table(const struct diff_view *view, const struct diff_row *row
 			      count - shown, real);
 }
 
+static bool is_filtered(const struct diff *diff, enum diff_side side)
+{
+	return diff->total.weight[side] <
+	       profile_unfiltered_weight(diff->profiles[side], diff->events[side]);
+}
+
 static struct error *write_doubts(const struct diff *diff, enum diff_side side,
 				  struct output *output)
 {
@@ -125,6 +131,8 @@ struct error *diff_write_text(const struct diff_view *view, struct output *outpu
 	write_table(view, diff->groups.items, diff->groups.count, output);
 	write_table(view, diff->rows.items, diff->rows.count, output);
 	output_string(output, "\n~ marks a change within sampling noise\n");
+	if (is_filtered(diff, DIFF_BEFORE) || is_filtered(diff, DIFF_AFTER))
+		output_string(output, "Totals and shares are of what the filters pass.\n");
 	TRY(write_doubts(diff, DIFF_BEFORE, output));
 	return write_doubts(diff, DIFF_AFTER, output);
 }

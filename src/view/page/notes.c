@@ -8,7 +8,13 @@ static struct error *add_run_notes(const struct page_run *run, const char *side,
 {
 	CLEANUP(doubts_deinit) struct doubts doubts = { 0 };
 	const struct profile *profile = run->profile;
+	uint64_t whole = profile_unfiltered_weight(profile, run->event);
 
+	if (run->weight < whole)
+		TRY_ALLOC(notices_add(
+			notes, NULL,
+			"%sShares are of what the filters pass, which is %.2f%% of the whole.",
+			side, percent_of(run->weight, whole)));
 	if (run->merged_weight)
 		TRY_ALLOC(notices_add(
 			notes,

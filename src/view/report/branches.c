@@ -84,7 +84,7 @@ static struct error *print_event(struct branch_listing *listing, const struct br
 					layout->whole);
 		json_begin_array(&listing->json, "rows");
 	} else {
-		perf_table_print_heading(layout, name, output);
+		perf_table_print_heading(layout, name, NULL, output);
 	}
 	for (size_t i = 0; i < count; i++) {
 		TRY(make_line(listing, &rows[i], &line));

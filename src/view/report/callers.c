@@ -154,18 +154,21 @@ static void print_remainder(const struct tree *tree, uint64_t whole, struct outp
 			      percent_of(function->ending.weight, whole));
 }
 
-static struct error *print_text(const struct inquiry *inquiry, const struct profile_event *event,
+static struct error *print_text(const struct inquiry *inquiry, uint32_t id, struct amount total,
 				uint64_t whole, struct output *output)
 {
+	const struct profile_event *event = &inquiry->report->profile->events.items[id];
 	uint64_t weight = inquiry->tree.nodes.items[TREE_ROOT].total.weight;
 
 	output_escaped(output, inquiry->name);
 	output_printf(output, " is on the stack for %.2f%% of ", percent_of(weight, whole));
-	output_escaped(output, report_time_counted(inquiry->report) ?: event->name);
+	output_escaped(output, report_time_counted(inquiry->report, id) ?: event->name);
 	output_string(output, " (");
 	report_write_weight(output, weight, event->unit);
-	output_printf(output, "), and on top of it for %.2f%%\n\n",
+	output_printf(output, "), and on top of it for %.2f%%\n",
 		      percent_of(inquiry->own.weight, whole));
+	report_write_whole(inquiry->report, id, total, output);
+	output_char(output, '\n');
 	TRY(print_tree(&inquiry->tree, whole, output));
 	print_remainder(&inquiry->tree, whole, output);
 	output_char(output, '\n');
@@ -184,7 +187,7 @@ static struct error *print_event(struct inquiry *inquiry, uint32_t id, struct js
 		return NULL;
 	TRY(grow_tree(inquiry, whole.weight));
 	if (!report->options->json)
-		return print_text(inquiry, event, whole.weight, json->output);
+		return print_text(inquiry, id, total, whole.weight, json->output);
 	report_json_begin_event(json, event, total, whole);
 	report_json_amount(json, "self", inquiry->own, whole.weight);
 	json_begin_array(json, "graph");

@@ -1,5 +1,7 @@
 #include "view/report/hottest.h"
 
+#include "types/probe_events.h"
+
 static struct error *count_comms(struct hottest *hottest, const struct profile *profile,
 				 struct table_options options)
 {
@@ -18,6 +20,12 @@ static struct error *count_comms(struct hottest *hottest, const struct profile *
 	return NULL;
 }
 
+bool hottest_shows_event(const struct report *report, uint32_t event)
+{
+	return report->options->filter.events ||
+	       !is_probe_event_name(report->profile->events.items[event].name);
+}
+
 struct error *hottest_init(struct hottest *hottest, const struct report *report, uint32_t event)
 {
 	const struct profile *profile = report->profile;
@@ -31,13 +39,11 @@ struct error *hottest_init(struct hottest *hottest, const struct report *report,
 		.threads = report->options->threads,
 	};
 
-	*hottest = (struct hottest){ &profile->events.items[event],
+	*hottest = (struct hottest){ report, &profile->events.items[event],
 				     .has_groups = report->options->group_by > SORT_NONE,
 				     .group_key = report->options->group_by };
-	/* A merged profile may have waits and also events that count no time. */
-	hottest->counts_waits = profile->has_waits && hottest->event->unit == UNIT_NANOSECONDS;
-	hottest->by_activity =
-		hottest->counts_waits && report->options->filter.time_spent != TIME_SPENT_CPU;
+	hottest->by_activity = profile_event_has_waits(profile, event) &&
+			       report->options->filter.time_spent != TIME_SPENT_CPU;
 	if (hottest->by_activity)
 		sort_keys_add(&options.keys, SORT_ACTIVITY);
 	if (report->options->by_line)

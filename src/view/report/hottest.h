@@ -5,8 +5,8 @@
 #include "view/report/views.h"
 
 struct hottest {
+	const struct report *report;
 	const struct profile_event *event;
-	bool counts_waits;
 	bool by_activity;
 	bool has_groups;
 	enum sort_key group_key;
@@ -17,6 +17,8 @@ struct hottest {
 	struct map comms;
 };
 
+/* The probes of `record --calls` tell nothing of time, so they are left out unless asked for. */
+bool hottest_shows_event(const struct report *report, uint32_t event);
 /* Call hottest_deinit() after a failure too. */
 MUST_USE struct error *hottest_init(struct hottest *hottest, const struct report *report,
 				    uint32_t event);

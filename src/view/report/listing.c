@@ -272,7 +272,8 @@ static struct error *print_event(struct report_listing *listing, uint32_t id, st
 	if (listing->draws_graphs)
 		TRY(graphs_create(layout, &listing->table, count, &graphs));
 	if (!report->options->json) {
-		perf_table_print_heading(layout, event->name, output);
+		perf_table_print_heading(layout, event->name, report_time_counted(report, id),
+					 output);
 		for (size_t i = 0; i < count && !output->errno_value; i++)
 			TRY(write_text_row(listing, i, graphs, output));
 		perf_table_end_event(output);

@@ -140,10 +140,9 @@ void perf_table_fit(struct perf_table *layout, const struct perf_table_line *lin
 }
 
 static void print_counts(const struct perf_table *layout, const char *event_name,
-			 struct output *output)
+			 const char *counted, struct output *output)
 {
 	const char *times = layout->report->options->filter.times;
-	const char *counted = report_time_counted(layout->report);
 	uint64_t samples = layout->whole.samples;
 	const char *unit = " KMG";
 
@@ -161,13 +160,13 @@ static void print_counts(const struct perf_table *layout, const char *event_name
 }
 
 void perf_table_print_heading(const struct perf_table *layout, const char *event_name,
-			      struct output *output)
+			      const char *counted, struct output *output)
 {
 	const char *separator = layout->report->options->separator;
 
 	if (layout->report->options->quiet)
 		return;
-	print_counts(layout, event_name, output);
+	print_counts(layout, event_name, counted, output);
 	for (size_t i = 0; i < layout->shown.count; i++) {
 		enum sort_key column = layout->shown.items[i];
 		bool is_self = column == SORT_OVERHEAD && layout->inclusive;

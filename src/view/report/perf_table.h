@@ -31,8 +31,9 @@ void perf_table_print_closing(const struct perf_table *layout, struct output *ou
 void perf_table_start_event(struct perf_table *layout, struct amount whole);
 void perf_table_widen(struct perf_table *layout, enum sort_key column, size_t width);
 void perf_table_fit(struct perf_table *layout, const struct perf_table_line *line);
+/* `counted` is as report_time_counted() gives it. */
 void perf_table_print_heading(const struct perf_table *layout, const char *event_name,
-			      struct output *output);
+			      const char *counted, struct output *output);
 void perf_table_print_line(const struct perf_table *layout, const struct perf_table_line *line,
 			   struct output *output);
 void perf_table_end_event(struct output *output);

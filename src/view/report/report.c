@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "view/diff/amount.h"
 #include "view/report/views.h"
 
 static bool has_column(const struct report_options *options, enum sort_key column)
@@ -126,14 +127,13 @@ struct amount report_event_whole(const struct report *report, uint32_t event, st
 		return total;
 	if (event < profile->unfiltered_samples.count)
 		total.samples = MAX(total.samples, profile->unfiltered_samples.items[event]);
-	if (event < profile->unfiltered_weights.count)
-		total.weight = MAX(total.weight, profile->unfiltered_weights.items[event]);
+	total.weight = MAX(total.weight, profile_unfiltered_weight(profile, event));
 	return total;
 }
 
-const char *report_time_counted(const struct report *report)
+const char *report_time_counted(const struct report *report, uint32_t event)
 {
-	if (!report->profile->has_waits)
+	if (!profile_event_has_waits(report->profile, event))
 		return NULL;
 	switch (report->options->filter.time_spent) {
 	case TIME_SPENT_CPU:
@@ -143,6 +143,20 @@ const char *report_time_counted(const struct report *report)
 	default:
 		return "wall time";
 	}
+}
+
+void report_write_whole(const struct report *report, uint32_t event, struct amount total,
+			struct output *output)
+{
+	uint64_t whole = report_event_whole(report, event, total).weight;
+
+	if (total.weight == whole)
+		return;
+	output_string(output, "Shares are of all ");
+	report_write_weight(output, whole, report->profile->events.items[event].unit);
+	output_printf(output, " in the %s, of which the filters pass %.2f%%.\n",
+		      report->options->filter.times ? "chosen time" : "recording",
+		      percent_of(total.weight, whole));
 }
 
 char report_level_of(const struct profile *profile, uint32_t frame)
@@ -203,15 +217,9 @@ void report_json_end(const struct report *report, struct json *json)
 void report_json_begin_event(struct json *json, const struct profile_event *event,
 			     struct amount total, struct amount whole)
 {
-	static const char *const units[] = {
-		[UNIT_COUNT] = "count",
-		[UNIT_NANOSECONDS] = "nanoseconds",
-		[UNIT_BYTES] = "bytes",
-	};
-
 	json_begin_object(json, NULL);
 	json_string(json, "name", event->name);
-	json_string(json, "unit", units[event->unit]);
+	json_string(json, "unit", amount_unit_name(event->unit));
 	json_unsigned(json, "samples", total.samples);
 	json_unsigned(json, "weight", total.weight);
 	json_unsigned(json, "whole_weight", whole.weight);

@@ -15,30 +15,17 @@ enum {
 	SYMBOL_WIDTH_MIN = 20,
 };
 
-struct summary {
-	const struct report *report;
-	const char *group_title;
-	struct hottest hottest;
-};
-
-static void summary_deinit(struct summary *summary)
+static void add_share(const struct hottest *hottest, uint64_t weight, struct text_table *table)
 {
-	hottest_deinit(&summary->hottest);
+	output_printf(text_table_cell(table), "%6.2f%%", percent_of(weight, hottest->whole.weight));
 }
 
-static void add_share(const struct summary *summary, uint64_t weight, struct text_table *table)
-{
-	output_printf(text_table_cell(table), "%6.2f%%",
-		      percent_of(weight, summary->hottest.whole.weight));
-}
-
-static void write_comm(const struct summary *summary, const struct table_row *row,
+static void write_comm(const struct hottest *hottest, const struct table_row *row,
 		       struct output *text)
 {
-	const struct hottest *hottest = &summary->hottest;
 	uint32_t others = 0;
 
-	if (summary->group_title)
+	if (hottest->has_groups)
 		table_write_value(&hottest->functions, row, hottest->group_key, text);
 	else
 		output_string(text, hottest_comm(hottest, row, &others) ?: "-");
@@ -46,13 +33,13 @@ static void write_comm(const struct summary *summary, const struct table_row *ro
 		output_printf(text, " +%" PRIu32, others);
 }
 
-static void write_symbol(const struct summary *summary, const struct table_row *row,
+static void write_symbol(const struct hottest *hottest, const struct table_row *row,
 			 const struct inline_host *host, struct output *text)
 {
-	const struct profile *profile = summary->report->profile;
+	const struct profile *profile = hottest->report->profile;
 
 	output_printf(text, "[%c] %s%s", report_level_of(profile, row->frame),
-		      hottest_name(&summary->hottest, row),
+		      hottest_name(hottest, row),
 		      profile_function_of(profile, row->frame)->inlined ? " (inlined)" : "");
 	if (host->count)
 		output_printf(text, " in %s", profile->functions.items[host->function].name);
@@ -61,19 +48,19 @@ static void write_symbol(const struct summary *summary, const struct table_row *
 }
 
 /* Prints the first `count` rows. */
-static void print_functions(const struct summary *summary, const struct inline_host *hosts,
+static void print_functions(const struct hottest *hottest, const struct inline_host *hosts,
 			    size_t count, struct output *output)
 {
-	const struct report_options *options = summary->report->options;
-	const struct profile *profile = summary->report->profile;
-	const struct hottest *hottest = &summary->hottest;
+	const struct report_options *options = hottest->report->options;
+	const struct profile *profile = hottest->report->profile;
 	size_t most = options->line_width ? NAME_WIDTH_MAX : 0;
 	struct text_column columns[] = {
 		{ "Self" },
 		{ "Total", .hidden = !profile->has_stacks },
 		{ "Time", .hidden = hottest->event->unit != UNIT_NANOSECONDS },
 		{ "Activity", .left = true, .hidden = !hottest->by_activity },
-		{ summary->group_title ?: "Command", 0, most, NAME_WIDTH_MIN, .left = true },
+		{ hottest->has_groups ? key_kinds[hottest->group_key].title : "Command", 0, most,
+		  NAME_WIDTH_MIN, .left = true },
 		{ "Shared Object", 0, most, NAME_WIDTH_MIN, .left = true },
 		{ "Line", .left = true, .hidden = !options->by_line },
 		{ "Symbol", SYMBOL_WIDTH_MIN, .left = true },
@@ -84,29 +71,29 @@ static void print_functions(const struct summary *summary, const struct inline_h
 	for (size_t i = 0; i < count; i++) {
 		const struct table_row *row = &hottest->functions.rows.items[i];
 
-		add_share(summary, row->own.weight, &table);
-		add_share(summary, row->inclusive.weight, &table);
+		add_share(hottest, row->own.weight, &table);
+		add_share(hottest, row->inclusive.weight, &table);
 		text_table_add(&table, text_duration(row->own.weight).text);
 		text_table_add(&table, activity_names[profile->labels.items[row->label].activity]);
-		write_comm(summary, row, text_table_cell(&table));
+		write_comm(hottest, row, text_table_cell(&table));
 		text_table_add(&table, profile_object_of(profile, row->frame)->name);
 		if (options->by_line && profile->frames.items[row->frame].file)
 			table_write_value(&hottest->functions, row, SORT_SRCLINE,
 					  text_table_cell(&table));
 		else
 			text_table_add(&table, "-");
-		write_symbol(summary, row, &hosts[i], text_table_cell(&table));
+		write_symbol(hottest, row, &hosts[i], text_table_cell(&table));
 	}
 	text_table_print(&table, output);
 }
 
-static void print_activities(const struct summary *summary, struct output *output)
+static void print_activities(const struct hottest *hottest, struct output *output)
 {
 	uint64_t weights[ACTIVITY_RUNNABLE + 1] = { 0 };
 	const char *separator = " (";
 
-	vector_for_each(row, &summary->hottest.functions.rows)
-		weights[summary->report->profile->labels.items[row->label].activity] +=
+	vector_for_each(row, &hottest->functions.rows)
+		weights[hottest->report->profile->labels.items[row->label].activity] +=
 			row->own.weight;
 	for (enum activity activity = 0; activity <= ACTIVITY_RUNNABLE; activity++) {
 		if (!weights[activity])
@@ -115,42 +102,34 @@ static void print_activities(const struct summary *summary, struct output *outpu
 			      activity_names[activity]);
 		separator = ", ";
 	}
-	if (summary->hottest.functions.total.weight)
+	if (hottest->functions.total.weight)
 		output_char(output, ')');
 }
 
-static void print_heading(const struct summary *summary, struct output *output)
+static void print_heading(const struct hottest *hottest, uint32_t event, struct output *output)
 {
-	const struct profile *profile = summary->report->profile;
-	const char *counted =
-		summary->hottest.counts_waits ? report_time_counted(summary->report) : NULL;
-	struct amount total = summary->hottest.functions.total;
+	const struct profile *profile = hottest->report->profile;
+	const char *counted = report_time_counted(hottest->report, event);
+	struct amount total = hottest->functions.total;
 
 	output_printf(output, "%" PRIu64 " sample%s", total.samples, text_plural(total.samples));
-	if (profile_event_is_nameless(summary->hottest.event) &&
-	    total.weight == summary->hottest.whole.weight) {
-		output_string(output, "\n\n");
+	if (profile_event_is_nameless(hottest->event))
 		return;
-	}
 	output_string(output, " of ");
-	output_escaped(output, summary->hottest.event->name);
+	output_escaped(output, hottest->event->name);
 	if (profile->end_time > profile->start_time)
 		output_printf(output, " over %s",
 			      text_duration(profile->end_time - profile->start_time).text);
 	output_string(output, ": ");
-	report_write_weight(output, total.weight, summary->hottest.event->unit);
+	report_write_weight(output, total.weight, hottest->event->unit);
 	output_printf(output, counted ? " of %s" : " %s", counted ?: "in all");
-	if (summary->hottest.by_activity)
-		print_activities(summary, output);
-	if (total.weight < summary->hottest.whole.weight)
-		output_printf(output, ", %.2f%% of the recording",
-			      percent_of(total.weight, summary->hottest.whole.weight));
-	output_string(output, "\n\n");
+	if (hottest->by_activity)
+		print_activities(hottest, output);
 }
 
-static void print_rest(const struct summary *summary, size_t shown, struct output *output)
+static void print_rest(const struct hottest *hottest, size_t shown, struct output *output)
 {
-	const struct table *functions = &summary->hottest.functions;
+	const struct table *functions = &hottest->functions;
 	uint64_t weight = 0;
 	size_t count = 0;
 
@@ -160,21 +139,21 @@ static void print_rest(const struct summary *summary, size_t shown, struct outpu
 	}
 	if (count)
 		output_printf(output, "%6.2f%%  in %zu more %s%s\n",
-			      percent_of(weight, summary->hottest.whole.weight), count,
-			      summary->report->options->by_line ? "line" : "function",
+			      percent_of(weight, hottest->whole.weight), count,
+			      hottest->report->options->by_line ? "line" : "function",
 			      text_plural(count));
 }
 
-static void print_groups(const struct summary *summary, struct output *output)
+static void print_groups(const struct hottest *hottest, struct output *output)
 {
-	const struct table *groups = &summary->hottest.groups;
-	uint64_t limit = summary->report->options->limit;
+	const struct table *groups = &hottest->groups;
+	uint64_t limit = hottest->report->options->limit;
 	size_t shown = limit == REPORT_ONE_SCREEN ? GROUPS_SHOWN
 						  : (size_t)MIN(limit ?: SIZE_MAX, SIZE_MAX);
 	struct text_column columns[] = {
 		{ "Share" },
-		{ "Time", 8, .hidden = summary->hottest.event->unit != UNIT_NANOSECONDS },
-		{ summary->group_title, .left = true },
+		{ "Time", 8, .hidden = hottest->event->unit != UNIT_NANOSECONDS },
+		{ key_kinds[hottest->group_key].title, .left = true },
 	};
 	struct text_table table = TEXT_TABLE(columns);
 	uint64_t rest = groups->total.weight;
@@ -183,28 +162,26 @@ static void print_groups(const struct summary *summary, struct output *output)
 	for (size_t i = 0; i < shown; i++) {
 		const struct table_row *row = &groups->rows.items[i];
 
-		add_share(summary, row->own.weight, &table);
+		add_share(hottest, row->own.weight, &table);
 		text_table_add(&table, text_duration(row->own.weight).text);
-		table_write_value(groups, row, summary->hottest.group_key, text_table_cell(&table));
+		table_write_value(groups, row, hottest->group_key, text_table_cell(&table));
 		rest -= row->own.weight;
 	}
 	text_table_print(&table, output);
 	if (shown < groups->rows.count)
 		output_printf(output, "%6.2f%%  in %zu more\n",
-			      percent_of(rest, summary->hottest.whole.weight),
-			      groups->rows.count - shown);
+			      percent_of(rest, hottest->whole.weight), groups->rows.count - shown);
 	output_char(output, '\n');
 }
 
 static struct error *print_event(const struct report *report, uint32_t event, size_t most_rows,
 				 struct output *output)
 {
-	CLEANUP(summary_deinit)
-	struct summary summary = { report, group_titles[report->options->group_by] };
-	const struct table *functions = &summary.hottest.functions;
+	CLEANUP(hottest_deinit) struct hottest hottest = { 0 };
+	const struct table *functions = &hottest.functions;
 	size_t shown = 0;
 
-	TRY(hottest_init(&summary.hottest, report, event));
+	TRY(hottest_init(&hottest, report, event));
 	while (shown < MIN(most_rows, functions->rows.count) &&
 	       functions->rows.items[shown].own.samples)
 		shown++;
@@ -212,13 +189,16 @@ static struct error *print_event(const struct report *report, uint32_t event, si
 
 	TRY_ALLOC(hosts);
 	TRY(inline_hosts_find(functions, hosts, shown));
-	print_heading(&summary, output);
-	if (summary.group_title)
-		print_groups(&summary, output);
-	print_functions(&summary, hosts, shown, output);
-	print_rest(&summary, shown, output);
+	print_heading(&hottest, event, output);
 	output_char(output, '\n');
-	return python_print(report->profile, event, summary.hottest.whole.weight, output);
+	report_write_whole(report, event, functions->total, output);
+	output_char(output, '\n');
+	if (hottest.has_groups)
+		print_groups(&hottest, output);
+	print_functions(&hottest, hosts, shown, output);
+	print_rest(&hottest, shown, output);
+	output_char(output, '\n');
+	return python_print(report->profile, event, hottest.whole.weight, output);
 }
 
 static size_t rows_an_event(const struct report_options *options, size_t events)
@@ -263,20 +243,25 @@ struct error *summary_print(const struct report *report, struct output *output)
 {
 	const struct profile *profile = report->profile;
 	AUTO_FREE bool *sampled = calloc(profile->events.count + 1, sizeof(*sampled));
+	bool has_probes = false;
 	size_t count = 0;
 
 	TRY_ALLOC(sampled);
-	vector_for_each(row, &profile->rows) {
-		bool *seen = &sampled[profile_label_of(profile, row)->event];
-
-		count += !*seen;
-		*seen = true;
+	vector_for_each(row, &profile->rows)
+		sampled[profile_label_of(profile, row)->event] = true;
+	for (uint32_t event = 0; event < profile->events.count; event++) {
+		has_probes |= sampled[event] && !hottest_shows_event(report, event);
+		sampled[event] &= hottest_shows_event(report, event);
+		count += sampled[event];
 	}
 	for (uint32_t event = 0; event < profile->events.count && count; event++)
 		if (sampled[event])
 			TRY(print_event(report, event, rows_an_event(report->options, count),
 					output));
-	print_next_step(report, output);
+	if (has_probes)
+		output_string(output, "`perfline calls` shows what the probes of --calls saw.\n");
+	if (count || !has_probes)
+		print_next_step(report, output);
 	report_write_doubts(report, "", output);
 	return NULL;
 }

@@ -11,9 +11,10 @@ static void write_group(enum sort_key grouping, const struct profile_label *labe
 		report_json_id(json, "pid", label->pid);
 }
 
-static struct error *write_row(const struct report *report, const struct hottest *hottest,
-			       const struct table_row *row, struct json *json)
+static struct error *write_row(const struct hottest *hottest, const struct table_row *row,
+			       struct json *json)
 {
+	const struct report *report = hottest->report;
 	const struct profile *profile = report->profile;
 	const struct profile_label *label = &profile->labels.items[row->label];
 	CLEANUP(output_deinit) struct output line = OUTPUT_TO_MEMORY;
@@ -54,7 +55,7 @@ static struct error *write_event(const struct report *report, uint32_t event, st
 	vector_for_each(row, &hottest.functions.rows) {
 		if (!left-- || !(row->own.samples || row->own.weight))
 			break;
-		TRY(write_row(report, &hottest, row, json));
+		TRY(write_row(&hottest, row, json));
 	}
 	json_end_array(json);
 	json_end_object(json);
@@ -67,7 +68,8 @@ struct error *summary_to_json(const struct report *report, struct output *output
 
 	report_json_begin(report, &json);
 	for (uint32_t event = 0; event < report->profile->events.count; event++)
-		TRY(write_event(report, event, &json));
+		if (hottest_shows_event(report, event))
+			TRY(write_event(report, event, &json));
 	report_json_end(report, &json);
 	return NULL;
 }

@@ -15,8 +15,11 @@ bool report_has_perf_flags(const struct report_options *options);
 struct amount report_event_total(const struct profile *profile, uint32_t event);
 /* What shares are taken of. */
 struct amount report_event_whole(const struct report *report, uint32_t event, struct amount total);
-/* "time on the CPU", "time spent waiting" or "wall time". NULL if the profile has no waits. */
-const char *report_time_counted(const struct report *report);
+/* "time on the CPU", "time spent waiting" or "wall time". NULL if the event has no waits. */
+const char *report_time_counted(const struct report *report, uint32_t event);
+/* If a filter left some of the event out, a line that says what the shares are of. */
+void report_write_whole(const struct report *report, uint32_t event, struct amount total,
+			struct output *output);
 
 /* 'k' for code of the kernel, else '.'. */
 char report_level_of(const struct profile *profile, uint32_t frame);

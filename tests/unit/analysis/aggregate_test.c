@@ -190,9 +190,10 @@ TEST(doubt_has_a_share_a_cause_and_a_remedy)
 		analysis, &(struct aggregate_options){ .stacks = true, .max_depth = 1 }, &profile));
 	assert_ok(doubts_init(&doubts, profile));
 	assert_int_equal(doubts.list.count, 4);
-	assert_contains(doubts.list.items[0].line, "66.7% of frames have no symbol: ");
+	assert_contains(doubts.list.items[0].line, "66.7% of the time is in code with no symbol: ");
 	assert_contains(doubts.list.items[0].cause, "/bin/one");
-	assert_contains(doubts.list.items[2].line, "66.7% of stacks are cut short");
+	assert_contains(doubts.list.items[2].line,
+			"66.7% of the time is in stacks that are cut short");
 	assert_contains(doubts.list.items[3].line, "25.0% of samples were lost");
-	assert_true(doubts.percent[DOUBT_UNNAMED] > 99.9);
+	assert_true(doubts.percent[DOUBT_UNNAMED].of_weight > 99.9);
 }

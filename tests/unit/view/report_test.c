@@ -100,6 +100,135 @@ TEST(summary_keeps_blocked_time_apart_from_runnable)
 			" 25.00%   25.00%  100 ms  runnable  -        app            [.] nap\n");
 }
 
+static void forget_name(struct profile *profile, const char *name)
+{
+	vector_for_each(function, &profile->functions)
+		function->named &= strcmp(function->name, name) != 0;
+}
+
+static struct profile_label label_of_new_event(struct profile *profile, const char *name,
+					       enum weight_unit unit)
+{
+	uint32_t event;
+
+	assert_ok(profile_add_event(profile, (struct profile_event){ name, unit }, &event));
+	return profile_blank_label(event);
+}
+
+static bool passes_max_doubt(const struct profile *profile, double limit)
+{
+	CLEANUP(doubts_deinit) struct doubts doubts = { 0 };
+	const struct doubt *note;
+	const char *words;
+
+	assert_ok(doubts_init(&doubts, profile));
+	assert_ok(doubts_above(&doubts, limit, &note, &words));
+	return !note;
+}
+
+TEST(doubt_leads_with_its_share_of_the_weight)
+{
+	AUTO(profile) struct profile *profile = small_profile();
+	struct report_options options = REPORT_DEFAULTS;
+
+	forget_name(profile, "lex");
+	options.json = true;
+	AUTO_FREE char *text = report_of(profile, &REPORT_DEFAULTS);
+	AUTO_FREE char *json = report_of(profile, &options);
+
+	assert_contains(text, "\n70.0% of ticks is in code with no symbol (18.2% of frames): ");
+	assert_contains(json, "\"unnamed_percent\":18.18");
+	assert_contains(json, "\"event\":\"ticks\",\"unnamed_weight_percent\":70");
+	assert_false(passes_max_doubt(profile, 69));
+	assert_true(passes_max_doubt(profile, 70));
+}
+
+TEST(doubt_of_callers_alone_is_a_share_of_frames)
+{
+	AUTO(profile) struct profile *profile = small_profile();
+
+	forget_name(profile, "main");
+	AUTO_FREE char *text = report_of(profile, &REPORT_DEFAULTS);
+
+	assert_contains(text, "\n36.4% of frames have no symbol: ");
+	assert_false(passes_max_doubt(profile, 36));
+}
+
+TEST(doubt_weighs_a_long_wait_and_no_other_event)
+{
+	AUTO(profile) struct profile *profile = named_stacks_create();
+	struct profile_label waiting = profile_blank_label(0);
+
+	profile->has_waits = true;
+	profile->events.items[0].unit = UNIT_NANOSECONDS;
+	waiting.activity = ACTIVITY_BLOCKED;
+	named_stacks_add_labelled(profile, waiting, "nap !schedule", 900);
+	profile->rows.items[0].end = STACK_END_NO_RULE;
+	named_stacks_add(profile, "app", "work", 100);
+	named_stacks_add_labelled(profile, label_of_new_event(profile, "faults", UNIT_COUNT), "nap",
+				  5000);
+	named_stacks_add_labelled(
+		profile, label_of_new_event(profile, "task-clock", UNIT_NANOSECONDS), "nap", 100);
+	forget_name(profile, "nap");
+	struct report_options perfs = REPORT_DEFAULTS, callers = REPORT_DEFAULTS;
+
+	perfs.show_samples = true;
+	callers.callers = "nap";
+	const struct report_options *forms[] = { &REPORT_DEFAULTS, &perfs, &callers };
+
+	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
+		AUTO_FREE char *text = report_of(profile, forms[i]);
+
+		assert_contains(text,
+				"90.0% of the time is in code with no symbol (60.0% of frames)");
+		assert_contains(
+			text,
+			"90.0% of the time is in stacks that are cut short (25.0% of stacks)");
+		assert_contains(text, "wall time");
+		assert_null(strstr(strstr(text, "wall time") + 1, "wall time"));
+	}
+}
+
+TEST(a_filtered_report_says_what_its_shares_are_of)
+{
+	AUTO(profile) struct profile *profile = small_profile();
+	struct report_options options = REPORT_DEFAULTS;
+
+	forget_name(profile, "lex");
+	profile->unfiltered_weights.count = 0;
+	assert_true(vector_push(&profile->unfiltered_weights, 400));
+	options.callers = "parse";
+	AUTO_FREE char *summary = report_of(profile, &REPORT_DEFAULTS);
+	AUTO_FREE char *callers = report_of(profile, &options);
+	const char *line =
+		"\nShares are of all 400 in the recording, of which the filters pass 25.00%.\n";
+
+	assert_contains(summary, line);
+	assert_contains(callers, line);
+	assert_contains(summary, "\n70.0% of the filtered ticks is in code with no symbol");
+}
+
+TEST(summary_leaves_probes_out_unless_they_are_named)
+{
+	AUTO(profile) struct profile *profile = small_profile();
+	struct profile_label probe = label_of_new_event(profile, "perfline_7:step", UNIT_COUNT);
+	struct report_options as_json = REPORT_DEFAULTS, named = REPORT_DEFAULTS;
+
+	for (int i = 0; i < 10; i++)
+		named_stacks_add_labelled(profile, probe, "probed", 1);
+	as_json.json = true;
+	as_json.limit = 0;
+	named.filter.events = "perfline_7:step";
+	AUTO_FREE char *text = report_of(profile, &REPORT_DEFAULTS);
+	AUTO_FREE char *json = report_of(profile, &as_json);
+	AUTO_FREE char *asked = report_of(profile, &named);
+
+	assert_null(strstr(text, "perfline_7"));
+	assert_contains(text, "`perfline calls`");
+	assert_null(strstr(json, "perfline_7"));
+	assert_contains(asked, "10 samples of perfline_7:step");
+}
+
 TEST(graph_of_callers_has_the_layout_of_perf)
 {
 	AUTO(profile) struct profile *profile = small_profile();

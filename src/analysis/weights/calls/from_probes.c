@@ -1,7 +1,7 @@
-#include "analysis/weights/calls/probe_events.h"
 #include "analysis/weights/calls/sources.h"
 #include "base/cursor.h"
 #include "base/text.h"
+#include "types/probe_events.h"
 
 enum {
 	COMMON_FIELDS_SIZE = 8
@@ -9,10 +9,7 @@ enum {
 
 bool event_is_probe(const struct event *event)
 {
-	return event->attr.type == WIRE_TYPE_TRACEPOINT &&
-	       text_starts_with(event->name, PROBE_GROUP_PREFIX) &&
-	       (text_ends_with(event->name, ":" PROBE_STEP_EVENT) ||
-		text_ends_with(event->name, ":" PROBE_RETURN_EVENT));
+	return event->attr.type == WIRE_TYPE_TRACEPOINT && is_probe_event_name(event->name);
 }
 
 /* One instruction can be several things, in this order. */

@@ -36,7 +36,9 @@ export function showFacts({ profile, total }, filtered) {
   const { about, batches } = profile;
   const bold = (/** @type {number} */ amount) => element("b", "", formatAmount(amount, about.unit));
   const whole = batches.reduce((sum, { weight }) => sum + weight, 0);
-  const measure = profile.sources.some(({ waiting }) => waiting) ? "wall time" : about.event;
+  const waits = profile.sources.filter(({ waiting }) => waiting).length;
+  const time = waits < profile.sources.length ? "wall time" : "time spent waiting";
+  const measure = waits ? time : about.event;
   const share = formatShare(total[WIDTH], whole);
   /** @type {Content[][]} */
   const facts = about.diff

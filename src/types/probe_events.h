@@ -7,9 +7,18 @@
  *	return	the function's address, the address that it returned to, the stack pointer after */
 #pragma once
 
+#include "base/text.h"
+
 #define PROBE_GROUP_PREFIX "perfline_"
 #define PROBE_STEP_EVENT "step"
 #define PROBE_RETURN_EVENT "return"
+
+static inline bool is_probe_event_name(const char *name)
+{
+	return text_starts_with(name, PROBE_GROUP_PREFIX) &&
+	       (text_ends_with(name, ":" PROBE_STEP_EVENT) ||
+		text_ends_with(name, ":" PROBE_RETURN_EVENT));
+}
 
 /* Recordings store these numbers. */
 enum probe_trait {
