@@ -1,4 +1,6 @@
 /* Reads the sample types and the samples of a pprof file. */
+#include <math.h>
+
 #include "base/text.h"
 #include "profile/formats/pprof/tables.h"
 
@@ -30,6 +32,10 @@ struct measure {
 	const struct pprof_unit *unit;
 	size_t weight_column;
 	size_t samples_column;
+	/* Else they are estimated from a count and the amount of what it counts, as Go's
+	 * inuse_objects and inuse_space. Either may be NULL, and one is this measure. */
+	const struct measure *count;
+	const struct measure *amount;
 	uint32_t event;
 };
 
@@ -38,6 +44,9 @@ struct pprof_reader {
 	struct pprof_tables tables;
 	VECTOR(struct cursor) types;
 	uint64_t default_type;
+	struct cursor period_type;
+	uint64_t period; /* 0 if unknown */
+	struct measure sampled; /* what the period is of */
 	VECTOR(struct measure) measures;
 	/* Of the sample being read. */
 	VECTOR(uint64_t) values;
@@ -98,6 +107,12 @@ static struct error *read_top_field(struct pprof_reader *reader, const struct pr
 	case PPROF_DEFAULT_TYPE:
 		reader->default_type = field->value;
 		break;
+	case PPROF_PERIOD_TYPE:
+		reader->period_type = field->bytes;
+		break;
+	case PPROF_PERIOD:
+		reader->period = field->value <= INT64_MAX ? field->value : 0;
+		break;
 	case PPROF_DURATION:
 		profile->end_time = field->value <= INT64_MAX ? field->value : 0;
 		break;
@@ -122,7 +137,8 @@ static struct error *read_top_field(struct pprof_reader *reader, const struct pr
 	return NULL;
 }
 
-static struct error *read_type(struct pprof_reader *reader, size_t column, struct measure *measure)
+static struct error *read_type(struct pprof_reader *reader, struct cursor message, size_t column,
+			       struct measure *measure)
 {
 	struct proto_numbers type;
 	const char *unit;
@@ -130,7 +146,7 @@ static struct error *read_type(struct pprof_reader *reader, size_t column, struc
 	*measure = (struct measure){ .unit = units,
 				     .weight_column = column,
 				     .samples_column = NO_COLUMN };
-	if (!proto_read_numbers(reader->types.items[column], &type))
+	if (!proto_read_numbers(message, &type))
 		return pprof_damage("a sample type is malformed");
 	TRY(pprof_string(&reader->tables, proto_number(&type, PPROF_TYPE_NAME), &measure->name));
 	TRY(pprof_string(&reader->tables, proto_number(&type, PPROF_TYPE_UNIT), &unit));
@@ -156,7 +172,7 @@ static struct error *find_measures(struct pprof_reader *reader)
 	for (size_t column = 0; column < reader->types.count; column++) {
 		struct measure measure;
 
-		TRY(read_type(reader, column, &measure));
+		TRY(read_type(reader, reader->types.items[column], column, &measure));
 		if (column && counts_samples_of(vector_last(&reader->measures), &measure)) {
 			measure.samples_column = column - 1;
 			reader->measures.count--;
@@ -164,6 +180,65 @@ static struct error *find_measures(struct pprof_reader *reader)
 		TRY_ALLOC(vector_push(&reader->measures, measure));
 	}
 	return NULL;
+}
+
+static bool has_period(const struct pprof_reader *reader, const struct measure *measure)
+{
+	return reader->period && measure && measure->unit->unit == reader->sampled.unit->unit &&
+	       (measure->unit->unit != UNIT_COUNT || !strcmp(measure->name, reader->sampled.name));
+}
+
+static struct error *pair_measures(struct pprof_reader *reader)
+{
+	struct measure *count = NULL; /* the measure before, if it is one */
+
+	TRY(read_type(reader, reader->period_type, NO_COLUMN, &reader->sampled));
+	vector_for_each(measure, &reader->measures) {
+		if (measure->samples_column != NO_COLUMN) {
+			count = NULL;
+		} else if (measure->unit->unit == UNIT_COUNT) {
+			measure->count = count = measure;
+		} else {
+			measure->amount = measure;
+			measure->count = count;
+			if (count)
+				count->amount = measure;
+			else if (!has_period(reader, measure))
+				TRY_ALLOC(notices_add(
+					&reader->importer->profile->notices, NULL,
+					"the file has neither a period nor a count for %s, so each of its stacks is taken for one sample",
+					measure->name));
+			count = NULL;
+		}
+	}
+	return NULL;
+}
+
+static double value_of(const struct pprof_reader *reader, const struct measure *measure)
+{
+	return measure ? (double)reader->values.items[measure->weight_column] *
+				 (double)measure->unit->scale
+		       : 0;
+}
+
+/* Writers scale their samples up to the whole, which this undoes. A heap profiler samples an object
+ * of s bytes with the chance 1 - exp(-s / period): small ones by their bytes, and a large one once.
+ */
+static uint64_t estimate_samples(const struct pprof_reader *reader, const struct measure *measure)
+{
+	double period = (double)reader->period * (double)reader->sampled.unit->scale;
+	double count = value_of(reader, measure->count), amount = value_of(reader, measure->amount);
+	double samples;
+
+	if (has_period(reader, measure->amount) && amount > 0)
+		samples = count > 0 && measure->amount->unit->unit == UNIT_BYTES
+				  ? -count * expm1(-amount / count / period)
+				  : amount / period;
+	else if (has_period(reader, measure->count) && reader->period > 1)
+		samples = count / period;
+	else
+		return measure->count ? reader->values.items[measure->count->weight_column] : 0;
+	return (uint64_t)MIN(round(samples), 0x1p62);
 }
 
 static struct error *add_event(struct pprof_reader *reader, struct measure *measure)
@@ -275,8 +350,8 @@ static struct error *add_measure(struct pprof_reader *reader, const struct measu
 		row.weight = UINT64_MAX;
 	if (measure->samples_column != NO_COLUMN)
 		row.samples = reader->values.items[measure->samples_column];
-	else
-		row.samples = measure->unit->unit == UNIT_COUNT ? value : value > 0;
+	else if (value)
+		row.samples = estimate_samples(reader, measure) ?: 1;
 	if (!row.samples && !row.weight)
 		return NULL;
 	reader->label.event = measure->event;
@@ -346,6 +421,7 @@ struct error *pprof_read(struct importer *importer)
 	if (message.failed)
 		return pprof_damage("it ends early, or a field is malformed");
 	TRY(find_measures(&reader));
+	TRY(pair_measures(&reader));
 	TRY(add_events(&reader));
 	cursor_seek(&message, 0);
 	while (proto_next(&message, &field))
