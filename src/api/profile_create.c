@@ -112,17 +112,6 @@ static struct error *add_functions(struct perfline_profile *profile)
 	return NULL;
 }
 
-static struct error *add_doubts(const struct profile *inner, struct notices *notices)
-{
-	CLEANUP(doubts_deinit) struct doubts doubts = { 0 };
-
-	TRY_ALLOC(notices_add_all(notices, &inner->notices));
-	TRY(doubts_init(&doubts, inner));
-	vector_for_each(doubt, &doubts.list)
-		TRY_ALLOC(notices_add(notices, NULL, "%s", doubt->line));
-	return NULL;
-}
-
 static struct error *build(struct perfline_profile *profile, const struct analysis *analysis,
 			   const struct perfline_profile_options *given)
 {
@@ -142,7 +131,8 @@ static struct error *build(struct perfline_profile *profile, const struct analys
 	TRY(add_frames(profile));
 	TRY(add_stacks(profile));
 	TRY(add_functions(profile));
-	return add_doubts(profile->inner, &profile->notices);
+	TRY_ALLOC(notices_add_all(&profile->notices, &profile->inner->notices));
+	return doubts_add_notices(profile->inner, "", &profile->notices);
 }
 
 struct perfline_error *perfline_profile_create(const struct perfline_recording *recording,

@@ -70,6 +70,11 @@ void json_end_object(struct json *json)
 	close_with(json, '}');
 }
 
+void json_end_document(struct json *json)
+{
+	output_string(json->output, "}\n");
+}
+
 void json_begin_array(struct json *json, const char *key)
 {
 	open_with(json, key, '[');
@@ -106,6 +111,19 @@ void json_signed(struct json *json, const char *key, int64_t number)
 {
 	begin_value(json, key);
 	output_signed(json->output, number, 0);
+}
+
+void json_if_known(struct json *json, const char *key, uint64_t number, bool known)
+{
+	if (known)
+		json_unsigned(json, key, number);
+	else
+		json_null(json, key);
+}
+
+void json_id(struct json *json, const char *key, int32_t id)
+{
+	json_if_known(json, key, (uint64_t)id, id >= 0);
 }
 
 void json_real(struct json *json, const char *key, double number)

@@ -89,6 +89,20 @@ void output_escaped(struct output *output, const char *text)
 	output_escaped_part(output, text, SIZE_MAX);
 }
 
+void output_line(struct output *output, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	char *line = text_format(format, arguments);
+	va_end(arguments);
+	if (!line)
+		output_fail(output, ENOMEM);
+	output_escaped(output, line ?: "");
+	output_char(output, '\n');
+	free(line);
+}
+
 size_t text_escaped_length(const char *text)
 {
 	for (size_t length = 0;;) {

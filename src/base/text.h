@@ -13,6 +13,8 @@ size_t text_decode(const char *text, uint32_t *code_point);
 void output_escaped(struct output *output, const char *text);
 /* The same for at most `size` bytes, which end where a character does. */
 void output_escaped_part(struct output *output, const char *text, size_t size);
+/* Formats one line, and writes it escaped and with its end. */
+PRINTF(2, 3) void output_line(struct output *output, const char *format, ...);
 /* The bytes that output_escaped() writes for `text`. */
 size_t text_escaped_length(const char *text);
 /* output_escaped(), padded to `width` bytes as by printf's %*s. */

@@ -368,6 +368,23 @@ void doubts_deinit(struct doubts *doubts)
 	arena_deinit(&doubts->arena);
 }
 
+void doubts_print(const struct doubts *doubts, const char *prefix, struct output *output)
+{
+	vector_for_each(doubt, &doubts->list)
+		output_line(output, "%s%s", prefix, doubt->line);
+}
+
+struct error *doubts_add_notices(const struct profile *profile, const char *prefix,
+				 struct notices *notices)
+{
+	CLEANUP(doubts_deinit) struct doubts doubts = { 0 };
+
+	TRY(doubts_init(&doubts, profile));
+	vector_for_each(doubt, &doubts.list)
+		TRY_ALLOC(notices_add(notices, NULL, "%s%s", prefix, doubt->line));
+	return NULL;
+}
+
 void doubts_to_json(const struct doubts *doubts, struct json *json)
 {
 	json_begin_object(json, "doubt");

@@ -48,5 +48,9 @@ void doubts_deinit(struct doubts *doubts);
  * that share in words. Both are NULL if there is none. */
 MUST_USE struct error *doubts_above(struct doubts *doubts, double percent,
 				    const struct doubt **note, const char **words);
+void doubts_print(const struct doubts *doubts, const char *prefix, struct output *output);
+/* Finds the profile's doubts, and adds each line as a notice. */
+MUST_USE struct error *doubts_add_notices(const struct profile *profile, const char *prefix,
+					  struct notices *notices);
 /* As the member "doubt" of the open object. */
 void doubts_to_json(const struct doubts *doubts, struct json *json);

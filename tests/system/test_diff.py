@@ -96,3 +96,9 @@ def test_an_empty_run_does_not_pass_for_a_fast_one():
     done = perfline("diff", "before", "after", "--fail-above", 5, check=False)
     assert done.returncode == 1
     assert "cannot be judged" in done.stderr
+
+
+def test_a_filtered_page_says_what_its_shares_are_of():
+    assert "what the filters pass, which" not in perfline("flamegraph", "-i", "a", "-o", "-").stdout
+    page = perfline("flamegraph", "-i", "a", "-S", "same", "-o", "-").stdout
+    assert f"what the filters pass, which is {100 * 1000 / 2150:.2f}% of the whole" in page

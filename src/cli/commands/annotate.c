@@ -108,8 +108,7 @@ static struct error *print_choices(const struct annotate_settings *settings,
 	}
 	if (settings->json) {
 		json_end_array(&json);
-		json_end_object(&json);
-		output_char(output, '\n');
+		json_end_document(&json);
 	}
 	return console_finish();
 }

@@ -50,17 +50,6 @@ static struct error *write_export(void *context, struct output *output)
 			    &writing->settings->options, output, &writing->notices);
 }
 
-/* The other tool will not say what the profile lacks. */
-static struct error *show_doubts(const struct profile *profile)
-{
-	CLEANUP(doubts_deinit) struct doubts doubts = { 0 };
-
-	TRY(doubts_init(&doubts, profile));
-	vector_for_each(doubt, &doubts.list)
-		console_notice(NULL, "%s", doubt->line);
-	return NULL;
-}
-
 static struct error *settle_output(struct export_settings *settings)
 {
 	struct export_options *options = &settings->options;
@@ -95,8 +84,10 @@ static struct error *run(struct invocation *invocation)
 		needs.inlines = settings->inlines == TRISTATE_YES;
 	TRY(input_init(&writing.input, &settings->input, &needs));
 	TRY(console_write_file(settings->output, write_export, &writing));
+	/* The other tool will not say what the profile lacks. */
+	TRY(doubts_add_notices(writing.input.profile, "", &writing.notices));
 	console_notices(&writing.notices);
-	return show_doubts(writing.input.profile);
+	return NULL;
 }
 
 const struct command export_command = {

@@ -12,11 +12,8 @@ static void print_lines(struct output *output, const char *text)
 	AUTO_FREE char *copy = strdup(text);
 	char *rest = copy;
 
-	for (const char *line; (line = strsep(&rest, "\n"));) {
-		output_string(output, INDENT);
-		output_escaped(output, line);
-		output_char(output, '\n');
-	}
+	for (const char *line; (line = strsep(&rest, "\n"));)
+		output_line(output, INDENT "%s", line);
 }
 
 static const struct check *first_with_same_obstacle(const struct checkup *checkup,
@@ -32,18 +29,16 @@ static const struct check *first_with_same_obstacle(const struct checkup *checku
 static void print_check(const struct checkup *checkup, const struct check *check,
 			struct output *output)
 {
-	output_printf(output, "  %-4s %s", check->obstacle ? "no" : "yes", check->title);
-	if (check->obstacle && first_with_same_obstacle(checkup, check) != check) {
-		output_string(output, ": as above\n");
-		return;
-	}
-	if (check->obstacle) {
-		output_string(output, ": ");
-		output_escaped(output, check->obstacle->message);
-	}
-	output_char(output, '\n');
-	if (check->obstacle && check->obstacle->remedy)
-		print_lines(output, check->obstacle->remedy);
+	const struct error *obstacle = check->obstacle;
+	bool is_new = obstacle && first_with_same_obstacle(checkup, check) == check;
+
+	if (obstacle)
+		output_line(output, "  no   %s: %s", check->title,
+			    is_new ? obstacle->message : "as above");
+	else
+		output_line(output, "  yes  %s", check->title);
+	if (is_new && obstacle->remedy)
+		print_lines(output, obstacle->remedy);
 }
 
 static uint64_t most_threads(const struct permissions *permissions)
@@ -118,6 +113,5 @@ void checkup_print_json(const struct checkup *checkup, struct output *output)
 		     lockable == UINT64_MAX ? SETTING_UNKNOWN : (int64_t)lockable);
 	json_unsigned(&json, "descriptors", permissions->descriptors.rlim_max);
 	json_end_object(&json);
-	json_end_object(&json);
-	output_char(output, '\n');
+	json_end_document(&json);
 }

@@ -110,8 +110,7 @@ static void print_json(const struct event_listing *listing, struct output *outpu
 		json_end_object(&json);
 	}
 	json_end_array(&json);
-	json_end_object(&json);
-	output_char(output, '\n');
+	json_end_document(&json);
 }
 
 static size_t keep_wanted(struct event_catalog *catalog, const char *const *patterns)

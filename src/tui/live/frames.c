@@ -34,9 +34,7 @@ static struct error *print_table(const struct profile *profile, uint32_t event,
 			       .order = { { SORT_CHILDREN }, options->order_by_inclusive } }));
 	if (!table.rows.count)
 		return NULL;
-	output_string(output, "# Event: ");
-	output_escaped(output, profile->events.items[event].name);
-	output_char(output, '\n');
+	output_line(output, "# Event: %s", profile->events.items[event].name);
 	text.column_count = 2 + keys->count;
 	for (size_t i = 0; i < keys->count; i++)
 		columns[2 + i] = (struct text_column){ key_kinds[keys->items[i]].title,
@@ -57,11 +55,7 @@ static struct error *print_tables(const struct profile *profile,
 	for (uint32_t event = 0; event < profile->events.count; event++)
 		TRY(print_table(profile, event, options, output));
 	TRY(doubts_init(&doubts, profile));
-	vector_for_each(doubt, &doubts.list) {
-		output_string(output, "# ");
-		output_escaped(output, doubt->line);
-		output_char(output, '\n');
-	}
+	doubts_print(&doubts, "# ", output);
 	output_char(output, '\n');
 	return output_flush(output);
 }

@@ -105,8 +105,7 @@ static struct error *draw_notes(struct browser *browser, struct canvas *canvas, 
 	if (browser->subject.notices)
 		write_notices(browser->subject.notices, &text);
 	write_notices(&browser->subject.profile->notices, &text);
-	vector_for_each(doubt, &browser->doubts.list)
-		output_printf(&text, "%s\n", doubt->line);
+	doubts_print(&browser->doubts, "", &text);
 	TRY_ALLOC(output_text(&text));
 	draw_text(browser, canvas, text.size ? text.bytes : "Nothing is in doubt.", status);
 	return NULL;

@@ -6,10 +6,7 @@
 static void write_place(struct json *json, const char *file, uint32_t line)
 {
 	json_string(json, "file", file);
-	if (file)
-		json_unsigned(json, "line", line);
-	else
-		json_null(json, "line");
+	json_if_known(json, "line", line, file);
 }
 
 static void write_code(const struct annotated_instruction *instruction, struct json *json)

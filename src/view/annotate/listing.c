@@ -136,13 +136,11 @@ struct error *annotation_print(const struct annotation *annotation,
 		if (line->amount.samples)
 			TRY_ALLOC(vector_push(&lines, *line));
 	vector_sort(&lines, compare_lines);
-	output_escaped(output, annotation->name);
-	output_string(output, " in ");
-	output_escaped(output, annotation->object.path);
-	output_printf(output, ": %" PRIu64 " samples, %.2f%% of ", annotation->amount.samples,
-		      percent_of(annotation->amount.weight, annotation->whole.weight));
-	output_escaped(output, annotation->has_waits ? "the time" : annotation->event);
-	output_string(output, "\n\n");
+	output_line(output, "%s in %s: %" PRIu64 " samples, %.2f%% of %s", annotation->name,
+		    annotation->object.path, annotation->amount.samples,
+		    percent_of(annotation->amount.weight, annotation->whole.weight),
+		    annotation->has_waits ? "the time" : annotation->event);
+	output_char(output, '\n');
 	table.gap = 1;
 	for (size_t i = 0; i < lines.count && i < HOTTEST_LINES; i++) {
 		struct output *text = add_amount(annotation, lines.items[i].amount, &table);

@@ -3,15 +3,6 @@
 #include "base/text.h"
 #include "view/calls/layout.h"
 
-static void write_time(struct json *json, const struct calls_view *view, const char *key,
-		       uint64_t time)
-{
-	if (view->summary->has_times)
-		json_unsigned(json, key, time);
-	else
-		json_null(json, key);
-}
-
 static void write_name(struct json *json, const struct called_function *function)
 {
 	json_string(json, "symbol", function->name);
@@ -21,9 +12,11 @@ static void write_name(struct json *json, const struct called_function *function
 static void write_totals(struct json *json, const struct calls_view *view,
 			 const struct call_totals *totals)
 {
+	bool timed = view->summary->has_times;
+
 	json_unsigned(json, "count", totals->count);
-	write_time(json, view, "total_ns", totals->total);
-	write_time(json, view, "own_ns", totals->own);
+	json_if_known(json, "total_ns", totals->total, timed);
+	json_if_known(json, "own_ns", totals->own, timed);
 }
 
 static void write_endings(struct json *json, const uint64_t endings[ENDING_COUNT])
@@ -53,12 +46,14 @@ static void write_histogram(struct json *json, const struct called_function *fun
 static void write_function(struct json *json, const struct calls_view *view,
 			   const struct called_function *function)
 {
+	bool timed = view->summary->has_times;
+
 	json_begin_object(json, NULL);
 	write_name(json, function);
 	write_totals(json, view, &function->totals);
-	write_time(json, view, "median_ns", function_percentile(function, 50));
-	write_time(json, view, "p99_ns", function_percentile(function, 99));
-	write_time(json, view, "max_ns", function_percentile(function, 100));
+	json_if_known(json, "median_ns", function_percentile(function, 50), timed);
+	json_if_known(json, "p99_ns", function_percentile(function, 99), timed);
+	json_if_known(json, "max_ns", function_percentile(function, 100), timed);
 	write_endings(json, function->endings);
 	json_unsigned(json, "unpaired_returns", function->unpaired_returns);
 	if (view->histograms)
@@ -120,7 +115,6 @@ struct error *calls_print_json(const struct calls_view *view, struct output *out
 	json_unsigned(&json, "unpaired_returns", summary->unpaired_returns);
 	json_unsigned(&json, "undecoded_samples", summary->undecoded);
 	json_unsigned(&json, "lost_samples", summary->lost_records);
-	json_end_object(&json);
-	output_char(output, '\n');
+	json_end_document(&json);
 	return NULL;
 }

@@ -68,10 +68,7 @@ static void print_histogram(const struct called_function *function, struct outpu
 	if (!count)
 		return;
 	output_char(output, '\n');
-	output_escaped(output, function->name);
-	output_string(output, " (");
-	output_escaped(output, function->object);
-	output_string(output, ")\n");
+	output_line(output, "%s (%s)", function->name, function->object);
 	for (size_t i = 0; i < count; i++)
 		largest = MAX(largest, buckets[i].count);
 	for (const struct bucket *bucket = buckets; bucket < buckets + count; bucket++) {

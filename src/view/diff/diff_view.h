@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/output.h"
+#include "base/percent.h"
 #include "profile/diff/diff.h"
 
 struct diff_view {
@@ -14,15 +15,10 @@ struct diff_view {
 MUST_USE struct error *diff_write_text(const struct diff_view *view, struct output *output);
 MUST_USE struct error *diff_write_json(const struct diff_view *view, struct output *output);
 
-static inline const char *diff_side_name(enum diff_side side)
-{
-	return side == DIFF_BEFORE ? "before" : "after";
-}
-
 static inline double diff_share(const struct diff *diff, const struct diff_amounts *amounts,
 				enum diff_side side)
 {
-	return 100 * (double)amounts->weight[side] / (double)MAX(diff->total.weight[side], 1);
+	return percent_of(amounts->weight[side], diff->total.weight[side]);
 }
 
 static inline size_t diff_view_rows(const struct diff_view *view, size_t count)

@@ -46,7 +46,7 @@ static struct error *write_side(struct json *json, const struct diff_view *view,
 	CLEANUP(doubts_deinit) struct doubts doubts = { 0 };
 
 	TRY(doubts_init(&doubts, profile));
-	json_begin_object(json, diff_side_name(side));
+	json_begin_object(json, side == DIFF_BEFORE ? "before" : "after");
 	json_string(json, "file", view->names[side]);
 	json_string(json, "event", profile->events.items[view->diff->events[side]].name);
 	doubts_to_json(&doubts, json);
@@ -70,7 +70,6 @@ struct error *diff_write_json(const struct diff_view *view, struct output *outpu
 	json_end_object(&json);
 	write_rows(&json, "groups", view, diff->groups.items, diff->groups.count);
 	write_rows(&json, "functions", view, diff->rows.items, diff->rows.count);
-	json_end_object(&json);
-	output_char(output, '\n');
+	json_end_document(&json);
 	return NULL;
 }

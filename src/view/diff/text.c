@@ -115,11 +115,7 @@ static struct error *write_doubts(const struct diff *diff, enum diff_side side,
 	CLEANUP(doubts_deinit) struct doubts doubts = { 0 };
 
 	TRY(doubts_init(&doubts, diff->profiles[side]));
-	vector_for_each(doubt, &doubts.list) {
-		output_printf(output, "%s: ", diff_side_name(side));
-		output_escaped(output, doubt->line);
-		output_char(output, '\n');
-	}
+	doubts_print(&doubts, side == DIFF_BEFORE ? "before: " : "after: ", output);
 	return NULL;
 }
 

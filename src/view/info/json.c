@@ -5,14 +5,6 @@
 
 #include "view/info/info.h"
 
-static void write_if_known(struct json *json, const char *key, uint64_t number, bool known)
-{
-	if (known)
-		json_unsigned(json, key, number);
-	else
-		json_null(json, key);
-}
-
 static void write_form(struct json *json, const struct recording_form *form)
 {
 	json_string(json, "form", info_form_name(form->kind));
@@ -30,8 +22,8 @@ static void write_header(struct json *json, const struct recording_header *heade
 	json_string(json, "kernel_release", header->kernel_release);
 	json_string(json, "machine", header->machine);
 	json_string(json, "cpu_description", header->cpu_description);
-	write_if_known(json, "cpus_online", header->cpus_online, header->cpus_available);
-	write_if_known(json, "cpus_available", header->cpus_available, header->cpus_available);
+	json_if_known(json, "cpus_online", header->cpus_online, header->cpus_available);
+	json_if_known(json, "cpus_available", header->cpus_available, header->cpus_available);
 	json_string(json, "recorder_version", header->tool_version);
 	json_begin_array(json, "command_line");
 	vector_for_each(word, &header->command_line)
@@ -56,8 +48,8 @@ static void write_event(struct json *json, const struct event *event, const stru
 	json_string(json, "name", event->name);
 	json_unsigned(json, "type", event->attr.type);
 	json_address(json, "config", event->attr.config);
-	write_if_known(json, "frequency", event->attr.sample_period, by_frequency);
-	write_if_known(json, "period", event->attr.sample_period, !by_frequency);
+	json_if_known(json, "frequency", event->attr.sample_period, by_frequency);
+	json_if_known(json, "period", event->attr.sample_period, !by_frequency);
 	json_unsigned(json, "group_leader", event->leader);
 	json_begin_array(json, "fields");
 	for (unsigned bit = 0; info_field_name(bit); bit++)
@@ -75,8 +67,8 @@ static void write_totals(struct json *json, const struct recording *recording)
 	bool timed = recording->has_timestamps && totals->samples;
 
 	json_unsigned(json, "samples", totals->samples);
-	write_if_known(json, "first_sample_time", totals->first_sample_time, timed);
-	write_if_known(json, "last_sample_time", totals->last_sample_time, timed);
+	json_if_known(json, "first_sample_time", totals->first_sample_time, timed);
+	json_if_known(json, "last_sample_time", totals->last_sample_time, timed);
 	json_unsigned(json, "lost_samples", totals->lost);
 	json_unsigned(json, "throttles", totals->throttles);
 	json_unsigned(json, "unknown_records", totals->unknown);
@@ -105,8 +97,8 @@ static void write_execs(struct json *json, const struct info *info)
 		json_string(json, "name", image->name);
 		json_string(json, "origin",
 			    image->origin == IMAGE_EXEC_FLAGGED ? "exec_flagged" : "exec_inferred");
-		write_if_known(json, "start_time", image->start,
-			       info->analysis->recording->has_timestamps);
+		json_if_known(json, "start_time", image->start,
+			      info->analysis->recording->has_timestamps);
 		json_end_object(json);
 	}
 	json_end_array(json);
@@ -161,6 +153,5 @@ void info_print_json(const struct info *info, struct output *output)
 		      form->unknown_features.count);
 	write_execs(&json, info);
 	write_damage(&json, recording);
-	json_end_object(&json);
-	output_char(output, '\n');
+	json_end_document(&json);
 }

@@ -6,7 +6,6 @@
 static struct error *add_run_notes(const struct page_run *run, const char *side,
 				   struct notices *notes)
 {
-	CLEANUP(doubts_deinit) struct doubts doubts = { 0 };
 	const struct profile *profile = run->profile;
 	uint64_t whole = profile_unfiltered_weight(profile, run->event);
 
@@ -23,9 +22,7 @@ static struct error *add_run_notes(const struct page_run *run, const char *side,
 			"%s%.2g%% of the profile is on rare call paths, whose deep frames are "
 			"merged to keep this small.",
 			side, MIN(99, percent_of(run->merged_weight, run->weight))));
-	TRY(doubts_init(&doubts, profile));
-	vector_for_each(doubt, &doubts.list)
-		TRY_ALLOC(notices_add(notes, NULL, "%s%s", side, doubt->line));
+	TRY(doubts_add_notices(profile, side, notes));
 	vector_for_each(notice, &profile->notices.list)
 		TRY_ALLOC(notices_add(notes, notice->remedy, "%s%s.", side, notice->message));
 	if (!profile->has_stacks)

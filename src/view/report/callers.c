@@ -210,6 +210,6 @@ struct error *callers_print(const struct report *report, struct output *output)
 	if (report->options->json)
 		report_json_end(report, &json);
 	else
-		report_write_doubts(report, "", output);
+		doubts_print(report->doubts, "", output);
 	return NULL;
 }

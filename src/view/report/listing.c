@@ -202,9 +202,9 @@ static struct error *write_key(struct report_listing *listing, const struct tabl
 	if (column == SORT_SYMBOL) {
 		report_json_function(json, profile, row->frame);
 	} else if (column == SORT_CPU) {
-		report_json_id(json, "cpu", (int32_t)label->cpu);
+		json_id(json, "cpu", (int32_t)label->cpu);
 	} else if (key_is_thread(column)) {
-		report_json_id(json, "tid", label->tid);
+		json_id(json, "tid", label->tid);
 		json_string(json, "thread", label->tid < 0 ? value : strchr(value, ':') + 1);
 	} else if (key_kinds[column].identity) {
 		json_string(json, key_kinds[column].name, key_text(column, label));
@@ -233,7 +233,7 @@ static struct error *write_json_row(struct report_listing *listing, size_t index
 		has_pid |= key_kinds[column].identity != 0;
 	}
 	if (has_pid)
-		report_json_id(json, "pid", listing->report->profile->labels.items[row->label].pid);
+		json_id(json, "pid", listing->report->profile->labels.items[row->label].pid);
 	report_json_amount(json, "self", row->own, layout->whole.weight);
 	if (layout->inclusive)
 		report_json_amount(json, "total", row->inclusive, layout->whole.weight);

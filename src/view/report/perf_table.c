@@ -96,11 +96,9 @@ void perf_table_print_opening(const struct perf_table *layout, struct output *ou
 	for (size_t i = 0; i < layout->order.count; i++) {
 		const char *value = sole_value(&report->options->filter, layout->order.items[i]);
 
-		if (!value)
-			continue;
-		output_printf(output, "# %s: ", key_kinds[layout->order.items[i]].name);
-		output_escaped(output, value);
-		output_char(output, '\n');
+		if (value)
+			output_line(output, "# %s: %s", key_kinds[layout->order.items[i]].name,
+				    value);
 	}
 	output_printf(output, "#\n# Total Lost Samples: %" PRIu64 "\n#\n",
 		      report->profile->lost_samples);
@@ -111,7 +109,7 @@ void perf_table_print_closing(const struct perf_table *layout, struct output *ou
 	if (layout->report->options->quiet || !layout->report->doubts->list.count)
 		return;
 	output_string(output, "#\n");
-	report_write_doubts(layout->report, "# ", output);
+	doubts_print(layout->report->doubts, "# ", output);
 	output_string(output, "#\n");
 }
 
@@ -148,12 +146,11 @@ static void print_counts(const struct perf_table *layout, const char *event_name
 
 	for (; samples > 1000 && unit[1]; unit++)
 		samples /= 1000;
-	output_printf(output, "# Samples: %" PRIu64 "%c of event '", samples, *unit);
-	output_escaped(output, event_name);
-	output_char(output, '\'');
-	if (times)
-		output_printf(output, " (time slices: %s)", times);
-	output_printf(output, "\n# Event count (approx.): %" PRIu64 "\n", layout->whole.weight);
+	output_line(output,
+		    times ? "# Samples: %" PRIu64 "%c of event '%s' (time slices: %s)"
+			  : "# Samples: %" PRIu64 "%c of event '%s'",
+		    samples, *unit, event_name, times);
+	output_printf(output, "# Event count (approx.): %" PRIu64 "\n", layout->whole.weight);
 	if (counted)
 		output_printf(output, "# Counted: %s, in nanoseconds\n", counted);
 	output_string(output, "#\n");

@@ -181,15 +181,6 @@ void report_write_weight(struct output *output, uint64_t weight, enum weight_uni
 		output_printf(output, "%" PRIu64 "%s", weight, unit == UNIT_BYTES ? " bytes" : "");
 }
 
-void report_write_doubts(const struct report *report, const char *prefix, struct output *output)
-{
-	vector_for_each(doubt, &report->doubts->list) {
-		output_string(output, prefix);
-		output_escaped(output, doubt->line);
-		output_char(output, '\n');
-	}
-}
-
 void report_json_begin(const struct report *report, struct json *json)
 {
 	static const char *const times[] = {
@@ -210,8 +201,7 @@ void report_json_end(const struct report *report, struct json *json)
 {
 	json_end_array(json);
 	doubts_to_json(report->doubts, json);
-	json_end_object(json);
-	output_char(json->output, '\n');
+	json_end_document(json);
 }
 
 void report_json_begin_event(struct json *json, const struct profile_event *event,
@@ -232,14 +222,6 @@ void report_json_amount(struct json *json, const char *key, struct amount amount
 	json_unsigned(json, "samples", amount.samples);
 	json_unsigned(json, "weight", amount.weight);
 	json_end_object(json);
-}
-
-void report_json_id(struct json *json, const char *key, int32_t id)
-{
-	if (id < 0)
-		json_null(json, key);
-	else
-		json_signed(json, key, id);
 }
 
 void report_json_function(struct json *json, const struct profile *profile, uint32_t frame)

@@ -262,6 +262,6 @@ struct error *summary_print(const struct report *report, struct output *output)
 		output_string(output, "`perfline calls` shows what the probes of --calls saw.\n");
 	if (count || !has_probes)
 		print_next_step(report, output);
-	report_write_doubts(report, "", output);
+	doubts_print(report->doubts, "", output);
 	return NULL;
 }

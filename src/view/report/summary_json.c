@@ -6,9 +6,9 @@ static void write_group(enum sort_key grouping, const struct profile_label *labe
 {
 	json_string(json, grouping_names[grouping], key_text(grouping, label));
 	if (grouping == SORT_THREAD)
-		report_json_id(json, "tid", label->tid);
+		json_id(json, "tid", label->tid);
 	if (grouping == SORT_THREAD || grouping == SORT_PROCESS)
-		report_json_id(json, "pid", label->pid);
+		json_id(json, "pid", label->pid);
 }
 
 static struct error *write_row(const struct hottest *hottest, const struct table_row *row,

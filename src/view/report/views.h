@@ -27,7 +27,6 @@ char report_level_of(const struct profile *profile, uint32_t frame);
 void report_write_function(struct output *output, const struct profile *profile, uint32_t frame);
 /* "1.25 s", "4096 bytes", or the bare number. */
 void report_write_weight(struct output *output, uint64_t weight, enum weight_unit unit);
-void report_write_doubts(const struct report *report, const char *prefix, struct output *output);
 
 /* The document is an object with "events", an array that stays open between these two. */
 void report_json_begin(const struct report *report, struct json *json);
@@ -36,8 +35,6 @@ void report_json_end(const struct report *report, struct json *json);
 void report_json_begin_event(struct json *json, const struct profile_event *event,
 			     struct amount total, struct amount whole);
 void report_json_amount(struct json *json, const char *key, struct amount amount, uint64_t whole);
-/* null if it is negative. */
-void report_json_id(struct json *json, const char *key, int32_t id);
 void report_json_function(struct json *json, const struct profile *profile, uint32_t frame);
 void report_json_function_as(struct json *json, const struct profile *profile, uint32_t frame,
 			     const char *name);

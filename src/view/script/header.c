@@ -5,11 +5,8 @@
 
 static void print_text(struct output *output, const char *key, const char *value)
 {
-	if (!value)
-		return;
-	output_printf(output, "# %s : ", key);
-	output_escaped(output, value);
-	output_char(output, '\n');
+	if (value)
+		output_line(output, "# %s : %s", key, value);
 }
 
 static void print_time(struct output *output, const char *which, uint64_t time)
@@ -20,13 +17,11 @@ static void print_time(struct output *output, const char *which, uint64_t time)
 
 static void print_event(struct output *output, const struct event *event)
 {
-	output_string(output, "# event : name = ");
-	output_escaped(output, event->name);
-	output_printf(output, ", type = %u, config = %#" PRIx64, event->attr.type,
-		      event->attr.config);
-	output_printf(output, ", { sample_period, sample_freq } = %" PRIu64 "%s\n",
-		      event->attr.sample_period,
-		      attr_has(&event->attr, ATTR_FREQ) ? ", freq = 1" : "");
+	output_line(output,
+		    "# event : name = %s, type = %u, config = %#" PRIx64
+		    ", { sample_period, sample_freq } = %" PRIu64 "%s",
+		    event->name, event->attr.type, event->attr.config, event->attr.sample_period,
+		    attr_has(&event->attr, ATTR_FREQ) ? ", freq = 1" : "");
 }
 
 void script_print_header(const struct recording *recording, struct output *output)

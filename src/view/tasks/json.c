@@ -2,20 +2,13 @@
 
 #include "view/tasks/tasks.h"
 
-static void write_time(const struct task_tree *tree, struct json *json, const char *key,
-		       uint64_t time)
-{
-	if (tree->analysis->recording->has_timestamps && time && time != TIME_NEVER)
-		json_unsigned(json, key, time);
-	else
-		json_null(json, key);
-}
-
 static void write_life(const struct task_tree *tree, struct json *json, uint64_t start,
 		       uint64_t end, uint64_t samples)
 {
-	write_time(tree, json, "start_time", start);
-	write_time(tree, json, "end_time", end);
+	bool timed = tree->analysis->recording->has_timestamps;
+
+	json_if_known(json, "start_time", start, timed && start && start != TIME_NEVER);
+	json_if_known(json, "end_time", end, timed && end && end != TIME_NEVER);
 	json_unsigned(json, "samples", samples);
 }
 
@@ -76,16 +69,10 @@ static void write_process(const struct task_tree *tree, struct json *json,
 
 	json_begin_object(json, NULL);
 	json_unsigned(json, "id", process->id);
-	if (process->parent)
-		json_unsigned(json, "parent_id", process->parent->id);
-	else
-		json_null(json, "parent_id");
+	json_id(json, "parent_id", process->parent ? (int32_t)process->parent->id : -1);
 	json_unsigned(json, "depth", entry->depth);
 	json_signed(json, "pid", process->pid);
-	if (process->parent_pid >= 0)
-		json_signed(json, "parent_pid", process->parent_pid);
-	else
-		json_null(json, "parent_pid");
+	json_id(json, "parent_pid", process->parent_pid);
 	json_string(json, "name", process_shown_name(process));
 	json_bool(json, "kernel_thread", process->kernel_thread);
 	write_life(tree, json, process->start, process->end, tree->process_samples[process->id]);
@@ -118,6 +105,5 @@ void task_tree_print_json(const struct task_tree *tree, struct output *output)
 	vector_for_each(entry, &tree->entries)
 		write_process(tree, &json, entry);
 	json_end_array(&json);
-	json_end_object(&json);
-	output_char(output, '\n');
+	json_end_document(&json);
 }

@@ -27,6 +27,14 @@ TEST(text_is_padded_by_the_columns_that_a_terminal_gives_it)
 	assert_int_equal(text_escaped_columns("\n\xc2\x9b\xff"), strlen("\\n\\xc2\\x9b\\xff"));
 }
 
+TEST(a_formatted_line_stays_one_line)
+{
+	TEXT(text);
+
+	output_line(&text, "%d: %s", 7, "a\nb");
+	assert_string_equal(output_text(&text), "7: a\\nb\n");
+}
+
 TEST(control_bytes_and_broken_utf8_are_escaped)
 {
 	static const char *const cases[][2] = {

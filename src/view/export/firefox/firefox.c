@@ -86,7 +86,6 @@ struct error *export_firefox(const struct export_job *job)
 	write_meta(job, &json);
 	TRY(firefox_write_shared(job, &json, row_stacks));
 	TRY(firefox_write_threads(job, &json, row_stacks));
-	json_end_object(&json);
-	output_char(job->output, '\n');
+	json_end_document(&json);
 	return NULL;
 }

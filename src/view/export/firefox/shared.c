@@ -287,10 +287,8 @@ static void write_library(const struct profile_object *object, const char *machi
 	json_string(json, "debugName", object->name);
 	json_string(json, "debugPath", object->path);
 	json_string(json, "breakpadId", object->build_id.size ? breakpad : "");
-	if (object->build_id.size)
-		json_string(json, "codeId", build_id_to_text(&object->build_id).text);
-	else
-		json_null(json, "codeId");
+	json_string(json, "codeId",
+		    object->build_id.size ? build_id_to_text(&object->build_id).text : NULL);
 	json_end_object(json);
 }
 
