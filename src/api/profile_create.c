@@ -98,7 +98,6 @@ static struct error *add_functions(struct perfline_profile *profile)
 		.keys = { { SORT_DSO, SORT_SYMBOL }, 2 },
 		.event = profile->event,
 		.inclusive = true,
-		.waits_skip_kernel = true,
 		.threads = profile->threads,
 	};
 

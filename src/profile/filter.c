@@ -82,11 +82,8 @@ struct error *filter_check(const struct filter *filter)
 bool filter_has_label(const struct filter *filter, const struct profile_label *label,
 		      const char *event_name)
 {
-	bool running = label->activity == ACTIVITY_RUNNING;
-
-	if (filter->time_spent == (running ? TIME_SPENT_WAITING : TIME_SPENT_CPU))
-		return false;
-	return filter_lists_event(filter->events, event_name) &&
+	return time_spent_counts(filter->time_spent, label->activity) &&
+	       filter_lists_event(filter->events, event_name) &&
 	       filter_lists_name(filter->hosts, label->host) &&
 	       filter_lists_name(filter->comms, label->comm) &&
 	       filter_lists_number(filter->pids, label->pid) &&
@@ -94,75 +91,42 @@ bool filter_has_label(const struct filter *filter, const struct profile_label *l
 	       (label->cpu == PROFILE_NONE || filter_lists_number(filter->cpus, label->cpu));
 }
 
-static bool has_function(const struct filter *filter, const struct profile *profile,
-			 const struct profile_function *function)
+static bool lists_function(const char *list, const struct function_names *function)
 {
-	const struct profile_object *object = &profile->objects.items[function->object];
-
-	return (filter_lists_name(filter->objects, object->name) ||
-		filter_lists_name(filter->objects, object->path)) &&
-	       (filter_lists_name(filter->symbols, function->name) ||
-		filter_lists_name(filter->symbols, function->linkage_name));
+	for (const char *item = list, *end = list; *end; item = end + 1) {
+		/* A comma with a space after it stands between parameters. */
+		end = strchrnul(item, ',');
+		while (*end && end[1] == ' ')
+			end = strchrnul(end + 1, ',');
+		if (function_is_called(function, item, (size_t)(end - item)))
+			return true;
+	}
+	return filter_lists_name(list, function->name);
 }
 
-/* Code inlined at the leaf belongs to the function that holds it too. */
-static bool has_leaf(const struct profile *profile, const struct profile_row *row,
-		     const bool *functions)
+bool filter_has_function(const struct filter *filter, const char *object, const char *path,
+			 const struct function_names *function)
 {
-	for (size_t i = 0; i < row->depth; i++) {
-		uint32_t function = profile->frames.items[row->frames[i]].function;
+	return (filter_lists_name(filter->objects, object) ||
+		filter_lists_name(filter->objects, path)) &&
+	       (!filter->symbols || lists_function(filter->symbols, function));
+}
 
-		if (functions[function] || !profile->functions.items[function].inlined)
-			return functions[function];
+bool filter_has_owner(const struct filter *filter, const struct profile *profile,
+		      const struct profile_row *row)
+{
+	if (!filter_is_by_code(filter))
+		return true;
+	uint32_t own = profile_own_position(profile, row);
+	uint32_t real = profile_real_position(profile, row, own);
+
+	for (uint32_t at = filter_sees_inlined(filter) ? own : real; at <= real; at++) {
+		const struct profile_object *object = profile_object_of(profile, row->frames[at]);
+		struct function_names names =
+			profile_function_names(profile_function_of(profile, row->frames[at]));
+
+		if (filter_has_function(filter, object->name, object->path, &names))
+			return true;
 	}
 	return false;
-}
-
-static void follow_rows(struct profile *profile, const uint32_t *moved_to)
-{
-	size_t kept = 0;
-
-	vector_for_each(sample, &profile->samples) {
-		sample->row = moved_to[sample->row];
-		if (sample->row != PROFILE_NONE)
-			profile->samples.items[kept++] = *sample;
-	}
-	profile->samples.count = kept;
-}
-
-struct error *profile_filter(struct profile *profile, const struct filter *filter)
-{
-	AUTO_FREE bool *labels = calloc(profile->labels.count + 1, sizeof(*labels));
-	AUTO_FREE bool *functions = calloc(profile->functions.count + 1, sizeof(*functions));
-	bool by_leaf = filter->objects || filter->symbols;
-	bool by_label = false;
-	size_t kept = 0;
-
-	TRY_ALLOC(labels && functions);
-	for (size_t i = 0; i < profile->labels.count; i++) {
-		const struct profile_label *label = &profile->labels.items[i];
-
-		labels[i] =
-			filter_has_label(filter, label, profile->events.items[label->event].name);
-		by_label |= !labels[i];
-	}
-	if (!by_label && !by_leaf)
-		return NULL;
-	for (size_t i = 0; by_leaf && i < profile->functions.count; i++)
-		functions[i] = has_function(filter, profile, &profile->functions.items[i]);
-	AUTO_FREE uint32_t *moved_to = calloc(profile->rows.count + 1, sizeof(*moved_to));
-
-	TRY_ALLOC(moved_to);
-	for (size_t i = 0; i < profile->rows.count; i++) {
-		const struct profile_row *row = &profile->rows.items[i];
-		bool keep = labels[row->label] && (!by_leaf || has_leaf(profile, row, functions));
-
-		moved_to[i] = keep ? (uint32_t)kept : PROFILE_NONE;
-		if (keep)
-			profile->rows.items[kept++] = *row;
-	}
-	profile->rows.count = kept;
-	profile_rows_changed(profile);
-	follow_rows(profile, moved_to);
-	return NULL;
 }

@@ -152,7 +152,7 @@ struct profile {
 	VECTOR(uint64_t) unfiltered_weights;
 	VECTOR(uint64_t) unfiltered_samples; /* likewise */
 
-	bool has_stacks; /* false: each row has its leaf alone */
+	bool has_stacks; /* false: each row has its owner alone */
 	bool has_waits; /* it was recorded with --off-cpu, and its weights are durations */
 	uint64_t start_time; /* of the first and last sample; both 0 if unknown */
 	uint64_t end_time;
@@ -232,17 +232,4 @@ static inline bool profile_function_is_called(const struct profile_function *fun
 	struct function_names names = profile_function_names(function);
 
 	return function_is_called(&names, name, strlen(name));
-}
-
-/* The position of the frame whose own time the row is: its leaf, but for a wait the user function
- * that entered the kernel, since every wait ends in the scheduler. */
-static inline uint32_t profile_own_position(const struct profile *profile,
-					    const struct profile_row *row)
-{
-	if (profile_label_of(profile, row)->activity == ACTIVITY_RUNNING)
-		return 0;
-	for (uint32_t position = 0; position < row->depth; position++)
-		if (profile_object_of(profile, row->frames[position])->kind != CODE_KERNEL)
-			return position;
-	return 0;
 }

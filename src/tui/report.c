@@ -97,8 +97,7 @@ static struct error *load_with_progress(struct loader *loader, struct display *d
 static struct error *find_leaves(void *context, const struct profile **profile)
 {
 	struct loader *loader = context;
-	struct aggregate_options needs =
-		annotate_needs(&loader->wanted->filter, loader->profile->has_waits);
+	struct aggregate_options needs = { loader->wanted->filter };
 
 	/* These may name an inlined function, whose host is annotated whole. */
 	needs.filter.symbols = NULL;

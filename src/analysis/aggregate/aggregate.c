@@ -164,11 +164,13 @@ static struct error *read_span(void *context, const struct span *span)
 	bool is_wait = span->activity != ACTIVITY_RUNNING;
 
 	/* Shares are of the kind of time that was asked for. */
-	if (options->filter.time_spent == (is_wait ? TIME_SPENT_CPU : TIME_SPENT_WAITING))
+	if (!time_spent_counts(options->filter.time_spent, span->activity))
 		return NULL;
 	resolver_sample(reading->span_resolver, &sample, &resolved);
-	if (options->stacks && !options->no_names && span->has_stack)
-		TRY(resolver_stack(reading->span_resolver, &resolved, options->max_depth));
+	/* Only its stack tells who owns a wait. */
+	if ((options->stacks || is_wait) && !options->no_names && span->has_stack)
+		TRY(resolver_stack(reading->span_resolver, &resolved,
+				   is_wait ? 0 : options->max_depth));
 	uint64_t left = span->weight;
 
 	do {
@@ -276,7 +278,7 @@ static struct error *read_profile(struct aggregation *reading, struct profile **
 		TRY(describe_waits(reading, *profile));
 	describe_recording(reading, *profile);
 	TRY_ALLOC(symbols_add_notices(analysis->model.symbols, &(*profile)->notices));
-	return profile_filter(*profile, &options->filter);
+	return NULL;
 }
 
 struct error *analysis_profile(const struct analysis *analysis,
@@ -344,7 +346,6 @@ struct error *aggregator_finish(struct aggregator *aggregator, struct profile **
 
 	TRY(start_profile(aggregator->plan.schema, &result));
 	TRY(tallies_join(&aggregator->tally, 1, 1, &(struct progress){ 0 }, result));
-	TRY(profile_filter(result, &aggregator->options.filter));
 	*profile = TAKE(result);
 	return NULL;
 }

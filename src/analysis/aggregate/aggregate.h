@@ -10,11 +10,11 @@
 /* Ask only for what the view needs. */
 struct aggregate_options {
 	struct filter filter;
-	bool stacks; /* else the leaf alone */
+	bool stacks; /* else the owner alone */
 	bool inlines;
 	bool lines;
-	/* Offsets within named functions do not matter, unless `inlines` or `lines` is set: each
-	 * such frame is at its function's start. Far fewer rows then differ. */
+	/* Offsets within named functions do not matter, unless `inlines`, `lines` or the filter
+	 * needs them: each such frame is at its function's start. Far fewer rows then differ. */
 	bool by_function;
 	bool by_cpu;
 	bool no_names; /* only labels matter: every row gets the same nameless frame */

@@ -50,7 +50,8 @@ struct location_table {
 
 static inline bool locations_are_functions(const struct aggregate_options *options)
 {
-	return options->by_function && !options->inlines && !options->lines;
+	return options->by_function && !options->inlines && !options->lines &&
+	       !filter_sees_inlined(&options->filter);
 }
 
 static inline struct location stack_location_in_code(const struct stack_location *where)

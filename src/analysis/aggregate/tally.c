@@ -1,5 +1,6 @@
 #include "analysis/aggregate/tally.h"
 
+#include "analysis/file/selection.h"
 #include "base/text.h"
 
 enum {
@@ -31,6 +32,8 @@ struct cached_row {
 struct tally_caches {
 	/* By location, and then by label. Most locations are met under few labels. */
 	VECTOR(struct cached_row) leaf_rows;
+	/* By location: 1 if it passes the filter, -1 if not, 0 if untried. */
+	VECTOR(int8_t) verdicts;
 	struct cached_label labels[LABEL_CACHE];
 	struct pending_row pending[ROW_BATCH];
 	uint32_t hashes[ROW_BATCH];
@@ -50,8 +53,10 @@ struct error *tally_init(struct tally *tally, struct tally_plan *plan)
 
 static void drop_caches(struct tally *tally)
 {
-	if (tally->caches)
+	if (tally->caches) {
 		vector_deinit(&tally->caches->leaf_rows);
+		vector_deinit(&tally->caches->verdicts);
+	}
 	free(TAKE(tally->caches));
 	row_index_deinit(&tally->index);
 	vector_deinit(&tally->scratch);
@@ -169,14 +174,12 @@ static struct error *find_stack(struct tally *tally, const struct resolved_sampl
 				uint32_t *ids, struct profile_row *row)
 {
 	const struct stack_address *addresses = resolved->addresses;
-	size_t count = MIN(resolved->depth, PROFILE_DEPTH_MAX - 1);
+	size_t most = MIN(tally->plan->options->max_depth ?: UINT32_MAX, PROFILE_DEPTH_MAX - 1);
+	size_t count = MIN(resolved->depth, most);
 	bool has_ip = resolved->sample->origin.event->attr.sample_type & WIRE_SAMPLE_IP;
 
-	if (!count)
-		return location_table_find(&tally->locations, resolved, &resolved->leaf, 1, ids);
-	tally->saw_stacks = true;
 	row->depth = 0;
-	row->end = (uint8_t)resolved->stack_end;
+	row->end = (uint8_t)(count < resolved->depth ? STACK_END_DEPTH_LIMIT : resolved->stack_end);
 	/* A stack may begin elsewhere than the sample: a little later than an exact ip, or in user
 	 * space if the kernel's frames were left out. */
 	if (has_ip && addresses[0].address != resolved->leaf.address) {
@@ -190,6 +193,28 @@ static struct error *find_stack(struct tally *tally, const struct resolved_sampl
 	}
 	row->depth += (uint16_t)count;
 	return location_table_find(&tally->locations, resolved, addresses, count, ids);
+}
+
+/* Whether the filter lets through what that location owns. */
+static inline struct error *try_owner(struct tally *tally, uint32_t id, bool *passes)
+{
+	const struct filter *filter = &tally->plan->options->filter;
+	struct tally_caches *caches = tally->caches;
+
+	if (id >= caches->verdicts.count)
+		TRY_ALLOC(vector_extend(&caches->verdicts, id + 1 - caches->verdicts.count));
+	if (UNLIKELY(!caches->verdicts.items[id])) {
+		const struct stack_location *where = interner_key(&tally->locations.keys, id);
+
+		*passes = where->kind == LOCATION_NO_STACK
+				  ? filter_has_function(filter, "[unknown]", "[unknown]",
+							&(struct function_names){ "[no stack]" })
+				  : filter_has_location(filter, stack_location_in_code(where),
+							where->is_return);
+		caches->verdicts.items[id] = *passes ? 1 : -1;
+	}
+	*passes = caches->verdicts.items[id] > 0;
+	return NULL;
 }
 
 /* Gives the index of the row that it was added to, or became. */
@@ -258,12 +283,25 @@ struct error *tally_add(struct tally *tally, const struct resolved_sample *resol
 	TRY_ALLOC(vector_reserve(&tally->scratch, resolved->depth + 1));
 	uint32_t *ids = tally->scratch.items + tally->scratch.count;
 
-	if (options->no_names || weight->no_stack)
+	bool has_code = !options->no_names && !weight->no_stack;
+	bool has_stack = has_code && options->stacks && resolved->depth;
+	bool by_code = filter_is_by_code(&options->filter), passes = true;
+
+	tally->saw_stacks |= has_stack;
+	if (!has_code)
 		TRY(location_table_add(
 			&tally->locations,
 			&(struct stack_location){ .object_bits = 0, .kind = LOCATION_NO_STACK },
 			ids));
-	else
+	else if (!has_stack || by_code)
+		TRY(location_table_find(
+			&tally->locations, resolved,
+			sample_owner(resolved, weight->activity != ACTIVITY_RUNNING), 1, ids));
+	if (by_code)
+		TRY(try_owner(tally, *ids, &passes));
+	if (!passes)
+		return NULL;
+	if (has_stack)
 		TRY(find_stack(tally, resolved, ids, &pending->row));
 	pending->row.frames = ids;
 	tally->scratch.count += pending->row.depth;
@@ -305,6 +343,7 @@ static struct error *add_leaves(struct tally *tally, const struct resolved_sampl
 {
 	struct tally_caches *caches = tally->caches;
 	uint32_t ids[TALLY_HEADS_MAX];
+	bool by_code = filter_is_by_code(&tally->plan->options->filter), passes = true;
 
 	TRY(location_table_find_leaves(&tally->locations, resolved, heads, count, ids));
 	size_t slots = interner_count(&tally->locations.keys) * LABELS_OF_A_LEAF;
@@ -314,12 +353,20 @@ static struct error *add_leaves(struct tally *tally, const struct resolved_sampl
 	for (size_t i = 0; i < count; i++)
 		__builtin_prefetch(&caches->leaf_rows.items[leaf_slot(ids[i], label)]);
 	for (size_t i = 0; i < count; i++) {
+		if (by_code)
+			TRY(try_owner(tally, ids[i], &passes));
+		if (!passes) {
+			ids[i] = PROFILE_NONE;
+			continue;
+		}
 		TRY(find_leaf_row(tally, ids[i], label, order + i, &ids[i]));
 		__builtin_prefetch(&tally->rows.items[ids[i]].weight);
 	}
 	for (size_t i = 0; i < count; i++)
-		row_add_up(&tally->rows.items[ids[i]],
-			   &(struct profile_row){ .samples = 1, .weight = heads[i].period });
+		if (ids[i] != PROFILE_NONE)
+			row_add_up(
+				&tally->rows.items[ids[i]],
+				&(struct profile_row){ .samples = 1, .weight = heads[i].period });
 	return NULL;
 }
 

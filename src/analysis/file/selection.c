@@ -1,6 +1,17 @@
 #include "analysis/file/selection.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "analysis/resolve/frames.h"
 #include "base/text.h"
+
+/* An entry of the cache is an object's id and 1, an offset, is_return and the verdict. */
+enum {
+	VERDICT_SLOTS = 1 << 16,
+	VERDICT_OBJECT_BITS = 22,
+	VERDICT_OFFSET_BITS = 40,
+};
 
 static struct error *bad_times(const char *times)
 {
@@ -113,6 +124,8 @@ struct error *selection_init(struct selection *selection, const struct filter *f
 			      filter->tids || filter->cpus || filter->time_spent;
 	TRY(filter_check(filter));
 	TRY(waiting_plan(analysis, filter->time_spent, &selection->waiting, &selection->by_spans));
+	if (filter_is_by_code(filter))
+		TRY_ALLOC(selection->verdicts = calloc(VERDICT_SLOTS, sizeof(uint64_t)));
 	if (filter->events)
 		TRY(check_events(filter, &recording->schema));
 	if (filter->cpus)
@@ -123,6 +136,7 @@ struct error *selection_init(struct selection *selection, const struct filter *f
 void selection_deinit(struct selection *selection)
 {
 	vector_deinit(&selection->spans);
+	free(selection->verdicts);
 }
 
 bool selection_has_time(const struct selection *selection, uint64_t time)
@@ -146,10 +160,12 @@ uint64_t selection_next_edge(const struct selection *selection, uint64_t time)
 	return edge;
 }
 
-static bool has_label(const struct selection *selection, const struct resolved_sample *resolved)
+static bool has_label(const struct selection *selection, const struct resolved_sample *resolved,
+		      bool is_wait)
 {
 	const struct origin *origin = &resolved->sample->origin;
 	struct profile_label label = {
+		.activity = is_wait ? ACTIVITY_BLOCKED : ACTIVITY_RUNNING,
 		.pid = origin->pid,
 		.tid = origin->tid,
 		.comm = resolved->moment.name,
@@ -157,31 +173,69 @@ static bool has_label(const struct selection *selection, const struct resolved_s
 		.cpu = origin->cpu,
 	};
 
-	if (selection->by_spans && event_samples_switches(origin->event))
-		label.activity = ACTIVITY_BLOCKED;
 	return filter_has_label(&selection->filter, &label, origin->event->name);
 }
 
-static bool has_leaf(const struct filter *filter, const struct resolved_sample *resolved)
+bool filter_has_location(const struct filter *filter, struct location location, bool is_return)
 {
-	struct location location = address_location(resolved, &resolved->leaf);
-	struct symbol symbol;
+	const char *object = location.object ? object_name(location.object) : "[unknown]";
+	const char *path = location.object ? object_path(location.object) : object;
+	struct location_frame frames[SOURCE_FRAMES_MAX];
+	unsigned flags = filter_sees_inlined(filter) ? FRAMES_INLINES : 0;
+	char address[24];
 
-	if (!location.object)
-		return !filter->symbols && filter_lists_name(filter->objects, "[unknown]");
-	if (!filter_lists_name(filter->objects, object_name(location.object)) &&
-	    !filter_lists_name(filter->objects, object_path(location.object)))
+	/* An object that is not listed need not be loaded. */
+	if (!filter_has_function(&(struct filter){ .objects = filter->objects }, object, path,
+				 NULL))
 		return false;
-	return !filter->symbols || (location_symbol(location, &symbol) &&
-				    (filter_lists_name(filter->symbols, symbol.name) ||
-				     filter_lists_name(filter->symbols, symbol.linkage_name)));
+	if (!filter->symbols)
+		return true;
+	for (size_t i = location_frames(location, is_return, flags | FRAMES_BOUNDS, frames); i--;) {
+		if (!frames[i].function.name) {
+			snprintf(address, sizeof(address), "0x%" PRIx64, frames[i].function.start);
+			frames[i].function.name = address;
+		}
+		if (filter_has_function(filter, object, path, &frames[i].function))
+			return true;
+	}
+	return false;
 }
 
-bool selection_has_sample(const struct selection *selection, const struct resolved_sample *resolved)
+static bool has_location(const struct selection *selection, struct location location,
+			 bool is_return)
 {
-	const struct filter *filter = &selection->filter;
+	uint64_t object = location.object ? object_id(location.object) + UINT64_C(1) : 0;
 
-	return selection_has_time(selection, resolved->sample->origin.time) &&
-	       (!selection->by_label || has_label(selection, resolved)) &&
-	       (!(filter->objects || filter->symbols) || has_leaf(filter, resolved));
+	if (!object || location.generation || object >> VERDICT_OBJECT_BITS ||
+	    location.offset >> VERDICT_OFFSET_BITS)
+		return filter_has_location(&selection->filter, location, is_return);
+	uint64_t key = (object << VERDICT_OFFSET_BITS | location.offset) << 1 | is_return;
+	uint64_t *slot = &selection->verdicts[hash_number(key) % VERDICT_SLOTS];
+	uint64_t entry = __atomic_load_n(slot, __ATOMIC_RELAXED);
+
+	if (entry >> 1 != key) {
+		entry = key << 1 | filter_has_location(&selection->filter, location, is_return);
+		__atomic_store_n(slot, entry, __ATOMIC_RELAXED);
+	}
+	return entry & 1;
+}
+
+struct error *selection_try_sample(const struct selection *selection, struct resolver *resolver,
+				   const struct resolved_sample *resolved, bool *passes)
+{
+	const struct origin *origin = &resolved->sample->origin;
+	bool is_wait = selection->by_spans && event_samples_switches(origin->event);
+
+	*passes = selection_has_time(selection, origin->time) &&
+		  (!selection->by_label || has_label(selection, resolved, is_wait));
+	if (!*passes || !filter_is_by_code(&selection->filter))
+		return NULL;
+	struct resolved_sample whole = *resolved;
+
+	if (is_wait)
+		TRY(resolver_stack(resolver, &whole, 0));
+	const struct stack_address *owner = sample_owner(&whole, is_wait);
+
+	*passes = has_location(selection, address_location(&whole, owner), owner->is_return);
+	return NULL;
 }

@@ -1,4 +1,4 @@
-/* A filter made ready for the samples of one recording. Constant, and safe on any thread. */
+/* A filter made ready for the samples of one recording. It is safe on any thread. */
 #pragma once
 
 #include "analysis/file/analysis.h"
@@ -18,6 +18,7 @@ struct selection {
 	struct waiting_plan waiting;
 	bool by_spans; /* time is to be counted as waiting.h does */
 	VECTOR(struct time_span) spans; /* none: all of the time */
+	uint64_t *verdicts; /* a cache of filter_has_location(), shared by the threads */
 };
 
 MUST_USE struct error *selection_init(struct selection *selection, const struct filter *filter,
@@ -27,6 +28,11 @@ void selection_deinit(struct selection *selection);
 bool selection_has_time(const struct selection *selection, uint64_t time);
 /* The first time after `time` at which that answer may change, or TIME_NEVER. */
 uint64_t selection_next_edge(const struct selection *selection, uint64_t time);
-/* Tries all of the filter. A sample of a context switch counts as waiting time. */
-bool selection_has_sample(const struct selection *selection,
-			  const struct resolved_sample *resolved);
+/* Tries all of the filter. A sample of a context switch counts as waiting time. `resolved` has no
+ * stack yet, and came from `resolver`. */
+MUST_USE struct error *selection_try_sample(const struct selection *selection,
+					    struct resolver *resolver,
+					    const struct resolved_sample *resolved, bool *passes);
+
+/* Tries the objects and the symbols on the location of a sample's owner. */
+bool filter_has_location(const struct filter *filter, struct location location, bool is_return);

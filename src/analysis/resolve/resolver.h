@@ -48,6 +48,16 @@ MUST_USE struct error *resolver_next_stack(struct resolver *resolver,
 					   struct resolved_sample *resolved,
 					   struct stack_history *history);
 
+/* The address that owns the sample's time, as profile/owner.h has it. A wait needs its stack. */
+static inline const struct stack_address *sample_owner(const struct resolved_sample *resolved,
+						       bool is_wait)
+{
+	for (size_t i = 0; is_wait && resolved->leaf.in_kernel && i < resolved->depth; i++)
+		if (!resolved->addresses[i].in_kernel)
+			return &resolved->addresses[i];
+	return &resolved->leaf;
+}
+
 /* The version of the address space that an address lies in. With the address it makes a key for
  * caches, except in JIT objects, where the time counts too. */
 static inline const struct space *address_space(const struct resolved_sample *resolved,

@@ -115,9 +115,8 @@ static struct error *print_choices(const struct annotate_settings *settings,
 
 static struct error *print_annotations(const struct annotate_settings *settings)
 {
-	struct aggregate_options needs = annotate_needs(&settings->filter, false);
+	struct aggregate_options needs = { settings->filter };
 	CLEANUP(input_deinit) struct input input = { 0 };
-	AUTO(profile) struct profile *with_stacks = NULL;
 	CLEANUP(notices_deinit) struct notices notices = { 0 };
 	AUTO_VECTOR struct annotate_choices choices = { 0 };
 	uint64_t limit = settings->limit;
@@ -127,13 +126,8 @@ static struct error *print_annotations(const struct annotate_settings *settings)
 	TRY(input_init(&input, &settings->input, &needs));
 	if (!input.analysis)
 		return annotate_lacks_recording();
-	if (input.profile->has_waits) {
-		needs = annotate_needs(&settings->filter, true);
-		TRY(analysis_profile(input.analysis, &needs, &with_stacks));
-	}
-	TRY(annotate_choose(with_stacks ?: input.profile, input.analysis->model.symbols,
-			    settings->symbol, (size_t)MIN(limit, UINT32_MAX), settings->min_percent,
-			    &choices));
+	TRY(annotate_choose(input.profile, input.analysis->model.symbols, settings->symbol,
+			    (size_t)MIN(limit, UINT32_MAX), settings->min_percent, &choices));
 	TRY(print_choices(settings, &choices, &notices));
 	console_notices(&notices);
 	return NULL;

@@ -106,7 +106,7 @@ static struct error *read_side(const struct diff_settings *settings, const char 
 	struct input_settings source = settings->input;
 	struct aggregate_options wanted = {
 		.filter = settings->filter,
-		.stacks = true, /* a wait belongs to a frame above its leaf */
+		.stacks = true,
 		.inlines = settings->inlines,
 		.lines = settings->output,
 		.by_function = true,

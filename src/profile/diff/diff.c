@@ -1,5 +1,6 @@
 #include "profile/diff/diff.h"
 
+#include "profile/owner.h"
 #include <math.h>
 
 #include "base/containers/map.h"

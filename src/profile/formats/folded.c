@@ -83,10 +83,7 @@ static struct error *push_frame(struct folded_reader *reader, const char *name, 
 		TRY_ALLOC(vector_push(&reader->frames, 0));
 		TRY(add_frame(reader, interner_key(&reader->names, id), &reader->frames.items[id]));
 	}
-	uint32_t frame = reader->frames.items[id];
-
-	if (importer->options->inlines || !profile_function_of(importer->profile, frame)->inlined)
-		TRY_ALLOC(vector_push(&importer->stack, frame));
+	TRY_ALLOC(vector_push(&importer->stack, reader->frames.items[id]));
 	return NULL;
 }
 
@@ -97,9 +94,7 @@ static struct error *read_stack(struct folded_reader *reader, const char *start,
 		TRY(push_frame(reader, mark + 1, (size_t)(end - mark - 1)));
 		reader->importer->profile->has_stacks = true;
 	}
-	TRY(push_frame(reader, start, (size_t)(end - start)));
-	/* All of its frames may have been inlined ones. */
-	return reader->importer->stack.count ? NULL : push_frame(reader, "", 0);
+	return push_frame(reader, start, (size_t)(end - start));
 }
 
 static bool is_blank(char character)

@@ -5,10 +5,30 @@
 /* So much is read before deciding, so that a large file of another kind is refused at once. */
 #define HEAD_SIZE (64 * KIB)
 
-struct error *importer_add_row(struct importer *importer, struct profile_row row)
+/* Adds what was asked for: the owner alone, or the top of the stack. */
+static struct error *add_frames_of(struct importer *importer, struct profile_row row)
 {
 	const struct import_options *options = importer->options;
-	size_t depth = options->stacks ? importer->stack.count : 1;
+	uint32_t at = options->stacks ? 0 : profile_own_position(importer->profile, &row);
+	uint32_t most = options->stacks ? options->max_depth ?: row.depth : 1;
+	uint16_t depth = 0;
+
+	TRY_ALLOC(vector_reserve(&importer->kept, row.depth));
+	for (; at < row.depth && depth < most; at++) {
+		if (!options->inlines)
+			at = profile_real_position(importer->profile, &row, at);
+		importer->kept.items[depth++] = row.frames[at];
+	}
+	row.frames = importer->kept.items;
+	row.depth = depth;
+	return profile_add_row(importer->profile, &row);
+}
+
+struct error *importer_add_row(struct importer *importer, struct profile_row row)
+{
+	const struct filter *filter = &importer->options->filter;
+	struct profile *profile = importer->profile;
+	const struct profile_label *label = profile_label_of(profile, &row);
 
 	if (!row.samples && !row.weight)
 		return NULL;
@@ -16,11 +36,15 @@ struct error *importer_add_row(struct importer *importer, struct profile_row row
 	importer->total_weight += MAX(row.samples, row.weight);
 	if (MAX(row.samples, row.weight) > INT64_MAX || importer->total_weight > INT64_MAX)
 		return error_new(ERROR_LIMIT, "the counts add up to more than the limit of 2^63");
-	if (options->max_depth)
-		depth = MIN(depth, options->max_depth);
+	profile->has_waits |= label->activity != ACTIVITY_RUNNING;
+	profile->unfiltered_weights.items[label->event] += row.weight;
+	profile->recorded_samples += row.samples;
 	row.frames = importer->stack.items;
-	row.depth = (uint16_t)depth;
-	return profile_add_row(importer->profile, &row);
+	row.depth = (uint16_t)importer->stack.count;
+	if (!filter_has_label(filter, label, profile->events.items[label->event].name) ||
+	    !filter_has_owner(filter, profile, &row))
+		return NULL;
+	return add_frames_of(importer, row);
 }
 
 static size_t first_line_size(const struct output *text)
@@ -101,36 +125,23 @@ static struct error *check_filter(const struct profile *profile, const struct fi
 	return NULL;
 }
 
-static struct error *apply_filter(struct profile *profile, const struct filter *filter)
-{
-	vector_for_each(label, &profile->labels)
-		profile->has_waits |= label->activity != ACTIVITY_RUNNING;
-	TRY(filter_check(filter));
-	TRY(check_filter(profile, filter));
-	vector_for_each(row, &profile->rows) {
-		const struct profile_label *label = profile_label_of(profile, row);
-
-		profile->unfiltered_weights.items[label->event] += row->weight;
-		profile->recorded_samples += row->samples;
-	}
-	return profile_filter(profile, filter);
-}
-
 static void importer_deinit(struct importer *importer)
 {
 	import_source_deinit(&importer->source);
 	vector_deinit(&importer->stack);
+	vector_deinit(&importer->kept);
 	if (importer->profile)
 		profile_destroy(importer->profile);
 }
 
 static struct error *import(struct importer *importer, const struct import_input *input)
 {
+	TRY(filter_check(&importer->options->filter));
 	TRY(profile_create(&importer->profile));
 	TRY(import_source_init(&importer->source, input));
 	TRY(read_any(importer));
 	importer->profile->has_stacks &= importer->options->stacks;
-	return apply_filter(importer->profile, &importer->options->filter);
+	return check_filter(importer->profile, &importer->options->filter);
 }
 
 struct error *import_profile(const struct import_input *input, const struct import_options *options,

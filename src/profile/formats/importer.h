@@ -11,11 +11,12 @@ struct importer {
 	struct import_source source;
 	struct profile *profile;
 	VECTOR(uint32_t) stack; /* of the row being read, leaf first */
+	VECTOR(uint32_t) kept; /* room for those of its frames that were asked for */
 	uint64_t total_weight;
 	bool recognised; /* else an error means: this is another kind of file */
 };
 
-/* Adds `importer->stack`, cut as the options say. `row` gives all else. */
+/* Adds `importer->stack`, filtered and cut as the options say. `row` gives all else. */
 MUST_USE struct error *importer_add_row(struct importer *importer, struct profile_row row);
 
 /* Whether a file that starts with these bytes is a pprof file, if not a whole one. */

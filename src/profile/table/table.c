@@ -78,13 +78,10 @@ static struct error *list_members(struct table *table)
 
 uint32_t table_own_position(const struct table *table, const struct profile_row *stack)
 {
-	uint32_t position =
-		table->options.waits_skip_kernel ? profile_own_position(table->profile, stack) : 0;
+	uint32_t own = profile_own_position(table->profile, stack);
 
-	while (table->options.own_skips_inlined && position + 1 < stack->depth &&
-	       profile_function_of(table->profile, stack->frames[position])->inlined)
-		position++;
-	return position;
+	return table->options.own_skips_inlined ? profile_real_position(table->profile, stack, own)
+						: own;
 }
 
 static inline struct table_row *count_frame(struct table_counter *counter, uint32_t group,

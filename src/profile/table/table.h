@@ -4,6 +4,7 @@
 #include "base/containers/map.h"
 #include "base/output.h"
 #include "base/percent.h"
+#include "profile/owner.h"
 #include "profile/sort_keys.h"
 
 struct amount {
@@ -31,8 +32,6 @@ struct table_options {
 	bool inclusive; /* also count every frame of a stack, and so have rows for mere callers */
 	struct sort_keys order; /* measures and keys that count before own weight and `keys` */
 	bool own_skips_inlined; /* as perf: a sample is the real function's own */
-	/* A wait is not the scheduler's own, but that of who asked for it. */
-	bool waits_skip_kernel;
 	/* See table_joins(); also, code without a line is not split by offset. */
 	bool joins_addresses;
 	bool full_source_path;

@@ -200,8 +200,7 @@ struct error *outline_load(struct outline *outline, const struct profile *profil
 	table_deinit(&outline->table);
 	TRY(table_init(&outline->table, profile,
 		       &(struct table_options){ outline->keys, event, .inclusive = true,
-						.order = order_of(outline),
-						.waits_skip_kernel = true }));
+						.order = order_of(outline) }));
 	return list_lines(outline, 0);
 }
 

@@ -30,10 +30,8 @@ struct task_choice task_choice_of(const struct profile_label *label, enum task_k
 
 bool scope_counts(const struct view_scope *scope, const struct profile_label *label)
 {
-	enum time_spent other =
-		label->activity == ACTIVITY_RUNNING ? TIME_SPENT_WAITING : TIME_SPENT_CPU;
-
-	return label->event == scope->event && scope->time_spent != other;
+	return label->event == scope->event &&
+	       time_spent_counts(scope->time_spent, label->activity);
 }
 
 static bool descends(const struct family *family, uint32_t process, uint32_t ancestor)
@@ -61,21 +59,11 @@ static bool is_chosen(const struct task_choice *choice, const struct family *fam
 	return label_task_id(label, choice->kind) == choice->id;
 }
 
-static bool is_in_object(const struct view_scope *scope, const struct profile *profile,
-			 const struct profile_row *row)
-{
-	if (!*scope->object)
-		return true;
-	uint32_t frame = row->frames[profile_own_position(profile, row)];
-
-	return !strncmp(profile_object_of(profile, frame)->name, scope->object,
-			sizeof(scope->object) - 1);
-}
-
 struct error *excerpt_fill(struct excerpt *excerpt, const struct profile *whole,
 			   const struct family *family, const struct view_scope *scope)
 {
 	AUTO_FREE bool *chosen = calloc(whole->labels.count + 1, sizeof(*chosen));
+	struct filter filter = { .objects = *scope->object ? scope->object : NULL };
 
 	excerpt_deinit(excerpt);
 	TRY_ALLOC(chosen);
@@ -89,7 +77,7 @@ struct error *excerpt_fill(struct excerpt *excerpt, const struct profile *whole,
 		if (!scope_counts(scope, profile_label_of(whole, row)))
 			continue;
 		amount_add(&excerpt->counted, amount);
-		if (!chosen[row->label] || !is_in_object(scope, whole, row))
+		if (!chosen[row->label] || !filter_has_owner(&filter, whole, row))
 			continue;
 		amount_add(&excerpt->total, amount);
 		TRY_ALLOC(vector_push(&excerpt->profile.rows, *row));

@@ -25,7 +25,7 @@ struct view_scope {
 	uint32_t event;
 	enum time_spent time_spent;
 	struct task_choice task;
-	char object[256]; /* the name of the leaf's; empty for any */
+	char object[256]; /* as in a filter; empty for any */
 };
 
 /* What tells a label's process, image or thread from others, also where there is no timeline. */

@@ -75,13 +75,6 @@ struct annotate_request {
 	const char *name; /* which the function must have; may be NULL */
 };
 
-/* What the profile must hold. A wait belongs to the code that entered the kernel, which only its
- * stack tells. */
-static inline struct aggregate_options annotate_needs(const struct filter *filter, bool has_waits)
-{
-	return (struct aggregate_options){ .filter = *filter, .stacks = has_waits };
-}
-
 /* Call annotation_deinit() after a failure too. */
 MUST_USE struct error *annotation_init(struct annotation *annotation,
 				       const struct annotate_request *request,

@@ -77,9 +77,7 @@ struct error *annotate_choose(const struct profile *profile, struct symbols *sym
 		mark_functions(profile, symbols, symbol, marks);
 	}
 	for (uint32_t event = 0; event < profile->events.count; event++) {
-		struct table_options options = { { { SORT_DSO, SORT_SYMBOL }, 2 },
-						 event,
-						 .waits_skip_kernel = true };
+		struct table_options options = { { { SORT_DSO, SORT_SYMBOL }, 2 }, event };
 		CLEANUP(table_deinit) struct table table = { 0 };
 		size_t first = choices->count;
 

@@ -145,11 +145,9 @@ static void put_row(const struct csv_table *table, const struct profile_row *row
 		    struct output *output)
 {
 	const struct profile_frame *frames = table->profile->frames.items;
-	size_t own = profile_own_position(table->profile, row), real = own;
+	uint32_t own = profile_own_position(table->profile, row);
+	uint32_t real = profile_real_position(table->profile, row, own);
 
-	while (real + 1 < row->depth &&
-	       profile_function_of(table->profile, row->frames[real])->inlined)
-		real++;
 	put_cells(table->label_cells[row->label], output);
 	put_cells(table->symbol_cells[frames[row->frames[real]].function], output);
 	put_cells(table->line_cells[row->frames[own]], output);

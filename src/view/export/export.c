@@ -23,6 +23,7 @@ static const struct format {
 	struct aggregate_options needs;
 	const char *endings[2];
 	bool has_one_number;
+	bool leaf_is_owner; /* to the tools that read it */
 } formats[] = {
 	[EXPORT_FOLDED] = { export_folded,
 			    { .stacks = true, .by_function = true },
@@ -30,14 +31,16 @@ static const struct format {
 			    true },
 	[EXPORT_PPROF] = { export_pprof,
 			   { .stacks = true, .inlines = true, .lines = true },
-			   { ".pprof", ".pb" } },
+			   { ".pprof", ".pb" },
+			   .leaf_is_owner = true },
 	[EXPORT_FIREFOX] = { export_firefox,
 			     { .stacks = true,
 			       .inlines = true,
 			       .lines = true,
 			       .keep_samples = true },
 			     { ".json" },
-			     true },
+			     true,
+			     .leaf_is_owner = true },
 	[EXPORT_CSV] = { export_csv,
 			 { .stacks = true, .lines = true, .keep_samples = true },
 			 { ".csv" } },
@@ -147,6 +150,20 @@ static struct error *take_rows_as_samples(struct profile *profile, struct notice
 	return NULL;
 }
 
+/* Gives `profile` rows of its own, in which each stack ends at its owner. */
+static struct error *cut_at_owners(struct profile *profile, struct profile_rows *rows)
+{
+	TRY_ALLOC(vector_append(rows, profile->rows.items, profile->rows.count));
+	profile->rows = *rows;
+	vector_for_each(row, rows) {
+		uint32_t own = profile_own_position(profile, row);
+
+		row->frames += own;
+		row->depth -= (uint16_t)own;
+	}
+	return NULL;
+}
+
 struct error *export_write(struct profile *profile, const struct analysis *analysis,
 			   const struct export_options *options, struct output *output,
 			   struct notices *notices)
@@ -166,6 +183,12 @@ struct error *export_write(struct profile *profile, const struct analysis *analy
 	if (!profile->rows.count)
 		TRY_ALLOC(notices_add(notices, "See what it holds with `perfline report`.",
 				      "the export is empty: the input has no samples that match"));
+	AUTO_VECTOR struct profile_rows rows = { 0 };
+	struct profile borrowed = *profile;
+
+	job.profile = &borrowed;
+	if (format->leaf_is_owner && profile->has_waits)
+		TRY(cut_at_owners(&borrowed, &rows));
 	if (options->gzip && options->format != EXPORT_PPROF)
 		return write_gzipped(format, job);
 	return format->write(&job);

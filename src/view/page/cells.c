@@ -3,12 +3,14 @@
  *	cell count, node count
  *	for each node but the root: the distance back to its parent, its function
  *	for each batch: its source, slice, cell count and period, and then its cells
- *	a cell: node * 8 + flags; a function if CELL_LEAF; samples and weight if CELL_IRREGULAR
+ *	a cell: node * 8 + flags; a function if CELL_LEAF; its owner if the source waits;
+ *		samples and weight if CELL_IRREGULAR
  *
  * A batch is one source in one slice of time, and a cell is the sum of its rows with one placement.
  * A regular cell is one sample of the batch's period. */
 #include "base/containers/map.h"
 #include "base/containers/memory.h"
+#include "profile/owner.h"
 #include "view/page/drawing.h"
 
 enum {
@@ -16,14 +18,15 @@ enum {
 	CELL_LEAF = 2,
 	CELL_MERGED = 4,
 	CELL_FLAG_BITS = 3,
-	/* Two 32-bit and two 64-bit numbers. */
-	CELL_BYTES_MAX = 30,
+	/* Three 32-bit and two 64-bit numbers. */
+	CELL_BYTES_MAX = 35,
 	PREFETCH_ROWS = 16,
 };
 
 struct page_cell {
 	uint32_t head;
 	uint32_t leaf;
+	uint32_t owner; /* PROFILE_NONE unless it is a wait */
 	uint64_t samples;
 	uint64_t weight;
 };
@@ -103,16 +106,23 @@ static struct error *sort_rows(struct packer *packer)
 }
 
 static inline void add_to_cell(struct packer *packer, struct placement place,
-			       const struct profile_row *row)
+			       const struct profile_row *row, bool waits)
 {
+	const struct page_run *run = packer->run;
 	struct page_cell key = { (uint32_t)place.node << CELL_FLAG_BITS |
-				 place.merged * CELL_MERGED };
+					 place.merged * CELL_MERGED,
+				 .owner = PROFILE_NONE };
 
+	if (waits) {
+		uint32_t frame = row->frames[profile_own_position(run->profile, row)];
+
+		key.owner = packer->drawing->functions.items[run->function_of_frame[frame]].number;
+	}
 	if (place.leaf != PROFILE_NONE) {
 		key.head |= CELL_LEAF;
 		key.leaf = packer->drawing->functions.items[place.leaf].number;
 	}
-	for (size_t at = (size_t)hash_number(map_pair(key.head, key.leaf));; at++) {
+	for (size_t at = (size_t)hash_number(map_pair(key.head, key.leaf ^ key.owner));; at++) {
 		uint32_t *slot = &packer->slots.items[at & (packer->slots.count - 1)];
 
 		if (!*slot) {
@@ -121,7 +131,7 @@ static inline void add_to_cell(struct packer *packer, struct placement place,
 		}
 		struct page_cell *cell = &packer->cells.items[*slot - 1];
 
-		if (cell->head == key.head && cell->leaf == key.leaf) {
+		if (cell->head == key.head && cell->leaf == key.leaf && cell->owner == key.owner) {
 			cell->samples += row->samples;
 			cell->weight += row->weight;
 			return;
@@ -134,6 +144,8 @@ static struct error *sum_batch(struct packer *packer, const struct cell_batch *b
 	const struct profile_row *rows = packer->run->profile->rows.items;
 	const struct placement *placements = packer->run->placements;
 	const uint32_t *order = packer->order + batch->first;
+	bool waits =
+		packer->drawing->sources.items[batch->source].label.activity != ACTIVITY_RUNNING;
 	size_t slots = 4;
 
 	while (slots < 3 * batch->count)
@@ -146,7 +158,7 @@ static struct error *sum_batch(struct packer *packer, const struct cell_batch *b
 
 		__builtin_prefetch(&rows[ahead].weight);
 		__builtin_prefetch(&placements[ahead]);
-		add_to_cell(packer, placements[order[i]], &rows[order[i]]);
+		add_to_cell(packer, placements[order[i]], &rows[order[i]], waits);
 	}
 	return NULL;
 }
@@ -179,6 +191,8 @@ static void write_batch(const struct packer *packer, const struct cell_batch *ba
 		at = put_number(at, cell->head | irregular * CELL_IRREGULAR);
 		if (cell->head & CELL_LEAF)
 			at = put_number(at, cell->leaf);
+		if (cell->owner != PROFILE_NONE)
+			at = put_number(at, cell->owner);
 		if (irregular)
 			at = put_number(put_number(at, cell->samples), cell->weight);
 	}

@@ -49,7 +49,7 @@ struct page_run {
 	uint32_t *function_of_frame;
 	uint32_t *source_of_label; /* PROFILE_NONE for a label that is not drawn */
 	struct placement *placements; /* by row */
-	uint64_t *frame_weights; /* as a leaf */
+	uint64_t *frame_weights; /* as an owner */
 	uint64_t weight;
 	uint64_t merged_weight;
 	bool has_other_events;

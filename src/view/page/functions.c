@@ -91,8 +91,13 @@ static struct error *weigh(const struct drawing *drawing, struct page_ranked_fun
 
 	TRY_ALLOC(totals);
 	drawing_for_each_run(run, drawing) {
-		for (size_t i = 0; i < run->profile->rows.count; i++)
-			totals[run->placements[i].node] += run->profile->rows.items[i].weight;
+		for (size_t i = 0; i < run->profile->rows.count; i++) {
+			struct placement place = run->placements[i];
+
+			totals[place.node] += run->profile->rows.items[i].weight;
+			if (place.leaf != PROFILE_NONE)
+				ranks[place.leaf].weight += run->profile->rows.items[i].weight;
+		}
 		for (size_t i = 0; i < run->profile->frames.count; i++)
 			ranks[run->function_of_frame[i]].weight += run->frame_weights[i];
 	}

@@ -5,6 +5,7 @@
 #include "base/containers/map.h"
 #include "base/containers/memory.h"
 #include "base/workers.h"
+#include "profile/owner.h"
 #include "view/page/drawing.h"
 
 enum {
@@ -176,8 +177,12 @@ static struct error *place_rows(void *context, size_t job, unsigned worker)
 		__builtin_prefetch(ahead->frames + ahead->depth / 2);
 		__builtin_prefetch(ahead->frames + ahead->depth - 1);
 		if (run->source_of_label[row->label] != PROFILE_NONE) {
+			uint32_t own = run->profile->has_waits
+					       ? profile_own_position(run->profile, row)
+					       : 0;
+
+			placer.frame_weights[row->frames[own]] += row->weight;
 			missing = descend(placing->drawing, run, row, &node);
-			placer.frame_weights[row->frames[0]] += row->weight;
 		}
 		if (missing) {
 			leaf = run->function_of_frame[row->frames[0]];

@@ -56,12 +56,14 @@ static struct error *count_sample(struct branch_counting *counting, struct resol
 	const struct sort_keys *keys = &counting->counts->keys;
 	struct resolved_sample resolved;
 	struct raw_branch raw;
+	bool passes;
 
 	if (!selection_has_time(&counting->selection, sample->origin.time))
 		return NULL;
 	counting->counts->unfiltered[sample->origin.event->index] += sample->branch_count;
 	resolver_sample(resolver, sample, &resolved);
-	if (!selection_has_sample(&counting->selection, &resolved))
+	TRY(selection_try_sample(&counting->selection, resolver, &resolved, &passes));
+	if (!passes)
 		return NULL;
 	memset(&raw, 0, sizeof(raw));
 	raw.event = sample->origin.event->index;
@@ -251,6 +253,7 @@ struct error *branch_counts_init(struct branch_counts *counts, const struct anal
 	TRY_ALLOC(counts->unfiltered =
 			  calloc(recording->schema.events.count + 1, sizeof(uint64_t)));
 	TRY(selection_init(&counting.selection, filter, analysis));
+	counting.selection.filter.ignores_inlined = true;
 	TRY(analysis_for_each_chunk(analysis, 1, count_chunk, &counting));
 	for (uint32_t id = 0; id < counting.raw_counts.count; id++)
 		TRY(add_named(counts, interner_key(&counting.raw_branches, id),

@@ -79,7 +79,8 @@ static struct error *gather_stacks(struct inquiry *inquiry, uint32_t event)
 		if (position == stack->depth)
 			continue;
 		TRY(tree_add_stack(&inquiry->tree, stack, position));
-		if (!position)
+		if (inquiry->groups[stack->frames[profile_own_position(profile, stack)]] ==
+		    inquiry->group)
 			amount_add(&inquiry->own, (struct amount){ stack->weight, stack->samples });
 	}
 	return NULL;

@@ -7,10 +7,8 @@ static struct error *add_stack(const struct profile *profile, const struct profi
 			       uint32_t position, struct map *weights, struct inline_host *hosts,
 			       uint32_t row)
 {
-	while (position < stack->depth &&
-	       profile_function_of(profile, stack->frames[position])->inlined)
-		position++;
-	if (position == stack->depth)
+	position = profile_real_position(profile, stack, position);
+	if (profile_function_of(profile, stack->frames[position])->inlined)
 		return NULL;
 	uint32_t function = profile->frames.items[stack->frames[position]].function;
 	struct map_entry *entry = map_insert(weights, map_pair(row, function));

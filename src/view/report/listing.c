@@ -79,7 +79,6 @@ static struct error *make_table(struct report_listing *listing, uint32_t event)
 		.inclusive = listing->layout.inclusive,
 		.order = *order,
 		.full_source_path = options->full_source_path,
-		.waits_skip_kernel = !report_has_perf_flags(options),
 		.task_names = listing->task_names,
 		.threads = options->threads,
 	};

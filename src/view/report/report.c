@@ -80,7 +80,7 @@ struct aggregate_options report_needs(const struct report_options *options)
 		!perf_text || (!options->branches && (options->children != REPORT_NO || draws));
 
 	stacks |= options->counts_cut_stacks;
-	return (struct aggregate_options){
+	struct aggregate_options needs = {
 		.filter = options->filter,
 		.stacks = stacks,
 		.inlines = options->inlines == REPORT_YES ||
@@ -93,6 +93,9 @@ struct aggregate_options report_needs(const struct report_options *options)
 		.by_function = true,
 		.max_depth = options->max_stack,
 	};
+
+	needs.filter.ignores_inlined = perf_text && !needs.inlines;
+	return needs;
 }
 
 struct error *report_print(const struct report *report, struct output *output)

@@ -136,12 +136,14 @@ struct error *print_sample(struct printer *printer, const struct raw_record *raw
 	const struct event_layout *layout;
 	struct resolved_sample resolved;
 	struct sample sample;
+	bool passes;
 
 	if (!sample_decode(&script->analysis->recording->schema, raw, &sample))
 		return NULL;
 	layout = layout_of(printer, &sample.origin);
 	resolver_sample(printer->resolver, &sample, &resolved);
-	if (!layout->fields || !selection_has_sample(&script->selection, &resolved))
+	TRY(selection_try_sample(&script->selection, printer->resolver, &resolved, &passes));
+	if (!layout->fields || !passes)
 		return NULL;
 	print_start(printer, &resolved, raw, layout->fields);
 	if (event_traces_branches(sample.origin.event))

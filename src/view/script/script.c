@@ -106,6 +106,10 @@ struct error *script_print(const struct analysis *analysis, const struct script_
 	CLEANUP(job_deinit) struct script_job job = { .script = { analysis, options } };
 
 	TRY(selection_init(&job.script.selection, &options->filter, analysis));
+	/* With perf's flags and perf's file, the samples are those that perf would print. */
+	job.script.selection.filter.ignores_inlined = options->inlines != SCRIPT_INLINES_ALL;
+	if (!options->filter.time_spent && !recording_part(analysis->recording, PART_RECORDER))
+		job.script.selection.by_spans = false;
 	TRY(tracepoints_create(analysis->recording, &job.script.tracepoints));
 	tracepoints_name_functions(job.script.tracepoints, name_kernel_function, &job.script);
 	TRY(lay_out_events(&job.script));

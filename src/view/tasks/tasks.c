@@ -58,10 +58,12 @@ static struct error *count_chunk(void *context, struct sample_chunk chunk)
 	struct resolved_sample resolved;
 	struct task_run run = { 0 };
 	struct sample sample;
+	bool passes;
 
 	while (record_walk_next_sample(&chunk.walk, schema, &sample)) {
 		resolver_sample(chunk.resolver, &sample, &resolved);
-		if (!selection_has_sample(&counting->selection, &resolved))
+		TRY(selection_try_sample(&counting->selection, chunk.resolver, &resolved, &passes));
+		if (!passes)
 			continue;
 		if (resolved.moment.task != run.moment.task ||
 		    resolved.moment.from != run.moment.from) {

@@ -56,10 +56,8 @@ TEST(own_weight_can_pass_over_inlined_frames_and_the_scheduler)
 	named_stacks_add_labelled(profile, blocked, "main poll !do_poll !schedule", 3);
 	named_stacks_add_labelled(profile, blocked, "!kthread !schedule", 1);
 	assert_rows(profile, (struct table_options){ by_symbol },
-		    "peek 9/9\ncopy 4/4\nschedule 4/4\n");
-	assert_rows(profile,
-		    (struct table_options){ by_symbol, .own_skips_inlined = true,
-					    .waits_skip_kernel = true },
+		    "peek 9/9\ncopy 4/4\npoll 3/3\nschedule 1/1\n");
+	assert_rows(profile, (struct table_options){ by_symbol, .own_skips_inlined = true },
 		    "parse 9/9\ncopy 4/4\npoll 3/3\nschedule 1/1\n");
 }
 

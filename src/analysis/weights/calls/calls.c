@@ -58,9 +58,10 @@ static struct error *take_sample(struct calls_reading *reading, const struct raw
 	resolver_sample(reading->resolver, &sample, &resolved);
 	if (!resolved.moment.task)
 		return NULL;
-	struct step step = { &resolved.moment, sample.origin.time,
-			     .selected = selection_has_sample(&reading->selection, &resolved) };
+	struct step step = { &resolved.moment, sample.origin.time };
 
+	TRY(selection_try_sample(&reading->selection, reading->resolver, &resolved,
+				 &step.selected));
 	return reading->source.summary->from_branches
 		       ? take_branch(&reading->source, &resolved, step)
 		       : take_probe(&reading->source, &resolved, step);

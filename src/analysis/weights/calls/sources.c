@@ -38,14 +38,13 @@ static struct error *name_point(struct call_source *source, struct code_point *p
 	}
 	point->starts_function = is_known && !cold && symbol.start == point->location.offset;
 
-	const struct filter *filter = source->filter;
 	struct called_function function = { output_text(&name), object_name(object),
 					    object_path(object) };
 
 	TRY_ALLOC(function.name);
-	function.hidden = !filter_lists_name(filter->symbols, function.name) ||
-			  !(filter_lists_name(filter->objects, function.object) ||
-			    filter_lists_name(filter->objects, function.path));
+	function.hidden = !filter_has_function(
+		source->filter, function.object, function.path,
+		&(struct function_names){ function.name, symbol.linkage_name, symbol.aliases });
 	return summary_function(source->summary, object_id(object), function, &point->function);
 }
 

@@ -220,6 +220,7 @@ static struct error *find_location(struct pprof_tables *tables, struct cursor me
 /* Every line but the last is of a function that was inlined into the next. */
 static struct error *parse_location(struct pprof_tables *tables, struct pprof_entry *entry)
 {
+	const struct import_options *options = tables->importer->options;
 	struct cursor message = cursor_over(entry->bytes, entry->size, false);
 	struct proto_numbers line = { 0 };
 	struct proto_field field;
@@ -231,7 +232,7 @@ static struct error *parse_location(struct pprof_tables *tables, struct pprof_en
 	while (proto_next(&message, &field)) {
 		if (field.number != PPROF_LOCATION_LINE)
 			continue;
-		if (has_line && tables->importer->options->inlines)
+		if (has_line && (options->inlines || options->filter.symbols))
 			TRY(add_line(tables, location, &line, true));
 		has_line = true;
 		if (!proto_read_numbers(field.bytes, &line))

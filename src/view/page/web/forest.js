@@ -1,7 +1,7 @@
 // The call tree under one way of grouping, and its weights under one filter.
 import { pseudoFunction } from "./profile.js";
 
-/** @import { Batch, Func, Profile } from "./profile.js" */
+/** @import { Batch, Func, Profile, Source } from "./profile.js" */
 
 // Each node has SUMS numbers. A diff has its own meanings for all but the first.
 export const WIDTH = 0;
@@ -78,6 +78,8 @@ export class Forest {
     this.outermost = this.findOutermost();
     this.self = new Float64Array(this.size * SUMS);
     this.total = new Float64Array(this.size * SUMS);
+    /** By function: what it owns. */
+    this.own = new Float64Array(this.functions.length * SUMS);
   }
 
   /**
@@ -140,22 +142,28 @@ export class Forest {
    * @param {string} side In a diff, the run that gives the widths: "before", "after" or both.
    */
   weigh(batches, side) {
-    const { cellWeight, cellSamples, about } = this.profile;
+    const { cellWeight, cellSamples, cellOwner, about } = this.profile;
     const self = this.self.fill(0);
+    const own = this.own.fill(0);
+    /** @type {(sums: Float64Array, item: number, source: Source, cell: number) => void} */
+    const add = (sums, item, source, cell) => {
+      const at = item * SUMS;
+      const weight = cellWeight[cell];
+      if (!about.diff || side !== (source.after ? "before" : "after")) sums[at + WIDTH] += weight;
+      if (about.diff) {
+        sums[at + (source.after ? AFTER : BEFORE)] += weight;
+        if (!source.waiting) sums[at + VARIANCE] += weight ** 2 / (cellSamples[cell] || 1);
+      } else {
+        sums[at + SAMPLES] += cellSamples[cell];
+        if (source.waiting) sums[at + WAITING] += weight;
+        if (source.runnable) sums[at + RUNNABLE] += weight;
+      }
+    };
     for (const { source, first, end } of batches) {
-      const wide = !about.diff || side !== (source.after ? "before" : "after");
       for (let cell = first; cell < end; cell++) {
-        const at = this.cellNode[cell] * SUMS;
-        const weight = cellWeight[cell];
-        if (wide) self[at + WIDTH] += weight;
-        if (about.diff) {
-          self[at + (source.after ? AFTER : BEFORE)] += weight;
-          if (!source.waiting) self[at + VARIANCE] += weight ** 2 / (cellSamples[cell] || 1);
-        } else {
-          self[at + SAMPLES] += cellSamples[cell];
-          if (source.waiting) self[at + WAITING] += weight;
-          if (source.runnable) self[at + RUNNABLE] += weight;
-        }
+        const node = this.cellNode[cell];
+        add(self, node, source, cell);
+        add(own, source.waiting ? cellOwner[cell] : this.func[node], source, cell);
       }
     }
     this.total.set(self);

@@ -58,6 +58,7 @@
  * @property {Batch[]} batches
  * @property {Int32Array} cellNode
  * @property {Int32Array} cellLeaf The function that ran, if the tree lacks it; else -1.
+ * @property {Int32Array} cellOwner The function whose own time a wait is; -1 if it is no wait.
  * @property {Uint8Array} cellMerged Whether frames are missing between the node and that function.
  * @property {Float64Array} cellSamples
  * @property {Float64Array} cellWeight
@@ -111,6 +112,7 @@ function readStacks(next, sources) {
     batches: /** @type {Batch[]} */ ([]),
     cellNode: new Int32Array(count),
     cellLeaf: new Int32Array(count),
+    cellOwner: new Int32Array(count),
     cellSamples: new Float64Array(count),
     cellWeight: new Float64Array(count),
     cellMerged: new Uint8Array(count),
@@ -122,6 +124,7 @@ function readStacks(next, sources) {
       const head = next();
       stacks.cellNode[cell] = head >> 3;
       stacks.cellLeaf[cell] = head & CELL_LEAF ? next() : -1;
+      stacks.cellOwner[cell] = source.waiting ? next() : -1;
       stacks.cellMerged[cell] = head & CELL_MERGED;
       batch.samples += stacks.cellSamples[cell] = head & CELL_IRREGULAR ? next() : 1;
       batch.weight += stacks.cellWeight[cell] = head & CELL_IRREGULAR ? next() : period;

@@ -1,5 +1,5 @@
 // Figures by function, from a weighed forest.
-import { AFTER, BEFORE, RUNNABLE, SUMS, VARIANCE, WAITING, WIDTH, addSums } from "./forest.js";
+import { AFTER, BEFORE, SUMS, VARIANCE, WIDTH, addSums } from "./forest.js";
 
 /** @import { Forest, Sums } from "./forest.js" */
 /** @import { Func } from "./profile.js" */
@@ -12,39 +12,16 @@ import { AFTER, BEFORE, RUNNABLE, SUMS, VARIANCE, WAITING, WIDTH, addSums } from
  */
 
 /**
- * Every wait ends in the scheduler, so it counts for the user function that entered the kernel.
- * @param {Forest} forest
- * @param {Float64Array} self By function.
- */
-function giveWaitsToCallers(forest, self) {
-  /** @param {number} node */
-  const kindOf = (node) => forest.functions[forest.func[node]].kind;
-  for (let node = 1; node < forest.size; node++) {
-    if (!forest.self[node * SUMS + WAITING]) continue;
-    let caller = node;
-    while (kindOf(caller) === "kernel") caller = forest.parent[caller];
-    if (kindOf(caller) === "group" || kindOf(caller) === "merged") continue;
-    for (const sum of [WIDTH, WAITING, RUNNABLE]) {
-      const amount = forest.self[node * SUMS + (sum === WIDTH ? WAITING : sum)];
-      self[forest.func[node] * SUMS + sum] -= amount;
-      self[forest.func[caller] * SUMS + sum] += amount;
-    }
-  }
-}
-
-/**
  * @param {Forest} forest
  * @param {boolean} filtered
  * @returns {Totals}
  */
 export function functionTotals(forest, filtered) {
-  const self = new Float64Array(forest.functions.length * SUMS);
+  const self = forest.own.slice();
   const total = new Float64Array(self.length);
   for (let node = 1; node < forest.size; node++) {
-    addSums(self, forest.func[node], forest.self, node);
     if (forest.outermost[node]) addSums(total, forest.func[node], forest.total, node);
   }
-  if (!forest.profile.about.diff) giveWaitsToCallers(forest, self);
   // What merged frames hide is known only for the whole profile.
   const restored = !filtered && !forest.profile.about.diff;
   if (restored) forest.functions.forEach(({ hidden }, id) => (total[id * SUMS + WIDTH] += hidden));
