@@ -234,7 +234,8 @@ static uint64_t estimate_samples(const struct pprof_reader *reader, const struct
 		samples = count > 0 && measure->amount->unit->unit == UNIT_BYTES
 				  ? -count * expm1(-amount / count / period)
 				  : amount / period;
-	else if (has_period(reader, measure->count) && reader->period > 1)
+	else if (has_period(reader, measure->count) && reader->period > 1 &&
+		 strcmp(measure->count->name, PPROF_SAMPLES) != 0)
 		samples = count / period;
 	else
 		return measure->count ? reader->values.items[measure->count->weight_column] : 0;
