@@ -1,6 +1,7 @@
 /* Attributes and small macros that every folder uses. */
 #pragma once
 
+#include <assert.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -50,7 +50,7 @@ struct extra_event {
 	const char *format; /* as in struct event */
 };
 
-struct live_observer;
+struct live_consumer;
 
 /* All zeros gives the defaults. Whatever is pointed at must outlive the recorder. */
 struct recorder_options {
@@ -87,7 +87,7 @@ struct recorder_options {
 	size_t extra_part_count;
 
 	/* Hears of every sample in time order, on a thread of the recorder's. May be NULL. */
-	const struct live_observer *observer;
+	const struct live_consumer *consumer;
 	/* For a screen that owns the terminal: the command's stdio is /dev/null. */
 	bool silence_command;
 	const struct kernel *kernel; /* NULL for the real one */

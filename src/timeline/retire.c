@@ -49,6 +49,13 @@ static bool copy_image(struct timeline_copier *copier, const struct image *from,
 	return copy_versions(copier, from, to);
 }
 
+bool image_remains(const struct image *image, uint64_t time)
+{
+	/* Samples inside execve reach back into the image before. */
+	return time != TIME_NEVER && image->process->end >= time &&
+	       (!image->next || image->next->running_time >= time);
+}
+
 static bool copy_process(struct timeline_copier *copier, const struct process *from)
 {
 	struct process *to = store_process(copier->to, from->pid, from->start);
@@ -60,10 +67,7 @@ static bool copy_process(struct timeline_copier *copier, const struct process *f
 	to->live_tasks = from->live_tasks;
 	to->kernel_thread = from->kernel_thread;
 	for (const struct image *image = from->first_image; image; image = image->next) {
-		/* Samples inside execve reach back into the image before. */
-		bool in_reach = !image->next || image->next->running_time >= copier->time;
-
-		if (in_reach && !copy_image(copier, image, to))
+		if (image_remains(image, copier->time) && !copy_image(copier, image, to))
 			return false;
 	}
 	return true;
@@ -98,7 +102,7 @@ struct error *timeline_retire(const struct timeline *timeline, uint64_t time,
 	bool copied = copy_versions(&copier, &timeline->kernel, &to->kernel);
 
 	vector_for_each(process, &timeline->processes)
-		if (copied && (*process)->end >= time)
+		if (copied && image_remains((*process)->last_image, time))
 			copied = copy_process(&copier, *process);
 	vector_for_each(process, &timeline->processes) {
 		struct process *copy = copy_of(&copier, *process);

@@ -155,6 +155,8 @@ const struct image *timeline_image(const struct timeline *timeline, size_t id);
 /* A new timeline with only what samples from `time` on can reach. Its ids are its own. */
 MUST_USE struct error *timeline_retire(const struct timeline *timeline, uint64_t time,
 				       struct timeline **remainder);
+/* Whether that timeline has the image. A process remains with its last one, and none for ever. */
+bool image_remains(const struct image *image, uint64_t time);
 
 /* That of its last image, or else of its first thread. NULL if it never had one. */
 const char *process_shown_name(const struct process *process);

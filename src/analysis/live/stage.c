@@ -3,19 +3,21 @@
 #include "analysis/live/arguments.h"
 #include "analysis/live/chains.h"
 #include "analysis/live/clock.h"
-#include "analysis/live/names.h"
 #include "analysis/live/queue.h"
 #include "analysis/live/stamps.h"
-#include "analysis/model/task_part.h"
 #include "base/percent.h"
-#include "format/write/encode.h"
 #include "symbols/find/capture.h"
 
-/* A recording that is over by then is spared a thread. */
-#define WORK_AHEAD_AFTER (100 * NS_PER_MS)
+/* The kernel samples a task after its exit record, and a record can miss its round. So the dead
+ * stay for this long. */
+#define RETIREMENT_DELAY NS_PER_SECOND
+
+/* Returns from the caller with the first error that a consumer's `hook` gives. */
+#define TELL_CONSUMERS(stage, hook, ...)               \
+	vector_for_each(consumer, &(stage)->consumers) \
+	TRY(consumer->hook ? consumer->hook(consumer->context, __VA_ARGS__) : NULL)
 
 enum {
-	SINK_BATCH = 256 * 1024,
 	/* Retiring copies what lives, so it waits until at least as much has changed. */
 	CHANGES_BEFORE_RETIRING = 4096,
 	CUT_PERCENT_WORTH_A_NOTICE = 2,
@@ -30,20 +32,17 @@ struct live_totals {
 
 struct live_stage {
 	struct live_stage_options options;
-	struct live_observer observer;
+	VECTOR(struct live_consumer) consumers;
 	struct model model;
 	struct resolver *resolver;
 	struct record_queue queue;
 	struct argument_reader arguments;
 	struct chain_maker chains;
 	struct stamper stamper;
-	struct name_gatherer *names; /* NULL without a sink */
-	struct output batch; /* on its way to the sink */
-	struct output task_part;
 	struct live_totals totals;
-	uint64_t started;
 	uint64_t watermark; /* no record up to this time is still in a ring, once the round ends */
 	uint64_t model_time;
+	uint64_t retired_at;
 	size_t changes; /* of the model, since it was last retired */
 	uint32_t copy_size;
 	bool dates_maps;
@@ -56,23 +55,15 @@ struct error *live_stage_create(const struct live_stage_options *options, struct
 
 	TRY_ALLOC(made);
 	made->options = *options;
-	if (options->observer)
-		made->observer = *options->observer;
-	made->batch = made->task_part = OUTPUT_TO_MEMORY;
-	made->started = record_clock_now();
 	argument_reader_init(&made->arguments, options->proc_path, options->no_arguments);
 	TRY(model_init(&made->model, &symbols));
 	TRY(resolver_create(&made->model, symbols.architecture, &made->resolver));
-	if (options->sink.append)
-		TRY(name_gatherer_create(made->model.symbols, &made->names));
 	*stage = TAKE(made);
 	return NULL;
 }
 
 void live_stage_destroy(struct live_stage *stage)
 {
-	if (stage->names)
-		name_gatherer_destroy(stage->names);
 	if (stage->resolver)
 		resolver_destroy(stage->resolver);
 	chain_maker_deinit(&stage->chains);
@@ -80,9 +71,21 @@ void live_stage_destroy(struct live_stage *stage)
 	argument_reader_deinit(&stage->arguments);
 	record_queue_deinit(&stage->queue);
 	model_deinit(&stage->model);
-	output_deinit(&stage->batch);
-	output_deinit(&stage->task_part);
+	vector_deinit(&stage->consumers);
 	free(stage);
+}
+
+struct error *live_stage_add_consumer(struct live_stage *stage,
+				      const struct live_consumer *consumer)
+{
+	assert(!stage->watermark);
+	TRY_ALLOC(vector_push(&stage->consumers, *consumer));
+	return NULL;
+}
+
+const struct model *live_stage_model(const struct live_stage *stage)
+{
+	return &stage->model;
 }
 
 static void capture(struct object *object, const struct record *record)
@@ -132,22 +135,6 @@ struct error *live_stage_push(struct live_stage *stage, const struct live_block 
 	return argument_reader_read(&stage->arguments);
 }
 
-static void hand_on(struct live_stage *stage, const struct raw_record *raw)
-{
-	if (stage->options.sink.append)
-		output_bytes(&stage->batch, raw->bytes, raw->size);
-}
-
-static struct error *empty_batch(struct live_stage *stage)
-{
-	const struct live_sink *sink = &stage->options.sink;
-	size_t size = stage->batch.size;
-
-	TRY(output_flush(&stage->batch));
-	stage->batch.size = 0;
-	return size ? sink->append(sink->context, stage->batch.bytes, size) : NULL;
-}
-
 static void note_exit(struct live_stage *stage, const struct record *record)
 {
 	struct moment moment;
@@ -168,9 +155,10 @@ static struct error *change_model(struct live_stage *stage, struct record *recor
 {
 	struct object *mapped = NULL;
 
+	/* What /proc told of at the start is alive, so it is no reason to retire. */
+	stage->changes += record->origin.time != 0;
 	/* The model cannot go back, so a record that missed its round takes effect now. */
 	stage->model_time = record->origin.time = MAX(record->origin.time, stage->model_time);
-	stage->changes++;
 	TRY(model_apply(&stage->model, record, &mapped));
 	resolver_reset(stage->resolver);
 	if (mapped && record_maps_user_code(record))
@@ -182,25 +170,17 @@ static struct error *change_model(struct live_stage *stage, struct record *recor
 
 static struct error *take_record(struct live_stage *stage, const struct raw_record *raw)
 {
-	const struct live_observer *observer = &stage->observer;
 	struct record record;
+	bool of_kernel = raw->type < WIRE_RECORD_FIRST_OF_TOOLS;
+	bool decoded = of_kernel && record_decode(stage->options.schema, raw, &record);
 
-	hand_on(stage, raw);
-	if (raw->type >= WIRE_RECORD_FIRST_OF_TOOLS)
-		return NULL;
-	if (!record_decode(stage->options.schema, raw, &record)) {
-		stage->totals.malformed++;
-		return NULL;
-	}
-	/* The batch is empty without a sink, and else ends with this record. */
-	TRY(output_flush(&stage->batch));
-	stamper_apply(&stage->stamper, &record,
-		      stage->batch.size ? stage->batch.bytes + stage->batch.size - raw->size
-					: NULL);
-	if (changes_model(record.type))
+	stage->totals.malformed += of_kernel && !decoded;
+	if (decoded && changes_model(record.type)) {
+		stamper_apply(&stage->stamper, &record);
 		TRY(change_model(stage, &record));
-	return observer->record ? observer->record(observer->context, &stage->model, &record)
-				: NULL;
+	}
+	TELL_CONSUMERS(stage, record, raw, decoded ? &record : NULL);
+	return NULL;
 }
 
 static struct error *find_task(struct live_stage *stage, const struct sample *sample,
@@ -219,99 +199,71 @@ static struct error *find_task(struct live_stage *stage, const struct sample *sa
 	return NULL;
 }
 
-static void hand_on_unwound(struct live_stage *stage, const struct raw_record *raw,
-			    const struct sample *sample)
-{
-	struct event_attr attr = sample->origin.event->attr;
-
-	live_describe_output(&attr);
-	const struct sample_rewrite rewrite = { attr.sample_type, sample->callchain,
-						sample->callchain_length, sample->stack_end };
-
-	if (!sample_rewrite(&stage->batch, sample->origin.event, raw, &rewrite))
-		stage->totals.malformed++;
-}
-
 static struct error *take_sample(struct live_stage *stage, const struct raw_record *raw)
 {
-	const struct live_observer *observer = &stage->observer;
-	struct resolved_sample resolved;
+	struct live_sample live = { .raw = raw };
+	struct resolved_sample *resolved = &live.resolved;
 	struct sample sample;
 
 	if (!sample_decode(stage->options.schema, raw, &sample)) {
 		stage->totals.malformed++;
 		return NULL;
 	}
-	TRY(find_task(stage, &sample, &resolved));
-	if (stage->options.keep_raw_stacks || !attr_copies_stacks(&sample.origin.event->attr)) {
-		hand_on(stage, raw);
-	} else {
-		TRY(chain_maker_unwind(&stage->chains, stage->resolver, &resolved, &sample));
-		if (stage->options.sink.append)
-			hand_on_unwound(stage, raw, &sample);
-	}
-	/* From the sample as it was handed on, so that the names are those that a reader asks for.
-	 */
-	TRY(resolver_stack(stage->resolver, &resolved, 0));
+	TRY(find_task(stage, &sample, resolved));
+	live.unwound =
+		!stage->options.keep_raw_stacks && attr_copies_stacks(&sample.origin.event->attr);
+	if (live.unwound)
+		TRY(chain_maker_unwind(&stage->chains, stage->resolver, resolved, &sample));
+	/* From the new callchain, so that consumers see the stack that a file's reader will. */
+	TRY(resolver_stack(stage->resolver, resolved, 0));
 	stage->totals.samples++;
-	stage->totals.stack_ends[resolved.stack_end]++;
-	if (resolved.stack_end == STACK_END_COPY_EXHAUSTED)
+	stage->totals.stack_ends[resolved->stack_end]++;
+	if (resolved->stack_end == STACK_END_COPY_EXHAUSTED)
 		stage->copy_size = sample.origin.event->attr.sample_stack_user;
-	if (stage->names)
-		TRY(name_gatherer_add(stage->names, &resolved));
-	return observer->sample ? observer->sample(observer->context, &stage->model, &resolved)
-				: NULL;
+	TELL_CONSUMERS(stage, sample, &stage->model, &live);
+	return NULL;
 }
 
-static struct error *in_its_turn(void *context, const struct raw_record *raw)
+static struct error *in_its_turn(void *stage, const struct raw_record *raw)
 {
-	struct live_stage *stage = context;
-
-	TRY(raw->type == WIRE_RECORD_SAMPLE ? take_sample(stage, raw) : take_record(stage, raw));
-	return stage->batch.size >= SINK_BATCH ? empty_batch(stage) : NULL;
+	return raw->type == WIRE_RECORD_SAMPLE ? take_sample(stage, raw) : take_record(stage, raw);
 }
 
 static struct error *release_until(struct live_stage *stage, uint64_t time)
 {
-	const struct live_observer *observer = &stage->observer;
-
 	stage->dates_maps = symbols_follow(stage->model.symbols, record_clock_now());
 	TRY(argument_reader_read(&stage->arguments));
 	TRY(record_queue_release(&stage->queue, time, in_its_turn, stage));
 	TRY(argument_reader_deliver(&stage->arguments, stage->model.timeline, time));
-	TRY(empty_batch(stage));
-	if (!observer->round)
-		return NULL;
-	return observer->round(observer->context, &stage->model, stage->queue.latest);
+	TELL_CONSUMERS(stage, round, &stage->model);
+	return NULL;
 }
 
 static struct error *retire(struct live_stage *stage)
 {
-	const struct live_observer *observer = &stage->observer;
-
-	if (stage->changes < CHANGES_BEFORE_RETIRING + timeline_task_count(stage->model.timeline))
+	assert(stage->retired_at <= stage->model_time);
+	if (stage->changes < CHANGES_BEFORE_RETIRING + timeline_task_count(stage->model.timeline) ||
+	    stage->model_time - stage->retired_at < 2 * RETIREMENT_DELAY)
 		return NULL;
+	uint64_t time = stage->model_time - RETIREMENT_DELAY;
+
 	stage->changes = 0;
-	if (observer->retiring)
-		TRY(observer->retiring(observer->context, &stage->model));
+	stage->retired_at = stage->model_time;
+	TELL_CONSUMERS(stage, retiring, &stage->model, time);
 	/* What it has cached may be of objects that go. */
 	resolver_destroy(TAKE(stage->resolver));
-	TRY(model_retire(&stage->model, stage->model_time));
-	TRY(resolver_create(&stage->model, architecture_of_host(), &stage->resolver));
-	return observer->retired ? observer->retired(observer->context, &stage->model) : NULL;
+	TRY(model_retire(&stage->model, time));
+	return resolver_create(&stage->model, architecture_of_host(), &stage->resolver);
 }
 
 struct error *live_stage_end_round(struct live_stage *stage)
 {
 	uint64_t safe = stage->watermark;
 
+	assert(safe <= stage->queue.latest);
 	stage->watermark = stage->queue.latest;
 	TRY(release_until(stage, safe));
-	if (!stage->names)
-		return retire(stage);
-	if (record_clock_now() - stage->started > WORK_AHEAD_AFTER)
-		name_gatherer_work_ahead(stage->names);
-	return NULL;
+	return retire(stage);
 }
 
 bool live_stage_dates_maps(const struct live_stage *stage)
@@ -319,19 +271,9 @@ bool live_stage_dates_maps(const struct live_stage *stage)
 	return stage->dates_maps;
 }
 
-struct error *live_stage_finish(struct live_stage *stage, struct recording_header *header)
+struct error *live_stage_finish(struct live_stage *stage)
 {
-	TRY(release_until(stage, TIME_NEVER));
-	if (!stage->names)
-		return NULL;
-	TRY(name_gatherer_finish(stage->names, header));
-	task_part_write(stage->model.timeline, &stage->task_part);
-	TRY(output_flush(&stage->task_part));
-	struct part part = { PART_TASKS, TASK_PART_VERSION, (const uint8_t *)stage->task_part.bytes,
-			     stage->task_part.size };
-
-	TRY_ALLOC(vector_push(&header->parts, part));
-	return NULL;
+	return release_until(stage, TIME_NEVER);
 }
 
 bool live_stage_add_notices(const struct live_stage *stage, struct notices *notices)

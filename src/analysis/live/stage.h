@@ -1,6 +1,7 @@
-/* The live stage between the rings and the file. It puts records in time order, keeps the model,
- * takes hold of objects and arguments while their processes live, turns copies of stacks into plain
- * callchains, and gathers the names of all that was sampled.
+/* The live stage, between the rings and their consumers. It puts records in time order, keeps the
+ * model, takes hold of objects and arguments while their processes live, and turns copies of stacks
+ * into plain callchains. The model's time never goes back, and what has ended is forgotten, so
+ * memory follows what is alive.
  *
  * For one thread at a time, which should not be the one that drains the rings. */
 #pragma once
@@ -17,41 +18,33 @@ MUST_USE bool live_request_stacks(struct event_attr *attr, uint32_t size);
  * `keep_raw_stacks`, where the two are the same. */
 void live_describe_output(struct event_attr *attr);
 
-/* Gets whole raw records that lie back to back, in time order. */
-struct live_sink {
-	struct error *(*append)(void *context, const void *records, size_t size);
-	void *context;
+struct live_sample {
+	struct resolved_sample resolved; /* with its stack */
+	const struct raw_record *raw; /* as the kernel wrote it */
+	bool unwound; /* the resolved sample has a callchain where `raw` has a copy of the stack */
 };
 
 /* All are called on the live stage's thread, and may be NULL. The model holds still during a call,
  * and may change between calls. Of what it points at, only objects and their texts outlast a call.
- */
-struct live_observer {
-	/* Each sample in time order, with its stack. */
+ * Samples and records come in time order, but for any that missed its round. */
+struct live_consumer {
 	struct error *(*sample)(void *context, const struct model *model,
-				const struct resolved_sample *resolved);
-	/* Each other record from the kernel or /proc, after the model has taken it. */
-	struct error *(*record)(void *context, const struct model *model,
+				const struct live_sample *sample);
+	/* Each other record, after the model has taken it. `record` is NULL if undecodable. */
+	struct error *(*record)(void *context, const struct raw_record *raw,
 				const struct record *record);
-	/* After each round, also an empty one. `time` is that of the latest record so far. */
-	struct error *(*round)(void *context, const struct model *model, uint64_t time);
-	/* The last call in which the dead tasks, and the objects that only they mapped, are there.
-	 */
-	struct error *(*retiring)(void *context, const struct model *model);
-	/* The timeline was replaced by its living part: tasks, images and spaces have new ids and
-	 * addresses. This happens only where there is no sink. */
-	struct error *(*retired)(void *context, const struct model *model);
+	/* After each round, also an empty one. */
+	struct error *(*round)(void *context, const struct model *model);
+	/* The last call that sees what ended before `time`. Tasks, images and spaces then get new
+	 * ids and addresses, and a file that nothing maps may go: see object_keep(). */
+	struct error *(*retiring)(void *context, const struct model *model, uint64_t time);
 	void *context;
 };
 
 struct live_stage_options {
-	/* The events as the kernel has them. Must outlive the live stage, and not change in a call.
-	 */
+	/* The events as the kernel has them. They outlive the stage, and hold still in a call. */
 	const struct schema *schema;
-	/* With no `append` there is no file: no names are gathered, and the dead are retired. */
-	struct live_sink sink;
-	const struct live_observer *observer; /* may be NULL; else it must outlive the live stage */
-	bool keep_raw_stacks; /* the sink gets samples as they came */
+	bool keep_raw_stacks; /* no sample is marked `unwound` */
 	bool no_arguments;
 	const char *proc_path; /* NULL for /proc */
 };
@@ -73,6 +66,10 @@ MUST_USE struct error *live_stage_create(const struct live_stage_options *option
 					 struct live_stage **stage);
 void live_stage_destroy(struct live_stage *stage);
 DEFINE_AUTO(live_stage);
+/* Copies `consumer`. Add each before the first round ends. */
+MUST_USE struct error *live_stage_add_consumer(struct live_stage *stage,
+					       const struct live_consumer *consumer);
+const struct model *live_stage_model(const struct live_stage *stage);
 
 /* Opens the objects and reads the arguments that the records tell of, so push each block as soon as
  * it is drained. All else waits for the round. Records with time 0, as from /proc, go first and
@@ -80,14 +77,13 @@ DEFINE_AUTO(live_stage);
 MUST_USE struct error *live_stage_push(struct live_stage *stage, const struct live_block *block);
 
 /* Says that every ring has been drained once more. What is no later than the latest record of the
- * round before goes to the sink. Call it also when nothing came. */
+ * round before goes to the consumers. Call it also when nothing came. */
 MUST_USE struct error *live_stage_end_round(struct live_stage *stage);
 /* While it does, rounds must end every 10 to 20 ms: they date the lines of JIT runtimes' maps. */
 bool live_stage_dates_maps(const struct live_stage *stage);
 
-/* Hands on all that is left. With a sink, then appends to `header`'s build_ids and parts
- * (PART_NAMES and PART_TASKS), whose texts and bytes live as long as the live stage. */
-MUST_USE struct error *live_stage_finish(struct live_stage *stage, struct recording_header *header);
+/* Hands on all that is left. */
+MUST_USE struct error *live_stage_finish(struct live_stage *stage);
 
 /* Adds what the user should hear of, such as the share of stacks that were cut short. */
 MUST_USE bool live_stage_add_notices(const struct live_stage *stage, struct notices *notices);

@@ -66,18 +66,21 @@ struct error *stamper_note(struct stamper *stamper, struct record *record)
 	return NULL;
 }
 
-void stamper_apply(struct stamper *stamper, struct record *record, void *bytes)
+void stamper_apply(struct stamper *stamper, struct record *record)
 {
-	if (record->type != WIRE_RECORD_MMAP2)
-		return;
 	const struct map_entry *waiting = map_find(&stamper->waiting, record->position);
 
 	if (!waiting)
 		return;
 	record->mmap.generation = waiting->value;
-	if (bytes)
-		memcpy((char *)bytes + GENERATION_OFFSET, &waiting->value, sizeof(waiting->value));
 	map_remove(&stamper->waiting, record->position);
+}
+
+void stamp_encode(const struct record *record, void *bytes)
+{
+	if (record->type == WIRE_RECORD_MMAP2 && record->mmap.generation >> 32)
+		memcpy((char *)bytes + GENERATION_OFFSET, &record->mmap.generation,
+		       sizeof(uint64_t));
 }
 
 void stamper_deinit(struct stamper *stamper)

@@ -13,6 +13,8 @@ struct stamper {
 
 /* For a mapping that has just arrived. Changes `record` if it needs a stamp. */
 MUST_USE struct error *stamper_note(struct stamper *stamper, struct record *record);
-/* For the same record in its turn. `bytes` is a copy of it to change too, or NULL. */
-void stamper_apply(struct stamper *stamper, struct record *record, void *bytes);
+/* For the same record in its turn. */
+void stamper_apply(struct stamper *stamper, struct record *record);
+/* Puts the stamp of `record`, if it has one, into a copy of its raw bytes. */
+void stamp_encode(const struct record *record, void *bytes);
 void stamper_deinit(struct stamper *stamper);

@@ -1,63 +1,24 @@
-/* The part is a run of entries, each of four ULEB128 numbers and then `size` bytes:
- *
- *	kind, pid, time, size
- *
- * A reader skips the kinds that it does not know. */
 #include "analysis/model/task_part.h"
 
-#include "base/cursor.h"
-
-enum entry_kind {
-	ENTRY_ARGUMENTS = 1, /* of the image that began at `time`, each ended by a NUL */
-	ENTRY_KERNEL_THREAD = 2,
-};
-
-static void write_entry(struct output *output, enum entry_kind kind, int32_t pid, uint64_t time,
-			const char *bytes, size_t size)
-{
-	output_uleb128(output, kind);
-	output_uleb128(output, (uint32_t)pid);
-	output_uleb128(output, time);
-	output_uleb128(output, size);
-	output_bytes(output, bytes, size);
-}
-
-void task_part_write(const struct timeline *timeline, struct output *output)
+void task_part_write(const struct timeline *timeline, uint64_t time, struct output *output)
 {
 	for (size_t id = 0; id < timeline_image_count(timeline); id++) {
 		const struct image *image = timeline_image(timeline, id);
+		struct task_entry entry = { TASK_ENTRY_ARGUMENTS, image->process->pid, image->start,
+					    image->arguments, image->arguments_size };
 
-		if (image->arguments && image->origin != IMAGE_FORKED)
-			write_entry(output, ENTRY_ARGUMENTS, image->process->pid, image->start,
-				    image->arguments, image->arguments_size);
+		if (image->arguments && image->origin != IMAGE_FORKED &&
+		    !image_remains(image, time))
+			task_entry_encode(&entry, output);
 	}
 	for (size_t id = 0; id < timeline_process_count(timeline); id++) {
 		const struct process *process = timeline_process(timeline, id);
+		struct task_entry entry = { TASK_ENTRY_KERNEL_THREAD, process->pid, process->start,
+					    "" };
 
-		if (process->kernel_thread)
-			write_entry(output, ENTRY_KERNEL_THREAD, process->pid, process->start, "",
-				    0);
+		if (process->kernel_thread && !image_remains(process->last_image, time))
+			task_entry_encode(&entry, output);
 	}
-}
-
-static struct error *load_entry(struct cursor *cursor, struct timeline *timeline)
-{
-	uint64_t kind = cursor_uleb128(cursor);
-	int32_t pid = (int32_t)cursor_uleb128(cursor);
-	uint64_t time = cursor_uleb128(cursor);
-	uint64_t size = cursor_uleb128(cursor);
-	const char *bytes = cursor_bytes(cursor, size);
-
-	if (cursor->failed)
-		return NULL;
-	if (kind == ENTRY_KERNEL_THREAD)
-		timeline_mark_kernel_thread(timeline, pid, time);
-	if (kind != ENTRY_ARGUMENTS)
-		return NULL;
-	if (size && !bytes[size - 1])
-		return timeline_set_arguments(timeline, pid, time, bytes, (size_t)size);
-	cursor_fail(cursor);
-	return NULL;
 }
 
 /* A fork runs on in its parent's program. Ids rise with time, so parents are served first. */
@@ -93,8 +54,13 @@ struct error *task_part_load(const struct part *part, struct timeline *timeline,
 	}
 	struct cursor cursor = cursor_over(part->bytes, part->size, false);
 
-	while (cursor_left(&cursor))
-		TRY(load_entry(&cursor, timeline));
+	for (struct task_entry entry; task_entry_decode(&cursor, &entry);) {
+		if (entry.kind == TASK_ENTRY_KERNEL_THREAD)
+			timeline_mark_kernel_thread(timeline, entry.pid, entry.time);
+		else if (entry.kind == TASK_ENTRY_ARGUMENTS)
+			TRY(timeline_set_arguments(timeline, entry.pid, entry.time, entry.bytes,
+						   entry.size));
+	}
 	if (cursor.failed)
 		TRY_ALLOC(notices_add(notices, NULL,
 				      "the programs' arguments are damaged, and some are missing"));

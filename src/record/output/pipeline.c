@@ -150,7 +150,6 @@ struct error *pipeline_open(struct pipeline *pipeline, const struct pipeline_opt
 	const struct destination *destination = options->destination;
 	struct live_stage_options live = {
 		.schema = options->kernel_schema,
-		.observer = wishes->observer,
 		.keep_raw_stacks = wishes->call_graph == CALL_GRAPH_RAW,
 		.no_arguments = wishes->no_arguments,
 	};
@@ -163,20 +162,23 @@ struct error *pipeline_open(struct pipeline *pipeline, const struct pipeline_opt
 		pipeline->duplicates.schema = pipeline->schema;
 	if (options->plan->scope->kind == SCOPE_CGROUPS)
 		pipeline->migrations = (struct migrations){ options->plan, pipeline->schema };
-	if (destination->fd >= 0) {
-		struct writer_options writing = {
-			.fd = destination->fd,
-			.name = destination->name,
-			.pipe = destination->is_stream,
-			.compression = wishes->compression,
-			.schema = options->file_schema,
-			.header = options->header,
-		};
+	TRY(live_stage_create(&live, &pipeline->stage));
+	if (wishes->consumer)
+		TRY(live_stage_add_consumer(pipeline->stage, wishes->consumer));
+	if (destination->fd < 0)
+		return NULL;
+	struct writer_options writing = {
+		.fd = destination->fd,
+		.name = destination->name,
+		.pipe = destination->is_stream,
+		.compression = wishes->compression,
+		.schema = options->file_schema,
+		.header = options->header,
+	};
 
-		TRY(writer_create(&writing, &pipeline->writer));
-		live.sink = (struct live_sink){ append_to_file, pipeline->writer };
-	}
-	return live_stage_create(&live, &pipeline->stage);
+	TRY(writer_create(&writing, &pipeline->writer));
+	pipeline->encoder = (struct record_encoder){ append_to_file, pipeline->writer };
+	return record_encoder_attach(&pipeline->encoder, pipeline->stage);
 }
 
 struct error *pipeline_stop(struct pipeline *pipeline)
@@ -190,10 +192,11 @@ struct error *pipeline_stop(struct pipeline *pipeline)
 struct error *pipeline_finish(struct pipeline *pipeline, struct recording_header *header,
 			      struct notices *notices)
 {
-	TRY(live_stage_finish(pipeline->stage, header));
+	TRY(live_stage_finish(pipeline->stage));
 	TRY_ALLOC(live_stage_add_notices(pipeline->stage, notices));
 	if (!pipeline->writer)
 		return NULL;
+	TRY(record_encoder_finish(&pipeline->encoder, pipeline->stage, header, notices));
 	TRY(writer_finish(pipeline->writer, header));
 	pipeline->written_bytes = writer_totals(pipeline->writer).written_bytes;
 	return NULL;
@@ -202,6 +205,7 @@ struct error *pipeline_finish(struct pipeline *pipeline, struct recording_header
 void pipeline_deinit(struct pipeline *pipeline)
 {
 	error_destroy(pipeline_stop(pipeline));
+	record_encoder_deinit(&pipeline->encoder);
 	if (pipeline->stage)
 		live_stage_destroy(TAKE(pipeline->stage));
 	if (pipeline->writer)

@@ -1,11 +1,11 @@
-/* The thread that may be slow. It takes batches from the queue through the live stage to the file.
- */
+/* The thread that may be slow. It takes batches from the queue through the live stage to its
+ * consumers. While it runs, other threads touch only the atomic members. */
 #pragma once
 
-#include "analysis/live/stage.h"
 #include "format/write/writer.h"
 #include "record/helper_thread.h"
 #include "record/output/destination.h"
+#include "record/output/encoder.h"
 #include "record/source/duplicates.h"
 #include "record/target/migrations.h"
 
@@ -15,8 +15,7 @@ struct pipeline_options {
 	const struct schema *file_schema;
 	const struct destination *destination; /* with no descriptor, nothing is written */
 	const struct recording_header *header;
-	const struct pid_list
-		*watched; /* the processes that may have sibling threads; it is copied */
+	const struct pid_list *watched; /* processes that may have sibling threads; copied */
 	bool may_duplicate;
 };
 
@@ -26,7 +25,8 @@ struct pipeline {
 	int failure_fd;
 	struct helper_thread helper;
 	struct live_stage *stage;
-	struct writer *writer;
+	struct writer *writer; /* NULL without a file */
+	struct record_encoder encoder; /* feeds the writer */
 	struct duplicates duplicates; /* unused without a schema */
 	struct migrations migrations; /* likewise */
 	const struct plan *plan;
@@ -55,7 +55,7 @@ MUST_USE struct error *pipeline_add(struct pipeline *pipeline, struct output *re
 MUST_USE struct error *pipeline_mark_time(struct pipeline *pipeline, uint64_t time);
 /* Closes the queue, and waits until all in it has been taken. */
 MUST_USE struct error *pipeline_stop(struct pipeline *pipeline);
-/* After the stop: completes the file, with `header` and what the live stage adds to it. */
+/* After the stop: completes the file, with `header` and what the encoder adds to it. */
 MUST_USE struct error *pipeline_finish(struct pipeline *pipeline, struct recording_header *header,
 				       struct notices *notices);
 void pipeline_deinit(struct pipeline *pipeline);

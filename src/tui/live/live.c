@@ -18,7 +18,7 @@ struct batches {
 
 struct live {
 	struct live_options options;
-	struct live_observer observer;
+	struct live_consumer consumer;
 	struct recorder *recorder;
 	pthread_t waiter;
 	bool has_waiter;
@@ -45,7 +45,7 @@ static void batches_deinit(struct batches *batches)
 }
 
 static struct error *on_sample(void *context, const struct model *model,
-			       const struct resolved_sample *resolved)
+			       const struct live_sample *sample)
 {
 	struct live *live = context;
 
@@ -59,7 +59,7 @@ static struct error *on_sample(void *context, const struct model *model,
 		TRY(aggregator_create(recorder_schema(live->recorder), &options,
 				      &live->aggregator));
 	}
-	return aggregator_add(live->aggregator, resolved);
+	return aggregator_add(live->aggregator, &sample->resolved);
 }
 
 static struct error *close_batch(void *context, const struct model *model)
@@ -88,7 +88,7 @@ static bool wants_batch(struct live *live)
 	return live->wants_batch;
 }
 
-static struct error *on_round(void *context, const struct model *model, UNUSED uint64_t time)
+static struct error *on_round(void *context, const struct model *model)
 {
 	struct live *live = context;
 
@@ -100,6 +100,11 @@ static struct error *on_round(void *context, const struct model *model, UNUSED u
 	live->wants_batch = false;
 	pthread_cond_broadcast(&live->changed);
 	return NULL;
+}
+
+static struct error *on_retiring(void *context, const struct model *model, UNUSED uint64_t time)
+{
+	return close_batch(context, model);
 }
 
 struct error *live_create(const struct live_options *options, struct live **live)
@@ -114,11 +119,11 @@ struct error *live_create(const struct live_options *options, struct live **live
 	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
 	pthread_cond_init(&created->changed, &attributes);
 	pthread_condattr_destroy(&attributes);
-	created->observer = (struct live_observer){
-		.sample = on_sample, .round = on_round, .retiring = close_batch, .context = created
+	created->consumer = (struct live_consumer){
+		.sample = on_sample, .round = on_round, .retiring = on_retiring, .context = created
 	};
 	created->options = *options;
-	created->options.recorder.observer = &created->observer;
+	created->options.recorder.consumer = &created->consumer;
 	created->options.recorder.no_arguments = true;
 	TRY(filter_check(&options->filter));
 	TRY(recorder_create(&created->options.recorder, &created->recorder));

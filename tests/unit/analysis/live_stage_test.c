@@ -2,29 +2,36 @@
 
 #include "analysis/live/clock.h"
 #include "analysis/model/task_part.h"
+#include "format/write/encode.h"
+#include "record/output/encoder.h"
 #include "support/recipe.h"
 #include "support/test.h"
+
+enum {
+	FIRST_SHORT_LIVED = 100
+};
 
 struct bench {
 	struct recipe *recipe;
 	struct live_stage *stage;
-	struct live_observer observer;
+	struct record_encoder encoder;
 	struct recording_header header;
-	struct output sunk;
+	struct output file;
 	struct output story; /* "NAME:OBJECT " for each sample */
 	size_t most_tasks;
 	size_t retirements;
 };
 
-static struct error *sink(void *context, const void *records, size_t size)
+static struct error *append(void *context, const void *records, size_t size)
 {
-	output_bytes(&((struct bench *)context)->sunk, records, size);
+	output_bytes(&((struct bench *)context)->file, records, size);
 	return NULL;
 }
 
 static struct error *on_sample(void *context, const struct model *model,
-			       const struct resolved_sample *resolved)
+			       const struct live_sample *sample)
 {
+	const struct resolved_sample *resolved = &sample->resolved;
 	struct bench *bench = context;
 	struct object *object = address_location(resolved, &resolved->leaf).object;
 
@@ -34,7 +41,8 @@ static struct error *on_sample(void *context, const struct model *model,
 	return NULL;
 }
 
-static struct error *on_retired(void *context, UNUSED const struct model *model)
+static struct error *on_retiring(void *context, UNUSED const struct model *model,
+				 UNUSED uint64_t time)
 {
 	((struct bench *)context)->retirements++;
 	return NULL;
@@ -44,8 +52,8 @@ static void set_up(struct bench *bench, struct event_attr attr, struct live_stag
 {
 	*bench = (struct bench){
 		.recipe = recipe_create(),
-		.observer = { .sample = on_sample, .retired = on_retired, .context = bench },
-		.sunk = OUTPUT_TO_MEMORY,
+		.encoder = { append, bench },
+		.file = OUTPUT_TO_MEMORY,
 		.story = OUTPUT_TO_MEMORY,
 	};
 	attr_set(&attr, ATTR_USE_CLOCKID, true);
@@ -53,24 +61,28 @@ static void set_up(struct bench *bench, struct event_attr attr, struct live_stag
 	recipe_event(bench->recipe, NULL, &attr);
 	test_file("proc/version", "", 0);
 	options.schema = &bench->recipe->schema;
-	options.sink.context = bench;
-	options.observer = &bench->observer;
 	options.proc_path = test_path("proc");
 	assert_ok(live_stage_create(&options, &bench->stage));
+	assert_ok(live_stage_add_consumer(bench->stage,
+					  &(struct live_consumer){ .sample = on_sample,
+								   .retiring = on_retiring,
+								   .context = bench }));
+	assert_ok(record_encoder_attach(&bench->encoder, bench->stage));
 }
 
 static void tear_down(struct bench *bench)
 {
+	record_encoder_deinit(&bench->encoder);
 	live_stage_destroy(bench->stage);
 	recipe_destroy(bench->recipe);
 	vector_deinit(&bench->header.build_ids);
 	vector_deinit(&bench->header.parts);
-	output_deinit(&bench->sunk);
+	output_deinit(&bench->file);
 	output_deinit(&bench->story);
 }
 
 #define BENCH CLEANUP(tear_down) struct bench
-#define WITH_SINK(...) ((struct live_stage_options){ .sink.append = sink, __VA_ARGS__ })
+#define OPTIONS(...) ((struct live_stage_options){ .proc_path = NULL, __VA_ARGS__ })
 
 static void push(struct bench *bench)
 {
@@ -89,8 +101,12 @@ static void end_round(struct bench *bench)
 
 static void finish(struct bench *bench)
 {
+	CLEANUP(notices_deinit) struct notices notices = { 0 };
+
 	push(bench);
-	assert_ok(live_stage_finish(bench->stage, &bench->header));
+	assert_ok(live_stage_finish(bench->stage));
+	assert_ok(record_encoder_finish(&bench->encoder, bench->stage, &bench->header, &notices));
+	assert_int_equal(notices.list.count, 0);
 }
 
 static struct record_walk walk_over(const struct output *output)
@@ -107,7 +123,7 @@ TEST(a_record_that_comes_a_round_late_still_takes_its_place)
 	struct origin origin;
 	uint64_t times = 0;
 
-	set_up(&bench, recipe_default_attr(), WITH_SINK());
+	set_up(&bench, recipe_default_attr(), OPTIONS());
 	recipe_exec(bench.recipe, AT(1), PID(7), "old");
 	recipe_map(bench.recipe, AT(2), PID(7), 0x1000, 0x2000, "/gone/old");
 	recipe_sample(bench.recipe, AT(3), PID(7), TID(7), STACK(0x1100));
@@ -121,7 +137,7 @@ TEST(a_record_that_comes_a_round_late_still_takes_its_place)
 	finish(&bench);
 	assert_string_equal(output_text(&bench.story), "old:old new:new :8:? ");
 
-	for (struct record_walk walk = walk_over(&bench.sunk); record_walk_next(&walk, &raw);) {
+	for (struct record_walk walk = walk_over(&bench.file); record_walk_next(&walk, &raw);) {
 		assert_true(origin_decode(&bench.recipe->schema, &raw, &origin));
 		times = times * 10 + origin.time;
 	}
@@ -138,7 +154,7 @@ TEST(a_block_is_released_once_its_last_record_has_gone)
 	BENCH bench;
 	int releases = 0;
 
-	set_up(&bench, recipe_default_attr(), WITH_SINK());
+	set_up(&bench, recipe_default_attr(), OPTIONS());
 	recipe_sample(bench.recipe, AT(3), PID(7), TID(7), STACK(0x1100));
 	struct live_block block = { bench.recipe->records.bytes, bench.recipe->records.size,
 				    count_release, &releases };
@@ -169,7 +185,9 @@ static void assert_arguments(struct bench *bench, const char *expected)
 	struct record record;
 
 	assert_ok(model_init(&model, &options));
-	for (struct record_walk walk = walk_over(&bench->sunk); record_walk_next(&walk, &raw);) {
+	for (struct record_walk walk = walk_over(&bench->file); record_walk_next(&walk, &raw);) {
+		if (raw.type == WIRE_RECORD_SAMPLE)
+			continue;
 		assert_true(record_decode(&bench->recipe->schema, &raw, &record));
 		assert_ok(model_apply(&model, &record, NULL));
 	}
@@ -180,7 +198,7 @@ static void assert_arguments(struct bench *bench, const char *expected)
 	for (size_t id = 0; id < timeline_image_count(model.timeline); id++) {
 		const struct image *image = timeline_image(model.timeline, id);
 
-		if (image->origin != IMAGE_RUNNING)
+		if (image->origin != IMAGE_RUNNING && image->process->pid < FIRST_SHORT_LIVED)
 			output_printf(&text, "%s ", image->arguments ?: "-");
 	}
 	assert_string_equal(output_text(&text), expected);
@@ -191,7 +209,7 @@ TEST(arguments_go_to_the_image_that_ran_when_they_were_read)
 {
 	BENCH bench;
 
-	set_up(&bench, recipe_default_attr(), WITH_SINK());
+	set_up(&bench, recipe_default_attr(), OPTIONS());
 	recipe_exec(bench.recipe, record_clock_now() - 2, PID(7), "sh");
 	uint64_t second_exec = record_clock_now() - 1;
 
@@ -208,7 +226,7 @@ TEST(arguments_are_awaited_while_the_exec_is_under_way)
 	for (int hidden = 0; hidden <= 1; hidden++) {
 		BENCH bench;
 
-		set_up(&bench, recipe_default_attr(), WITH_SINK(.no_arguments = hidden));
+		set_up(&bench, recipe_default_attr(), OPTIONS(.no_arguments = hidden));
 		set_arguments("", 0);
 		recipe_exec(bench.recipe, record_clock_now(), PID(7), "make");
 		push(&bench);
@@ -237,12 +255,12 @@ TEST(damaged_or_newer_arguments_are_a_notice)
 	}
 }
 
-TEST(without_a_file_the_dead_are_retired)
+TEST(the_dead_are_retired)
 {
 	const int32_t processes = 12000;
 	BENCH bench;
 
-	set_up(&bench, recipe_default_attr(), (struct live_stage_options){ .no_arguments = true });
+	set_up(&bench, recipe_default_attr(), OPTIONS(.no_arguments = true));
 	recipe_exec(bench.recipe, AT(1), PID(7), "make");
 	recipe_map(bench.recipe, AT(2), PID(7), 0x1000, 0x2000, "/gone/make");
 	for (int32_t pid = 10; pid < processes; pid++) {
@@ -262,6 +280,77 @@ TEST(without_a_file_the_dead_are_retired)
 	assert_contains(output_text(&bench.story), "make:make");
 }
 
+/* Runs short-lived processes, 10 ms apart, until the stage has retired `count` times. */
+static uint64_t churn(struct bench *bench, uint64_t time, size_t count)
+{
+	for (int32_t pid = FIRST_SHORT_LIVED; bench->retirements < count; pid++) {
+		assert_true(pid < 100000);
+		time += 10 * NS_PER_MS;
+		recipe_fork(bench->recipe, time, PID(1), pid);
+		recipe_exit(bench->recipe, time + 1, pid, pid);
+		if (pid % 10 == 0)
+			end_round(bench);
+	}
+	return time;
+}
+
+TEST(a_file_has_the_arguments_and_build_ids_of_what_was_retired)
+{
+	const struct build_id id = build_id_from_bytes("twenty bytes of an id", 20);
+	BENCH bench;
+
+	set_up(&bench, recipe_default_attr(), OPTIONS());
+	uint64_t time = record_clock_now();
+	struct record mapping = {
+		.type = WIRE_RECORD_MMAP2,
+		.misc = WIRE_MISC_USER,
+		.origin = recipe_origin(bench.recipe, time + 1, PID(7), TID(7)),
+		.mmap = { .pid = 7,
+			  .tid = 7,
+			  .start = 0x1000,
+			  .length = 0x1000,
+			  .path = "/gone/cc",
+			  .executable = true,
+			  .build_id = id },
+	};
+
+	set_arguments("cc", 3);
+	test_file("proc/8/task/8/cmdline", "make", 5);
+	recipe_exec(bench.recipe, time, PID(7), "cc");
+	recipe_exec(bench.recipe, time, PID(8), "make");
+	assert_true(record_encode(&bench.recipe->records, &mapping));
+	recipe_sample(bench.recipe, time + 2, PID(7), TID(7), STACK(0x1100));
+	push(&bench);
+	time = record_clock_now() + 1;
+	recipe_exit(bench.recipe, time, PID(7), TID(7));
+	churn(&bench, time, 6);
+	finish(&bench);
+
+	struct moment moment;
+
+	assert_false(timeline_moment(live_stage_model(bench.stage)->timeline,
+				     (struct when){ time, 7, 7 }, &moment));
+	assert_arguments(&bench, "cc make ");
+	assert_int_equal(bench.header.build_ids.count, 1);
+	assert_string_equal(bench.header.build_ids.items[0].path, "/gone/cc");
+	assert_true(build_id_equal(&bench.header.build_ids.items[0].id, &id));
+}
+
+TEST(a_task_that_has_just_exited_outlasts_a_retirement)
+{
+	BENCH bench;
+
+	set_up(&bench, recipe_default_attr(), OPTIONS(.no_arguments = true));
+	recipe_exec(bench.recipe, AT(1), PID(1), "init");
+	recipe_map(bench.recipe, AT(2), PID(1), 0x1000, 0x2000, "/gone/init");
+	uint64_t time = churn(&bench, AT(3), 1);
+	int32_t last = FIRST_SHORT_LIVED + (int32_t)((time - AT(3)) / (10 * NS_PER_MS)) - 1;
+
+	recipe_sample(bench.recipe, time + 2, last - 50, last - 50, STACK(0x1100));
+	finish(&bench);
+	assert_string_equal(output_text(&bench.story), "init:init ");
+}
+
 TEST(a_copy_of_the_stack_becomes_a_marked_callchain)
 {
 	struct event_attr attr = recipe_default_attr();
@@ -275,7 +364,7 @@ TEST(a_copy_of_the_stack_becomes_a_marked_callchain)
 	BENCH bench;
 	AUTO(recipe) struct recipe *file = recipe_create();
 
-	set_up(&bench, attr, WITH_SINK());
+	set_up(&bench, attr, OPTIONS());
 	struct sample sample = {
 		.origin = recipe_origin(bench.recipe, AT(5), PID(7), TID(7)),
 		.misc = WIRE_MISC_KERNEL,
@@ -291,7 +380,7 @@ TEST(a_copy_of_the_stack_becomes_a_marked_callchain)
 	recipe_add_sample(bench.recipe, &sample);
 	finish(&bench);
 
-	struct record_walk walk = walk_over(&bench.sunk);
+	struct record_walk walk = walk_over(&bench.file);
 	const uint64_t chain[] = { kernel[0], kernel[1], WIRE_CONTEXT_USER, 0x1101 };
 	struct raw_record raw;
 

@@ -1,4 +1,4 @@
-#include "analysis/live/names.h"
+#include "record/output/names.h"
 
 #include <time.h>
 
@@ -20,6 +20,7 @@ struct name_gatherer {
 	/* By thread and by depth from the root. A thread's stacks mostly share their callers, and
 	 * the store's tables are too large to stay in the processor's cache. */
 	struct noted_address recent[RECENT_THREADS][RECENT_DEPTH];
+	struct symbols *symbols;
 	struct name_store *store;
 	struct map seen; /* by object id */
 	VECTOR(struct object *) objects;
@@ -38,6 +39,7 @@ struct error *name_gatherer_create(struct symbols *symbols, struct name_gatherer
 	AUTO_FREE struct name_gatherer *made = calloc(1, sizeof(*made));
 
 	TRY_ALLOC(made);
+	made->symbols = symbols;
 	made->bytes = OUTPUT_TO_MEMORY;
 	made->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	made->wake = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
@@ -62,9 +64,11 @@ static void *load_tables(void *context)
 {
 	struct name_gatherer *gatherer = context;
 
-	do
+	do {
+		symbols_hold(gatherer->symbols);
 		name_store_work_ahead(gatherer->store);
-	while (rest(gatherer));
+		symbols_release(gatherer->symbols);
+	} while (rest(gatherer));
 	return NULL;
 }
 
@@ -132,6 +136,12 @@ struct error *name_gatherer_add(struct name_gatherer *gatherer,
 		*noted = (struct noted_address){ location.object, location.offset, at->is_return };
 	}
 	return NULL;
+}
+
+void name_gatherer_keep_objects(struct name_gatherer *gatherer)
+{
+	vector_for_each(object, &gatherer->objects)
+		object_keep(*object);
 }
 
 static int compare_paths(const void *left, const void *right)

@@ -1,4 +1,5 @@
-/* Gathers the sampled locations, for the names and the build ids that the file is to carry. */
+/* Gathers the sampled locations, for the names and the build ids that the file is to carry. It
+ * points at every sampled object, so those must stay: see name_gatherer_keep_objects(). */
 #pragma once
 
 #include "analysis/resolve/resolver.h"
@@ -13,8 +14,9 @@ void name_gatherer_destroy(struct name_gatherer *gatherer);
 /* The sample's stack must have been resolved. */
 MUST_USE struct error *name_gatherer_add(struct name_gatherer *gatherer,
 					 const struct resolved_sample *resolved);
-/* From now on a thread of its own loads the tables that the names will come from. Cheap to repeat.
- */
+/* Call it before each retirement of the model. */
+void name_gatherer_keep_objects(struct name_gatherer *gatherer);
+/* From now on a thread loads the tables that the names will come from. Cheap to repeat. */
 void name_gatherer_work_ahead(struct name_gatherer *gatherer);
 /* Appends the build ids and PART_NAMES, which live as long as the gatherer. */
 MUST_USE struct error *name_gatherer_finish(struct name_gatherer *gatherer,
