@@ -78,7 +78,7 @@ def test_an_inlined_function_gives_its_host(data):
 
 
 def test_a_wait_counts_in_the_function_that_entered_the_kernel():
-    recording = ROOT / "tests/recordings/off-cpu.data"
+    recording = ROOT / "tests/recordings/version-1/off-cpu.data"
     (function,) = perfline_json("annotate", "-i", recording, "--top", 1)["functions"]
     assert function["symbol"] == "__libc_pause"
     (instruction,) = function["instructions"]
@@ -86,7 +86,7 @@ def test_a_wait_counts_in_the_function_that_entered_the_kernel():
 
 
 def test_a_part_of_a_name_will_do():
-    recording = ROOT / "tests/recordings/kitchen.data"
+    recording = ROOT / "tests/recordings/version-1/kitchen.data"
     (function,) = perfline_json("annotate", "-i", recording, "compare_num")["functions"]
     assert function["symbol"] == "compare_numbers"
 

@@ -49,7 +49,7 @@ def test_a_damaged_section_is_told_and_loses_no_sample():
 
 
 def test_names_of_a_later_version_are_skipped_with_a_remedy():
-    original = ROOT / "tests/recordings/file.data"
+    original = ROOT / "tests/recordings/version-1/file.data"
     later = original.read_bytes().replace(b"PERFLINE\1\0\0\0", b"PERFLINE\x63\0\0\0")
     Path("perf.data").write_bytes(later)
     done = perfline("script", "-F", "tid,time")

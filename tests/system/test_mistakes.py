@@ -5,7 +5,7 @@ import os
 import pytest
 from harness import ROOT, perfline
 
-INPUT = ("-i", ROOT / "tests/recordings/file.data")
+INPUT = ("-i", ROOT / "tests/recordings/version-1/file.data")
 
 
 @pytest.mark.parametrize(

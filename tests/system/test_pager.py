@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from harness import PERFLINE, ROOT, perfline
 
-COMMAND = ("script", "-i", ROOT / "tests/recordings/file.data")
+COMMAND = ("script", "-i", ROOT / "tests/recordings/version-1/file.data")
 
 
 def at_terminal(pager, term="xterm"):

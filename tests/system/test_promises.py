@@ -5,14 +5,16 @@ The lists in tests/promises only grow. A failure here names the lines to add, or
 
 import re
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from harness import ROOT, perfline, perfline_json
 from test_annotate import build_and_record
 from test_calls import ENDINGS, endings
 
-RECORDINGS = ROOT / "tests/recordings"
+RECORDINGS = ROOT / "tests/recordings/version-1"
 PROMISES = ROOT / "tests/promises"
+EXPORTS = ("folded", "pprof", "firefox", "csv")
 # As stock perf counted them.
 SAMPLES = {
     name: int(count)
@@ -40,13 +42,50 @@ def steps(name):
     return {(row["comm"], row["symbol"]) for row in found if row["symbol"].startswith("burn_")}
 
 
+def assert_every_view_opens(data, merged=None):
+    assert perfline_json("report", "-i", data)["events"]
+    assert perfline_json("diff", data, data)
+    for number, command in enumerate(
+        [
+            ("flamegraph", "-i", data),
+            ("merge", merged or data),
+            *(("export", "-i", data, "--format", form) for form in EXPORTS),
+        ]
+    ):
+        perfline(*command, "-o", f"output{number}")
+        assert Path(f"output{number}").stat().st_size
+
+
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_stored_recording_opens_whole(name):
     done = perfline("script", "-i", RECORDINGS / name, "-G", "-F", "tid")
-    assert (len(done.stdout.splitlines()), done.stderr) == (SAMPLES[name], "")
+    assert len(done.stdout.splitlines()) == SAMPLES[name]
+    assert "is unfinished" in done.stderr if name == "killed.data" else not done.stderr
 
 
-@pytest.mark.parametrize("form", ["file", "compressed", "pipe", "compressed-pipe", "raw-stacks"])
+@pytest.mark.parametrize("name", SAMPLES)
+def test_every_reading_command_opens_it(name):
+    data = RECORDINGS / name
+    assert perfline_json("info", "-i", data)["samples"] == SAMPLES[name]
+    assert perfline_json("tasks", "-i", data)["processes"]
+    perfline("repair", "-i", data, "-o", "copy.data")
+    assert perfline_json("info", "-i", "copy.data")["samples"] == SAMPLES[name]
+    # `merge` refuses an unfinished recording, and asks for its repair.
+    assert_every_view_opens(data, "copy.data" if name == "killed.data" else data)
+
+
+@pytest.mark.parametrize("name", ["exported.pb.gz", "exported.folded"])
+def test_a_stored_export_keeps_its_samples(name):
+    assert {step[1] for step in steps(name)} == {step[1] for step in STEPS}
+    report = perfline_json("report", "-i", RECORDINGS / name)
+    assert report["events"][0]["samples"] == SAMPLES["released.data"]
+    assert_every_view_opens(RECORDINGS / name)
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["file", "compressed", "pipe", "compressed-pipe", "raw-stacks", "released", "released-pipe"],
+)
 def test_it_has_its_names_and_its_arguments_without_the_programs(form):
     assert steps(f"{form}.data") == STEPS
     images = perfline_json("tasks", "-i", RECORDINGS / f"{form}.data")["processes"][0]["images"]
@@ -64,22 +103,44 @@ def test_it_has_its_stacks_lines_and_inline_frames():
     assert re.fullmatch(r"kitchen\.c:\d+", hottest["srcline"])
 
 
+@pytest.mark.parametrize("way", ["map", "dump"])
+def test_it_has_both_names_of_jit_code_at_one_address(way):
+    text = perfline("script", "-i", RECORDINGS / f"jit-{way}.data", "-G", "-F", "ip,sym").stdout
+    names = [word for word in text.split() if word in ("early", "late")]
+    assert set(names) == {"early", "late"}
+    assert names == sorted(names)
+
+
+@pytest.mark.parametrize("name", ["attached.data", "two-events.data"])
+def test_it_has_the_names_of_a_program_without_a_build_id(name):
+    assert {"burn", "main"} <= {row["symbol"] for row in rows(name, "--sort", "sym", "--children")}
+
+
+def test_it_has_its_events_and_its_tracepoints_formats():
+    events = perfline_json("info", "-i", RECORDINGS / "two-events.data")["events"]
+    assert [event["name"] for event in events] == ["cpu-clock", "task-clock"]
+    text = perfline("script", "-i", RECORDINGS / "tracepoint.data").stdout
+    assert re.findall(r"filename=(\S+)", text) == ["./lives", "./second"]
+
+
 def test_a_stored_merge_keeps_the_samples_of_both_inputs():
     assert {step[1] for step in steps("merged.pb.gz")} == {step[1] for step in STEPS}
     merged = perfline_json("report", "-i", RECORDINGS / "merged.pb.gz")
     assert merged["events"][0]["samples"] == SAMPLES["file.data"] + SAMPLES["compressed.data"]
 
 
-def test_stored_waits_keep_their_lengths():
+@pytest.mark.parametrize("name", ["off-cpu.data", "released-off-cpu.data"])
+def test_stored_waits_keep_their_lengths(name):
     total = Counter()
-    for row in rows("off-cpu.data", "--time-spent", "waiting", "--children", "--sort", "sym"):
+    for row in rows(name, "--time-spent", "waiting", "--children", "--sort", "sym"):
         total[row["symbol"]] += row["total"]["weight"]
     assert total["nap_in_sleep"] == pytest.approx(90e6, rel=0.1)
     assert total["nap_in_poll"] == pytest.approx(30e6, rel=0.1)
 
 
-def test_stored_calls_keep_their_counts():
-    assert endings(perfline_json("calls", "-i", RECORDINGS / "calls.data")) == ENDINGS
+@pytest.mark.parametrize("name", ["calls.data", "released-calls.data"])
+def test_stored_calls_keep_their_counts(name):
+    assert endings(perfline_json("calls", "-i", RECORDINGS / name)) == ENDINGS
 
 
 def assert_kept(name, present):

@@ -79,7 +79,7 @@ def test_every_screen_of_a_report(terminal, data):
 
 
 def test_time_spent_switches_without_colour(terminal):
-    recording = ROOT / "tests/recordings/off-cpu.data"
+    recording = ROOT / "tests/recordings/version-1/off-cpu.data"
     terminal.start("report", "-i", recording, environment="NO_COLOR=1")
     assert not re.search(r"\x1b\[[\d;]*[34][0-7]m", terminal.see("wall time", flags=["-e"]))
     terminal.see("^CPU time", "w")
