@@ -1,4 +1,4 @@
-/* The system's clocks, in nanoseconds. */
+/* Reads the system's clocks. Every time and duration in perfline is in nanoseconds. */
 #pragma once
 
 #include <time.h>

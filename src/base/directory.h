@@ -1,4 +1,4 @@
-/* Lists a directory. */
+/* Lists the entries of a directory that is open as a descriptor. */
 #pragma once
 
 #include <dirent.h>

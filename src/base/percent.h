@@ -1,4 +1,4 @@
-/* Shares, for output. */
+/* A part of a whole as a percentage, for output. An empty whole gives 0. */
 #pragma once
 
 #include <stdint.h>

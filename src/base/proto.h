@@ -1,4 +1,4 @@
-/* Reads the fields of a protocol buffer. */
+/* Reads the fields of a protocol buffer through a cursor, so its bytes may be untrusted. */
 #pragma once
 
 #include "base/cursor.h"

@@ -5,8 +5,7 @@
 #include "format/bytes.h"
 #include "format/record.h"
 
-/* The event that wrote a record from the kernel, or NULL. `swap` if it is in the other byte order.
- */
+/* The event that wrote a kernel record, or NULL. `swap` if it is in the other byte order. */
 const struct event *event_by_id(const struct schema *schema, const struct raw_record *raw,
 				bool swap);
 

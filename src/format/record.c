@@ -74,8 +74,7 @@ const struct event *event_by_id(const struct schema *schema, const struct raw_re
 	uint64_t id = load_u64(raw->bytes + (is_sample ? layout->id : raw->size - from_end));
 	const struct event *event = map_pointer(&schema->by_id, swap ? __builtin_bswap64(id) : id);
 
-	/* A tool gives id 0 to what it makes up. A mapping is worth having whichever event saw it.
-	 */
+	/* A tool gives id 0 to what it makes up. A mapping counts whichever event saw it. */
 	return event || (id && is_sample) ? event : first;
 }
 
@@ -149,8 +148,7 @@ static void read_mmap(struct cursor *body, struct record *record)
 	if (record->type == WIRE_RECORD_MMAP2)
 		read_identity(body, record);
 	record->mmap.path = cursor_string(body);
-	/* Tools leave prot 0 in the kernel's mappings, and simpleperf leaves out the flag for data.
-	 */
+	/* Tools leave prot 0 in the kernel's mappings, and simpleperf omits the flag for data. */
 	record->mmap.executable = !(record->misc & WIRE_MISC_MMAP_DATA) &&
 				  (!record->mmap.prot || record->mmap.prot & WIRE_PROT_EXEC);
 }

@@ -149,8 +149,7 @@ struct recording {
 	struct recording_totals totals;
 	bool has_timestamps;
 	VECTOR(struct chunk) chunks; /* in the order of the input */
-	/* Every COMM, FORK, EXIT, MMAP, MMAP2, KSYMBOL and LOST record, by time and then position.
-	 */
+	/* Each COMM, FORK, EXIT, MMAP, MMAP2, KSYMBOL and LOST record, by time, then position. */
 	VECTOR(struct record) lifecycle;
 	VECTOR(struct sighting) sightings; /* by time, then pid and tid */
 	struct notices notices; /* damage, and what was skipped */

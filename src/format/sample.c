@@ -126,8 +126,7 @@ bool sample_decode(const struct schema *schema, const struct raw_record *raw, st
 	const struct event *event = sample->origin.event;
 	const struct record_layout *layout = &event->layout;
 
-	/* Field by field: clearing the whole struct at once compiles to a slow string instruction.
-	 */
+	/* Field by field: clearing the whole struct compiles to a slow string instruction. */
 	sample->misc = raw->misc & ~WIRE_MISC_STACK_END_MASK;
 	sample->stack_end = end < STACK_END_COUNT ? (enum stack_end)end : STACK_END_UNKNOWN;
 	sample->ip = layout->ip ? load_u64(raw->bytes + layout->ip) : 0;

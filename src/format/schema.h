@@ -1,4 +1,4 @@
-/* The events of a recording, and what it takes to decode their records. */
+/* The events of a recording, and how to decode their records. An event never moves once added. */
 #pragma once
 
 #include "base/containers/arena.h"
@@ -30,8 +30,7 @@ struct event {
 	uint32_t index; /* in the schema */
 	uint32_t leader; /* the index of its group's leader; its own if it has no group */
 	VECTOR(uint64_t) ids;
-	/* A tracepoint's file `format` from tracefs, or NULL. Put the text in the schema's arena.
-	 */
+	/* A tracepoint's `format` from tracefs, or NULL. Put the text in the schema's arena. */
 	const char *format;
 	struct record_layout layout;
 };

@@ -1,4 +1,4 @@
-/* A running process's mappings. */
+/* Reads a running process's mappings from /proc. They may change while they are read. */
 #pragma once
 
 #include "proc/proc.h"

@@ -228,8 +228,7 @@ struct error *recorder_wait(struct recorder *recorder)
 
 	uint64_t lost = stop_sampling(recorder);
 
-	/* Before the names are stored, since some runtimes write their maps of code as they exit.
-	 */
+	/* Before the names are stored, since some runtimes write their perf maps as they exit. */
 	recorder_end_command(recorder);
 	TRY(pipeline_stop(&recorder->pipeline));
 	TRY(add_last_records(recorder, lost));

@@ -30,8 +30,8 @@ struct recorder {
 	atomic_uint stop_requests;
 	atomic_int stop_signal;
 	bool has_started;
-	uint64_t start_time; /* when the command began, or all targets were covered; the delay
-				counts from it */
+	uint64_t
+		start_time; /* of the command, or once all targets were covered; starts the delay */
 	int exit_status;
 };
 

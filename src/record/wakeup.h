@@ -1,4 +1,4 @@
-/* A way to wake a thread that waits in poll(). */
+/* A descriptor by which one thread, or a signal handler, wakes another that waits in poll(). */
 #pragma once
 
 #include "base/error.h"

@@ -124,16 +124,19 @@ size_t timeline_image_count(const struct timeline *timeline)
 
 const struct process *timeline_process(const struct timeline *timeline, size_t id)
 {
+	assert(id < timeline->processes.count);
 	return timeline->processes.items[id];
 }
 
 const struct task *timeline_task(const struct timeline *timeline, size_t id)
 {
+	assert(id < timeline->tasks.count);
 	return timeline->tasks.items[id];
 }
 
 const struct image *timeline_image(const struct timeline *timeline, size_t id)
 {
+	assert(id < timeline->images.count);
 	return timeline->images.items[id];
 }
 

@@ -18,6 +18,7 @@ static bool copy_versions(struct timeline_copier *copier, const struct image *fr
 	for (size_t i = 0; i < from->version_count; i++) {
 		struct space_version version = from->versions[i];
 
+		assert(!i || from->versions[i - 1].time <= version.time);
 		if (i + 1 < from->version_count && from->versions[i + 1].time <= copier->time)
 			continue;
 		if (!space_copy(&copier->to->arena, &version.space, &copier->copies) ||

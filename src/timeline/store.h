@@ -1,4 +1,5 @@
-/* How a timeline keeps its processes, images and tasks. For this folder alone. */
+/* How a timeline keeps its processes, images and tasks, for this folder alone. All lie in one
+ * arena, and the id of each is its index in the timeline's vector of them. */
 #pragma once
 
 #include "base/containers/interner.h"

@@ -1,4 +1,4 @@
-/* The state of one frame, and the memory that a walk may read. */
+/* The state of one frame, and the copy of the stack. No read of a walk leaves that copy. */
 #pragma once
 
 #include <string.h>
@@ -31,8 +31,7 @@ static inline void register_forget(struct registers *registers, unsigned number)
 	registers->known &= ~(UINT64_C(1) << number);
 }
 
-/* A thread's stack from its stack pointer up. All machines that can be unwound are little-endian.
- */
+/* A thread's stack from its stack pointer up. Every machine that we unwind is little-endian. */
 struct stack_copy {
 	uint64_t start;
 	const uint8_t *bytes;

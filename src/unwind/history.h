@@ -15,7 +15,7 @@ struct frame_list {
 
 struct known_frame {
 	struct frame frame;
-	uint64_t lineage; /* a digest of this frame's place and of all its callers' */
+	uint64_t lineage; /* a digest of where this frame and all its callers are */
 };
 
 /* All zeros is an empty history. */

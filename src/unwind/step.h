@@ -1,4 +1,4 @@
-/* One step from a frame to its caller. */
+/* One step from a frame to its caller, by an unwind rule or by the frame pointer. */
 #pragma once
 
 #include "types/stack_end.h"
@@ -10,8 +10,7 @@
 struct frame_state {
 	struct registers registers;
 	bool is_return; /* else it was interrupted, by the sample or by a signal */
-	/* Where calls push nothing, a frame record tells only a lower bound of the stack pointer.
-	 */
+	/* Where calls push nothing, a frame record only bounds the stack pointer from below. */
 	bool sp_is_bound;
 };
 

@@ -180,8 +180,7 @@ static enum stack_end step(const struct walker *walker, struct position *positio
 	*by_record = false;
 	if (end != STEPPED)
 		return end;
-	/* A signal may well interrupt code that is nowhere, as after a call through a bad pointer.
-	 */
+	/* A signal may interrupt code that is nowhere, as after a call through a bad pointer. */
 	if (arrive(walker, position) || !position->state.is_return)
 		return STEPPED;
 	return position->state.registers.ip ? STACK_END_NO_MAPPING : STACK_END_ROOT;
@@ -207,8 +206,7 @@ static struct frame describe(const struct walker *walker, const struct position 
 		.sp = stack_pointer(walker, position),
 		.fingerprint =
 			walker->history ? fingerprint(walker->machine, &state->registers) : 0,
-		/* A handler returns to the first instruction of its trampoline, not after a call.
-		 */
+		/* A handler returns to the start of its trampoline, which follows no call. */
 		.is_return = state->is_return && !(rule && rule->is_signal_frame),
 	};
 }

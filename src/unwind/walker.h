@@ -1,5 +1,4 @@
-/* Walks a copy of a stack. It reads no file: all that it knows of code comes from a `code_source`.
- */
+/* Walks a copy of a stack. It reads no file: a `code_source` tells it all about the code. */
 #pragma once
 
 #include "unwind/arch/machine.h"

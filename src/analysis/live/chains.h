@@ -1,4 +1,5 @@
-/* Turns copies of stacks into plain callchains, sample by sample in time order. */
+/* Turns copies of stacks into plain callchains. A thread's samples must come in time order, since
+ * its earlier stacks complete its later ones. */
 #pragma once
 
 #include "analysis/resolve/resolver.h"

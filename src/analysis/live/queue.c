@@ -42,6 +42,7 @@ static struct error *take_records(struct record_queue *queue, const struct schem
 	struct record_walk walk = { bytes, bytes + held->block.size, queue->position + 1 };
 	struct raw_record raw;
 
+	assert((uintptr_t)bytes % _Alignof(uint64_t) == 0);
 	queue->position += held->block.size;
 	while (record_walk_next(&walk, &raw)) {
 		struct origin origin;
@@ -114,6 +115,7 @@ struct error *record_queue_release(struct record_queue *queue, uint64_t time, re
 		error = visit(context, &records[done].raw);
 		let_go(records[done].block);
 	}
+	assert(!done || records[done - 1].time <= MIN(time, queue->latest));
 	queue->records.count -= done;
 	if (done)
 		memmove(records, records + done, queue->records.count * sizeof(*records));

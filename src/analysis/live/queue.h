@@ -1,5 +1,5 @@
-/* Holds records from several rings until it is safe to hand them on in time order.
- * All zeros is an empty queue. */
+/* Holds records from several rings until it is safe to hand them on in time order. A block lives
+ * until its last record has gone. All zeros is an empty queue. */
 #pragma once
 
 #include "analysis/live/stage.h"

@@ -1,4 +1,5 @@
-/* The timeline and the objects, and how records change them. Files and live rings both feed one. */
+/* The timeline and the objects, and how records change them. Files and live rings both feed one,
+ * in time order. Every mapping in the timeline points at an object of the same model. */
 #pragma once
 
 #include "base/containers/interner.h"

@@ -1,4 +1,4 @@
-/* Gives a sample its task and its stack. One resolver serves one thread. */
+/* Gives a sample its task and its stack, and never changes the model. One serves one thread. */
 #pragma once
 
 #include "analysis/model/model.h"

@@ -139,8 +139,8 @@ static bool find_tabled_rule(const struct machine *machine, struct object *objec
 	return true;
 }
 
-static struct code_info load_place(struct unwinding *unwinding, struct object *object,
-				   uint64_t offset, bool is_return)
+static struct code_info load_code_info(struct unwinding *unwinding, struct object *object,
+				       uint64_t offset, bool is_return)
 {
 	const struct machine *machine = unwinding->machine;
 	bool is_vdso = object_kind(object) == OBJECT_VDSO;
@@ -172,7 +172,7 @@ static uint64_t load_answer(struct unwinding *unwinding, struct object *object, 
 
 	if (question != CALL_BEFORE) {
 		struct code_info info =
-			load_place(unwinding, object, offset, question == RULE_AT_RETURN);
+			load_code_info(unwinding, object, offset, question == RULE_AT_RETURN);
 
 		return (uintptr_t)info.rule | info.kind;
 	}
@@ -278,7 +278,7 @@ static struct error *make_addresses(struct unwinding *unwinding, struct unwound_
 	return NULL;
 }
 
-/* Without an unwinder, a sample in user mode still tells its own place. */
+/* Without an unwinder, a sample in user mode still tells its own address. */
 static struct error *give_leaf(struct unwinding *unwinding, const struct sample *sample,
 			       struct unwound_stack *stack)
 {

@@ -1,5 +1,4 @@
-/* Reads, one after another, the records that cannot be taken where they lie. For this folder only.
- */
+/* Reads in sequence the records that cannot be taken where they lie. For this folder only. */
 #pragma once
 
 #include "format/read/opening.h"

@@ -109,8 +109,7 @@ static void put_groups(struct output *output, const struct schema *schema)
 
 static void put_compression(struct output *output, int level)
 {
-	/* A version, zstd, the level, a ratio that is only shown, and the buffer that perf needs.
-	 */
+	/* A version, zstd, the level, a ratio that is only shown, and perf's buffer size. */
 	uint32_t fields[] = { 0, 1, (uint32_t)level, 0, 2 * FRAME_CONTENT_MAX };
 
 	if (level)
@@ -157,8 +156,7 @@ static void put_section(struct output *output, const struct description *of, uin
 		put_build_ids(output, header);
 		break;
 	case FEATURE_HOSTNAME:
-		/* Readers on other machines tell the word size of the feature bits from this one.
-		 */
+		/* This one tells readers on other machines the word size of the feature bits. */
 		put_sized_text(output, header->hostname ? header->hostname : "");
 		break;
 	case FEATURE_OS_RELEASE:

@@ -37,8 +37,7 @@ struct permissions {
 	char program[PATH_MAX + 2]; /* our own path, as one word for a shell */
 };
 
-/* What cannot be read is unknown or false. Under a seccomp filter it starts a child for a moment.
- */
+/* What cannot be read is unknown or false. Under a seccomp filter it briefly starts a child. */
 void permissions_read(struct permissions *permissions);
 
 struct task_owner {

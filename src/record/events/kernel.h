@@ -28,8 +28,7 @@ struct event_target {
 };
 
 struct kernel {
-	/* As perf_event_open(2): a descriptor, or -1 and errno. Several threads may call at once.
-	 */
+	/* As perf_event_open(2): a descriptor, or -1 and errno. Safe on several threads. */
 	int (*open_event)(void *context, const struct event_attr *attr,
 			  const struct event_target *target);
 	void *context;

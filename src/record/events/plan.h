@@ -28,8 +28,7 @@ enum event_role {
 	ROLE_WAITS, /* samples the context switches */
 	ROLE_EXTRA,
 	ROLE_TRACKER, /* never samples, and tells of tasks and mappings where no other event can */
-	ROLE_SIBLING_THREAD, /* likewise, on the threads beside those of -t: see sibling_threads.h
-			      */
+	ROLE_SIBLING_THREAD, /* likewise, on the other threads of a process given by -t */
 };
 
 struct planned_event {

@@ -31,8 +31,7 @@ static struct error *find_in_system(int tracefs, const char *system, const char 
 		const char *name = arena_printf(arena, "%s:%s", system, *event);
 
 		TRY_ALLOC(name);
-		/* Beside the events lie control files, and ftrace's own events, which lack an id.
-		 */
+		/* Control files and ftrace's own events lie here too, and lack an id. */
 		file_of(name, "id", path);
 		if (!faccessat(tracefs, path, F_OK, 0) || errno == EACCES)
 			TRY_ALLOC(vector_push(names, name));

@@ -1,4 +1,4 @@
-/* What a recording says of the machine on which it was made. */
+/* Fills in what a recording's header says of the machine on which it was made. */
 #pragma once
 
 #include "format/recording.h"

@@ -1,4 +1,5 @@
-/* Carries drained records from the threads that must never wait to the one that may be slow. */
+/* Carries drained records from the threads that must never wait to the one that may be slow.
+ * Batches leave in the order of their arrival, and none is dropped. */
 #pragma once
 
 #include <pthread.h>

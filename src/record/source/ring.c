@@ -64,6 +64,7 @@ static uint32_t trimmed_copy(const struct plan *plan)
 /* Gives 0, or the errno of the mapping. */
 static int map_ring(struct ring *ring)
 {
+	assert(ring->size >= page_size() && !(ring->size & (ring->size - 1)));
 	void *memory = mmap(NULL, page_size() + ring->size, PROT_READ | PROT_WRITE, MAP_SHARED,
 			    ring->fd, 0);
 	struct perf_event_mmap_page *control = memory;
@@ -239,7 +240,7 @@ struct batch *ring_take(struct ring *ring)
 
 	if (head == tail)
 		return NULL;
-
+	assert(tail % sizeof(uint64_t) == 0);
 	struct batch *batch = batch_create(copy_records(ring, head, NULL));
 
 	if (!batch)

@@ -1,4 +1,5 @@
-/* The buffers into which the kernel writes, one for each CPU. */
+/* The ring buffers into which the kernel writes, one for each CPU. The size of each is a power of
+ * two, and its tail moves only past records that have been copied out. */
 #pragma once
 
 #include "record/events/plan.h"

@@ -1,5 +1,5 @@
 /* An object's unwind tables: .eh_frame, and .debug_frame where that says nothing. They load at
- * first use. Safe on any thread. Places are file offsets, as in a location. */
+ * first use. Safe on any thread. Code goes by file offset, as in a location. */
 #pragma once
 
 #include "symbols/symbols.h"
