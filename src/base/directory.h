@@ -1,4 +1,4 @@
-/* Lists the entries of a directory that is open as a descriptor. */
+/* Lists a directory. */
 #pragma once
 
 #include <dirent.h>

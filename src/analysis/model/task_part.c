@@ -4,20 +4,20 @@ void task_part_write(const struct timeline *timeline, uint64_t time, struct outp
 {
 	for (size_t id = 0; id < timeline_image_count(timeline); id++) {
 		const struct image *image = timeline_image(timeline, id);
-		struct task_entry entry = { TASK_ENTRY_ARGUMENTS, image->process->pid, image->start,
+		struct part_entry entry = { PART_ENTRY_ARGUMENTS, image->process->pid, image->start,
 					    image->arguments, image->arguments_size };
 
 		if (image->arguments && image->origin != IMAGE_FORKED &&
 		    !image_remains(image, time))
-			task_entry_encode(&entry, output);
+			task_part_encode(&entry, output);
 	}
 	for (size_t id = 0; id < timeline_process_count(timeline); id++) {
 		const struct process *process = timeline_process(timeline, id);
-		struct task_entry entry = { TASK_ENTRY_KERNEL_THREAD, process->pid, process->start,
+		struct part_entry entry = { PART_ENTRY_KERNEL_THREAD, process->pid, process->start,
 					    "" };
 
 		if (process->kernel_thread && !image_remains(process->last_image, time))
-			task_entry_encode(&entry, output);
+			task_part_encode(&entry, output);
 	}
 }
 
@@ -54,10 +54,10 @@ struct error *task_part_load(const struct part *part, struct timeline *timeline,
 	}
 	struct cursor cursor = cursor_over(part->bytes, part->size, false);
 
-	for (struct task_entry entry; task_entry_decode(&cursor, &entry);) {
-		if (entry.kind == TASK_ENTRY_KERNEL_THREAD)
+	for (struct part_entry entry; task_part_decode(&cursor, &entry);) {
+		if (entry.kind == PART_ENTRY_KERNEL_THREAD)
 			timeline_mark_kernel_thread(timeline, entry.pid, entry.time);
-		else if (entry.kind == TASK_ENTRY_ARGUMENTS)
+		else if (entry.kind == PART_ENTRY_ARGUMENTS)
 			TRY(timeline_set_arguments(timeline, entry.pid, entry.time, entry.bytes,
 						   entry.size));
 	}

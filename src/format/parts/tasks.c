@@ -1,6 +1,6 @@
 #include "format/parts/tasks.h"
 
-void task_entry_encode(const struct task_entry *entry, struct output *output)
+void task_part_encode(const struct part_entry *entry, struct output *output)
 {
 	output_uleb128(output, entry->kind);
 	output_uleb128(output, (uint32_t)entry->pid);
@@ -9,7 +9,7 @@ void task_entry_encode(const struct task_entry *entry, struct output *output)
 	output_bytes(output, entry->bytes, entry->size);
 }
 
-bool task_entry_decode(struct cursor *cursor, struct task_entry *entry)
+bool task_part_decode(struct cursor *cursor, struct part_entry *entry)
 {
 	if (!cursor_left(cursor))
 		return false;
@@ -20,7 +20,7 @@ bool task_entry_decode(struct cursor *cursor, struct task_entry *entry)
 
 	entry->bytes = cursor_bytes(cursor, size);
 	entry->size = (size_t)size;
-	if (!cursor->failed && entry->kind == TASK_ENTRY_ARGUMENTS &&
+	if (!cursor->failed && entry->kind == PART_ENTRY_ARGUMENTS &&
 	    (!size || entry->bytes[size - 1]))
 		cursor_fail(cursor);
 	return !cursor->failed;

@@ -9,12 +9,12 @@ enum {
 	TASK_PART_VERSION = 1
 };
 
-enum task_entry_kind {
-	TASK_ENTRY_ARGUMENTS = 1, /* of the image that began at `time`, each ended by a NUL */
-	TASK_ENTRY_KERNEL_THREAD = 2,
+enum part_entry_kind {
+	PART_ENTRY_ARGUMENTS = 1, /* of the image that began at `time`, each ended by a NUL */
+	PART_ENTRY_KERNEL_THREAD = 2,
 };
 
-struct task_entry {
+struct part_entry {
 	uint64_t kind; /* a reader skips those that it does not know */
 	int32_t pid;
 	uint64_t time;
@@ -22,6 +22,6 @@ struct task_entry {
 	size_t size;
 };
 
-void task_entry_encode(const struct task_entry *entry, struct output *output);
+void task_part_encode(const struct part_entry *entry, struct output *output);
 /* False at the end, and at damage, which also fails the cursor. */
-MUST_USE bool task_entry_decode(struct cursor *cursor, struct task_entry *entry);
+MUST_USE bool task_part_decode(struct cursor *cursor, struct part_entry *entry);
