@@ -103,6 +103,14 @@ def test_script_expands_plain_callchains_only_on_request(stacks):
     assert re.search(rf" heavy_caller\n.*\n\t +\w+ main\n  reading.c:{call}\n", text)
 
 
+def test_script_says_how_to_filter_by_an_inlined_function(stacks):
+    only = ("-i", stacks, "-S", "inlined_sum")
+    plain = perfline("script", *only)
+    assert not plain.stdout and "add --inline" in plain.stderr
+    printed = perfline("script", *only, "--inline", "-G", "-F", "tid").stdout.split()
+    assert len(printed) == perfline_json("tasks", *only)["samples"] > 0
+
+
 def test_script_ends_quietly_on_a_closed_pipe(stacks):
     reader, writer = os.pipe()
     os.close(reader)

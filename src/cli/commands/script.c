@@ -108,7 +108,7 @@ static struct error *run_script(struct invocation *invocation)
 	bool chose_depth = options->max_stack != MAX_STACK_UNSET;
 	AUTO(analysis) struct analysis *analysis = NULL;
 	struct output *output;
-	uint64_t cut_stacks;
+	struct script_counts printed;
 
 	if (options->relative_time && options->delta_time)
 		return error_new(ERROR_ARGUMENT, "--reltime and --deltatime exclude each other");
@@ -122,12 +122,15 @@ static struct error *run_script(struct invocation *invocation)
 		script_print_header(analysis->recording, output);
 	if (settings->header_only)
 		return NULL;
-	TRY(script_print(analysis, options, output, &cut_stacks));
+	TRY(script_print(analysis, options, output, &printed));
 	TRY(input_finish(analysis));
-	if (cut_stacks && !chose_depth)
+	if (!printed.samples && options->filter.symbols && settings->inlines == TRISTATE_UNSET)
+		console_notice("If they are inlined, add --inline.",
+			       "no sample is in the functions of --symbols");
+	if (printed.cut_stacks && !chose_depth)
 		console_notice("Use --max-stack to print more.",
-			       "%" PRIu64 " stacks were printed only to a depth of %d", cut_stacks,
-			       SCRIPT_DEFAULT_MAX_STACK);
+			       "%" PRIu64 " stacks were printed only to a depth of %d",
+			       printed.cut_stacks, SCRIPT_DEFAULT_MAX_STACK);
 	return NULL;
 }
 

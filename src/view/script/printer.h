@@ -29,7 +29,7 @@ struct printer {
 	struct location_texts *locations;
 	struct output *text;
 	uint64_t base_time; /* what --reltime or --deltatime subtracts; 0 until there is one */
-	uint64_t cut_stacks;
+	struct script_counts counts;
 };
 
 static inline const struct event_layout *layout_of(const struct printer *printer,

@@ -55,7 +55,7 @@ static struct error *print_stack(struct printer *printer, struct resolved_sample
 	while (recorded < resolved->depth && !addresses[recorded].unwound)
 		recorded++;
 	unwound = resolved->depth - recorded;
-	printer->cut_stacks += recorded > limit || unwound > limit;
+	printer->counts.cut_stacks += recorded > limit || unwound > limit;
 	TRY(location_texts_print(printer->locations, resolved, addresses, MIN(recorded, limit),
 				 LOCATION_FRAME, fields, printer->text));
 	return location_texts_print(printer->locations, resolved, addresses + recorded,
@@ -145,6 +145,7 @@ struct error *print_sample(struct printer *printer, const struct raw_record *raw
 	TRY(selection_try_sample(&script->selection, printer->resolver, &resolved, &passes));
 	if (!layout->fields || !passes)
 		return NULL;
+	printer->counts.samples++;
 	print_start(printer, &resolved, raw, layout->fields);
 	if (event_traces_branches(sample.origin.event))
 		TRY(print_traced_branch(printer, &resolved, layout));

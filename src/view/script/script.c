@@ -101,7 +101,7 @@ static struct error *print_one_by_one(struct script_job *job, struct output *out
 }
 
 struct error *script_print(const struct analysis *analysis, const struct script_options *options,
-			   struct output *output, uint64_t *cut_stacks)
+			   struct output *output, struct script_counts *printed)
 {
 	CLEANUP(job_deinit) struct script_job job = { .script = { analysis, options } };
 
@@ -117,8 +117,10 @@ struct error *script_print(const struct analysis *analysis, const struct script_
 		TRY(print_one_by_one(&job, output));
 	else
 		TRY(stream_print(analysis, print_batch, &job, output));
-	*cut_stacks = 0;
-	for (size_t i = 0; i < ARRAY_SIZE(job.printers); i++)
-		*cut_stacks += job.printers[i].cut_stacks;
+	*printed = (struct script_counts){ 0 };
+	for (size_t i = 0; i < ARRAY_SIZE(job.printers); i++) {
+		printed->samples += job.printers[i].counts.samples;
+		printed->cut_stacks += job.printers[i].counts.cut_stacks;
+	}
 	return NULL;
 }

@@ -32,10 +32,14 @@ struct script_options {
 	bool lost_events;
 };
 
-/* `cut_stacks` gets the number of stacks that were deeper than `max_stack`. */
+struct script_counts {
+	uint64_t samples;
+	uint64_t cut_stacks; /* deeper than `max_stack` */
+};
+
 MUST_USE struct error *script_print(const struct analysis *analysis,
 				    const struct script_options *options, struct output *output,
-				    uint64_t *cut_stacks);
+				    struct script_counts *printed);
 
 /* What a recording says of itself, as the comment lines of perf's --header. */
 void script_print_header(const struct recording *recording, struct output *output);

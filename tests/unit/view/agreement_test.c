@@ -239,10 +239,11 @@ static void ask_script(struct question question, enum script_inlines inlines)
 					  .hide_stacks = true };
 	CLEANUP(output_deinit) struct output text = OUTPUT_TO_MEMORY;
 	struct row_sums sums = { 0 };
-	uint64_t cut_stacks, tid;
+	struct script_counts printed;
+	uint64_t tid;
 
 	assert_ok(field_choice_parse(&options.fields, "tid"));
-	assert_ok(script_print(question.analysis, &options, &text, &cut_stacks));
+	assert_ok(script_print(question.analysis, &options, &text, &printed));
 	for (char *at = (char *)output_text(&text); (tid = strtoull(at, &at, 10));)
 		add_sum(&sums, tid, 1);
 	question.group_by = SORT_THREAD;

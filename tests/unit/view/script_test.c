@@ -29,11 +29,11 @@ static uint64_t assert_script(struct recipe *recipe, struct script_options optio
 {
 	AUTO(analysis) struct analysis *analysis = story_analysis(recipe, 2);
 	CLEANUP(output_deinit) struct output text = OUTPUT_TO_MEMORY;
-	uint64_t cut_stacks = 0;
+	struct script_counts printed;
 
-	assert_ok(script_print(analysis, &options, &text, &cut_stacks));
+	assert_ok(script_print(analysis, &options, &text, &printed));
 	assert_string_equal(output_text(&text), expected);
-	return cut_stacks;
+	return printed.cut_stacks;
 }
 
 TEST(one_address_has_another_text_after_an_exec)
