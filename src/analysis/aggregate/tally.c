@@ -8,6 +8,9 @@ enum {
 	LABELS_OF_A_LEAF = 2,
 };
 
+/* In place of the index of a row that the filter keeps out. */
+#define FILTERED_OUT (UINT32_MAX - 1)
+
 struct cached_label {
 	struct tally_label label;
 	uint32_t id;
@@ -328,8 +331,13 @@ static struct error *find_leaf_row(struct tally *tally, uint32_t where, uint32_t
 
 	if (UNLIKELY(!cached->number || cached->label != label)) {
 		struct profile_row empty = { .frames = &where, .depth = 1, .label = label };
+		bool passes = true;
 
-		TRY(add_row(tally, &empty, row_hash(&empty), order, index));
+		if (filter_is_by_code(&tally->plan->options->filter))
+			TRY(try_owner(tally, where, &passes));
+		*index = FILTERED_OUT;
+		if (passes)
+			TRY(add_row(tally, &empty, row_hash(&empty), order, index));
 		*cached = (struct cached_row){ label, *index + 1 };
 	}
 	*index = cached->number - 1;
@@ -343,7 +351,6 @@ static struct error *add_leaves(struct tally *tally, const struct resolved_sampl
 {
 	struct tally_caches *caches = tally->caches;
 	uint32_t ids[TALLY_HEADS_MAX];
-	bool by_code = filter_is_by_code(&tally->plan->options->filter), passes = true;
 
 	TRY(location_table_find_leaves(&tally->locations, resolved, heads, count, ids));
 	size_t slots = interner_count(&tally->locations.keys) * LABELS_OF_A_LEAF;
@@ -353,17 +360,12 @@ static struct error *add_leaves(struct tally *tally, const struct resolved_sampl
 	for (size_t i = 0; i < count; i++)
 		__builtin_prefetch(&caches->leaf_rows.items[leaf_slot(ids[i], label)]);
 	for (size_t i = 0; i < count; i++) {
-		if (by_code)
-			TRY(try_owner(tally, ids[i], &passes));
-		if (!passes) {
-			ids[i] = PROFILE_NONE;
-			continue;
-		}
 		TRY(find_leaf_row(tally, ids[i], label, order + i, &ids[i]));
-		__builtin_prefetch(&tally->rows.items[ids[i]].weight);
+		if (ids[i] != FILTERED_OUT)
+			__builtin_prefetch(&tally->rows.items[ids[i]].weight);
 	}
 	for (size_t i = 0; i < count; i++)
-		if (ids[i] != PROFILE_NONE)
+		if (ids[i] != FILTERED_OUT)
 			row_add_up(
 				&tally->rows.items[ids[i]],
 				&(struct profile_row){ .samples = 1, .weight = heads[i].period });
