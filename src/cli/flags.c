@@ -1,7 +1,6 @@
 #include "cli/flags.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #include "base/spelling.h"
 #include "base/text.h"

@@ -7,7 +7,6 @@
 #include "record/output/machine.h"
 #include "record/state.h"
 #include "record/target/sibling_threads.h"
-#include "record/wakeup.h"
 
 /* What is needed only while starting. */
 struct start {

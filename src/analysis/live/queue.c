@@ -1,7 +1,5 @@
 #include "analysis/live/queue.h"
 
-#include "base/workers.h"
-
 #define PREFETCHED_BYTES (2 * KIB)
 
 struct held_block {

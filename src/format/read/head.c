@@ -1,5 +1,3 @@
-#include <inttypes.h>
-
 #include "format/limits.h"
 #include "format/read/opening.h"
 
