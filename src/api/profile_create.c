@@ -151,8 +151,7 @@ void perfline_profile_destroy(struct perfline_profile *profile)
 {
 	if (!profile)
 		return;
-	if (profile->inner)
-		profile_destroy(profile->inner);
+	profile_destroy(profile->inner);
 	vector_deinit(&profile->functions);
 	notices_deinit(&profile->notices);
 	free(profile);

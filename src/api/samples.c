@@ -49,10 +49,8 @@ void perfline_samples_destroy(struct perfline_samples *samples)
 {
 	if (!samples)
 		return;
-	if (samples->stream)
-		stream_destroy(samples->stream);
-	if (samples->resolver)
-		resolver_destroy(samples->resolver);
+	stream_destroy(samples->stream);
+	resolver_destroy(samples->resolver);
 	vector_deinit(&samples->current.frames);
 	free(samples);
 }

@@ -1,6 +1,8 @@
 /* Files by descriptor. Every descriptor made here is closed on exec. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "base/output.h"
 
 /* Opens a regular file for reading, and nothing else: never a FIFO or a device, on which even
@@ -29,3 +31,16 @@ typedef struct error *file_writer(void *context, struct output *output);
 /* Calls `writer` with an output to `path`. A regular file is replaced only once all of it has been
  * written, and keeps its mode. Anything else, such as a device, is written in place. */
 MUST_USE struct error *file_replace(const char *path, file_writer *writer, void *context);
+
+static inline bool same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* Whether `path` names that file. */
+static inline bool file_is_at(const struct stat *file, const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && same_file(&status, file);
+}

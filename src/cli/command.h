@@ -47,6 +47,12 @@ struct flag {
 	struct error *(*parse)(void *field, const char *value);
 };
 
+/* A flag of perf's that we lack. */
+#define REFUSED(name, letter, instead)                       \
+	{                                                    \
+		name, letter, FLAG_REFUSED, 0, NULL, instead \
+	}
+
 struct flag_group {
 	const char *title; /* NULL for the command's own flags */
 	const struct flag *flags; /* ends with { 0 } */

@@ -1,9 +1,9 @@
 #include "cli/picture.h"
 
 #include <strings.h>
-#include <sys/stat.h>
 
 #include "analysis/file/load.h"
+#include "base/file.h"
 #include "cli/console.h"
 
 static bool has_ending(const char *path, const char *ending)
@@ -27,17 +27,11 @@ static struct error *check_ending(const char *path)
 	return NULL;
 }
 
-static bool is_same_file(const char *path, const char *other)
-{
-	struct stat a, b;
-
-	return !stat(path, &a) && !stat(other, &b) && S_ISREG(a.st_mode) && a.st_dev == b.st_dev &&
-	       a.st_ino == b.st_ino;
-}
-
 struct error *picture_check_path(const char *path, const char *input)
 {
-	if (input && is_same_file(path, input))
+	struct stat status;
+
+	if (input && !stat(input, &status) && S_ISREG(status.st_mode) && file_is_at(&status, path))
 		return error_with_remedy(
 			error_new(ERROR_ARGUMENT, "%s is the file to be read", path),
 			"Give -o another name, such as flamegraph.html.");

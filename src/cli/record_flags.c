@@ -38,34 +38,35 @@ static const char *const call_graph_names[] = {
 	NULL,
 };
 
-static struct error *parse_stack_copy(const char *text, struct call_graph_setting *setting)
+static struct error *parse_stack_copy(const char *text, struct recorder_options *options)
 {
 	uint64_t size;
 
-	if (setting->mode != CALL_GRAPH_UNWOUND && setting->mode != CALL_GRAPH_RAW)
+	if (options->call_graph != CALL_GRAPH_UNWOUND && options->call_graph != CALL_GRAPH_RAW)
 		return error_with_remedy(error_new(ERROR_ARGUMENT, "%s takes no size",
-						   call_graph_names[setting->mode]),
+						   call_graph_names[options->call_graph]),
 					 "To limit the depth, write -e EVENT/max-stack=N/.");
 	if (!text_to_size(text, &size) || !size || size > RECORDER_MAX_STACK_COPY)
 		return error_with_remedy(error_new(ERROR_ARGUMENT,
 						   "\"%s\" is no size for a copy of the stack",
 						   text),
 					 "Give up to %d bytes.", RECORDER_MAX_STACK_COPY);
-	setting->stack_copy = (uint32_t)size;
+	options->stack_copy = (uint32_t)size;
 	return NULL;
 }
 
 static struct error *parse_call_graph(void *field, const char *value)
 {
-	struct call_graph_setting *setting = field;
+	struct recorder_options *options = field;
 	size_t length = strcspn(value, ",");
 
 	for (enum call_graph mode = 0; call_graph_names[mode]; mode++) {
 		if (strlen(call_graph_names[mode]) != length ||
 		    strncmp(value, call_graph_names[mode], length) != 0)
 			continue;
-		*setting = (struct call_graph_setting){ mode };
-		return value[length] ? parse_stack_copy(value + length + 1, setting) : NULL;
+		options->call_graph = mode;
+		options->stack_copy = 0;
+		return value[length] ? parse_stack_copy(value + length + 1, options) : NULL;
 	}
 	if (!strcmp(value, "no"))
 		return parse_call_graph(field, "none");
@@ -78,10 +79,10 @@ static struct error *parse_call_graph(void *field, const char *value)
 /* As in perf, -g turns stacks on and leaves a way of taking them that was chosen before. */
 static struct error *parse_stacks_on(void *field, UNUSED const char *value)
 {
-	struct call_graph_setting *setting = field;
+	struct recorder_options *options = field;
 
-	if (setting->mode == CALL_GRAPH_NONE)
-		setting->mode = CALL_GRAPH_UNWOUND;
+	if (options->call_graph == CALL_GRAPH_NONE)
+		options->call_graph = CALL_GRAPH_UNWOUND;
 	return NULL;
 }
 
@@ -112,45 +113,48 @@ static struct error *parse_delay(void *field, const char *value)
 const struct flag sampling_flags[] = {
 	{ "event", 'e', FLAG_LIST, SETTING(events), "EVENT",
 	  "what to sample (default: cycles, or cpu-clock without a PMU); see `perfline list`" },
-	{ "freq", 'F', FLAG_CUSTOM, SETTING(frequency), "HZ",
+	{ "freq", 'F', FLAG_CUSTOM, SETTING(options.frequency), "HZ",
 	  "samples a second of CPU time, or \"max\" (default: 999)", .parse = parse_frequency },
-	{ "strict-freq", 0, FLAG_SWITCH, SETTING(strict_frequency), NULL,
+	{ "strict-freq", 0, FLAG_SWITCH, SETTING(options.strict_frequency), NULL,
 	  "fail if the frequency is above the kernel's limit" },
-	{ "count", 'c', FLAG_CUSTOM, SETTING(period), "N", "take a sample every N events",
+	{ "count", 'c', FLAG_CUSTOM, SETTING(options.period), "N", "take a sample every N events",
 	  .parse = parse_period },
-	{ NULL, 'g', FLAG_CUSTOM, SETTING(call_graph), NULL, "record stacks (the default)",
+	{ NULL, 'g', FLAG_CUSTOM, SETTING(options), NULL, "record stacks (the default)",
 	  .parse = parse_stacks_on },
-	{ "call-graph", 0, FLAG_CUSTOM, SETTING(call_graph), "MODE[,SIZE]",
+	{ "call-graph", 0, FLAG_CUSTOM, SETTING(options), "MODE[,SIZE]",
 	  "dwarf: copy SIZE bytes of stack and unwind them at once (default: dwarf,32768); fp: "
 	  "follow frame pointers; raw: keep the copies; none: no stacks",
 	  .choices = call_graph_names, .parse = parse_call_graph },
-	{ "all-user", 0, FLAG_SWITCH, SETTING(user_only), NULL, "sample only user space" },
-	{ "all-kernel", 0, FLAG_SWITCH, SETTING(kernel_only), NULL, "sample only the kernel" },
-	{ "no-inherit", 0, FLAG_SWITCH, SETTING(no_inherit), NULL,
+	{ "all-user", 0, FLAG_SWITCH, SETTING(options.user_only), NULL, "sample only user space" },
+	{ "all-kernel", 0, FLAG_SWITCH, SETTING(options.kernel_only), NULL,
+	  "sample only the kernel" },
+	{ "no-inherit", 0, FLAG_SWITCH, SETTING(options.no_inherit), NULL,
 	  "do not follow new threads and children" },
-	{ "delay", 'D', FLAG_CUSTOM, SETTING(delay), "MS", "start sampling after MS milliseconds",
-	  .parse = parse_delay },
-	{ "duration", 0, FLAG_DURATION, SETTING(duration), "TIME",
+	{ "delay", 'D', FLAG_CUSTOM, SETTING(options.delay), "MS",
+	  "start sampling after MS milliseconds", .parse = parse_delay },
+	{ "duration", 0, FLAG_DURATION, SETTING(options.duration), "TIME",
 	  "stop after TIME, such as 30 (seconds), 500ms or 2m" },
-	{ "mmap-pages", 'm', FLAG_CUSTOM, SETTING(ring_size), "SIZE",
+	{ "mmap-pages", 'm', FLAG_CUSTOM, SETTING(options.ring_size), "SIZE",
 	  "the kernel's buffer for each CPU, in pages or as in 8M", .parse = parse_ring_size },
 	{ 0 },
 };
 
 const struct flag target_flags[] = {
-	{ "pid", 'p', FLAG_TEXT, SETTING(targets.pids), "PIDS", "these running processes" },
-	{ "tid", 't', FLAG_TEXT, SETTING(targets.tids), "TIDS", "these running threads" },
-	{ "uid", 'u', FLAG_TEXT, SETTING(targets.user), "USER", "the running processes of USER" },
-	{ "all-cpus", 'a', FLAG_SWITCH, SETTING(targets.all_cpus), NULL, "the whole machine" },
-	{ "cpu", 'C', FLAG_TEXT, SETTING(targets.cpus), "CPUS",
+	{ "pid", 'p', FLAG_TEXT, SETTING(options.targets.pids), "PIDS", "these running processes" },
+	{ "tid", 't', FLAG_TEXT, SETTING(options.targets.tids), "TIDS", "these running threads" },
+	{ "uid", 'u', FLAG_TEXT, SETTING(options.targets.user), "USER",
+	  "the running processes of USER" },
+	{ "all-cpus", 'a', FLAG_SWITCH, SETTING(options.targets.all_cpus), NULL,
+	  "the whole machine" },
+	{ "cpu", 'C', FLAG_TEXT, SETTING(options.targets.cpus), "CPUS",
 	  "what runs on these CPUs, such as 0,2-3" },
-	{ "cgroup", 'G', FLAG_TEXT, SETTING(targets.cgroups), "CGROUPS",
+	{ "cgroup", 'G', FLAG_TEXT, SETTING(options.targets.cgroups), "CGROUPS",
 	  "what runs in these cgroups, or below them" },
 	{ 0 },
 };
 
 const struct flag off_cpu_flags[] = {
-	{ "off-cpu", 0, FLAG_SWITCH, SETTING(off_cpu), NULL,
+	{ "off-cpu", 0, FLAG_SWITCH, SETTING(options.off_cpu), NULL,
 	  "also record where threads wait, and for how long" },
 	{ 0 },
 };
@@ -161,7 +165,7 @@ const char record_no_samples_remedy[] =
 
 bool record_has_target(const struct record_settings *settings)
 {
-	const struct recorder_targets *targets = &settings->targets;
+	const struct recorder_targets *targets = &settings->options.targets;
 
 	return targets->pids || targets->tids || targets->user || targets->all_cpus ||
 	       targets->cpus || targets->cgroups;
@@ -174,26 +178,11 @@ struct error *record_options(const struct record_settings *settings,
 		return error_with_remedy(error_new(ERROR_ARGUMENT, "there is nothing to record"),
 					 "Give a command after \"--\", or a running process with "
 					 "-p PID, or -a for the whole machine.");
-	*options = (struct recorder_options){
-		.command = invocation->operand_count ? invocation->operands : NULL,
-		.targets = settings->targets,
-		.no_inherit = settings->no_inherit,
-		.events = settings->events.items,
-		.event_count = settings->events.count,
-		.frequency = settings->frequency,
-		.strict_frequency = settings->strict_frequency,
-		.period = settings->period,
-		.user_only = settings->user_only,
-		.kernel_only = settings->kernel_only,
-		.call_graph = settings->call_graph.mode,
-		.stack_copy = settings->call_graph.stack_copy,
-		.off_cpu = settings->off_cpu,
-		.no_arguments = settings->no_arguments,
-		.delay = settings->delay,
-		.duration = settings->duration,
-		.ring_size = settings->ring_size,
-		.own_command_line = invocation->argv,
-	};
+	*options = settings->options;
+	options->command = invocation->operand_count ? invocation->operands : NULL;
+	options->events = settings->events.items;
+	options->event_count = settings->events.count;
+	options->own_command_line = invocation->argv;
 	return NULL;
 }
 

@@ -10,27 +10,10 @@
 #include "cli/command.h"
 #include "record/recorder.h"
 
-struct call_graph_setting {
-	enum call_graph mode;
-	uint32_t stack_copy;
-};
-
 /* All zeros gives the defaults. */
 struct record_settings {
 	struct words events;
-	uint64_t frequency;
-	bool strict_frequency;
-	uint64_t period;
-	struct call_graph_setting call_graph;
-	size_t ring_size;
-	uint64_t delay;
-	uint64_t duration;
-	bool user_only;
-	bool kernel_only;
-	bool no_inherit;
-	bool off_cpu;
-	bool no_arguments;
-	struct recorder_targets targets;
+	struct recorder_options options; /* but for the events and the command */
 };
 
 /* Each is for a struct record_settings. */
@@ -41,7 +24,7 @@ extern const struct flag off_cpu_flags[]; /* --off-cpu */
 /* Whether any of `target_flags` was given. */
 bool record_has_target(const struct record_settings *settings);
 
-/* The options that the settings mean, with the operands as the command, and with no file. They
+/* The options that the settings mean, with the operands as the command. They
  * point into both arguments. It is an error if there is nothing to record. */
 MUST_USE struct error *record_options(const struct record_settings *settings,
 				      const struct invocation *invocation,

@@ -82,6 +82,8 @@ void proc_process_close(struct proc_process *process);
 /* Replaces what `tids` holds, in rising order. An exited leader is among them. It costs four
  * system calls and one more for each thousand threads, so call it again to find new ones. */
 MUST_USE struct error *proc_list_threads(const struct proc_process *process, struct pid_list *tids);
+MUST_USE struct error *proc_list_threads_of(const struct proc *proc, pid_t pid,
+					    struct pid_list *tids);
 
 enum {
 	/* A user's thread has at most 15 bytes of name, but a kernel thread 63. */

@@ -52,6 +52,15 @@ struct error *proc_list_threads(const struct proc_process *process, struct pid_l
 	return tids->count ? NULL : error_new(ERROR_NOT_FOUND, "process %d is gone", process->pid);
 }
 
+struct error *proc_list_threads_of(const struct proc *proc, pid_t pid, struct pid_list *tids)
+{
+	CLEANUP(proc_process_close) struct proc_process process = { .task_fd = -1 };
+
+	tids->count = 0;
+	TRY(proc_process_open(proc, pid, &process));
+	return proc_list_threads(&process, tids);
+}
+
 /* A live thread's file is never empty. */
 static struct error *read_thread_file(const struct proc_process *process, pid_t tid,
 				      const char *name, char *text, size_t size)

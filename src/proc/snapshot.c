@@ -96,7 +96,6 @@ static struct error *read_arguments(struct gathering *gathering, const struct pr
 	for (size_t i = 0; i < count; i++, at += strlen(at) + 1)
 		arguments[i] = at;
 	process->arguments = arguments;
-	process->argument_count = count;
 	return NULL;
 }
 

@@ -19,7 +19,6 @@ struct snapshot_process {
 	const struct proc_mapping *mappings; /* by rising address */
 	size_t mapping_count;
 	const char *const *arguments; /* ends with NULL */
-	size_t argument_count;
 };
 
 /* All zeros is an empty snapshot. */

@@ -13,6 +13,7 @@ struct profile_index {
 	struct row_index rows;
 };
 
+const char *const unit_names[] = { "count", "nanoseconds", "bytes" };
 const char *const activity_names[] = { "running", "blocked", "runnable" };
 
 struct error *profile_create(struct profile **profile)

@@ -71,6 +71,9 @@ enum weight_unit {
 	UNIT_BYTES,
 };
 
+/* By unit, as JSON and pprof files have them. */
+extern const char *const unit_names[UNIT_BYTES + 1];
+
 struct profile_event {
 	const char *name;
 	enum weight_unit unit;

@@ -54,7 +54,7 @@ struct error *browser_widen(struct browser *browser)
 	if (*browser->scope.object)
 		*browser->scope.object = '\0';
 	else if (browser->scope.task.kind)
-		browser->scope.task.kind = TASK_ANY;
+		browser->scope.task.kind = SORT_UNSET;
 	else
 		return NULL;
 	return browser_rescope(browser);

@@ -138,8 +138,7 @@ void analysis_destroy(struct analysis *analysis)
 	if (!analysis)
 		return;
 	model_deinit(&analysis->model);
-	if (analysis->recording)
-		recording_destroy(analysis->recording);
+	recording_destroy(analysis->recording);
 	notices_deinit(&analysis->notices);
 	free(analysis);
 }

@@ -5,6 +5,7 @@
 
 #include "analysis/file/load.h"
 #include "base/directory.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "base/workers.h"
 
@@ -31,10 +32,7 @@ static void job_deinit(struct merge_job *job)
 
 static bool is_output(const struct merge_job *job, const char *path)
 {
-	struct stat status;
-
-	return job->has_output && !stat(path, &status) && status.st_dev == job->output.st_dev &&
-	       status.st_ino == job->output.st_ino;
+	return job->has_output && file_is_at(&job->output, path);
 }
 
 static void skip(struct merge_job *job, const char *path, struct error *cause)

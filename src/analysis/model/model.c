@@ -14,8 +14,7 @@ struct error *model_init(struct model *model, const struct symbols_options *opti
 void model_deinit(struct model *model)
 {
 	timeline_destroy(model->timeline);
-	if (model->symbols)
-		symbols_destroy(model->symbols);
+	symbols_destroy(model->symbols);
 	interner_deinit(&model->paths);
 	vector_deinit(&model->build_ids);
 	*model = (struct model){ 0 };

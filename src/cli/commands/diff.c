@@ -26,10 +26,6 @@ struct diff_settings {
 	struct filter filter;
 };
 
-#define REFUSED(name, letter, instead)                        \
-	{                                                     \
-		name, letter, FLAG_REFUSED, .help = (instead) \
-	}
 #define ALWAYS_SHOWN \
 	"The change, the ratio and both weights are always shown. For scripts, use --json."
 

@@ -32,8 +32,9 @@ static const struct flag flags[] = {
 	  "give inlined functions frames of their own (the default; --no-inline does not)" },
 	{ "save", 0, FLAG_PATH, offsetof(struct flamegraph_settings, save), "FILE",
 	  "keep what is recorded in FILE" },
-	{ "no-arguments", 0, FLAG_SWITCH, offsetof(struct flamegraph_settings, record.no_arguments),
-	  NULL, "when recording, leave out programs' arguments, which can hold secrets" },
+	{ "no-arguments", 0, FLAG_SWITCH,
+	  offsetof(struct flamegraph_settings, record.options.no_arguments), NULL,
+	  "when recording, leave out programs' arguments, which can hold secrets" },
 	{ 0 },
 };
 
@@ -136,7 +137,8 @@ static struct error *record_and_draw(struct flamegraph_settings *settings,
 
 	TRY_ALLOC(folder);
 	TRY(picture_check_path(settings->output, settings->save));
-	settings->title = settings->title ?: title_of_targets(&settings->record.targets, &arena);
+	settings->title =
+		settings->title ?: title_of_targets(&settings->record.options.targets, &arena);
 	if (!settings->save && !mkdtemp(folder))
 		return error_with_remedy(
 			error_from_errno(errno, "cannot create %s", folder),
@@ -147,7 +149,7 @@ static struct error *record_and_draw(struct flamegraph_settings *settings,
 	struct error *error = record_command(settings, invocation, &samples);
 	bool recorded = !error;
 
-	if (recorded && !samples && !settings->record.off_cpu)
+	if (recorded && !samples && !settings->record.options.off_cpu)
 		error = error_with_remedy(error_new(ERROR_NOT_FOUND, "no samples were recorded"),
 					  "%s", record_no_samples_remedy);
 	error = error ?: picture_check_path(settings->output, settings->save);
@@ -164,20 +166,20 @@ static struct error *record_and_draw(struct flamegraph_settings *settings,
 
 static bool has_recording_flags(const struct flamegraph_settings *settings)
 {
-	const struct record_settings *record = &settings->record;
+	const struct recorder_options *record = &settings->record.options;
 
-	return settings->save || record->no_arguments || record->events.count ||
+	return settings->save || record->no_arguments || settings->record.events.count ||
 	       record->frequency || record->period || record->strict_frequency ||
-	       record->call_graph.mode || record->call_graph.stack_copy || record->ring_size ||
-	       record->delay || record->duration || record->user_only || record->kernel_only ||
-	       record->no_inherit || record->off_cpu;
+	       record->call_graph || record->stack_copy || record->ring_size || record->delay ||
+	       record->duration || record->user_only || record->kernel_only || record->no_inherit ||
+	       record->off_cpu;
 }
 
 /* --pid, --tid and --cpu filter a file. Where there is nothing else to record, they are record's.
  */
 static void take_filters_as_targets(struct flamegraph_settings *settings)
 {
-	struct recorder_targets *targets = &settings->record.targets;
+	struct recorder_targets *targets = &settings->record.options.targets;
 
 	targets->pids = TAKE(settings->filter.pids);
 	targets->tids = TAKE(settings->filter.tids);

@@ -12,11 +12,8 @@
 
 struct record_command_settings {
 	struct record_settings record;
-	const char *path;
 	struct words calls;
-	int compression;
 	bool quiet;
-	bool switch_events;
 	bool sample_cpu;
 	bool sample_addresses;
 	bool sample_weight;
@@ -50,17 +47,17 @@ static struct error *parse_clock(UNUSED void *field, const char *value)
 }
 
 static const struct flag own_flags[] = {
-	{ "output", 'o', FLAG_PATH, SETTING(path), "FILE",
+	{ "output", 'o', FLAG_PATH, SETTING(record.options.path), "FILE",
 	  "where to write (default: " DEFAULT_PATH "); \"-\" is standard output" },
-	{ "compression-level", 'z', FLAG_CUSTOM, SETTING(compression), "LEVEL",
+	{ "compression-level", 'z', FLAG_CUSTOM, SETTING(record.options.compression), "LEVEL",
 	  "compress with zstd, at a level from 1 (the default) to 22", .fallback = "1",
 	  .parse = parse_level },
 	{ "calls", 0, FLAG_LIST, SETTING(calls), "FUNCTIONS",
 	  "also record each call of these, for `perfline calls`: NAME or NAME@FILE, with globs" },
-	{ "no-arguments", 0, FLAG_SWITCH, SETTING(record.no_arguments), NULL,
+	{ "no-arguments", 0, FLAG_SWITCH, SETTING(record.options.no_arguments), NULL,
 	  "keep programs' arguments, which can hold secrets, out of the file" },
 	{ "quiet", 'q', FLAG_SWITCH, SETTING(quiet), NULL, "print nothing but errors" },
-	{ NULL, 'i', FLAG_SWITCH, SETTING(record.no_inherit) },
+	{ NULL, 'i', FLAG_SWITCH, SETTING(record.options.no_inherit) },
 	{ 0 },
 };
 
@@ -70,7 +67,7 @@ static const struct flag field_flags[] = {
 	  "the address of the data, for page faults and memory events" },
 	{ "weight", 'W', FLAG_SWITCH, SETTING(sample_weight), NULL,
 	  "the cost that the hardware gives each sample" },
-	{ "switch-events", 0, FLAG_SWITCH, SETTING(switch_events), NULL,
+	{ "switch-events", 0, FLAG_SWITCH, SETTING(record.options.switch_events), NULL,
 	  "a record of each context switch" },
 	{ "raw-samples", 'R', FLAG_SWITCH, SETTING(sample_raw) },
 	{ "sample-identifier", 0, FLAG_SWITCH, SETTING(sample_identifier) },
@@ -80,10 +77,6 @@ static const struct flag field_flags[] = {
 #define HARMLESS(name, letter, value)                 \
 	{                                             \
 		name, letter, FLAG_HARMLESS, 0, value \
-	}
-#define REFUSED(name, letter, instead)                       \
-	{                                                    \
-		name, letter, FLAG_REFUSED, 0, NULL, instead \
 	}
 
 static const char use_perf[] = "Record with perf for that; perfline reads its files.";
@@ -189,9 +182,7 @@ static struct error *run_record(struct invocation *invocation)
 	CLEANUP(notices_deinit) struct notices notices = { 0 };
 
 	TRY(record_options(&settings->record, invocation, &options));
-	options.path = settings->path ?: DEFAULT_PATH;
-	options.compression = settings->compression;
-	options.switch_events = settings->switch_events;
+	options.path = options.path ?: DEFAULT_PATH;
 	options.sample_fields = sample_fields(settings);
 	if (settings->calls.count)
 		TRY(probes_create(settings->calls.items, settings->calls.count, &options, &notices,

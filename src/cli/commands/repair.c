@@ -1,4 +1,5 @@
 #include "format/repair.h"
+#include "base/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -26,14 +27,6 @@ static const struct flag repair_flags[] = {
 	{ 0 },
 };
 
-static bool is_same_file(const char *path, const struct stat *other)
-{
-	struct stat status;
-
-	return !stat(path, &status) && status.st_dev == other->st_dev &&
-	       status.st_ino == other->st_ino;
-}
-
 static struct error *check_output(const char *input, const char *output)
 {
 	AUTO_FREE char *copy = strdup(output);
@@ -41,7 +34,7 @@ static struct error *check_output(const char *input, const char *output)
 
 	TRY_ALLOC(copy);
 	if (!(strcmp(input, "-") ? stat(input, &original) : fstat(STDIN_FILENO, &original)) &&
-	    (is_same_file(output, &original) || is_same_file(dirname(copy), &original)))
+	    (file_is_at(&original, output) || file_is_at(&original, dirname(copy))))
 		return error_with_remedy(
 			error_new(ERROR_ARGUMENT, "writing %s would change the original", output),
 			"Name another file with -o.");

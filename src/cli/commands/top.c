@@ -116,10 +116,10 @@ static struct error *run_top(struct invocation *invocation)
 	    settings->frames.interval > LONGEST_INTERVAL)
 		return error_new(ERROR_ARGUMENT, "--delay must be from 50ms to 1h");
 	if (!invocation->operand_count && !record_has_target(&settings->record))
-		settings->record.targets.all_cpus = true;
+		settings->record.options.targets.all_cpus = true;
 	/* With no file there is no later reader to unwind. */
-	if (settings->record.call_graph.mode == CALL_GRAPH_RAW)
-		settings->record.call_graph.mode = CALL_GRAPH_UNWOUND;
+	if (settings->record.options.call_graph == CALL_GRAPH_RAW)
+		settings->record.options.call_graph = CALL_GRAPH_UNWOUND;
 	if (settings->zero)
 		settings->live.half_life = 0;
 	settings->stdio = settings->stdio || settings->frames.count || !tui_is_possible();

@@ -130,8 +130,7 @@ static void importer_deinit(struct importer *importer)
 	import_source_deinit(&importer->source);
 	vector_deinit(&importer->stack);
 	vector_deinit(&importer->kept);
-	if (importer->profile)
-		profile_destroy(importer->profile);
+	profile_destroy(importer->profile);
 }
 
 static struct error *import(struct importer *importer, const struct import_input *input)

@@ -267,76 +267,56 @@ void table_write_value(const struct table *table, const struct table_row *row, e
 	}
 }
 
-struct key_grouping {
-	struct interner keys;
-	struct output key;
-};
-
-static void grouping_deinit(struct key_grouping *grouping)
-{
-	interner_deinit(&grouping->keys);
-	output_deinit(&grouping->key);
-}
-
-static struct error *find_group(const struct table *table, struct key_grouping *grouping,
-				uint32_t id, bool of_frame, uint32_t *group)
+/* What tells the group of a label or of a frame from the others. */
+static void write_key(const struct table *table, uint32_t id, bool of_frame, struct output *key)
 {
 	const struct sort_keys *keys = &table->options.keys;
 
-	grouping->key.size = 0;
+	key->size = 0;
 	for (size_t i = 0; i < keys->count; i++) {
 		if (is_of_frame(keys->items[i]) != of_frame)
 			continue;
 		struct key_value value = value_of(table, id, keys->items[i]);
 		uint64_t numbers[] = { (uint64_t)value.number, value.detail, value.identity };
 
-		output_bytes(&grouping->key, numbers, sizeof(numbers));
-		output_string(&grouping->key, value.text ? value.text : "");
-		output_char(&grouping->key, '\0');
+		output_bytes(key, numbers, sizeof(numbers));
+		output_string(key, value.text ? value.text : "");
+		output_char(key, '\0');
 	}
-	TRY_ALLOC(output_text(&grouping->key));
-	TRY_ALLOC(interner_add(&grouping->keys, grouping->key.bytes, grouping->key.size, group));
-	return NULL;
 }
 
-static struct error *group_labels(struct table *table)
+static struct error *find_groups(const struct table *table, bool of_frames, uint32_t **groups,
+				 uint32_t *group_count)
 {
-	CLEANUP(grouping_deinit) struct key_grouping grouping = { .key = OUTPUT_TO_MEMORY };
-	size_t count = table->profile->labels.count;
-
-	TRY_ALLOC(table->label_groups = calloc(count + 1, sizeof(uint32_t)));
-	for (uint32_t id = 0; id < count; id++)
-		TRY(find_group(table, &grouping, id, false, &table->label_groups[id]));
-	table->label_group_count = (uint32_t)interner_count(&grouping.keys);
-	return NULL;
-}
-
-static struct error *group_frames(struct table *table)
-{
-	CLEANUP(grouping_deinit) struct key_grouping grouping = { .key = OUTPUT_TO_MEMORY };
 	const struct profile *profile = table->profile;
-	bool by_function = !sort_keys_have(&table->options.keys, SORT_SRCLINE) &&
+	size_t count = of_frames ? profile->frames.count : profile->labels.count;
+	bool by_function = of_frames && !sort_keys_have(&table->options.keys, SORT_SRCLINE) &&
 			   !sort_keys_have(&table->options.keys, SORT_SRCFILE);
 	/* One more than a frame of each function, so that its other frames need no look-up. */
 	AUTO_FREE uint32_t *seen = calloc(profile->functions.count + 1, sizeof(*seen));
+	CLEANUP(interner_deinit) struct interner keys = { 0 };
+	CLEANUP(output_deinit) struct output key = OUTPUT_TO_MEMORY;
 
-	TRY_ALLOC(seen);
-	TRY_ALLOC(table->frame_groups = calloc(profile->frames.count + 1, sizeof(uint32_t)));
-	for (uint32_t id = 0; id < profile->frames.count; id++) {
-		uint32_t *sibling = &seen[profile->frames.items[id].function];
+	TRY_ALLOC(seen && (*groups = calloc(count + 1, sizeof(uint32_t))));
+	for (uint32_t id = 0; id < count; id++) {
+		uint32_t *sibling = by_function ? &seen[profile->frames.items[id].function] : NULL;
 
-		if (by_function && *sibling)
-			table->frame_groups[id] = table->frame_groups[*sibling - 1];
-		else
-			TRY(find_group(table, &grouping, id, true, &table->frame_groups[id]));
-		*sibling = id + 1;
+		if (sibling && *sibling) {
+			(*groups)[id] = (*groups)[*sibling - 1];
+			continue;
+		}
+		write_key(table, id, of_frames, &key);
+		TRY_ALLOC(output_text(&key) &&
+			  interner_add(&keys, key.bytes, key.size, &(*groups)[id]));
+		if (sibling)
+			*sibling = id + 1;
 	}
-	table->frame_group_count = (uint32_t)interner_count(&grouping.keys);
+	*group_count = (uint32_t)interner_count(&keys);
 	return NULL;
 }
 
 struct error *table_find_groups(struct table *table)
 {
-	TRY(group_labels(table));
-	return group_frames(table);
+	TRY(find_groups(table, false, &table->label_groups, &table->label_group_count));
+	return find_groups(table, true, &table->frame_groups, &table->frame_group_count);
 }

@@ -280,11 +280,11 @@ struct error *tree_expand(struct tree *tree, uint32_t node, uint64_t min_weight)
 	return expand(tree, node, min_weight, 0, NULL);
 }
 
-uint32_t tree_next(const struct tree *tree, uint32_t node, bool skip_children, int *depth)
+uint32_t tree_next(const struct tree *tree, uint32_t node, int *depth)
 {
 	const struct tree_node *nodes = tree->nodes.items;
 
-	if (nodes[node].child_count && !skip_children) {
+	if (nodes[node].child_count) {
 		++*depth;
 		return nodes[node].first_child;
 	}
@@ -300,7 +300,7 @@ struct error *tree_expand_all(struct tree *tree, uint64_t min_weight, double min
 	int depth = 0;
 
 	for (uint32_t index = TREE_ROOT; index != PROFILE_NONE;
-	     index = tree_next(tree, index, false, &depth)) {
+	     index = tree_next(tree, index, &depth)) {
 		const struct tree_node *node = &tree->nodes.items[index];
 
 		if (has_spines && !node->expanded && node->path_count >= SPINE_PATHS_MIN)

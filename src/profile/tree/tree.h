@@ -77,9 +77,9 @@ MUST_USE struct error *tree_expand(struct tree *tree, uint32_t node, uint64_t mi
  * its parent passes on. */
 MUST_USE struct error *tree_expand_all(struct tree *tree, uint64_t min_weight, double min_share);
 
-/* The node after this one in a walk that takes parents first, or PROFILE_NONE. With `skip_children`
- * it passes over all below the node. Adds the change of level to `*depth`. */
-uint32_t tree_next(const struct tree *tree, uint32_t node, bool skip_children, int *depth);
+/* The node after this one in a walk that takes parents first, or PROFILE_NONE. Adds the change of
+ * level to `*depth`. */
+uint32_t tree_next(const struct tree *tree, uint32_t node, int *depth);
 
 static inline bool tree_is_last_child(const struct tree *tree, uint32_t node)
 {

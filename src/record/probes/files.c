@@ -18,8 +18,7 @@ struct probed_target {
 
 void probed_files_deinit(struct probed_files *files)
 {
-	if (files->symbols)
-		symbols_destroy(files->symbols);
+	symbols_destroy(files->symbols);
 	vector_for_each(file, &files->list) {
 		close((*file)->fd);
 		map_deinit(&(*file)->sites);

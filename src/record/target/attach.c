@@ -39,15 +39,6 @@ static struct error *want_whole(struct attach *attach, pid_t pid)
 	return NULL;
 }
 
-static struct error *list_threads(const struct proc *proc, pid_t pid, struct pid_list *tids)
-{
-	CLEANUP(proc_process_close) struct proc_process process = { .task_fd = -1 };
-
-	tids->count = 0;
-	TRY(proc_process_open(proc, pid, &process));
-	return proc_list_threads(&process, tids);
-}
-
 static struct error *list_users_processes(struct attach *attach)
 {
 	const struct scope *scope = plan_of(attach)->scope;
@@ -73,7 +64,7 @@ static struct error *find_threads(struct attach *attach)
 	if (scope->by_user)
 		TRY(list_users_processes(attach));
 	vector_for_each(pid, &attach->whole) {
-		TRY(proc_skip(&skipped, list_threads(&scope->proc, *pid, &tids)));
+		TRY(proc_skip(&skipped, proc_list_threads_of(&scope->proc, *pid, &tids)));
 		vector_for_each(tid, &tids)
 			TRY(add_pending(attach, *pid, *tid));
 	}

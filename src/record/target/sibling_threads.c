@@ -5,11 +5,9 @@
 static struct error *list_sibling_threads(const struct attach *attach, pid_t pid,
 					  struct pid_list *sibling_threads)
 {
-	CLEANUP(proc_process_close) struct proc_process process = { .task_fd = -1 };
 	AUTO_VECTOR struct pid_list tids = { 0 };
 
-	TRY(proc_process_open(&attach->sampler->plan->scope->proc, pid, &process));
-	TRY(proc_list_threads(&process, &tids));
+	TRY(proc_list_threads_of(&attach->sampler->plan->scope->proc, pid, &tids));
 	vector_for_each(tid, &tids)
 		if (!map_find(&attach->covered, (uint64_t)*tid))
 			TRY_ALLOC(vector_push(sibling_threads, *tid));

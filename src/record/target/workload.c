@@ -34,12 +34,8 @@ static bool redirect(enum workload_output output)
 static _Noreturn void run_child(int control_fd, char *const *command, enum workload_output output)
 {
 	char go;
-	ssize_t received;
 
-	do
-		received = read(control_fd, &go, 1);
-	while (received < 0 && errno == EINTR);
-	if (received != 1)
+	if (TEMP_FAILURE_RETRY(read(control_fd, &go, 1)) != 1)
 		_exit(0);
 	if (redirect(output))
 		execvp(command[0], command);
@@ -88,12 +84,8 @@ struct error *workload_hold(struct workload *workload, char *const *command,
 static bool reap(struct workload *workload, int options)
 {
 	int status = 0;
-	pid_t reaped;
 
-	do
-		reaped = waitpid(workload->pid, &status, options);
-	while (reaped < 0 && errno == EINTR);
-	if (!reaped)
+	if (!TEMP_FAILURE_RETRY(waitpid(workload->pid, &status, options)))
 		return false;
 	/* Where SIGCHLD is ignored the wait fails, and the status is not to be had. */
 	workload->pid = 0;
@@ -125,7 +117,6 @@ struct error *workload_release(struct workload *workload)
 {
 	AUTO_CLOSE int control_fd = take_fd(&workload->control_fd);
 	int cause = 0;
-	ssize_t received;
 
 	if (send(control_fd, "", 1, MSG_NOSIGNAL) != 1) {
 		workload_signal(workload, SIGKILL);
@@ -133,10 +124,7 @@ struct error *workload_release(struct workload *workload)
 		return error_new(ERROR_SYSTEM, "%s was killed before it started", workload->name);
 	}
 	/* A successful exec closes the other end. */
-	do
-		received = read(control_fd, &cause, sizeof(cause));
-	while (received < 0 && errno == EINTR);
-	if (received != sizeof(cause))
+	if (TEMP_FAILURE_RETRY(read(control_fd, &cause, sizeof(cause))) != sizeof(cause))
 		return NULL;
 	reap(workload, 0);
 	return explain_failed_exec(workload->name, cause);

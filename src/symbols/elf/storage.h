@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/compiler.h"
+#include "base/file.h"
 
 /* What the files of one `struct symbols` may still take. */
 struct storage_budget {
@@ -45,8 +46,3 @@ void storage_copy(struct storage *storage, struct storage_budget *budget);
 MUST_USE bool storage_read(const struct storage *storage, uint64_t offset, void *bytes,
 			   size_t size);
 bool storage_has_changed(const struct storage *storage);
-
-static inline bool same_file(const struct stat *a, const struct stat *b)
-{
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}

@@ -2,29 +2,24 @@
 
 #include <stdio.h>
 
-uint32_t label_task_id(const struct profile_label *label, enum task_kind kind)
+uint32_t label_task_id(const struct profile_label *label, enum sort_key kind)
 {
+	uint32_t id = (uint32_t)label_field(label, key_kinds[kind].identity);
+	uint32_t number = (uint32_t)label_field(label, key_kinds[kind].number);
 	const char *image = label->image_name ?: "";
 
-	if (kind == TASK_THREAD)
-		return label->task != PROFILE_NONE ? label->task : (uint32_t)label->tid ^ 1U << 31;
-	if (kind != TASK_IMAGE)
-		return label->process != PROFILE_NONE ? label->process
-						      : (uint32_t)label->pid ^ 1U << 31;
-	if (label->image != PROFILE_NONE)
-		return label->image;
-	return (uint32_t)hash_bytes(image, strlen(image), (uint32_t)label->pid);
+	if (id != PROFILE_NONE)
+		return id;
+	return kind == SORT_IMAGE ? (uint32_t)hash_bytes(image, strlen(image), number)
+				  : number ^ 1U << 31;
 }
 
-struct task_choice task_choice_of(const struct profile_label *label, enum task_kind kind)
+struct task_choice task_choice_of(const struct profile_label *label, enum sort_key kind)
 {
 	struct task_choice choice = { kind, label_task_id(label, kind),
-				      kind == TASK_THREAD ? label->tid : label->pid };
-	const char *name = kind == TASK_THREAD || kind == TASK_NAME ? label->comm
-			   : kind == TASK_IMAGE			    ? label->image_name
-								    : label->process_name;
+				      label_field(label, key_kinds[kind].number) };
 
-	snprintf(choice.name, sizeof(choice.name), "%s", name ?: "[unknown]");
+	snprintf(choice.name, sizeof(choice.name), "%s", key_text(kind, label) ?: "[unknown]");
 	return choice;
 }
 
@@ -50,12 +45,12 @@ static bool descends(const struct family *family, uint32_t process, uint32_t anc
 static bool is_chosen(const struct task_choice *choice, const struct family *family,
 		      const struct profile_label *label)
 {
-	if (choice->kind == TASK_ANY)
+	if (choice->kind == SORT_UNSET)
 		return true;
-	if (choice->kind == TASK_NAME)
-		return !strcmp(task_choice_of(label, TASK_NAME).name, choice->name);
-	if (choice->kind == TASK_FAMILY)
-		return descends(family, label_task_id(label, TASK_PROCESS), choice->id);
+	if (choice->kind == SORT_COMM)
+		return !strcmp(task_choice_of(label, SORT_COMM).name, choice->name);
+	if (choice->with_family)
+		return descends(family, label_task_id(label, SORT_PROCESS), choice->id);
 	return label_task_id(label, choice->kind) == choice->id;
 }
 

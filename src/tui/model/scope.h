@@ -5,20 +5,14 @@
 #include "profile/table/table.h"
 #include "tui/family.h"
 
-enum task_kind {
-	TASK_ANY,
-	TASK_FAMILY, /* a process with all that it started */
-	TASK_PROCESS,
-	TASK_IMAGE,
-	TASK_THREAD,
-	TASK_NAME, /* all threads while they have a name */
-};
-
 struct task_choice {
-	enum task_kind kind;
+	/* SORT_PROCESS, SORT_IMAGE or SORT_THREAD for one; SORT_COMM for all threads while they
+	 * have a name; SORT_UNSET for any. */
+	enum sort_key kind;
 	uint32_t id; /* see label_task_id() */
 	int32_t number; /* the pid or tid */
 	char name[64];
+	bool with_family; /* a process with all that it started */
 };
 
 struct view_scope {
@@ -29,8 +23,8 @@ struct view_scope {
 };
 
 /* What tells a label's process, image or thread from others, also where there is no timeline. */
-uint32_t label_task_id(const struct profile_label *label, enum task_kind kind);
-struct task_choice task_choice_of(const struct profile_label *label, enum task_kind kind);
+uint32_t label_task_id(const struct profile_label *label, enum sort_key kind);
+struct task_choice task_choice_of(const struct profile_label *label, enum sort_key kind);
 /* Tries the event and the time spent. */
 bool scope_counts(const struct view_scope *scope, const struct profile_label *label);
 

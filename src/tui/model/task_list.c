@@ -1,5 +1,7 @@
 #include "tui/model/task_list.h"
 
+#include <assert.h>
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -51,8 +53,8 @@ static struct error *find_entry(struct builder *builder, const struct task_choic
 		struct task_entry *above = &builder->entries.items[parent];
 		struct task_entry entry = { { *task }, parent };
 
-		above->images += task->kind == TASK_IMAGE;
-		above->threads += task->kind == TASK_THREAD;
+		above->images += task->kind == SORT_IMAGE;
+		above->threads += task->kind == SORT_THREAD;
 		known->value = builder->entries.count;
 		TRY_ALLOC(vector_push(&builder->entries, entry));
 	}
@@ -71,12 +73,12 @@ static struct error *add_ancestry(struct builder *builder, uint32_t process)
 	     relative && builder->line_of_descent.count < family->members.count;
 	     relative = family_find(family, relative->parent)) {
 		TRY_ALLOC(vector_push(&builder->line_of_descent, relative));
-		if (map_find(&builder->indexes, map_pair(TASK_PROCESS, relative->process)))
+		if (map_find(&builder->indexes, map_pair(SORT_PROCESS, relative->process)))
 			break;
 	}
 	for (size_t i = builder->line_of_descent.count; i--;) {
 		const struct relative *relative = builder->line_of_descent.items[i];
-		struct task_choice task = { TASK_PROCESS, relative->process, relative->pid };
+		struct task_choice task = { SORT_PROCESS, relative->process, relative->pid };
 
 		snprintf(task.name, sizeof(task.name), "%s", relative->name);
 		TRY(find_entry(builder, &task, parent, &parent));
@@ -87,10 +89,10 @@ static struct error *add_ancestry(struct builder *builder, uint32_t process)
 static struct error *add_label(struct builder *builder, const struct profile_label *label,
 			       struct amount amount)
 {
-	static const enum task_kind kinds[] = { TASK_PROCESS, TASK_IMAGE, TASK_THREAD };
+	static const enum sort_key kinds[] = { SORT_PROCESS, SORT_IMAGE, SORT_THREAD };
 	uint32_t process = ROOT, index;
 
-	TRY(add_ancestry(builder, label_task_id(label, TASK_PROCESS)));
+	TRY(add_ancestry(builder, label_task_id(label, SORT_PROCESS)));
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
 		struct task_choice task = task_choice_of(label, kinds[i]);
 
@@ -98,7 +100,7 @@ static struct error *add_label(struct builder *builder, const struct profile_lab
 		struct task_line *line = &builder->entries.items[index].line;
 
 		/* A thread goes by the name under which it did the most. */
-		if (task.kind == TASK_THREAD && amount.weight > line->own.weight)
+		if (task.kind == SORT_THREAD && amount.weight > line->own.weight)
 			line->task = task;
 		amount_add(&line->own, amount);
 		amount_add(&line->inclusive, amount);
@@ -107,16 +109,18 @@ static struct error *add_label(struct builder *builder, const struct profile_lab
 	return NULL;
 }
 
+static_assert(SORT_IMAGE > SORT_THREAD && SORT_THREAD > SORT_PROCESS, "for compare_entries()");
+
 static int compare_entries(const void *context, uint32_t left, uint32_t right)
 {
 	const struct task_entry *entries = context;
 	const struct task_line *a = &entries[left].line;
 	const struct task_line *b = &entries[right].line;
-	int a_rank = a->task.kind == TASK_PROCESS ? TASK_NAME : (int)a->task.kind;
-	int b_rank = b->task.kind == TASK_PROCESS ? TASK_NAME : (int)b->task.kind;
 
-	if (a_rank != b_rank)
-		return COMPARE(a_rank, b_rank);
+	/* A process's images, then its threads, then its children. Their keys fall in that order.
+	 */
+	if (a->task.kind != b->task.kind)
+		return COMPARE(b->task.kind, a->task.kind);
 	return COMPARE(b->inclusive.weight, a->inclusive.weight)
 		       ?: COMPARE(a->task.number, b->task.number);
 }
@@ -131,14 +135,14 @@ static struct error *list_entries(struct builder *builder)
 	nodes[ROOT] = (struct process_node){ PROCESS_TREE_NONE, .hidden = true };
 	for (uint32_t i = count; --i;) {
 		struct task_entry *parent = &entries[entries[i].parent];
-		enum task_kind kind = entries[i].line.task.kind;
+		enum sort_key kind = entries[i].line.task.kind;
 
 		nodes[i].parent = entries[i].parent;
-		if (kind == TASK_PROCESS)
+		if (kind == SORT_PROCESS)
 			amount_add(&parent->line.inclusive, entries[i].line.inclusive);
 		else
 			nodes[i].hidden =
-				(kind == TASK_IMAGE ? parent->images : parent->threads) == 1;
+				(kind == SORT_IMAGE ? parent->images : parent->threads) == 1;
 	}
 	TRY(ranking_init(&builder->ranking, count, compare_entries, entries));
 	return process_tree_list(nodes, count, builder->ranking.order, &builder->lines);
@@ -178,16 +182,12 @@ struct error *task_list_load(struct task_list *task_list, const struct profile *
 
 void task_choice_write(const struct task_choice *task, struct output *text)
 {
-	static const char *const words[] = {
-		[TASK_FAMILY] = "all from",
-		[TASK_IMAGE] = "image",
-		[TASK_THREAD] = "thread",
-		[TASK_NAME] = "command",
-	};
-
-	if (words[task->kind])
-		output_printf(text, "%s ", words[task->kind]);
-	if (task->number >= 0 && task->kind != TASK_NAME && task->kind != TASK_IMAGE)
+	if (task->with_family)
+		output_string(text, "all from ");
+	else if (task->kind != SORT_PROCESS)
+		output_printf(text, "%c%s ", tolower(*key_kinds[task->kind].title),
+			      key_kinds[task->kind].title + 1);
+	if (task->number >= 0 && task->kind != SORT_IMAGE)
 		output_printf(text, "%" PRId32 " ", task->number);
 	output_string(text, task->name);
 }

@@ -47,25 +47,19 @@ static struct error *choose_object(struct browser *browser, const char *name)
 /* A row stands for many threads, unless it is of one. */
 static struct error *choose_task(struct browser *browser, const struct outline_line *line)
 {
-	static const struct {
-		enum sort_key key;
-		enum task_kind kind;
-	} kinds[] = { { SORT_THREAD, TASK_THREAD },
-		      { SORT_PID, TASK_THREAD },
-		      { SORT_IMAGE, TASK_IMAGE },
-		      { SORT_PROCESS, TASK_PROCESS },
-		      { SORT_COMM, TASK_NAME } };
+	static const enum sort_key kinds[] = { SORT_THREAD, SORT_PID, SORT_IMAGE, SORT_PROCESS,
+					       SORT_COMM };
 	const struct table *table = &browser->outline.table;
 	const struct profile_label *label =
 		&table->profile->labels.items[table->rows.items[line->row].label];
 
 	if (browser->scope.task.kind) {
-		browser->scope.task.kind = TASK_ANY;
+		browser->scope.task.kind = SORT_UNSET;
 		return browser_rescope(browser);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-		if (sort_keys_have(&browser->outline.keys, kinds[i].key)) {
-			browser->scope.task = task_choice_of(label, kinds[i].kind);
+		if (sort_keys_have(&browser->outline.keys, kinds[i])) {
+			browser->scope.task = task_choice_of(label, kinds[i]);
 			return browser_rescope(browser);
 		}
 	}

@@ -24,8 +24,8 @@ static struct error *handle_key(struct browser *browser, int key)
 	const struct task_line *line = &task_list->lines.items[task_list->scroll.cursor];
 
 	browser->scope.task = line->task;
-	if (line->task.kind == TASK_PROCESS && (key == '+' || !line->own.weight))
-		browser->scope.task.kind = TASK_FAMILY;
+	if (line->task.kind == SORT_PROCESS && (key == '+' || !line->own.weight))
+		browser->scope.task.with_family = true;
 	browser->screen = SCREEN_FUNCTIONS;
 	browser->outline.scroll.cursor = 0;
 	return browser_rescope(browser);

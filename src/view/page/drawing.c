@@ -245,12 +245,10 @@ const char *drawing_group_name(struct drawing *drawing, enum sort_key grouping,
 			       const struct page_source *source)
 {
 	const char *name = key_text(grouping, &source->label) ?: "[unknown]";
+	int32_t id = label_field(&source->label, key_kinds[grouping].number);
 
-	if (grouping == SORT_PROCESS && source->label.pid >= 0)
-		return arena_printf(&drawing->arena, "%s (pid %" PRId32 ")", name,
-				    source->label.pid);
-	if (grouping == SORT_THREAD && source->label.tid >= 0)
-		return arena_printf(&drawing->arena, "%s (tid %" PRId32 ")", name,
-				    source->label.tid);
+	if (id >= 0)
+		return arena_printf(&drawing->arena, "%s (%s %" PRId32 ")", name,
+				    grouping == SORT_THREAD ? "tid" : "pid", id);
 	return name;
 }

@@ -47,7 +47,7 @@ static void write_json_row(struct branch_listing *listing, const struct branch_c
 
 		if (column == SORT_CYCLES)
 			json_signed(json, key, -value->rank);
-		else if (column == SORT_PID || column == SORT_THREAD)
+		else if (key_is_thread(column))
 			json_signed(json, "tid", value->rank);
 		else if (column == SORT_CPU)
 			json_signed(json, key, strtol(value->text, NULL, 10));
@@ -79,13 +79,8 @@ static struct error *print_event(struct branch_listing *listing, const struct br
 	}
 	if (report->options->relative)
 		layout->whole = total;
-	if (report->options->json) {
-		report_json_begin_event(&listing->json, &(struct profile_event){ name }, total,
-					layout->whole);
-		json_begin_array(&listing->json, "rows");
-	} else {
-		perf_table_print_heading(layout, name, NULL, output);
-	}
+	perf_table_print_heading(layout, &(struct profile_event){ name }, NULL, total,
+				 &listing->json);
 	for (size_t i = 0; i < count; i++) {
 		TRY(make_line(listing, &rows[i], &line));
 		if (!perf_table_is_above_limit(layout, line.own, line.own))
@@ -95,12 +90,7 @@ static struct error *print_event(struct branch_listing *listing, const struct br
 		else
 			perf_table_print_line(layout, &line, output);
 	}
-	if (report->options->json) {
-		json_end_array(&listing->json);
-		json_end_object(&listing->json);
-	} else {
-		perf_table_end_event(output);
-	}
+	perf_table_end_event(layout, &listing->json);
 	return NULL;
 }
 
@@ -129,19 +119,13 @@ struct error *branches_print(const struct report *report, struct output *output)
 	perf_table_init(&listing.layout, report, &defaults, false);
 	TRY(branch_counts_init(&listing.counts, report->analysis, &report->options->filter,
 			       &listing.layout.order));
-	if (report->options->json)
-		report_json_begin(report, &listing.json);
-	else
-		perf_table_print_opening(&listing.layout, output);
+	perf_table_print_opening(&listing.layout, &listing.json);
 	for (size_t start = 0, end = 0; start < counts->rows.count; start = end) {
 		while (end < counts->rows.count &&
 		       counts->rows.items[end].event == counts->rows.items[start].event)
 			end++;
 		TRY(print_event(&listing, &counts->rows.items[start], end - start, output));
 	}
-	if (report->options->json)
-		report_json_end(report, &listing.json);
-	else
-		perf_table_print_closing(&listing.layout, output);
+	perf_table_print_closing(&listing.layout, &listing.json);
 	return NULL;
 }

@@ -120,7 +120,7 @@ static struct error *print_tree(const struct tree *tree, uint64_t whole, struct 
 
 	TRY_ALLOC(levels);
 	for (uint32_t index = TREE_ROOT + 1; index != PROFILE_NONE;
-	     index = tree_next(tree, index, false, &depth)) {
+	     index = tree_next(tree, index, &depth)) {
 		const struct tree_node *node = &tree->nodes.items[index];
 		bool continues = continues_parent(tree, index);
 

@@ -255,7 +255,7 @@ struct error *drawing_print(const struct perf_table *layout, const struct tree *
 void drawing_to_json(const struct tree *tree, uint64_t whole, struct json *json)
 {
 	int depth = 0;
-	uint32_t index = tree_next(tree, TREE_ROOT, false, &depth);
+	uint32_t index = tree_next(tree, TREE_ROOT, &depth);
 
 	while (index != PROFILE_NONE) {
 		const struct tree_node *node = &tree->nodes.items[index];
@@ -271,7 +271,7 @@ void drawing_to_json(const struct tree *tree, uint64_t whole, struct json *json)
 		}
 		report_json_amount(json, "total", node->total, whole);
 		json_begin_array(json, "children");
-		index = tree_next(tree, index, false, &depth);
+		index = tree_next(tree, index, &depth);
 		for (; open >= MAX(depth, 1); open--) {
 			json_end_array(json);
 			json_end_object(json);

@@ -270,20 +270,12 @@ static struct error *print_event(struct report_listing *listing, uint32_t id, st
 	TRY(choose_rows(listing, &count));
 	if (listing->draws_graphs)
 		TRY(graphs_create(layout, &listing->table, count, &graphs));
-	if (!report->options->json) {
-		perf_table_print_heading(layout, event->name, report_time_counted(report, id),
-					 output);
-		for (size_t i = 0; i < count && !output->errno_value; i++)
-			TRY(write_text_row(listing, i, graphs, output));
-		perf_table_end_event(output);
-		return NULL;
-	}
-	report_json_begin_event(&listing->json, event, listing->table.total, layout->whole);
-	json_begin_array(&listing->json, "rows");
+	perf_table_print_heading(layout, event, report_time_counted(report, id),
+				 listing->table.total, &listing->json);
 	for (size_t i = 0; i < count && !output->errno_value; i++)
-		TRY(write_json_row(listing, i, graphs));
-	json_end_array(&listing->json);
-	json_end_object(&listing->json);
+		TRY(report->options->json ? write_json_row(listing, i, graphs)
+					  : write_text_row(listing, i, graphs, output));
+	perf_table_end_event(layout, &listing->json);
 	return NULL;
 }
 
@@ -305,15 +297,9 @@ struct error *listing_print(const struct report *report, struct output *output)
 			       (options->graph.given || !options->json);
 	if (report->analysis)
 		TRY(list_task_names(&listing));
-	if (options->json)
-		report_json_begin(report, &listing.json);
-	else
-		perf_table_print_opening(&listing.layout, output);
+	perf_table_print_opening(&listing.layout, &listing.json);
 	for (uint32_t event = 0; event < report->profile->events.count; event++)
 		TRY(print_event(&listing, event, output));
-	if (options->json)
-		report_json_end(report, &listing.json);
-	else
-		perf_table_print_closing(&listing.layout, output);
+	perf_table_print_closing(&listing.layout, &listing.json);
 	return NULL;
 }

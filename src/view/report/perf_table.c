@@ -85,11 +85,14 @@ void perf_table_init(struct perf_table *layout, const struct report *report,
 	drop_sole_values(layout);
 }
 
-void perf_table_print_opening(const struct perf_table *layout, struct output *output)
+void perf_table_print_opening(const struct perf_table *layout, struct json *json)
 {
 	const struct report *report = layout->report;
+	struct output *output = json->output;
 
-	if (report->options->quiet)
+	if (report->options->json)
+		report_json_begin(report, json);
+	if (report->options->json || report->options->quiet)
 		return;
 	output_string(output, "# To display the perf.data header info, please use "
 			      "--header/--header-only options.\n#\n");
@@ -104,13 +107,17 @@ void perf_table_print_opening(const struct perf_table *layout, struct output *ou
 		      report->profile->lost_samples);
 }
 
-void perf_table_print_closing(const struct perf_table *layout, struct output *output)
+void perf_table_print_closing(const struct perf_table *layout, struct json *json)
 {
-	if (layout->report->options->quiet || !layout->report->doubts->list.count)
-		return;
-	output_string(output, "#\n");
-	doubts_print(layout->report->doubts, "# ", output);
-	output_string(output, "#\n");
+	const struct report *report = layout->report;
+
+	if (report->options->json) {
+		report_json_end(report, json);
+	} else if (!report->options->quiet && report->doubts->list.count) {
+		output_string(json->output, "#\n");
+		doubts_print(report->doubts, "# ", json->output);
+		output_string(json->output, "#\n");
+	}
 }
 
 void perf_table_start_event(struct perf_table *layout, struct amount whole)
@@ -156,14 +163,20 @@ static void print_counts(const struct perf_table *layout, const char *event_name
 	output_string(output, "#\n");
 }
 
-void perf_table_print_heading(const struct perf_table *layout, const char *event_name,
-			      const char *counted, struct output *output)
+void perf_table_print_heading(const struct perf_table *layout, const struct profile_event *event,
+			      const char *counted, struct amount total, struct json *json)
 {
 	const char *separator = layout->report->options->separator;
+	struct output *output = json->output;
 
+	if (layout->report->options->json) {
+		report_json_begin_event(json, event, total, layout->whole);
+		json_begin_array(json, "rows");
+		return;
+	}
 	if (layout->report->options->quiet)
 		return;
-	print_counts(layout, event_name, counted, output);
+	print_counts(layout, event->name, counted, output);
 	for (size_t i = 0; i < layout->shown.count; i++) {
 		enum sort_key column = layout->shown.items[i];
 		bool is_self = column == SORT_OVERHEAD && layout->inclusive;
@@ -243,9 +256,14 @@ void perf_table_print_line(const struct perf_table *layout, const struct perf_ta
 	output_char(output, '\n');
 }
 
-void perf_table_end_event(struct output *output)
+void perf_table_end_event(const struct perf_table *layout, struct json *json)
 {
-	output_string(output, "\n\n");
+	if (layout->report->options->json) {
+		json_end_array(json);
+		json_end_object(json);
+	} else {
+		output_string(json->output, "\n\n");
+	}
 }
 
 /* perf compares in single precision, which decides the rows that lie just at the limit. */

@@ -24,19 +24,20 @@ struct perf_table_line {
 void perf_table_init(struct perf_table *layout, const struct report *report,
 		     const struct sort_keys *defaults, bool inclusive);
 
-void perf_table_print_opening(const struct perf_table *layout, struct output *output);
-void perf_table_print_closing(const struct perf_table *layout, struct output *output);
+/* What takes `json` writes JSON if the options ask for it, and else text to its output. */
+void perf_table_print_opening(const struct perf_table *layout, struct json *json);
+void perf_table_print_closing(const struct perf_table *layout, struct json *json);
 
 /* For each event: start, fit every line, print the heading and the lines, and end. */
 void perf_table_start_event(struct perf_table *layout, struct amount whole);
 void perf_table_widen(struct perf_table *layout, enum sort_key column, size_t width);
 void perf_table_fit(struct perf_table *layout, const struct perf_table_line *line);
 /* `counted` is as report_time_counted() gives it. */
-void perf_table_print_heading(const struct perf_table *layout, const char *event_name,
-			      const char *counted, struct output *output);
+void perf_table_print_heading(const struct perf_table *layout, const struct profile_event *event,
+			      const char *counted, struct amount total, struct json *json);
 void perf_table_print_line(const struct perf_table *layout, const struct perf_table_line *line,
 			   struct output *output);
-void perf_table_end_event(struct output *output);
+void perf_table_end_event(const struct perf_table *layout, struct json *json);
 
 bool perf_table_is_above_limit(const struct perf_table *layout, struct amount own,
 			       struct amount inclusive);

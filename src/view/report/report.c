@@ -212,7 +212,7 @@ void report_json_begin_event(struct json *json, const struct profile_event *even
 {
 	json_begin_object(json, NULL);
 	json_string(json, "name", event->name);
-	json_string(json, "unit", amount_unit_name(event->unit));
+	json_string(json, "unit", unit_names[event->unit]);
 	json_unsigned(json, "samples", total.samples);
 	json_unsigned(json, "weight", total.weight);
 	json_unsigned(json, "whole_weight", whole.weight);

@@ -50,7 +50,8 @@ TEST(a_process_has_its_threads_mappings_and_arguments)
 	assert_string_equal(app->threads[0].name, "wrapped");
 	assert_string_equal(app->threads[1].name, "app");
 	assert_int_equal(app->threads[2].tid, 100);
-	assert_int_equal(app->argument_count, 3);
+	assert_non_null(app->arguments[2]);
+	assert_null(app->arguments[3]);
 	assert_string_equal(app->arguments[1], "");
 	assert_string_equal(app->arguments[2], "-v");
 	assert_null(app->arguments[3]);
@@ -150,7 +151,7 @@ TEST(any_file_may_vanish)
 		assert_int_equal(snapshot.processes.count, !(gone & 1));
 		vector_for_each(process, &snapshot.processes) {
 			assert_int_equal(process->mapping_count, gone & 2 ? 0 : 4);
-			assert_int_equal(process->argument_count, gone & 4 ? 0 : 1);
+			assert_int_equal(!process->arguments[0], !!(gone & 4));
 			assert_int_equal(process->thread_count, gone & 8 ? 1 : 2);
 		}
 	}

@@ -47,8 +47,7 @@ static void assert_tree(const struct fixture *fixture, const char *expected)
 	const struct tree *tree = &fixture->tree;
 	int depth = 0;
 
-	for (uint32_t node = TREE_ROOT;
-	     (node = tree_next(tree, node, false, &depth)) != PROFILE_NONE;) {
+	for (uint32_t node = TREE_ROOT; (node = tree_next(tree, node, &depth)) != PROFILE_NONE;) {
 		output_repeat(&text, '.', (size_t)depth - 1);
 		output_printf(&text, "%s=%" PRIu64 " ",
 			      name_of(fixture, tree->nodes.items[node].frame),
@@ -144,7 +143,7 @@ TEST(random_trees_equal_a_search_of_the_stacks)
 			assert_ok(tree_add_stack(tree, stack, 0));
 		assert_ok(tree_expand_all(tree, min_weight, 0));
 		for (uint32_t node = TREE_ROOT; node != PROFILE_NONE;
-		     node = tree_next(tree, node, false, &depth))
+		     node = tree_next(tree, node, &depth))
 			check_node(tree, node, depth, min_weight);
 	}
 }

@@ -1,13 +1,5 @@
 #include "profile/formats/pprof/wire.h"
 
-#include "profile/profile.h"
-
-const char *const pprof_unit_names[] = {
-	[UNIT_COUNT] = "count",
-	[UNIT_NANOSECONDS] = "nanoseconds",
-	[UNIT_BYTES] = "bytes",
-};
-
 bool proto_read_numbers(struct cursor message, struct proto_numbers *numbers)
 {
 	struct proto_field field;

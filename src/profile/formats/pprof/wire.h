@@ -91,9 +91,6 @@ enum {
 /* The column before an event's counts its samples: it has this name, or "EVENT_" and this. */
 #define PPROF_SAMPLES "samples"
 
-/* By enum weight_unit. */
-extern const char *const pprof_unit_names[3];
-
 /* The numbers in a small message, by field. One that is absent is zero. */
 struct proto_numbers {
 	uint64_t standard[12];

@@ -62,7 +62,7 @@ static void put_type(struct pprof_writer *writer, uint32_t field, const char *na
 		     enum weight_unit unit)
 {
 	put_text(writer, &writer->message, PPROF_TYPE_NAME, name);
-	put_text(writer, &writer->message, PPROF_TYPE_UNIT, pprof_unit_names[unit]);
+	put_text(writer, &writer->message, PPROF_TYPE_UNIT, unit_names[unit]);
 	end_message(writer, field);
 }
 
