@@ -87,7 +87,10 @@ struct error *error_with_remedy(struct error *error, const char *format, ...)
 	va_start(arguments, format);
 	error->remedy = text_format(format, arguments);
 	va_end(arguments);
-	return error;
+	if (error->remedy)
+		return error;
+	error_destroy(error);
+	return error_no_memory();
 }
 
 struct error *error_with_context(struct error *error, const char *format, ...)

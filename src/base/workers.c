@@ -64,7 +64,7 @@ struct error *thread_start(pthread_t *thread, void *(*function)(void *), void *a
 	if (!failure)
 		return NULL;
 	return error_with_remedy(error_from_errno(failure, "cannot start a thread"),
-				 "Raise the limit that `ulimit -u` shows.");
+				 "Raise the limit that `ulimit -u` shows, or free some memory.");
 }
 
 struct error *workers_for_each(unsigned workers, size_t jobs, job_function *function, void *context)

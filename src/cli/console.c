@@ -30,7 +30,9 @@ static struct {
 
 static void write_to_stderr(struct output *text)
 {
-	/* There is nowhere to tell of a failure. */
+	/* There is nowhere to tell of any other failure. */
+	if (text->errno_value == ENOMEM)
+		fputs("perfline: out of memory, so a message is missing\n", stderr);
 	error_destroy(output_flush(text));
 	output_deinit(text);
 }
@@ -173,6 +175,8 @@ static void tell(const char *message, const char *remedy)
 	clear_progress(false);
 	output_string(&text, "perfline: ");
 	output_escaped(&text, message);
+	if (remedy && !lines)
+		output_string(&text, "\n  Memory ran out before the remedy could be shown.");
 	while (rest && *rest) {
 		output_string(&text, "\n  ");
 		output_escaped(&text, strsep(&rest, "\n"));
@@ -188,8 +192,7 @@ void console_notice(const char *remedy, const char *format, ...)
 	va_start(arguments, format);
 	AUTO_FREE char *message = text_format(format, arguments);
 	va_end(arguments);
-	if (message)
-		tell(message, remedy);
+	tell(message ?: "out of memory, so a message is missing", remedy);
 }
 
 void console_notices(const struct notices *notices)

@@ -126,9 +126,11 @@ bool proc_is_our_namespace(const struct proc *proc)
 	pid_t pid;
 
 	if (error) {
+		errno = error->errno_value;
 		error_destroy(error);
 		return false;
 	}
+	errno = 0;
 	/* Since Linux 4.1 NSpid has a number for each namespace from the directory's down to ours.
 	 * Before, the numbers can only be compared, and may be equal by chance. */
 	const char *at = status_field(status.bytes, "NSpid") ?: status_field(status.bytes, "Tgid");

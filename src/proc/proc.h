@@ -62,7 +62,7 @@ MUST_USE struct error *proc_process_of(const struct proc *proc, pid_t tid, pid_t
 
 /* Whether the directory numbers tasks as our own system calls do. It does not after
  * `unshare --pid` without a new mount. */
-bool proc_is_our_namespace(const struct proc *proc);
+bool proc_is_our_namespace(const struct proc *proc); /* errno tells if it could not be read */
 /* Whether it is mounted with hidepid, so that others' processes may be missing from the lists. */
 bool proc_hides_processes(const struct proc *proc);
 

@@ -117,6 +117,7 @@ static struct error *visit_symtab(struct elf_symtab symtab, const struct elf_fil
 struct error *object_for_each_function(struct object *object, function_visitor *visit,
 				       void *context)
 {
+	WATCH_OBJECT(object);
 	struct elf_file *main =
 		object_kind_has_file_offsets(object->kind) ? object_elf(object) : NULL;
 
@@ -129,6 +130,7 @@ struct error *object_for_each_function(struct object *object, function_visitor *
 
 bool object_imports(struct object *object, const char *name)
 {
+	WATCH_OBJECT(object);
 	struct elf_symtab symtab = elf_symtab_open(object_elf(object), SHT_DYNSYM);
 
 	for (size_t i = 0; i < symtab.count; i++) {
@@ -142,6 +144,7 @@ bool object_imports(struct object *object, const char *name)
 
 bool object_find_function(struct object *object, const char *name, struct symbol *symbol)
 {
+	WATCH_OBJECT(object);
 	if (!symbol_table_find_name(object_names(object), name, symbol))
 		return false;
 	symbol->start += object->bias;
@@ -150,5 +153,6 @@ bool object_find_function(struct object *object, const char *name, struct symbol
 
 const char *object_demangle(struct object *object, const char *linkage_name)
 {
+	WATCH_OBJECT(object);
 	return texts_demangle(&object->symbols->texts, linkage_name, NULL);
 }

@@ -28,6 +28,7 @@ struct error *disassembler_create(enum architecture architecture,
 	created->architecture = architecture;
 	cs_err failure = cs_open(is_arm ? CS_ARCH_ARM64 : CS_ARCH_X86, mode, &created->handle);
 
+	TRY_ALLOC(failure != CS_ERR_MEM);
 	if (failure)
 		return error_new(ERROR_UNSUPPORTED, "Capstone failed: %s", cs_strerror(failure));
 	cs_option(created->handle, CS_OPT_DETAIL, CS_OPT_ON);

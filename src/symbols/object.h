@@ -3,6 +3,7 @@
 
 #include "base/containers/map.h"
 #include "base/output.h"
+#include "base/shortage.h"
 #include "symbols/find/object_files.h"
 #include "symbols/names/table.h"
 #include "symbols/once.h"
@@ -19,6 +20,7 @@ struct symbols {
 	struct stored_names *stored; /* may be NULL */
 	struct simpleperf_names *simpleperf; /* may be NULL */
 	const char *stored_problem;
+	atomic_bool ran_short; /* of memory, so that a table may be missing or partial */
 	struct debuginfod *debuginfod; /* NULL unless it is configured */
 
 	pthread_mutex_t lock; /* of the members below */
@@ -72,7 +74,6 @@ struct object {
 	uint64_t bias; /* what makes an offset of an address in `names` */
 	struct symbol_table own_names;
 	bool has_full_names; /* more than the exported ones */
-	bool short_of_memory;
 	struct once stubs_once;
 	struct symbol_table stubs;
 
@@ -85,6 +86,9 @@ struct object {
 	void *cfi;
 	void (*destroy_cfi)(void *tables);
 };
+
+/* Opens each lookup that may load a table. `object` may be NULL. */
+#define WATCH_OBJECT(object) WATCH_SHORTAGE((object) ? &(object)->symbols->ran_short : NULL)
 
 /* Appends the bytes that tell an object from all others, the same on every host. Images of one
  * process differ in `image_start`, which is left out. */

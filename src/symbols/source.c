@@ -48,6 +48,7 @@ static size_t stored_source(struct location location, struct source_frame *frame
 size_t location_mangled_source(struct location location,
 			       struct source_frame frames[SOURCE_FRAMES_MAX])
 {
+	WATCH_OBJECT(location.object);
 	size_t count = stored_source(location, frames, SOURCE_FRAMES_MAX);
 	uint64_t address;
 	struct dwarf *dwarf = count ? NULL : dwarf_at(location, &address);
@@ -76,6 +77,7 @@ size_t location_source(struct location location, struct source_frame frames[SOUR
 
 bool location_line(struct location location, struct source_frame *frame)
 {
+	WATCH_OBJECT(location.object);
 	uint64_t address;
 
 	if (stored_source(location, frame, 1)) {
@@ -89,6 +91,7 @@ bool location_line(struct location location, struct source_frame *frame)
 
 bool location_source_file(struct location location, const char *file, struct source_file *details)
 {
+	WATCH_OBJECT(location.object);
 	uint64_t address;
 	struct dwarf *dwarf = dwarf_at(location, &address);
 

@@ -216,6 +216,7 @@ static struct error *find_object(struct symbols *symbols, enum object_kind kind,
 				 const struct object_key *key, enum object_origin origin,
 				 struct object **object)
 {
+	WATCH_SHORTAGE(&symbols->ran_short);
 	CLEANUP(output_deinit) struct output identity = OUTPUT_TO_MEMORY;
 	uint32_t id;
 

@@ -94,7 +94,9 @@ void symbols_release(struct symbols *symbols);
 /* Why the stored names are not used, or NULL. */
 const char *symbols_stored_names_problem(const struct symbols *symbols);
 
-/* Adds what had to be guessed in the lookups so far. False when short of memory. */
+/* Whether any lookup so far may have lacked an answer for want of memory. */
+bool symbols_ran_short(const struct symbols *symbols);
+/* Adds that, and what had to be guessed in the lookups so far. False when short of memory. */
 MUST_USE bool symbols_add_notices(struct symbols *symbols, struct notices *notices);
 
 enum object_tables {

@@ -54,6 +54,15 @@ def wait_for_cpu(pid, seconds, tid=None):
     wait_until(lambda: cpu_seconds(task) >= goal, "the workload to get a CPU")
 
 
+def wait_for_samples(word, count=1):
+    """Until so many frames name that symbol or object, in the file that is being written."""
+
+    def written():
+        return perfline("script", "-F", "ip,sym,dso", check=False).stdout.count(word) >= count
+
+    wait_until(written, "the samples to be written")
+
+
 def command_of(recorder):
     return int(Path(f"/proc/{recorder.pid}/task/{recorder.pid}/children").read_text().split()[0])
 

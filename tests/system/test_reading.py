@@ -9,6 +9,7 @@ import sys
 
 import pytest
 from harness import PERFLINE, ROOT, WORKLOADS, perf, perfline, perfline_json
+from recorder_harness import recording, wait_for_samples
 
 PYTHON_JOB = """
 import json, re, time
@@ -242,9 +243,12 @@ def test_tasks_tells_the_story_of_the_workload(stacks, program):
     assert {t["tid"]: t["samples"] for t in parent["threads"] + child["threads"]} == tids
 
 
-def test_tasks_shows_the_arguments_that_our_recorder_kept(record, program):
-    path = record("--", program, tool=perfline)
-    assert f"(exec, flagged): {program} 'once more'\n" in perfline("tasks", "-i", path).stdout
+def test_tasks_shows_the_arguments_that_our_recorder_kept(can_record, workloads):
+    """The program lives on until the recorder has met it, since only then can they be read."""
+    relay = workloads.build("relay")
+    with recording("--", "env", relay, 60000, "once more"):
+        wait_for_samples("relay_first", 1)
+    assert f"(exec, flagged): {relay} 60000 'once more'\n" in perfline("tasks").stdout
 
 
 @pytest.mark.parametrize(

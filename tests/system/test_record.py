@@ -24,6 +24,7 @@ from recorder_harness import (
     running,
     samples,
     wait_for_cpu,
+    wait_for_samples,
     wait_until,
 )
 
@@ -46,15 +47,6 @@ def relayed(relay, tmp_path_factory):
 def assert_all_phases(found, ms):
     for phase in PHASES:
         assert count_under(found, phase) in samples_in(ms), phase
-
-
-def wait_for_samples(symbol, count):
-    """In the file that is still being written."""
-
-    def written():
-        return perfline("script", "-F", "ip,sym", check=False).stdout.count(symbol) >= count
-
-    wait_until(written, "the samples to be written")
 
 
 def test_follows_threads_forks_and_execs(relayed):

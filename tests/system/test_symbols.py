@@ -16,6 +16,7 @@ from pathlib import Path
 import pytest
 from bounds import fewest_in
 from harness import WORKLOADS, needs_root, needs_tool, perf, perfline, run
+from recorder_harness import command_of, recording, wait_for_cpu, wait_for_samples
 
 pytestmark = pytest.mark.usefixtures("can_record")
 
@@ -25,6 +26,11 @@ CHAIN = ["shapes::innermost<long>", "shapes::mill::middle", "shapes::outer"]
 
 def record(*command):
     perfline("record", "-q", "-e", "cpu-clock", "--", *command)
+
+
+def after_mappings(count):
+    """Shell code that waits until the recorder has met so many runs of a program called app."""
+    return f'until [ $(grep -aoF "$PWD/app" perf.data | wc -l) -ge {count} ]; do sleep .02; done'
 
 
 def leaves(*flags):
@@ -179,7 +185,8 @@ def test_a_function_that_the_linker_dropped_lends_no_inline_frames():
 def test_a_program_replaced_or_overwritten(program, way):
     shutil.copy(program("before"), "app")
     shutil.copy(program("after"), "new")
-    record("sh", "-c", f"./app 150; {way} new app; ./app 150; rm app")
+    first, second = (f"./app 150; {after_mappings(count)}" for count in (1, 2))
+    record("sh", "-c", f"{first}; {way} new app; {second}; rm app")
     assert_sampled("before", "after")
 
 
@@ -187,7 +194,8 @@ def test_a_program_replaced_or_overwritten(program, way):
 def test_a_program_with_no_build_id_is_told_by_its_inode(program):
     for name in ("before", "after"):
         shutil.copy(program(name, "-Wl,--build-id=none"), name)
-    record("sh", "-c", "mv before app; ./app 150; mv after app; ./app 150; rm app")
+    first, second = (f"./app 150; {after_mappings(count)}" for count in (1, 2))
+    record("sh", "-c", f"mv before app; {first}; mv after app; {second}; rm app")
     assert_sampled("before", "after")
 
 
@@ -195,16 +203,20 @@ def test_a_program_with_no_build_id_that_is_overwritten(program):
     for name in ("before", "after"):
         shutil.copy(program(name, "-Wl,--build-id=none"), name)
     run("strip", "before", "-o", "app")
-    record("sh", "-c", "./app 50; cp before app; ./app 50; cp after app; ./app 50")
+    first, second = (f"./app 50; {after_mappings(count)}" for count in (1, 2))
+    record("sh", "-c", f"{first}; cp before app; {second}; cp after app; ./app 50")
     assert_sampled("[unknown]", "before", "after", ms=50)
 
 
 def test_a_program_in_a_memfd(program):
     code = (
         "import os, sys; fd = os.memfd_create('app'); os.write(fd, open(sys.argv[1], 'rb').read());"
-        "os.execve(fd, ['app', '150'], {})"
+        "os.execve(fd, ['app', '60000'], {})"
     )
-    record(sys.executable, "-S", "-c", code, program("before"))
+    command = (sys.executable, "-S", "-c", code, program("before"))
+    with recording("-e", "cpu-clock", "--", *command) as recorder:
+        wait_for_samples("memfd:app")
+        wait_for_cpu(command_of(recorder), 0.15)
     assert_sampled("before")
 
 
@@ -215,7 +227,10 @@ def test_a_chroot_does_not_get_the_names_of_the_host(program):
     inside = Path(f"root{outside}")
     inside.parent.mkdir(parents=True)
     shutil.copy(program("inside", "-static"), inside)
-    record("sh", "-c", f"chroot root {outside} 150; rm -r root")
+    with recording("-e", "cpu-clock", "--", "chroot", "root", outside, 60000) as recorder:
+        wait_for_samples(str(outside))
+        wait_for_cpu(command_of(recorder), 0.15)
+        shutil.rmtree("root")
     assert_sampled("inside")
     assert "outside" not in leaves()
 

@@ -20,6 +20,7 @@ struct merge_job {
 
 	pthread_mutex_t mutex; /* for the rest */
 	struct merge *merge;
+	bool is_spoilt; /* an addition failed half way, and other threads must not go on */
 	struct merge_files_result *result;
 };
 
@@ -139,7 +140,9 @@ static struct error *load_file(const struct merge_job *job, const char *path,
 	if (!analysis)
 		return NULL;
 	TRY(refuse_damage(analysis->recording));
-	return analysis_profile(analysis, &wanted, profile);
+	TRY(analysis_profile(analysis, &wanted, profile));
+	TRY_ALLOC(!symbols_ran_short(analysis->model.symbols));
+	return NULL;
 }
 
 static struct error *merge_file(void *context, size_t index, UNUSED unsigned worker)
@@ -153,8 +156,10 @@ static struct error *merge_file(void *context, size_t index, UNUSED unsigned wor
 		return error_with_context(error, "%s", job->files.items[index]);
 	if (error) {
 		skip(job, job->files.items[index], error);
-	} else {
+	} else if (!job->is_spoilt) {
+		job->is_spoilt = true;
 		TRY(merge_add(job->merge, profile));
+		job->is_spoilt = false;
 		job->result->merged++;
 	}
 	return progress_report(&job->options->analysis.recording.progress, "merging",

@@ -1,12 +1,14 @@
 #include "analysis/live/arguments.h"
 
+#include <errno.h>
+
 #include "analysis/live/clock.h"
 
 /* How long an exec may take from its record to its arguments. A zombie has none for ever. */
 #define PATIENCE (500 * NS_PER_MS)
 
-void argument_reader_init(struct argument_reader *reader, const char *proc_path,
-			  bool kernel_threads_only)
+struct error *argument_reader_init(struct argument_reader *reader, const char *proc_path,
+				   bool kernel_threads_only)
 {
 	*reader = (struct argument_reader){
 		.kernel_threads_only = kernel_threads_only,
@@ -16,10 +18,14 @@ void argument_reader_init(struct argument_reader *reader, const char *proc_path,
 
 	/* Another namespace's /proc would give a stranger's arguments. */
 	if (error || (!proc_path && !proc_is_our_namespace(&reader->proc))) {
+		bool ran_short = error ? error->kind == ERROR_NO_MEMORY : errno == ENOMEM;
+
+		error_destroy(error);
 		proc_close(&reader->proc);
 		reader->proc.fd = -1;
+		TRY_ALLOC(!ran_short);
 	}
-	error_destroy(error);
+	return NULL;
 }
 
 void argument_reader_deinit(struct argument_reader *reader)

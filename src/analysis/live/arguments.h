@@ -32,8 +32,8 @@ struct argument_reader {
 	struct output buffer;
 };
 
-void argument_reader_init(struct argument_reader *reader, const char *proc_path,
-			  bool kernel_threads_only);
+MUST_USE struct error *argument_reader_init(struct argument_reader *reader, const char *proc_path,
+					    bool kernel_threads_only);
 void argument_reader_deinit(struct argument_reader *reader);
 
 /* Takes a COMM record as it arrives. */

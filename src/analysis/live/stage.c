@@ -55,7 +55,7 @@ struct error *live_stage_create(const struct live_stage_options *options, struct
 
 	TRY_ALLOC(made);
 	made->options = *options;
-	argument_reader_init(&made->arguments, options->proc_path, options->no_arguments);
+	TRY(argument_reader_init(&made->arguments, options->proc_path, options->no_arguments));
 	TRY(model_init(&made->model, &symbols));
 	TRY(resolver_create(&made->model, symbols.architecture, &made->resolver));
 	*stage = TAKE(made);
@@ -285,6 +285,8 @@ bool live_stage_add_notices(const struct live_stage *stage, struct notices *noti
 			? "Copy more with --call-graph dwarf,65528."
 			: "Build the program with frame pointers, and use --call-graph fp.";
 
+	if (!symbols_add_notices(stage->model.symbols, notices))
+		return false;
 	if (totals->malformed &&
 	    !notices_add(notices, NULL, "%ju records from the kernel could not be read",
 			 (uintmax_t)totals->malformed))

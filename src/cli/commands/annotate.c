@@ -129,6 +129,7 @@ static struct error *print_annotations(const struct annotate_settings *settings)
 	TRY(annotate_choose(input.profile, input.analysis->model.symbols, settings->symbol,
 			    (size_t)MIN(limit, UINT32_MAX), settings->min_percent, &choices));
 	TRY(print_choices(settings, &choices, &notices));
+	TRY_ALLOC(symbols_add_notices(input.analysis->model.symbols, &notices));
 	console_notices(&notices);
 	return NULL;
 }

@@ -48,8 +48,9 @@ static struct error *run_calls(struct invocation *invocation)
 	TRY(input_analysis(&settings->input, &analysis));
 	TRY(analysis_calls(analysis, &settings->options, &summary));
 	view.summary = &summary;
-	return settings->json ? calls_print_json(&view, console_output())
-			      : calls_print(&view, console_paged_output());
+	TRY(settings->json ? calls_print_json(&view, console_output())
+			   : calls_print(&view, console_paged_output()));
+	return input_finish(analysis);
 }
 
 const struct command calls_command = {

@@ -29,7 +29,7 @@ static struct error *run_tasks(struct invocation *invocation)
 		task_tree_print_json(&tree, console_output());
 	else
 		task_tree_print(&tree, console_paged_output());
-	return NULL;
+	return input_finish(analysis);
 }
 
 const struct command tasks_command = {

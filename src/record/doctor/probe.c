@@ -70,8 +70,8 @@ struct probe probe_event(const struct permissions *permissions, struct event_sou
 		     : probe_choice(permissions, &choices.list.items[0]);
 }
 
-void probe_catalog(struct event_sources *sources, const struct catalog_entry *entries, size_t count,
-		   enum event_access *access)
+struct error *probe_catalog(struct event_sources *sources, const struct catalog_entry *entries,
+			    size_t count, enum event_access *access)
 {
 	const enum event_access *tried[2] = { NULL, NULL };
 	struct permissions permissions;
@@ -88,10 +88,12 @@ void probe_catalog(struct event_sources *sources, const struct catalog_entry *en
 		}
 		struct probe probe = probe_event(&permissions, sources, entries[i].name);
 
+		TRY_ALLOC(probe.obstacle != error_no_memory());
 		error_destroy(probe.obstacle);
 		access[i] = probe.access;
 		/* ftrace's own events have rules of their own. */
 		if (is_tracepoint && !text_starts_with(entries[i].name, "ftrace:"))
 			*like = &access[i];
 	}
+	return NULL;
 }

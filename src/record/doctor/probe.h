@@ -21,5 +21,6 @@ struct probe probe_event(const struct permissions *permissions, struct event_sou
 
 /* Sets one `access` for each entry. Closing a tracepoint takes the kernel tens of milliseconds,
  * so only one is tried for all system calls, and one for all the others. */
-void probe_catalog(struct event_sources *sources, const struct catalog_entry *entries, size_t count,
-		   enum event_access *access);
+MUST_USE struct error *probe_catalog(struct event_sources *sources,
+				     const struct catalog_entry *entries, size_t count,
+				     enum event_access *access);

@@ -156,7 +156,7 @@ struct error *events_print_listing(struct event_sources *sources,
 	enum event_access *access = arena_array(&catalog.arena, enum event_access, count);
 
 	TRY_ALLOC(access);
-	probe_catalog(sources, catalog.list.items, count, access);
+	TRY(probe_catalog(sources, catalog.list.items, count, access));
 	struct event_listing listing = { catalog.list.items, access, count };
 
 	if (!options->all)

@@ -1,5 +1,6 @@
 #include "record/target/scope.h"
 
+#include <errno.h>
 #include <pwd.h>
 
 #include "base/text.h"
@@ -114,6 +115,7 @@ static struct error *open_proc(struct scope *scope)
 	}
 	if (error || proc_is_our_namespace(&scope->proc))
 		return error;
+	TRY_ALLOC(errno != ENOMEM);
 	return error_with_remedy(
 		error_new(ERROR_UNSUPPORTED, "/proc does not show this pid namespace"),
 		"Mount one that does: unshare --mount --mount-proc perfline record ...");

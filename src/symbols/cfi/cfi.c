@@ -3,7 +3,7 @@
 #include "base/workers.h"
 #include "symbols/cfi/plt.h"
 #include "symbols/cfi/table.h"
-#include "symbols/find/object_files.h"
+#include "symbols/object.h"
 
 enum {
 	/* The dynamic loader's entry, which has no tables, calls the constructors within this. */
@@ -123,6 +123,7 @@ static const struct cfi_table *separate_table(struct object *object, struct unwi
 	LOCKED(&tables->lock);
 
 	if (!tables->tried_separate && !tables->debug_frame.functions.count) {
+		WATCH_OBJECT(object);
 		struct elf_file *file = object_debug_elf(object);
 
 		if (file)

@@ -174,6 +174,7 @@ static void capture_jitdump(const struct capture *capture)
 
 void object_capture(struct object *object, const struct mapper *mapper)
 {
+	WATCH_OBJECT(object);
 	if (object->kind == OBJECT_JIT) {
 		jit_follow_map(object->jit, mapper);
 		return;

@@ -98,8 +98,6 @@ static struct object_doubt file_doubt(struct object *object)
 	if (!file)
 		return object_file_doubt(object);
 	object_names(object);
-	if (object->short_of_memory)
-		return about(object, "has more symbols than fit in memory", "free some memory");
 	if (storage_has_changed(&file->storage))
 		return about(object, "was overwritten while it was being read",
 			     "record again, and replace programs with mv instead of cp");
@@ -114,8 +112,11 @@ static struct object_doubt file_doubt(struct object *object)
 
 struct object_doubt object_doubt(struct object *object)
 {
+	WATCH_OBJECT(object);
 	struct object_doubt stored = { 0 };
 
+	if (object->symbols->ran_short)
+		return about(object, "was read while memory ran short", "free some memory");
 	if (object->stored)
 		stored = stored_object_doubt(object->stored);
 	if (stored.cause && (object->kind != OBJECT_FILE || !object_elf(object)))
@@ -135,10 +136,19 @@ static bool has_undated_reuse(struct jit_image *image)
 	       image->histories[JIT_MAP].has_undated_reuse;
 }
 
+bool symbols_ran_short(const struct symbols *symbols)
+{
+	return symbols->ran_short;
+}
+
 bool symbols_add_notices(struct symbols *symbols, struct notices *notices)
 {
 	LOCKED(&symbols->lock);
 
+	if (symbols->ran_short &&
+	    !notices_add(notices, out_of_memory.remedy,
+			 "memory ran short, so names, lines or callers may be missing"))
+		return false;
 	vector_for_each(object, &symbols->objects)
 		if ((*object)->kind == OBJECT_JIT && has_undated_reuse((*object)->jit))
 			return notices_add(

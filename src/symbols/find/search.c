@@ -21,6 +21,7 @@
 
 PRINTF(1, 0) static struct elf_file *open_formatted(const char *format, va_list arguments)
 {
+	WATCH_SHORTAGE(NULL);
 	char path[PATH_MAX];
 
 	if (vsnprintf(path, sizeof(path), format, arguments) >= (int)sizeof(path))
@@ -127,6 +128,7 @@ static bool is_mapped_file(const struct object *object, const struct elf_file *f
 struct elf_file *search_check_mapped(struct object *object, int fd, const char *path)
 {
 	enum file_problem problem = errno == EACCES ? FILE_FORBIDDEN : FILE_MISSING;
+	WATCH_OBJECT(object);
 	AUTO(elf_file) struct elf_file *file = elf_file_from_fd(fd, path);
 
 	if (file && is_mapped_file(object, file))
@@ -215,6 +217,7 @@ static struct elf_file *load_once(struct object *object, struct lazy_file *lazy,
 				  struct elf_file *(*find)(struct object *object))
 {
 	if (once_begin(&lazy->once)) {
+		WATCH_OBJECT(object);
 		lazy->file = search_keep(object->symbols, find(object));
 		once_end(&lazy->once);
 	}
@@ -361,6 +364,7 @@ void *object_cfi_slot(struct object *object, void *(*load)(struct object *object
 		      void (*destroy)(void *tables))
 {
 	if (once_begin(&object->cfi_once)) {
+		WATCH_OBJECT(object);
 		object->cfi = load(object);
 		object->destroy_cfi = destroy;
 		once_end(&object->cfi_once);

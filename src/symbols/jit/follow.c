@@ -101,6 +101,7 @@ static void read_new_lines(struct jit_image *image, uint64_t now)
 /* Opens the map when it appears, and again if another file takes its name. */
 static void open_map(struct jit_image *image)
 {
+	WATCH_SHORTAGE(NULL);
 	struct followed_file *file = &image->files[JIT_MAP];
 	char name[32];
 	struct stat status;
@@ -206,6 +207,7 @@ static bool look_at_all(struct jit_images *images, uint64_t now, bool is_last)
 
 bool symbols_follow(struct symbols *symbols, uint64_t now)
 {
+	WATCH_SHORTAGE(&symbols->ran_short);
 	return look_at_all(symbols->jit, now, false);
 }
 
@@ -216,6 +218,7 @@ void jit_follow_catch_up(struct jit_images *images)
 
 void symbols_process_ended(struct symbols *symbols, int32_t pid, uint64_t now)
 {
+	WATCH_SHORTAGE(&symbols->ran_short);
 	LOCKED(&symbols->jit->lock);
 
 	stop_following(symbols->jit, pid, now);

@@ -39,10 +39,8 @@ static void load_file_names(struct object *object)
 
 	object->has_full_names = full.count;
 	if (!elf_symtab_fill(&full, mapped, table) || !elf_symtab_fill(&exported, mapped, table) ||
-	    !symbol_table_finish(table, mapped ? &object->symbols->texts : NULL)) {
+	    !symbol_table_finish(table, mapped ? &object->symbols->texts : NULL))
 		symbol_table_deinit(table);
-		object->short_of_memory = true;
-	}
 }
 
 static void load_names(struct object *object)
@@ -104,6 +102,7 @@ static struct jit_image *jit_image_of(struct object *object)
 
 uint32_t object_generation(struct object *object, uint64_t address, uint64_t time)
 {
+	WATCH_OBJECT(object);
 	if (!object || object->kind != OBJECT_JIT)
 		return 0;
 	return jit_image_generation(jit_image_of(object), address, time);
@@ -111,6 +110,7 @@ uint32_t object_generation(struct object *object, uint64_t address, uint64_t tim
 
 bool location_symbol(struct location location, struct symbol *symbol)
 {
+	WATCH_OBJECT(location.object);
 	struct object *object = location.object;
 
 	if (!object || object->kind == OBJECT_OTHER)
@@ -174,6 +174,7 @@ const char *symbol_known_name(struct object *object, const struct symbol *symbol
 
 void object_prepare(struct object *object, unsigned tables)
 {
+	WATCH_OBJECT(object);
 	if (object->kind == OBJECT_JIT) {
 		jit_image_generation(jit_image_of(object), 0, 0);
 	} else if (object->stored) {

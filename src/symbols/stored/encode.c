@@ -231,6 +231,7 @@ static struct error *write_body(struct names_encoder *encoder, struct output *bo
 struct error *stored_encode_object(struct object *object, const uint64_t *offsets, size_t count,
 				   struct output *output)
 {
+	WATCH_OBJECT(object);
 	CLEANUP(encoder_deinit)
 	struct names_encoder encoder = {
 		.object = object,

@@ -92,7 +92,9 @@ static struct error *read_directory(struct stored_names *names, struct cursor pa
 	if (size > STORED_NAMES_MAX)
 		return error_new(ERROR_LIMIT,
 				 "the names stored in the recording are past the limit of 1 GiB");
+	errno = 0;
 	names->bytes = expand_exactly(PACKING_ZSTD, packed.at, cursor_left(&packed), size);
+	TRY_ALLOC(names->bytes || errno != ENOMEM);
 	if (packed.failed || !names->bytes)
 		return damaged();
 	for (struct cursor cursor = cursor_over(names->bytes, (size_t)size, false);

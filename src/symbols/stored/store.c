@@ -148,6 +148,7 @@ static struct error *write_compressed(const struct output *plain, struct output 
 
 struct error *name_store_write(struct name_store *store, unsigned threads, struct output *output)
 {
+	WATCH_SHORTAGE(&store->symbols->ran_short);
 	CLEANUP(output_deinit) struct output plain = OUTPUT_TO_MEMORY;
 
 	threads = workers_count(threads);

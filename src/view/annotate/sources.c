@@ -210,6 +210,8 @@ static struct error *read_source(struct finder *finder, uint32_t file, bool *was
 		return NULL;
 	struct error *error = file_read_all(fd, LARGEST_SOURCE, &content);
 
+	if (error && error->kind == ERROR_NO_MEMORY)
+		return error;
 	*was_read = !error;
 	error_destroy(error);
 	if (!*was_read)
