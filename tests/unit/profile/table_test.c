@@ -161,3 +161,14 @@ TEST(a_long_table_is_in_order_on_any_number_of_threads)
 			assert_int_equal(table.rows.items[i].own.weight, ROWS - i);
 	}
 }
+
+TEST(the_start_of_a_key_means_what_it_does_in_perf)
+{
+	const enum sort_key expected[] = { SORT_PERIOD, SORT_PROCESS, SORT_SAMPLES,  SORT_COMM,
+					   SORT_THREAD, SORT_IMAGE,   SORT_ACTIVITY, SORT_DSO };
+	struct sort_keys keys;
+
+	assert_ok(sort_keys_parse(&keys, "p,pr,s,c,thread,i,a,d"));
+	assert_int_equal(keys.count, ARRAY_SIZE(expected));
+	assert_memory_equal(keys.items, expected, sizeof(expected));
+}

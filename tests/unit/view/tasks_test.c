@@ -105,3 +105,18 @@ TEST(a_long_chain_of_forks_needs_no_deep_stack)
 	assert_int_equal(task_tree_process(&tree, vector_last(&tree.entries))->pid, 20000);
 	assert_int_equal(vector_last(&tree.entries)->depth, tree.entries.count - 1);
 }
+
+TEST(a_process_tree_passes_over_hidden_nodes_and_lists_a_ring_once)
+{
+	/* 0 started 1, which is hidden, and 3. 1 started 2. 4 and 5 started each other. */
+	const struct process_node nodes[] = {
+		{ PROCESS_TREE_NONE }, { 0, .hidden = true }, { 1 }, { 0 }, { 5 }, { 4 },
+	};
+	const uint32_t order[] = { 3, 0, 1, 2, 4, 5 };
+	const struct process_line expected[] = { { 0, 0 }, { 3, 1 }, { 2, 1 }, { 4, 0 }, { 5, 1 } };
+	AUTO_VECTOR struct process_lines lines = { 0 };
+
+	assert_ok(process_tree_list(nodes, ARRAY_SIZE(nodes), order, &lines));
+	assert_int_equal(lines.count, ARRAY_SIZE(expected));
+	assert_memory_equal(lines.items, expected, sizeof(expected));
+}
