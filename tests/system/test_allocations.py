@@ -15,7 +15,7 @@ from recorder_harness import running
 FEW = 12
 EXTENTS = ["few", pytest.param("all", marks=pytest.mark.slow)]
 SHORTAGE = re.compile(rb"memory", re.IGNORECASE)
-STORED = ROOT / "tests/recordings"
+STORED = ROOT / "tests/recordings/version-1"
 
 
 class Outcome(NamedTuple):
@@ -79,16 +79,16 @@ def fail_each(failing, extent, arguments, is_whole=None):
     numbers = range(1, clean.allocations + 1)
     if extent == "few":
         numbers = random.Random(arguments[0]).sample(numbers, FEW)
-    faults, noticed = {}, 0
+    faults, injected = {}, 0
     for number in numbers:
         outcome = failing(number, *arguments)
-        noticed += bool(SHORTAGE.search(outcome.messages))
+        injected += bool(outcome.stack)
         if fault := fault_of(outcome, clean, is_whole):
             faults.setdefault((fault, outcome.stack), (number, outcome.messages[-120:]))
     told = {f"{fault}: {place_of(stack)}": first for (fault, stack), first in faults.items()}
     if told:
         pytest.fail("\n".join(f"{what} {first}" for what, first in told.items()))
-    assert noticed, "no allocation was made to fail"
+    assert injected, "no allocation was made to fail"
 
 
 @pytest.mark.parametrize("extent", EXTENTS)
