@@ -8,14 +8,13 @@ enum {
 };
 
 static const struct {
-	const char *name;
 	double step;
 	double exact_below;
 	const char *scales[SCALE_COUNT + 1];
 } units[] = {
-	[UNIT_COUNT] = { "count", 1000, 100000, { "", " k", " M", " G", " T" } },
-	[UNIT_NANOSECONDS] = { "nanoseconds", 1000, 1000, { " ns", " us", " ms", " s" } },
-	[UNIT_BYTES] = { "bytes", 1024, 1024, { " B", " KiB", " MiB", " GiB", " TiB" } },
+	[UNIT_COUNT] = { 1000, 100000, { "", " k", " M", " G", " T" } },
+	[UNIT_NANOSECONDS] = { 1000, 1000, { " ns", " us", " ms", " s" } },
+	[UNIT_BYTES] = { 1024, 1024, { " B", " KiB", " MiB", " GiB", " TiB" } },
 };
 
 static struct amount_text signed_text(const char *sign, double amount, enum weight_unit unit)
@@ -58,9 +57,4 @@ struct amount_text amount_growth_text(const struct diff_amounts *amounts)
 		return (struct amount_text){ "gone" };
 	snprintf(result.text, sizeof(result.text), "%+.*f%%", fabs(percent) < 999.95, percent);
 	return result;
-}
-
-const char *amount_unit_name(enum weight_unit unit)
-{
-	return units[unit].name;
 }

@@ -13,5 +13,3 @@ struct amount_text amount_text(double amount, enum weight_unit unit);
 struct amount_text amount_change_text(const struct diff_amounts *amounts, enum weight_unit unit);
 /* "+12.5%", "new" or "gone" */
 struct amount_text amount_growth_text(const struct diff_amounts *amounts);
-/* As JSON names it. */
-const char *amount_unit_name(enum weight_unit unit);

@@ -62,7 +62,7 @@ struct error *diff_write_json(const struct diff_view *view, struct output *outpu
 	json_begin_object(&json, NULL);
 	TRY(write_side(&json, view, DIFF_BEFORE));
 	TRY(write_side(&json, view, DIFF_AFTER));
-	json_string(&json, "unit", amount_unit_name(diff_event(diff)->unit));
+	json_string(&json, "unit", unit_names[diff_event(diff)->unit]);
 	json_string(&json, "group_by", grouping_names[MAX(diff->options.group_by, SORT_NONE)]);
 	json_bool(&json, "children", diff->options.children);
 	json_begin_object(&json, "total");

@@ -88,7 +88,7 @@ struct error *description_write(struct drawing *drawing, struct output *output)
 	json_begin_object(&json, NULL);
 	json_string(&json, "title", drawing->options->title);
 	json_string(&json, "event", drawing_event(drawing)->name);
-	json_string(&json, "unit", amount_unit_name(drawing_event(drawing)->unit));
+	json_string(&json, "unit", unit_names[drawing_event(drawing)->unit]);
 	json_bool(&json, "diff", drawing->options->diff);
 	json_unsigned(&json, "noise_deviations", DIFF_NOISE_DEVIATIONS);
 	write_times(drawing, &json);
