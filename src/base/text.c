@@ -181,6 +181,27 @@ const char *text_base_name(const char *path)
 	return slash && slash[1] ? slash + 1 : path;
 }
 
+char *text_tidy_path(char *path)
+{
+	char *floor = path + (*path == '/'), *to = floor;
+
+	for (const char *from = floor, *end; *from; from = end) {
+		size_t length = strcspn(from, "/");
+		bool is_up = length == 2 && !memcmp(from, "..", 2);
+
+		end = from + length + (from[length] == '/');
+		if (is_up && to > floor) {
+			for (to--; to > floor && to[-1] != '/';)
+				to--;
+		} else if (length > (*from == '.')) {
+			to = (char *)memmove(to, from, (size_t)(end - from)) + (end - from);
+			floor = is_up ? to : floor;
+		}
+	}
+	*to = '\0';
+	return path;
+}
+
 bool text_starts_with(const char *text, const char *prefix)
 {
 	return !strncmp(text, prefix, strlen(prefix));

@@ -27,6 +27,8 @@ size_t text_fit(const char *text, size_t room, size_t *columns);
 size_t text_escaped_columns(const char *text);
 
 const char *text_base_name(const char *path);
+/* Takes "." and "name/.." out of a path, in place, without asking the file system. */
+char *text_tidy_path(char *path);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 /* For qsort(), over an array of strings. */

@@ -111,9 +111,12 @@ struct error *profile_add_function(struct profile *profile, struct profile_funct
 		  own(profile, &function.plain_name) && own(profile, &function.aliases) &&
 		  own(profile, &function.file));
 	function.plain_name = function.plain_name ?: function.name;
+	/* A start says it all, whether or not the declaration was looked up. */
 	TRY_ALLOC(ADD(profile, functions, function, id,
 		      map_pair(function.object, function.named * 2U + function.inlined),
-		      (uintptr_t)function.name, (uintptr_t)function.linkage_name, function.start));
+		      (uintptr_t)function.plain_name, (uintptr_t)function.linkage_name,
+		      function.start, function.start ? 0 : (uintptr_t)function.file,
+		      function.start ? 0 : function.line));
 	return NULL;
 }
 

@@ -31,7 +31,7 @@ struct profile_object {
 
 struct profile_function {
 	uint32_t object;
-	const char *name; /* never NULL: "0x..." where not `named` */
+	const char *name; /* never NULL: "0x..." where not `named`; see namesakes.h */
 	const char *linkage_name; /* may be NULL */
 	uint64_t start; /* its offset in the object; 0 for a function that is only inlined */
 	bool named;
@@ -234,5 +234,5 @@ static inline bool profile_function_is_called(const struct profile_function *fun
 {
 	struct function_names names = profile_function_names(function);
 
-	return function_is_called(&names, name, strlen(name));
+	return !strcmp(function->name, name) || function_is_called(&names, name, strlen(name));
 }

@@ -29,7 +29,7 @@ static bool is_of_word(char character)
 /* As "count" is of "app::count", and "read" of "read@GLIBC_2.2.5". */
 static bool is_whole_word(const struct profile_function *function, const char *wanted)
 {
-	const char *name = function->name;
+	const char *name = function->plain_name;
 
 	for (const char *at = name; *at && (at = strstr(at, wanted)); at++)
 		if ((at == name || !is_of_word(at[-1])) && !is_of_word(at[strlen(wanted)]))
@@ -39,29 +39,30 @@ static bool is_whole_word(const struct profile_function *function, const char *w
 
 static bool is_part(const struct profile_function *function, const char *wanted)
 {
-	return strstr(function->name, wanted);
+	return strstr(function->plain_name, wanted);
 }
 
 struct error *typed_name_find(const struct profile *profile, const char *wanted, const char **name)
 {
 	static bool (*const ways[])(const struct profile_function *,
-				    const char *) = { profile_function_is_called, is_whole_word,
-						      is_part };
+				    const char *) = { is_whole_word, is_part };
 	const char *candidates[CANDIDATES_SHOWN + 1];
 	size_t count = 0;
 
+	*name = wanted;
+	vector_for_each(function, &profile->functions)
+		if (profile_function_is_called(function, wanted))
+			return NULL;
 	for (size_t way = 0; way < ARRAY_SIZE(ways) && !count; way++) {
-		size_t most = ways[way] == profile_function_is_called ? 1 : ARRAY_SIZE(candidates);
-
 		vector_for_each(function, &profile->functions) {
 			size_t known = 0;
 
-			if (count == most || !ways[way](function, wanted))
+			if (count == ARRAY_SIZE(candidates) || !ways[way](function, wanted))
 				continue;
-			while (known < count && candidates[known] != function->name)
+			while (known < count && candidates[known] != function->plain_name)
 				known++;
 			if (known == count)
-				candidates[count++] = function->name;
+				candidates[count++] = function->plain_name;
 		}
 	}
 	*name = count == 1 ? candidates[0] : NULL;

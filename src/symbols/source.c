@@ -70,9 +70,33 @@ size_t location_source(struct location location, struct source_frame frames[SOUR
 {
 	size_t count = location_mangled_source(location, frames);
 
-	for (size_t i = 0; i < count && !location.object->key.in_kernel; i++)
-		frames[i].function = object_demangle(location.object, frames[i].function);
+	for (struct source_frame *frame = frames; frame < frames + count; frame++) {
+		if (frame->function && name_may_be_mangled(frame->function))
+			frame->linkage_name = frame->function;
+		/* With line tables alone, the file of its code is all that tells it apart. */
+		else if (!frame->declared_file && frame + 1 < frames + count)
+			frame->declared_file = frame->file;
+		if (!location.object->key.in_kernel)
+			frame->function = object_demangle(location.object, frame->function);
+	}
 	return count;
+}
+
+void function_find_declaration(struct object *object, struct function_names *function,
+			       bool stored_only)
+{
+	struct location location = { object, function->start };
+	struct source_frame frames[SOURCE_FRAMES_MAX];
+
+	if (object->stored)
+		location.offset = stored_object_place_in(object->stored, function->start);
+	size_t count = stored_only ? stored_source(location, frames, SOURCE_FRAMES_MAX)
+				   : location_mangled_source(location, frames);
+
+	if (count) {
+		function->file = frames[count - 1].declared_file;
+		function->line = frames[count - 1].declared_line;
+	}
 }
 
 bool location_line(struct location location, struct source_frame *frame)

@@ -171,6 +171,10 @@ size_t location_source(struct location location, struct source_frame frames[SOUR
 /* The first of those without its function, which costs less. */
 MUST_USE bool location_line(struct location location, struct source_frame *frame);
 
+/* Sets `file` and `line` of the real function at `function->start`, if they are known. */
+void function_find_declaration(struct object *object, struct function_names *function,
+			       bool stored_only);
+
 /* Why an object may lack names. Neither text is NULL. */
 struct object_doubt {
 	const char *cause; /* such as "/usr/lib/libfoo.so is stripped" */

@@ -29,7 +29,7 @@ void function_write_name(const struct function_names *function, enum name_detail
 		return;
 	}
 	output_string(text, function->name);
-	if (detail == DETAIL_CODE && function->start) {
+	if (detail == DETAIL_CODE && function->start && !function->file) {
 		output_printf(text, " (0x%" PRIx64 ")", function->start);
 	} else if (detail == DETAIL_CODE && symbol) {
 		output_printf(text, " (#%08x)", (unsigned)hash_bytes(symbol, strlen(symbol), 0));

@@ -20,7 +20,7 @@ enum name_detail {
 	DETAIL_FILE, /* parse (json.c) */
 	DETAIL_LINE, /* parse (json.c:12) */
 	DETAIL_PATH, /* parse (/src/old/json.c:12) */
-	DETAIL_CODE, /* parse (0x1140), or for an inlined copy a hash of its linkage name */
+	DETAIL_CODE, /* parse (0x1140), or a hash of its linkage name: parse (#5e1f09c2) */
 	DETAIL_COUNT,
 };
 

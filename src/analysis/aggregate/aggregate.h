@@ -18,7 +18,8 @@ struct aggregate_options {
 	bool by_function;
 	bool by_cpu;
 	bool no_names; /* only labels matter: every row gets the same nameless frame */
-	bool by_address; /* as perf: unnamed addresses stay apart, not grouped by function bounds */
+	bool perf_names; /* for perf's text: its choice of alias, and nothing added to namesakes */
+	bool declarations; /* of all functions, if the recording stores them: else of namesakes */
 	bool keep_samples; /* fill `profile.samples` */
 	uint32_t slices; /* split the time into this many; 0 for none */
 	uint32_t max_depth; /* 0 for all */
@@ -28,7 +29,7 @@ struct aggregate_options {
 static inline unsigned aggregate_frames_flags(const struct aggregate_options *options)
 {
 	return (options->inlines ? FRAMES_INLINES : 0) | (options->lines ? FRAMES_LINES : 0) |
-	       (options->by_address ? FRAMES_PERF_NAMES : FRAMES_BOUNDS);
+	       (options->perf_names ? FRAMES_PERF_NAMES : 0) | FRAMES_BOUNDS;
 }
 
 MUST_USE struct error *analysis_profile(const struct analysis *analysis,

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "profile/namesakes.h"
+
 enum {
 	LOCATIONS_PER_JOB = 512
 };
@@ -24,6 +26,9 @@ struct namer {
 		struct arena arena;
 		char apart[CACHE_LINE];
 	} workers[WORKERS_MAX];
+	struct interner
+		inlined_keys; /* by the addresses of their texts, which spares hashing those */
+	VECTOR(uint32_t) inlined;
 	/* Of the location before, since neighbours share them. */
 	uint32_t object;
 	uint32_t function;
@@ -112,8 +117,7 @@ static struct error *add_real_function(struct namer *namer, const struct stack_l
 		function.name = "[no stack]";
 	function.named = function.name;
 	if (!function.named) {
-		snprintf(address, sizeof(address), "0x%0*" PRIx64,
-			 namer->options->by_address ? 16 : 1, function.start);
+		snprintf(address, sizeof(address), "0x%" PRIx64, function.start);
 		function.name = address;
 		TRY(explain_object(namer, where));
 	}
@@ -143,11 +147,20 @@ static struct error *add_frames(struct namer *namer, const struct stack_location
 {
 	const struct location_frame *frame = finding->frames;
 
-	for (uint32_t function; frame + 1 < finding->frames + finding->count; frame++) {
-		TRY(profile_add_function(
-			namer->profile,
-			profile_function_from(namer->object, &frame->function, true), &function));
-		TRY(add_frame(namer, function, where, frame));
+	for (uint32_t id; frame + 1 < finding->frames + finding->count; frame++) {
+		const struct function_names *names = &frame->function;
+		const uintptr_t key[] = { namer->object, (uintptr_t)names->name,
+					  (uintptr_t)names->linkage_name, (uintptr_t)names->file,
+					  names->line };
+
+		TRY_ALLOC(interner_add(&namer->inlined_keys, key, sizeof(key), &id));
+		if (id == namer->inlined.count) {
+			TRY_ALLOC(vector_push(&namer->inlined, 0));
+			TRY(profile_add_function(namer->profile,
+						 profile_function_from(namer->object, names, true),
+						 &namer->inlined.items[id]));
+		}
+		TRY(add_frame(namer, namer->inlined.items[id], where, frame));
 	}
 	return add_frame(namer, namer->function, where, frame);
 }
@@ -186,6 +199,33 @@ static struct error *add_all(struct namer *namer)
 	return NULL;
 }
 
+/* Declarations cost debug information, so without inline frames only namesakes get theirs. */
+static struct error *tell_namesakes_apart(const struct namer *namer)
+{
+	const struct naming *naming = namer->naming;
+	struct profile *profile = namer->profile;
+	const struct profile_function *last = NULL;
+
+	TRY(profile_tell_namesakes_apart(profile));
+	vector_for_each(location, &naming->locations) {
+		uint32_t frame = naming->frames.items[location->first + location->count - 1];
+		struct profile_function *function =
+			&profile->functions.items[profile->frames.items[frame].function];
+		struct function_names names = { .start = function->start };
+		bool is_alone = function->name == function->plain_name;
+
+		if (function == last || function->file || !location->where.object ||
+		    (is_alone && !namer->options->declarations))
+			continue;
+		last = function;
+		function_find_declaration(location->where.object, &names, is_alone);
+		TRY_ALLOC(!names.file ||
+			  (function->file = interner_string(&profile->strings, names.file)));
+		function->line = names.line;
+	}
+	return last ? profile_tell_namesakes_apart(profile) : NULL;
+}
+
 struct error *naming_run(struct naming *naming, const struct aggregate_options *options,
 			 unsigned threads, const struct progress *progress, struct profile *profile)
 {
@@ -201,6 +241,10 @@ struct error *naming_run(struct naming *naming, const struct aggregate_options *
 
 	if (!error)
 		error = add_all(&namer);
+	if (!error && !options->perf_names)
+		error = tell_namesakes_apart(&namer);
+	interner_deinit(&namer.inlined_keys);
+	vector_deinit(&namer.inlined);
 	for (size_t i = 0; i < WORKERS_MAX; i++)
 		arena_deinit(&namer.workers[i].arena);
 	return error;

@@ -106,6 +106,7 @@ static struct error *read_side(const struct diff_settings *settings, const char 
 		.inlines = settings->inlines,
 		.lines = settings->output,
 		.by_function = true,
+		.declarations = true,
 	};
 
 	source.path = path;

@@ -123,13 +123,13 @@ static struct error *find_group(struct diff_tally *tally, const struct profile_l
 }
 
 /* Equal for functions that match, and never 0. The kernel's read() is not the C library's. */
-static struct error *find_key(struct diff *diff, const struct profile *profile,
-			      const struct profile_function *function, uint32_t *key)
+static struct error *find_key(struct diff *diff, enum diff_side side, uint32_t frame, uint32_t *key)
 {
-	const char *name = diff_stable_name(profile, function, &diff->names);
+	const struct profile *profile = diff->profiles[side];
+	const char *name = diff->function_names[side][profile->frames.items[frame].function];
 
-	TRY_ALLOC(name && interner_find(&diff->names, name, strlen(name), key));
-	*key = (*key + 1) * 2 + (profile->objects.items[function->object].kind == CODE_KERNEL);
+	TRY_ALLOC(interner_find(&diff->names, name, strlen(name), key));
+	*key = (*key + 1) * 2 + (profile_object_of(profile, frame)->kind == CODE_KERNEL);
 	return NULL;
 }
 
@@ -170,7 +170,7 @@ static struct error *add_row(struct diff_tally *tally, enum diff_side side,
 		size_t at = 0;
 
 		if (!*key)
-			TRY(find_key(diff, profile, profile_function_of(profile, frame), key));
+			TRY(find_key(diff, side, frame, key));
 		TRY(find_row(tally, group, *key, &at));
 		if (tally->last_added.items[at] == row)
 			continue;
@@ -215,6 +215,7 @@ struct error *diff_init(struct diff *diff, const struct profile *before,
 
 	*diff = (struct diff){ .profiles = { before, after }, .options = *options };
 	TRY(choose_events(diff));
+	TRY(diff_name_functions(diff));
 	TRY(add_side(&tally, DIFF_BEFORE));
 	TRY(add_side(&tally, DIFF_AFTER));
 	if (options->group_by <= SORT_NONE)
@@ -228,5 +229,6 @@ void diff_deinit(struct diff *diff)
 {
 	vector_deinit(&diff->rows);
 	vector_deinit(&diff->groups);
+	free((void *)diff->function_names[DIFF_BEFORE]);
 	interner_deinit(&diff->names);
 }

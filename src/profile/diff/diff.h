@@ -42,6 +42,8 @@ struct diff {
 	/* Real changes first, and in both parts the largest first. */
 	VECTOR(struct diff_row) rows;
 	VECTOR(struct diff_row) groups; /* their totals, without `name` or `object` */
+	/* By function: the name under which it is matched, from `names`. */
+	const char **function_names[DIFF_SIDES];
 	struct interner names;
 };
 
@@ -64,8 +66,8 @@ double diff_change_percent(const struct diff_amounts *amounts);
 double diff_noise(const struct diff_amounts *amounts);
 bool diff_is_noise(const struct diff_amounts *amounts);
 
-/* The name under which a function is matched: the same after a rebuild, whatever clones the
- * compiler made of it. It is interned in `names`. NULL if short of memory. */
-MUST_USE const char *diff_stable_name(const struct profile *profile,
-				      const struct profile_function *function,
-				      struct interner *names);
+/* Sets `function_names`. A function's is the same after a rebuild, whatever clones the compiler
+ * made of it and wherever its lines moved. Namesakes within one profile get different ones. */
+MUST_USE struct error *diff_name_functions(struct diff *diff);
+/* How much of a name or a symbol stays the same after a rebuild. */
+size_t diff_stable_length(const char *name);

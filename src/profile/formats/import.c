@@ -1,6 +1,7 @@
 #include "profile/formats/import.h"
 
 #include "profile/formats/importer.h"
+#include "profile/namesakes.h"
 
 /* So much is read before deciding, so that a large file of another kind is refused at once. */
 #define HEAD_SIZE (64 * KIB)
@@ -139,6 +140,7 @@ static struct error *import(struct importer *importer, const struct import_input
 	TRY(profile_create(&importer->profile));
 	TRY(import_source_init(&importer->source, input));
 	TRY(read_any(importer));
+	TRY(profile_tell_namesakes_apart(importer->profile));
 	importer->profile->has_stacks &= importer->options->stacks;
 	return check_filter(importer->profile, &importer->options->filter);
 }

@@ -55,7 +55,11 @@ int merge_compare_lines(const struct merge *merge, uint32_t a, uint32_t b)
 			merge_compare_strings(merge, left[i].linkage_name, right[i].linkage_name),
 			merge_compare_strings(merge, left[i].file, right[i].file),
 			COMPARE(left[i].line, right[i].line),
-			COMPARE(left[i].unnamed, right[i].unnamed));
+			COMPARE(left[i].unnamed, right[i].unnamed),
+			merge_compare_strings(merge, right[i].aliases, left[i].aliases),
+			merge_compare_strings(merge, right[i].declared_file, left[i].declared_file),
+			COMPARE(right[i].declared_line, left[i].declared_line),
+			COMPARE(right[i].start, left[i].start));
 	return order;
 }
 
@@ -133,12 +137,18 @@ static struct error *add_lines(struct addition *addition, const uint32_t *frames
 		const struct profile_function *function =
 			profile_function_of(addition->profile, frames[i]);
 		struct merged_line line = { .line = frame->line, .unnamed = !function->named };
-		const char *name = function->name;
+		const char *name = function->plain_name;
 
+		line.declared_line = function->line;
+		if (merge->single_run ||
+		    (location->offset && merge->objects.items[location->object].build_id.size))
+			line.start = function->start;
 		if (!*name || (line.unnamed && loses_addresses(merge, location->object)))
 			name = NO_NAME;
 		TRY_ALLOC(add_string(merge, name, &line.name) &&
 			  add_string(merge, function->linkage_name, &line.linkage_name) &&
+			  add_string(merge, function->aliases, &line.aliases) &&
+			  add_string(merge, function->file, &line.declared_file) &&
 			  add_string(merge, frame->file, &line.file) &&
 			  vector_push(&addition->lines, line));
 	}

@@ -22,6 +22,10 @@ struct merged_line {
 	uint32_t file;
 	uint32_t line;
 	uint32_t unnamed;
+	uint32_t aliases; /* this and the rest as in struct function_names */
+	uint32_t declared_file;
+	uint32_t declared_line;
+	uint64_t start; /* 0 unless it holds for all that was added */
 };
 
 struct merged_location {

@@ -128,10 +128,8 @@ static struct unit *unit_with_lines(struct dwarf *dwarf, uint64_t address)
 	uint32_t number = find_unit_number(dwarf, address);
 	struct unit *unit = number ? dwarf_file_unit(&dwarf->main, number - 1) : NULL;
 
-	if (unit && once_begin(&unit->lines_once)) {
-		lines_read(&unit->lines, unit);
-		once_end(&unit->lines_once);
-	}
+	if (unit)
+		unit_lines(unit);
 	return unit;
 }
 
@@ -154,16 +152,6 @@ bool dwarf_line(struct dwarf *dwarf, uint64_t address, struct source_frame *fram
 	return unit && frame->file;
 }
 
-static struct scopes *scopes_of(struct unit *unit)
-{
-	if (once_begin(&unit->scopes_once)) {
-		unit_find_split(unit);
-		scopes_read(&unit->scopes, unit->split ?: unit);
-		once_end(&unit->scopes_once);
-	}
-	return &unit->scopes;
-}
-
 size_t dwarf_source(struct dwarf *dwarf, uint64_t address,
 		    struct source_frame frames[SOURCE_FRAMES_MAX])
 {
@@ -171,7 +159,7 @@ size_t dwarf_source(struct dwarf *dwarf, uint64_t address,
 
 	if (!unit)
 		return 0;
-	struct scopes *scopes = scopes_of(unit);
+	struct scopes *scopes = unit_scopes(unit);
 	struct source_frame frame = line_in(unit, address);
 	uint32_t number = spans_owner(&scopes->spans, address);
 	size_t count = 0;
@@ -181,7 +169,7 @@ size_t dwarf_source(struct dwarf *dwarf, uint64_t address,
 	while (number) {
 		struct dwarf_scope *scope = &scopes->list.items[number - 1];
 
-		frame.function = scope_name(scopes, scope);
+		scope_describe(unit, scope, &frame);
 		/* Past the limit each takes the last place, so that the real function ends there.
 		 */
 		count = MIN(count + 1, (size_t)SOURCE_FRAMES_MAX);

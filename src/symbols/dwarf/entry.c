@@ -28,6 +28,10 @@ static enum dwarf_field field_of(uint64_t name)
 		return FIELD_CALL_FILE;
 	case DW_AT_call_line:
 		return FIELD_CALL_LINE;
+	case DW_AT_decl_file:
+		return FIELD_DECLARED_FILE;
+	case DW_AT_decl_line:
+		return FIELD_DECLARED_LINE;
 	case DW_AT_stmt_list:
 		return FIELD_LINE_TABLE;
 	case DW_AT_comp_dir:

@@ -3,6 +3,9 @@
 #include <dwarf.h>
 
 #include "symbols/dwarf/ranges.h"
+#include "symbols/dwarf/related.h"
+#include "symbols/object.h"
+#include "symbols/sorted.h"
 
 #define NESTING_MAX 1024
 /* From an inlined copy to its abstract function and on to its declaration takes two or three. */
@@ -12,6 +15,7 @@
 struct scope_level {
 	uint32_t scope;
 	uint32_t depth;
+	uint32_t parent; /* the offset of the entry that holds them */
 };
 
 /* A linker moves the functions that it drops to address 0. What was inlined far into one of them
@@ -48,6 +52,15 @@ static bool add_scope(struct scopes *scopes, struct range_reader *ranges,
 	return true;
 }
 
+static bool is_undeclared(const struct abbreviation *abbreviation)
+{
+	const uint32_t telling =
+		1U << FIELD_NAME | 1U << FIELD_LINKAGE_NAME | 1U << FIELD_DECLARED_LINE;
+
+	return abbreviation->tag == DW_TAG_subprogram &&
+	       (abbreviation->fields & telling) == 1U << FIELD_NAME;
+}
+
 static void walk_entries(struct scopes *scopes, struct unit *unit)
 {
 	const struct abbreviations *table = unit_abbreviations(unit);
@@ -67,6 +80,10 @@ static void walk_entries(struct scopes *scopes, struct unit *unit)
 			nesting -= nesting > 0;
 			continue;
 		}
+		if (nesting > 1 && is_undeclared(abbreviation) &&
+		    !vector_push(&scopes->members,
+				 (struct undeclared_member){ offset, level.parent }))
+			return;
 		if (abbreviation->tag == DW_TAG_subprogram)
 			level = (struct scope_level){ 0 };
 		if (is_function_with_code(abbreviation, level)) {
@@ -76,56 +93,110 @@ static void walk_entries(struct scopes *scopes, struct unit *unit)
 		} else {
 			entry_skip(table, abbreviation, &cursor);
 		}
+		level.parent = (uint32_t)offset;
 		if (abbreviation->has_children && ++nesting < NESTING_MAX)
 			levels[nesting] = level;
 	} while (nesting && nesting < NESTING_MAX && cursor_left(&cursor));
 }
 
-void scopes_read(struct scopes *scopes, struct unit *unit)
+struct scopes *unit_scopes(struct unit *unit)
 {
-	scopes->unit = unit;
-	if (unit->size <= UINT32_MAX)
-		walk_entries(scopes, unit);
-	spans_finish(&scopes->spans);
+	struct scopes *scopes = &unit->scopes;
+
+	if (once_begin(&unit->scopes_once)) {
+		unit_find_split(unit);
+		scopes->unit = unit->split ?: unit;
+		if (scopes->unit->size <= UINT32_MAX)
+			walk_entries(scopes, scopes->unit);
+		spans_finish(&scopes->spans);
+		once_end(&unit->scopes_once);
+	}
+	return scopes;
 }
 
-static const char *find_name(struct unit *unit, uint64_t offset)
+const struct lines *unit_lines(struct unit *unit)
 {
-	const char *name = NULL;
+	if (once_begin(&unit->lines_once)) {
+		lines_read(&unit->lines, unit);
+		once_end(&unit->lines_once);
+	}
+	return &unit->lines;
+}
+
+/* Each unit spells the path of a header in its own way. */
+static const char *plain_path(const struct unit *unit, const char *path)
+{
+	if (!path || (*path != '.' && !strstr(path, "/.")))
+		return path;
+	AUTO_FREE char *copy = strdup(path);
+
+	return copy ? texts_keep(&unit->file->dwarf->symbols->texts, text_tidy_path(copy)) : path;
+}
+
+/* `home` holds the scope, or is the skeleton of the unit that does. */
+static struct source_frame follow_origins(struct unit *home, uint64_t offset)
+{
+	struct source_frame found = { 0 };
+	struct unit *unit = home->scopes.unit;
+	bool in_class = false;
 
 	for (int hops = 0; unit && hops < ORIGINS_MAX; hops++) {
 		const struct abbreviations *table = unit_abbreviations(unit);
 		struct cursor cursor = unit_cursor(unit, offset);
 		const struct abbreviation *abbreviation = entry_begin(table, &cursor);
+		struct unit *owner = unit == home->scopes.unit ? home
+				     : unit->skeleton	       ? NULL
+							       : unit;
 		struct dwarf_entry entry;
 
 		if (!abbreviation)
 			break;
 		entry_read(table, abbreviation, &cursor, &entry);
-		const char *linkage_name =
-			unit_string(unit, entry_value(&entry, FIELD_LINKAGE_NAME));
+		if (!found.linkage_name && !in_class)
+			found.linkage_name =
+				unit_string(unit, entry_value(&entry, FIELD_LINKAGE_NAME));
+		if (!found.function && !in_class)
+			found.function = unit_string(unit, entry_value(&entry, FIELD_NAME));
+		if (!found.declared_line)
+			found.declared_line = (uint32_t)entry_number(&entry, FIELD_DECLARED_LINE);
+		if (!found.declared_file && owner && entry_value(&entry, FIELD_DECLARED_FILE))
+			found.declared_file = lines_path(unit_lines(owner),
+							 entry_number(&entry, FIELD_DECLARED_FILE));
+		if (found.linkage_name && found.declared_file)
+			break;
+		const struct undeclared_member *member =
+			owner && !found.declared_line && is_undeclared(abbreviation)
+				? vector_last_up_to(&unit_scopes(owner)->members, offset)
+				: NULL;
 
-		if (linkage_name)
-			return linkage_name;
-		name = name ?: unit_string(unit, entry_value(&entry, FIELD_NAME));
-		unit = unit_reference(unit, entry_value(&entry, FIELD_ORIGIN), &offset);
+		in_class = member && member->start == offset;
+		if (in_class)
+			offset = member->parent;
+		else
+			unit = unit_reference(unit, entry_value(&entry, FIELD_ORIGIN), &offset);
 	}
-	return name;
+	return found;
 }
 
-const char *scope_name(const struct scopes *scopes, struct dwarf_scope *scope)
+void scope_describe(struct unit *unit, struct dwarf_scope *scope, struct source_frame *frame)
 {
-	const char *name = atomic_load_explicit(&scope->name, memory_order_acquire);
+	const char *name = scope->name;
 
 	if (!name) {
-		name = find_name(scopes->unit, scope->entry) ?: "";
-		atomic_store_explicit(&scope->name, name, memory_order_release);
+		struct source_frame found = follow_origins(unit, scope->entry);
+
+		scope->declared_line = found.declared_line;
+		scope->declared_file = plain_path(unit, found.declared_file);
+		scope->name = name = found.linkage_name ?: found.function ?: "";
 	}
-	return *name ? name : NULL;
+	frame->function = *name ? name : NULL;
+	frame->declared_file = scope->declared_file;
+	frame->declared_line = scope->declared_line;
 }
 
 void scopes_deinit(struct scopes *scopes)
 {
 	vector_deinit(&scopes->list);
+	vector_deinit(&scopes->members);
 	spans_deinit(&scopes->spans);
 }

@@ -39,7 +39,7 @@ uint32_t file_stamp(const struct stat *status);
 struct build_id object_captured_build_id(struct object *object);
 
 enum {
-	STORED_NAMES_VERSION = 1
+	STORED_NAMES_VERSION = 2
 };
 
 /* Gathers the sampled locations, and writes what is known of them as the bytes of PART_NAMES. */

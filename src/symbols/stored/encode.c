@@ -8,7 +8,8 @@ struct sampled_function {
 	uint64_t start;
 	uint64_t size;
 	uint32_t name;
-	uint32_t arrival; /* its number before sorting */
+	uint32_t aliases;
+	uint64_t arrival; /* its number before sorting */
 };
 
 struct sampled_location {
@@ -76,6 +77,7 @@ static struct error *add_function(struct names_encoder *encoder, struct location
 	function.start = symbol.start;
 	function.size = symbol.size;
 	TRY(add_text(encoder, symbol.linkage_name, &function.name));
+	TRY(add_text(encoder, symbol.aliases, &function.aliases));
 	TRY_ALLOC(interner_add(&encoder->function_ids, &function, sizeof(function), &id));
 	function.arrival = id;
 	if (id == encoder->functions.count)
@@ -89,13 +91,16 @@ static struct error *add_frame(struct names_encoder *encoder, const struct sourc
 			       uint32_t *number)
 {
 	struct {
-		uint32_t function, file, line, caller;
-	} frame = { .line = source->line, .caller = *number };
+		uint32_t function, file, line, caller, declared_file, declared_line;
+	} frame = { .line = source->line,
+		    .caller = *number,
+		    .declared_line = source->declared_line };
 	size_t known = interner_count(&encoder->frame_ids);
 	uint32_t id;
 
 	TRY(add_text(encoder, source->function, &frame.function));
 	TRY(add_text(encoder, source->file, &frame.file));
+	TRY(add_text(encoder, source->declared_file, &frame.declared_file));
 	TRY_ALLOC(interner_add(&encoder->frame_ids, &frame, sizeof(frame), &id));
 	*number = id + 1;
 	if (id == known) {
@@ -103,6 +108,8 @@ static struct error *add_frame(struct names_encoder *encoder, const struct sourc
 		output_uleb128(&encoder->frames, frame.file);
 		output_uleb128(&encoder->frames, frame.line);
 		output_uleb128(&encoder->frames, frame.caller ? *number - frame.caller : 0);
+		output_uleb128(&encoder->frames, frame.declared_file);
+		output_uleb128(&encoder->frames, frame.declared_line);
 	}
 	return NULL;
 }
@@ -133,6 +140,7 @@ static void write_functions(struct names_encoder *encoder, uint32_t *numbers)
 		output_uleb128(tables, function->start - previous);
 		output_uleb128(tables, function->size);
 		output_uleb128(tables, function->name);
+		output_uleb128(tables, function->aliases);
 		previous = function->start;
 	}
 }

@@ -13,6 +13,7 @@ struct stored_function {
 	uint64_t start;
 	uint64_t size;
 	const char *linkage_name;
+	const char *aliases;
 	lazy_text name;
 };
 
@@ -33,6 +34,7 @@ struct stored_object {
 	struct stored_object *twin; /* another with the same identity */
 	enum object_kind kind;
 	bool keeps_names_mangled;
+	uint32_t version;
 
 	struct once decoded;
 	struct cursor body; /* once decoded, what follows the doubt */
@@ -44,6 +46,7 @@ struct stored_object {
 };
 
 struct stored_names {
+	uint32_t version;
 	uint8_t *bytes;
 	struct interner identities;
 	VECTOR(struct stored_object *) by_identity;
@@ -69,6 +72,7 @@ static struct error *read_entry(struct stored_names *names, struct cursor *curso
 
 	TRY_ALLOC(object);
 	object->texts = texts;
+	object->version = names->version;
 	object->image_start = cursor_uleb128(cursor);
 	object->body = read_sized(cursor);
 	if (cursor->failed || !cursor_left(&identity))
@@ -106,14 +110,15 @@ static struct error *read_directory(struct stored_names *names, struct cursor pa
 struct error *stored_names_create(const void *bytes, size_t size, uint32_t version,
 				  struct texts *texts, struct stored_names **created)
 {
-	if (version != STORED_NAMES_VERSION)
+	if (!version || version > STORED_NAMES_VERSION)
 		return error_new(ERROR_UNSUPPORTED,
 				 "the names in the recording are stored in version %" PRIu32
-				 ", and this perfline reads version %d",
+				 ", and this perfline reads up to version %d",
 				 version, STORED_NAMES_VERSION);
 	struct stored_names *names = calloc(1, sizeof(*names));
 
 	TRY_ALLOC(names);
+	names->version = version;
 	struct error *error = read_directory(names, cursor_over(bytes, size, false), texts);
 
 	if (error)
@@ -217,6 +222,8 @@ static bool read_functions(struct stored_object *object, struct cursor *cursor)
 		function->start = start += cursor_uleb128(cursor);
 		function->size = cursor_uleb128(cursor);
 		function->linkage_name = read_text(object, cursor);
+		if (object->version > 1)
+			function->aliases = read_text(object, cursor);
 	}
 	return true;
 }
@@ -236,6 +243,10 @@ static bool read_frames(struct stored_object *object, struct cursor *cursor)
 		uint32_t back = read_up_to(cursor, index);
 
 		frame->caller = back ? (uint32_t)index - back + 1 : 0;
+		if (object->version > 1) {
+			frame->source.declared_file = read_text(object, cursor);
+			frame->source.declared_line = read_up_to(cursor, UINT32_MAX);
+		}
 	}
 	return true;
 }
@@ -310,8 +321,22 @@ bool stored_object_function(struct stored_object *object, uint64_t offset, struc
 		.linkage_name = name,
 		.start = function->start,
 		.size = function->size,
+		.aliases = function->aliases,
 	};
 	return true;
+}
+
+uint64_t stored_object_place_in(struct stored_object *object, uint64_t start)
+{
+	if (find_place(object, start))
+		return start;
+	size_t next = vector_count_up_to(&object->locations, start);
+	uint32_t number =
+		next < object->locations.count ? object->locations.items[next].function : 0;
+
+	return number && object->functions.items[number - 1].start == start
+		       ? object->locations.items[next].start
+		       : start;
 }
 
 size_t stored_object_source(struct stored_object *object, uint64_t offset,

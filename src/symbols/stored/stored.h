@@ -23,6 +23,8 @@ void stored_object_prepare(struct stored_object *object);
 /* The name is NULL where only the bounds were known. */
 MUST_USE bool stored_object_function(struct stored_object *object, uint64_t offset,
 				     struct symbol *symbol);
+/* A sampled offset in the function that starts at `start`, or else `start`. */
+uint64_t stored_object_place_in(struct stored_object *object, uint64_t start);
 /* As location_source(), but with mangled names, and at most `limit` frames. */
 size_t stored_object_source(struct stored_object *object, uint64_t offset,
 			    struct source_frame *frames, size_t limit);

@@ -1,4 +1,5 @@
 #include "tui/live/live.h"
+#include "profile/namesakes.h"
 
 #include <math.h>
 #include <signal.h>
@@ -227,6 +228,7 @@ struct error *live_advance(struct live *live, const struct recent *previous, str
 
 		TRY(recent_add(sum, previous, half_life ? exp2(-elapsed / (double)half_life) : 0));
 	}
+	TRY(profile_tell_namesakes_apart(sum->profile));
 	live->advanced = now;
 	*next = TAKE(sum);
 	return NULL;

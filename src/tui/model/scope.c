@@ -90,7 +90,9 @@ uint64_t function_identity(const struct profile *profile, uint32_t frame, uint64
 {
 	const struct profile_function *function = profile_function_of(profile, frame);
 	const char *path = profile_object_of(profile, frame)->path;
+	const char *name = function->linkage_name ?: function->plain_name;
 
-	seed = hash_bytes(path, strlen(path), seed + 2 * function->start + function->inlined);
-	return hash_bytes(function->name, strlen(function->name), seed);
+	seed = hash_bytes(path, strlen(path),
+			  seed + 2 * (function->start + function->line) + function->inlined);
+	return hash_bytes(name, strlen(name), seed);
 }

@@ -58,10 +58,13 @@ struct error *browser_open_code(struct browser *browser, uint32_t frame)
 	const struct profile_function *function = profile_function_of(profile, frame);
 	struct annotate_request request = { .object = profile_object_of(profile, frame),
 					    .offset = profile->frames.items[frame].offset,
-					    .name = function->inlined ? NULL : function->name };
+					    .name = function->inlined ? NULL : function->name,
+					    .linkage_name = function->inlined
+								    ? NULL
+								    : function->linkage_name };
 
 	if (browser->subject.symbols)
-		return open_page(browser, request, function->inlined ? function->name : NULL);
+		return open_page(browser, request, function->inlined ? function->plain_name : NULL);
 	browser_say(browser, "only a recording can be annotated, not a profile");
 	return NULL;
 }

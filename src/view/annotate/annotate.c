@@ -53,7 +53,8 @@ static struct error *find_function(struct annotator *annotator)
 					    &position));) {
 		bool fits =
 			location_function((struct location){ object, request->offset }, &symbol) &&
-			(!request->name || !symbol.name || !strcmp(symbol.name, request->name));
+			(!request->linkage_name || !symbol.name ||
+			 !strcmp(symbol.linkage_name, request->linkage_name));
 
 		if (fits || !annotator->object)
 			annotator->object = object;
@@ -62,7 +63,9 @@ static struct error *find_function(struct annotator *annotator)
 		if (fits && object_file_path(object))
 			break;
 	}
-	const char *name = best.name ?: request->name;
+	const char *name = request->name
+				   ?: best.name ? symbol_known_name(annotator->object, &best)
+						: NULL;
 
 	annotation->start = best.start;
 	annotation->size = best.size;
@@ -88,7 +91,8 @@ static bool is_in_function(const struct annotation *annotation, const struct pro
 	if (annotation->size && offset - annotation->start >= annotation->size)
 		return false;
 	/* Other code may have stood at these addresses at another time. */
-	if ((function->named || !annotation->size) && strcmp(function->name, annotation->name) != 0)
+	if ((function->named || !annotation->size) &&
+	    !profile_function_is_called(function, annotation->name))
 		return false;
 	return !strcmp(object->path, annotation->object.path) &&
 	       build_id_equal(&object->build_id, &annotation->object.build_id);

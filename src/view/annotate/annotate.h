@@ -72,7 +72,8 @@ struct annotate_request {
 	struct symbols *symbols;
 	const struct profile_object *object; /* of any profile */
 	uint64_t offset;
-	const char *name; /* which the function must have; may be NULL */
+	const char *name; /* as the profile shows it; may be NULL */
+	const char *linkage_name; /* which the function must have; may be NULL */
 };
 
 /* Call annotation_deinit() after a failure too. */

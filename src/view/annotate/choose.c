@@ -32,9 +32,12 @@ static bool is_in_inlined(const struct profile *profile, struct symbols *symbols
 						       &position))) {
 		size_t count = location_source(location, sources);
 
-		for (size_t i = 0; i + 1 < count; i++)
-			if (sources[i].function && !strcmp(sources[i].function, name))
+		for (size_t i = 0; i + 1 < count; i++) {
+			struct function_names names = source_frame_names(&sources[i]);
+
+			if (function_is_called(&names, name, strlen(name)))
 				return true;
+		}
 	}
 	return false;
 }
@@ -92,6 +95,7 @@ struct error *annotate_choose(const struct profile *profile, struct symbols *sym
 				.object = profile_object_of(profile, row->frame),
 				.offset = profile->frames.items[row->frame].offset,
 				.name = function->name,
+				.linkage_name = function->linkage_name,
 			};
 
 			if ((limit && choices->count - first == limit) ||

@@ -25,16 +25,16 @@ struct drawing_limits drawing_limits_of(const struct page_options *options)
 	};
 }
 
-/* Functions that a reader could not tell apart are one. A diff matches them as its table does. */
+/* Names tell the functions of an object apart. A diff matches them as its table does. */
 static struct error *add_function(struct drawing *drawing, struct interner *keys,
-				  const struct profile *profile,
-				  const struct profile_function *function, uint32_t *id)
+				  const struct page_run *run, size_t index, uint32_t *id)
 {
+	const struct profile *profile = run->profile;
+	const struct profile_function *function = &profile->functions.items[index];
 	const struct profile_object *object = &profile->objects.items[function->object];
-	bool diff = drawing->options->diff;
+	const struct diff *diff = drawing->options->diff;
 	struct drawn_function drawn = {
-		.name = diff ? diff_stable_name(profile, function, &drawing->names)
-			     : function->name,
+		.name = diff ? diff->function_names[run - drawing->runs][index] : function->name,
 		.object = object->name,
 		.kind = kinds_of_code[object->kind],
 		.inlined = function->inlined && !diff,
@@ -45,13 +45,13 @@ static struct error *add_function(struct drawing *drawing, struct interner *keys
 		drawn.name = "[unknown]";
 	const uintptr_t key[] = {
 		(uintptr_t)drawn.name,
-		diff ? drawn.kind == FRAME_KERNEL : (uintptr_t)object->name,
+		diff ? drawn.kind == FRAME_KERNEL : (uintptr_t)object->path,
 		drawn.inlined,
 	};
 
 	if (!function->named && drawn.kind == FRAME_USER)
 		drawn.kind = FRAME_UNNAMED;
-	TRY_ALLOC(drawn.name && interner_add(keys, key, sizeof(key), id));
+	TRY_ALLOC(interner_add(keys, key, sizeof(key), id));
 	if (*id == drawing->functions.count)
 		TRY_ALLOC(vector_push(&drawing->functions, drawn));
 	drawing->functions.items[*id].object = drawn.object;
@@ -67,7 +67,7 @@ static struct error *add_functions(struct drawing *drawing, struct interner *key
 	run->function_of_frame = arena_array(&drawing->arena, uint32_t, profile->frames.count + 1);
 	TRY_ALLOC(ids && run->function_of_frame);
 	for (size_t i = 0; i < profile->functions.count; i++)
-		TRY(add_function(drawing, keys, profile, &profile->functions.items[i], &ids[i]));
+		TRY(add_function(drawing, keys, run, i, &ids[i]));
 	for (size_t i = 0; i < profile->frames.count; i++)
 		run->function_of_frame[i] = ids[profile->frames.items[i].function];
 	return NULL;
@@ -223,7 +223,6 @@ void drawing_deinit(struct drawing *drawing)
 	vector_deinit(&drawing->sources);
 	vector_deinit(&drawing->nodes);
 	free(drawing->slots);
-	interner_deinit(&drawing->names);
 	arena_deinit(&drawing->arena);
 }
 

@@ -83,7 +83,6 @@ struct drawing {
 	size_t slot_mask;
 	size_t slots_used;
 	struct omissions omitted;
-	struct interner names;
 	struct arena arena;
 };
 

@@ -13,8 +13,8 @@ static const double direct_share = 0.005, indirect_share = 0.05;
 
 struct inquiry {
 	const struct report *report;
-	const char *name; /* the profile's copy */
-	uint32_t *groups; /* by frame: its function, or one function for all of that name */
+	const char *name; /* as typed, then that of the function at hand */
+	uint32_t *groups; /* by frame: its function, or one for all copies of that at hand */
 	uint32_t group;
 	struct tree tree;
 	struct amount own;
@@ -53,10 +53,6 @@ static struct error *prepare(struct inquiry *inquiry)
 		return no_such_function(profile, inquiry->report->options->callers);
 	TRY_ALLOC(inquiry->groups = calloc(profile->frames.count + 1, sizeof(uint32_t)));
 	inquiry->group = (uint32_t)profile->functions.count;
-	for (uint32_t frame = 0; frame < profile->frames.count; frame++)
-		inquiry->groups[frame] = profile_function_of(profile, frame)->name == inquiry->name
-						 ? inquiry->group
-						 : profile->frames.items[frame].function;
 	options.frame_groups = inquiry->groups;
 	options.group_count = inquiry->group + 1;
 	return tree_init(&inquiry->tree, profile, &options);
@@ -198,6 +194,39 @@ static struct error *print_event(struct inquiry *inquiry, uint32_t id, struct js
 	return NULL;
 }
 
+static bool is_copy(const struct profile *profile, const struct profile_function *a,
+		    const struct profile_function *b)
+{
+	return a->name == b->name &&
+	       profile->objects.items[a->object].path == profile->objects.items[b->object].path;
+}
+
+/* Each function that goes by the name gets a tree of its own. */
+static struct error *print_functions(struct inquiry *inquiry, struct json *json)
+{
+	const struct profile *profile = inquiry->report->profile;
+	AUTO_FREE bool *done = calloc(profile->functions.count + 1, sizeof(*done));
+	const char *typed = inquiry->name;
+
+	TRY_ALLOC(done);
+	vector_for_each(function, &profile->functions) {
+		if (done[function - profile->functions.items] ||
+		    !profile_function_is_called(function, typed))
+			continue;
+		inquiry->name = function->name;
+		for (uint32_t frame = 0; frame < profile->frames.count; frame++) {
+			uint32_t id = profile->frames.items[frame].function;
+			bool is_chosen = is_copy(profile, function, &profile->functions.items[id]);
+
+			done[id] |= is_chosen;
+			inquiry->groups[frame] = is_chosen ? inquiry->group : id;
+		}
+		for (uint32_t event = 0; event < profile->events.count; event++)
+			TRY(print_event(inquiry, event, json));
+	}
+	return NULL;
+}
+
 struct error *callers_print(const struct report *report, struct output *output)
 {
 	CLEANUP(inquiry_deinit) struct inquiry inquiry = { report };
@@ -206,8 +235,7 @@ struct error *callers_print(const struct report *report, struct output *output)
 	TRY(prepare(&inquiry));
 	if (report->options->json)
 		report_json_begin(report, &json);
-	for (uint32_t event = 0; event < report->profile->events.count; event++)
-		TRY(print_event(&inquiry, event, &json));
+	TRY(print_functions(&inquiry, &json));
 	if (report->options->json)
 		report_json_end(report, &json);
 	else

@@ -6,9 +6,10 @@
 
 static const char *stable(struct interner *names, const char *name)
 {
-	const struct profile_function function = { .name = name, .named = true };
+	uint32_t id;
 
-	return diff_stable_name(NULL, &function, names);
+	assert_true(interner_add(names, name, diff_stable_length(name), &id));
+	return interner_key(names, id);
 }
 
 TEST(clones_match_their_function)

@@ -121,8 +121,10 @@ struct error *analysis_calls(const struct analysis *analysis, const struct calls
 
 		TRY(stream_next(stream, &raw));
 		if (!raw)
-			return pairing_finish(reading.source.pairing, recording->totals.last_time);
+			break;
 		TRY(raw->type == WIRE_RECORD_SAMPLE ? take_sample(&reading, raw)
 						    : take_record(&reading, raw));
 	}
+	TRY(pairing_finish(reading.source.pairing, recording->totals.last_time));
+	return summary_tell_namesakes_apart(summary);
 }

@@ -4,6 +4,7 @@
 
 #include "base/output.h"
 #include "format/parts/asked_names.h"
+#include "symbols/code.h"
 
 void call_source_deinit(struct call_source *source)
 {
@@ -12,6 +13,27 @@ void call_source_deinit(struct call_source *source)
 	vector_deinit(&source->points);
 	disassembler_destroy(source->disassembler);
 	map_deinit(&source->resume_addresses);
+}
+
+/* The function whose cold part that is: one that was met already, or else the file's. */
+static struct function_names hot_part(const struct call_summary *summary, struct object *object,
+				      const struct symbol *cold)
+{
+	AUTO_FREE char *name =
+		strndup(cold->linkage_name,
+			(size_t)(strstr(cold->linkage_name, ".cold") - cold->linkage_name));
+	struct symbol hot;
+
+	for (size_t i = summary->functions.count; name && i--;) {
+		const struct called_function *met = &summary->functions.items[i];
+
+		if (met->object_id == object_id(object) &&
+		    !strcmp(met->names.linkage_name ?: "", name))
+			return met->names;
+	}
+	if (!name || !object_find_function(object, name, &hot))
+		return (struct function_names){ 0 };
+	return (struct function_names){ .linkage_name = hot.linkage_name, .start = hot.start };
 }
 
 /* A compiler moves a function's rare paths to NAME.cold, which is entered and left by jumps. */
@@ -26,8 +48,8 @@ static struct error *name_point(struct call_source *source, struct code_point *p
 	if (is_known && symbol.name) {
 		struct build_id file = object_build_id(object);
 
-		symbol.name =
-			asked_name_find(source->asked_names, &file, symbol.start) ?: symbol.name;
+		symbol.name = asked_name_find(source->asked_names, &file, symbol.start)
+				      ?: symbol_known_name(object, &symbol);
 		cold = strstr(symbol.name, " [clone .cold") ?: strstr(symbol.name, ".cold");
 		output_bytes(&name, symbol.name,
 			     cold ? (size_t)(cold - symbol.name) : strlen(symbol.name));
@@ -42,9 +64,17 @@ static struct error *name_point(struct call_source *source, struct code_point *p
 					    object_path(object) };
 
 	TRY_ALLOC(function.name);
-	function.hidden = !filter_has_function(
-		source->filter, function.object, function.path,
-		&(struct function_names){ function.name, symbol.linkage_name, symbol.aliases });
+	if (cold && strstr(symbol.linkage_name, ".cold")) {
+		function.names = hot_part(source->summary, object, &symbol);
+	} else if (symbol.name) {
+		function.names = (struct function_names){ NULL, symbol.linkage_name, symbol.aliases,
+							  .start = symbol.start };
+		function_find_declaration(object, &function.names, true);
+	}
+	struct function_names names = function.names;
+
+	names.name = function.name;
+	function.hidden = !filter_has_function(source->filter, function.object, function.path, &names);
 	return summary_function(source->summary, object_id(object), function, &point->function);
 }
 

@@ -1,11 +1,15 @@
 #include "analysis/weights/calls/summary.h"
 
+#include "profile/namesakes.h"
+
 struct error *summary_function(struct call_summary *summary, uint32_t object_id,
 			       struct called_function function, uint32_t *id)
 {
 	TRY_ALLOC(function.name = interner_string(&summary->names, function.name));
-	const uint64_t key[] = { object_id, (uintptr_t)function.name };
+	const uint64_t key[] = { object_id, (uintptr_t)function.name, function.names.start };
 
+	function.object_id = object_id;
+	function.names.name = function.name;
 	TRY_ALLOC(vector_reserve(&summary->functions, 1) &&
 		  interner_add(&summary->function_keys, key, sizeof(key), id));
 	if (*id == summary->functions.count)
@@ -65,6 +69,20 @@ struct error *summary_add_call(struct call_summary *summary, const struct call *
 static int compare_durations(const void *a, const void *b)
 {
 	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+struct error *summary_tell_namesakes_apart(struct call_summary *summary)
+{
+	struct called_function *functions = summary->functions.items;
+	AUTO_FREE struct namesake *all = calloc(summary->functions.count + 1, sizeof(*all));
+
+	TRY_ALLOC(all);
+	for (size_t i = 0; i < summary->functions.count; i++)
+		all[i] = (struct namesake){ functions[i].names, functions[i].object_id };
+	TRY(namesakes_tell_apart(all, summary->functions.count, &summary->names));
+	for (size_t i = 0; i < summary->functions.count; i++)
+		functions[i].name = all[i].shown;
+	return NULL;
 }
 
 void summary_finish(struct call_summary *summary)

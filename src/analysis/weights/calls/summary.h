@@ -4,6 +4,7 @@
 #include "base/containers/interner.h"
 #include "base/containers/map.h"
 #include "base/error.h"
+#include "types/function_names.h"
 
 #define CALL_ROOT UINT32_MAX
 
@@ -28,6 +29,8 @@ struct called_function {
 	const char *name;
 	const char *object; /* its short name */
 	const char *path;
+	uint32_t object_id;
+	struct function_names names; /* what tells it from its namesakes */
 	bool hidden; /* by the filter */
 	struct call_totals totals; /* `total` counts a recursion once */
 	uint64_t endings[ENDING_COUNT];
@@ -79,6 +82,7 @@ MUST_USE struct error *summary_node(struct call_summary *summary, uint32_t paren
 				    uint32_t function, uint32_t *id);
 /* Counts a call that has ended. Its times are for the caller to add to the totals. */
 MUST_USE struct error *summary_add_call(struct call_summary *summary, const struct call *call);
+MUST_USE struct error *summary_tell_namesakes_apart(struct call_summary *summary);
 void summary_finish(struct call_summary *summary);
 void summary_deinit(struct call_summary *summary);
 

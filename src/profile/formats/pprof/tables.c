@@ -116,6 +116,19 @@ static struct error *read_entry(struct pprof_tables *tables, const struct pprof_
 	return charge(tables, entry->size);
 }
 
+struct text_field {
+	uint32_t field;
+	const char **text;
+};
+
+static struct error *read_texts(struct pprof_tables *tables, const struct proto_numbers *numbers,
+				const struct text_field *texts, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		TRY(pprof_string(tables, proto_number(numbers, texts[i].field), texts[i].text));
+	return NULL;
+}
+
 static enum code_kind kind_of_path(const char *path)
 {
 	if (text_starts_with(path, "[kernel") || text_ends_with(path, ".ko") ||
@@ -129,10 +142,7 @@ static struct error *add_object(struct pprof_tables *tables, const struct proto_
 {
 	struct profile_object object = { 0 };
 	const char *build_id;
-	const struct {
-		uint32_t field;
-		const char **text;
-	} texts[] = {
+	const struct text_field texts[] = {
 		{ PPROF_MAPPING_PATH, &object.path },
 		{ PPROF_MAPPING_NAME, &object.name },
 		{ PPROF_MAPPING_BUILD_ID, &build_id },
@@ -141,8 +151,7 @@ static struct error *add_object(struct pprof_tables *tables, const struct proto_
 	};
 	uint64_t kind = proto_number(mapping, PPROF_MAPPING_KIND);
 
-	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
-		TRY(pprof_string(tables, proto_number(mapping, texts[i].field), texts[i].text));
+	TRY(read_texts(tables, mapping, texts, ARRAY_SIZE(texts)));
 	if (!object.path)
 		object.path = IMPORT_UNKNOWN;
 	if (!object.name)
@@ -178,9 +187,20 @@ static struct error *add_line(struct pprof_tables *tables, struct imported_locat
 
 	TRY(read_entry(tables, &tables->functions, proto_number(line, PPROF_LINE_FUNCTION),
 		       &entry));
-	TRY(pprof_string(tables, proto_number(&entry, PPROF_FUNCTION_NAME), &function.name));
-	TRY(pprof_string(tables, proto_number(&entry, PPROF_FUNCTION_LINKAGE_NAME),
-			 &function.linkage_name));
+	const struct text_field texts[] = {
+		{ PPROF_FUNCTION_NAME, &function.name },
+		{ PPROF_FUNCTION_LINKAGE_NAME, &function.linkage_name },
+		{ PPROF_FUNCTION_PLAIN_NAME, &function.plain_name },
+		{ PPROF_FUNCTION_ALIASES, &function.aliases },
+		{ PPROF_FUNCTION_DECLARED_FILE, &function.file },
+	};
+
+	TRY(read_texts(tables, &entry, texts, ARRAY_SIZE(texts)));
+	function.line = (uint32_t)proto_number(&entry, PPROF_FUNCTION_DECLARED_LINE);
+	function.start = inlined ? 0 : proto_number(&entry, PPROF_FUNCTION_START);
+	if (function.line && !function.file)
+		TRY(pprof_string(tables, proto_number(&entry, PPROF_FUNCTION_FILE),
+				 &function.file));
 	if (!function.name)
 		function.name = function.linkage_name;
 	function.named = function.name && !proto_number(&entry, PPROF_FUNCTION_UNNAMED);

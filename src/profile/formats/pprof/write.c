@@ -3,6 +3,7 @@
 #include "profile/formats/gzip.h"
 #include "profile/formats/pprof/wire.h"
 #include "profile/merge/order.h"
+#include "profile/namesakes.h"
 
 #define BLOCK_SIZE (256 * KIB)
 
@@ -195,11 +196,17 @@ static void put_mapping(struct pprof_writer *writer, uint32_t id, uint64_t last_
 	end_message(writer, PPROF_MAPPING);
 }
 
-static uint32_t function_id(struct pprof_writer *writer, struct merged_line function)
+struct written_function {
+	struct merged_line line; /* without its number */
+	uint32_t object;
+	uint32_t inlined;
+};
+
+static uint32_t function_id(struct pprof_writer *writer, struct written_function function)
 {
 	uint32_t id = 0;
 
-	function.line = 0;
+	function.line.line = 0;
 	writer->short_of_memory |=
 		!interner_add(&writer->functions, &function, sizeof(function), &id);
 	return id + 1;
@@ -216,8 +223,10 @@ static void put_location(struct pprof_writer *writer, size_t rank,
 			 writer->order.objects.ranks[location->object] + 1);
 	proto_put_number(&writer->message, PPROF_LOCATION_ADDRESS, location->offset);
 	for (size_t i = 0; i < count; i++) {
-		proto_put_number(&writer->inner, PPROF_LINE_FUNCTION,
-				 function_id(writer, lines[i]));
+		proto_put_number(
+			&writer->inner, PPROF_LINE_FUNCTION,
+			function_id(writer, (struct written_function){ lines[i], location->object,
+								       i + 1 < count }));
 		proto_put_number(&writer->inner, PPROF_LINE_NUMBER, lines[i].line);
 		proto_put_message(&writer->message, PPROF_LOCATION_LINE, &writer->inner);
 	}
@@ -240,18 +249,52 @@ static void put_locations(struct pprof_writer *writer)
 	}
 }
 
-static void put_functions(struct pprof_writer *writer)
+static struct namesake namesake_in(const struct merge *merge,
+				   const struct written_function *function)
 {
-	for (uint32_t id = 0; id < interner_count(&writer->functions); id++) {
-		const struct merged_line *function = interner_key(&writer->functions, id);
+	const struct merged_line *line = &function->line;
+	struct function_names names = {
+		line->unnamed ? NULL : merge_string(merge, line->name),
+		line->linkage_name ? merge_string(merge, line->linkage_name) : NULL,
+		.file = line->declared_file ? merge_string(merge, line->declared_file) : NULL,
+		.line = line->declared_line,
+		.start = merge->objects.items[function->object].kind == CODE_JIT ? 0 : line->start,
+	};
 
-		proto_put_number(&writer->message, PPROF_ID, id + 1);
-		put_string(writer, PPROF_FUNCTION_NAME, function->name);
+	return (struct namesake){ names, function->object, function->inlined };
+}
+
+/* Other readers add up the functions of one name. */
+static struct error *put_functions(struct pprof_writer *writer)
+{
+	size_t count = interner_count(&writer->functions);
+	AUTO_FREE struct namesake *all = calloc(count + 1, sizeof(*all));
+	CLEANUP(interner_deinit) struct interner names = { 0 };
+
+	TRY_ALLOC(all);
+	for (uint32_t id = 0; id < count; id++)
+		all[id] = namesake_in(writer->merge, interner_key(&writer->functions, id));
+	TRY(namesakes_tell_apart(all, count, &names));
+	for (uint32_t id = 0; id < count; id++) {
+		const struct merged_line *function = interner_key(&writer->functions, id);
+		struct output *message = &writer->message;
+		bool has_detail = all[id].shown != all[id].names.name;
+
+		proto_put_number(message, PPROF_ID, id + 1);
+		if (has_detail)
+			put_text(writer, message, PPROF_FUNCTION_NAME, all[id].shown);
+		put_string(writer, has_detail ? PPROF_FUNCTION_PLAIN_NAME : PPROF_FUNCTION_NAME,
+			   function->name);
 		put_string(writer, PPROF_FUNCTION_LINKAGE_NAME, function->linkage_name);
 		put_string(writer, PPROF_FUNCTION_FILE, function->file);
-		proto_put_number(&writer->message, PPROF_FUNCTION_UNNAMED, function->unnamed);
+		proto_put_number(message, PPROF_FUNCTION_DECLARED_LINE, function->declared_line);
+		proto_put_number(message, PPROF_FUNCTION_UNNAMED, function->unnamed);
+		put_string(writer, PPROF_FUNCTION_ALIASES, function->aliases);
+		put_string(writer, PPROF_FUNCTION_DECLARED_FILE, function->declared_file);
+		proto_put_number(message, PPROF_FUNCTION_START, function->start);
 		end_message(writer, PPROF_FUNCTION);
 	}
+	return NULL;
 }
 
 static void put_totals(struct pprof_writer *writer)
@@ -285,7 +328,7 @@ struct error *pprof_write(const struct merge *merge, struct output *output)
 	for (size_t rank = 0; rank < merge->rows.count; rank++)
 		put_sample(&writer, &merge->rows.items[writer.order.rows.order[rank]]);
 	put_locations(&writer);
-	put_functions(&writer);
+	TRY(put_functions(&writer));
 	put_totals(&writer);
 	vector_for_each(string, &writer.strings.keys) {
 		output_bytes(&writer.message, string->bytes, string->size);
