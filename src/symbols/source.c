@@ -105,7 +105,7 @@ bool location_line(struct location location, struct source_frame *frame)
 	uint64_t address;
 
 	if (stored_source(location, frame, 1)) {
-		frame->function = NULL;
+		*frame = (struct source_frame){ .file = frame->file, .line = frame->line };
 		return frame->file;
 	}
 	struct dwarf *dwarf = dwarf_at(location, &address);
