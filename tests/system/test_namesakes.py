@@ -90,7 +90,10 @@ def test_pprof_files_keep_identity_and_aliases(data):
     perfline("merge", "one.pprof", data, "-o", "sum.pprof")
     for path in ("one.pprof", "sum.pprof"):
         assert names(path) >= REAL | LAMBDAS
-        assert "work is on the stack" in perfline("report", "-i", path, "--callers", "__impl_work").stdout
+        assert (
+            "work is on the stack"
+            in perfline("report", "-i", path, "--callers", "__impl_work").stdout
+        )
 
 
 def test_callers_gives_each_a_tree(data):
@@ -109,6 +112,6 @@ def test_perfs_text_keeps_perfs_names(data):
 
 
 def test_diff_matches_them_after_their_lines_moved(data, tmp_path):
-    rows = perfline_json("diff", "--inline", data, record(tmp_path, blank_lines=20))["rows"]
-    both = {row["symbol"] for row in rows if row["before"]["samples"] and row["after"]["samples"]}
+    rows = perfline_json("diff", "--inline", data, record(tmp_path, blank_lines=20))["functions"]
+    both = {row["symbol"] for row in rows if row["before_samples"] and row["after_samples"]}
     assert both >= REAL | {"operator() (main.cpp:30)", "operator() (main.cpp:31)"}
