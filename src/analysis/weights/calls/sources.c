@@ -74,7 +74,8 @@ static struct error *name_point(struct call_source *source, struct code_point *p
 	struct function_names names = function.names;
 
 	names.name = function.name;
-	function.hidden = !filter_has_function(source->filter, function.object, function.path, &names);
+	function.hidden =
+		!filter_has_function(source->filter, function.object, function.path, &names);
 	return summary_function(source->summary, object_id(object), function, &point->function);
 }
 
