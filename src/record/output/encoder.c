@@ -89,6 +89,7 @@ struct error *record_encoder_finish(struct record_encoder *encoder, const struct
 {
 	TRY(on_retiring(encoder, live_stage_model(stage), TIME_NEVER));
 	TRY(name_gatherer_finish(encoder->names, header));
+	TRY_ALLOC(symbols_add_notices(live_stage_model(stage)->symbols, notices));
 	struct part part = { PART_TASKS, TASK_PART_VERSION,
 			     (const uint8_t *)encoder->task_part.bytes, encoder->task_part.size };
 
