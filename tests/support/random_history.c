@@ -12,9 +12,9 @@ enum {
 
 const struct known_function known_functions[KNOWN_CODES] = {
 	[IN_OUTER] = { "one", "outer", "_ZL5outerv", BUILT_TEXT, IN_OUTER },
-	[IN_INLINED_HELPER] = { "one", "helper", "", BUILT_TEXT + 0x10, IN_OUTER },
+	[IN_INLINED_HELPER] = { "one", "helper", "_Z6helperv", BUILT_TEXT + 0x10, IN_OUTER },
 	[IN_FIRST_WORK] = { "two", "work", "", BUILT_TEXT, IN_FIRST_WORK },
-	[IN_SECOND_WORK] = { "two", "more_work", "", BUILT_TEXT + 0x10, IN_SECOND_WORK },
+	[IN_SECOND_WORK] = { "two", "work", "", BUILT_TEXT + 0x10, IN_SECOND_WORK },
 	[IN_REAL_HELPER] = { "two", "helper", "", BUILT_TEXT + 0x20, IN_REAL_HELPER },
 	[IN_NAP] = { "two", "nap", "__doze", BUILT_TEXT + 0x30, IN_NAP },
 	[IN_COPY] = { "[kernel.kallsyms]", "copy", "", 0x100, IN_COPY },
@@ -63,7 +63,7 @@ static void write_code(struct random_history *history)
 	built_symbols(&builder, SHT_SYMTAB,
 		      (struct built_symbol[]){
 			      { "work", BUILT_TEXT, 0x10, STB_LOCAL, STT_FUNC },
-			      { "more_work", BUILT_TEXT + 0x10, 0x10, STB_LOCAL, STT_FUNC },
+			      { "work", BUILT_TEXT + 0x10, 0x10, STB_LOCAL, STT_FUNC },
 			      { "helper", BUILT_TEXT + 0x20, 0x10, STB_GLOBAL, STT_FUNC },
 			      { "nap", BUILT_TEXT + 0x30, 0x10, STB_GLOBAL, STT_FUNC },
 			      { "__doze", BUILT_TEXT + 0x30, 0x10, STB_WEAK, STT_FUNC },
