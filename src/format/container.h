@@ -39,15 +39,16 @@ enum feature_id {
 	FEATURE_SIMPLEPERF_META = 129,
 	FEATURE_SIMPLEPERF_PROTO_FILES = 132,
 	FEATURE_SIMPLEPERF_LAST = 134,
-	FEATURE_PARTS = 240, /* ours */
+	FEATURE_PARTS = 240, /* ours. Only version 1 has it among the features of a file. */
 	FEATURE_COUNT = 256,
 };
 
-/* Both have 8 bytes. docs/internals/formats.md has the layouts. */
+/* Each has 8 bytes. docs/internals/formats.md has the layouts. */
 #define PARTS_MAGIC "PERFLINE"
-#define EARLY_FEATURES_MAGIC "PLEARLY1"
+#define EARLY_FEATURES_MAGIC "PLEARLY2" /* says too that our section follows the features */
+#define EARLY_FEATURES_MAGIC_1 "PLEARLY1"
 
 enum {
 	MAGIC_SIZE = 8,
-	PARTS_VERSION = 1,
+	PARTS_VERSION = 2,
 };

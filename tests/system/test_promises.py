@@ -3,6 +3,7 @@
 The lists in tests/promises only grow. A failure here names the lines to add, or what has gone.
 """
 
+import os
 import re
 from collections import Counter
 from pathlib import Path
@@ -17,8 +18,9 @@ PROMISES = ROOT / "tests/promises"
 EXPORTS = ("folded", "pprof", "firefox", "csv")
 # As stock perf counted them.
 SAMPLES = {
-    name: int(count)
-    for name, count in map(str.split, (RECORDINGS / "samples.txt").read_text().splitlines())
+    os.path.relpath(listing.parent / name, RECORDINGS): int(count)
+    for listing in sorted(RECORDINGS.parent.glob("version-*/samples.txt"))
+    for name, count in map(str.split, listing.read_text().splitlines())
 }
 # By construction: see tests/workloads/lives.c.
 STEPS = {
@@ -60,7 +62,7 @@ def assert_every_view_opens(data, merged=None):
 def test_a_stored_recording_opens_whole(name):
     done = perfline("script", "-i", RECORDINGS / name, "-G", "-F", "tid")
     assert len(done.stdout.splitlines()) == SAMPLES[name]
-    assert "is unfinished" in done.stderr if name == "killed.data" else not done.stderr
+    assert "is unfinished" in done.stderr if "killed" in name else not done.stderr
 
 
 @pytest.mark.parametrize("name", SAMPLES)
@@ -71,7 +73,7 @@ def test_every_reading_command_opens_it(name):
     perfline("repair", "-i", data, "-o", "copy.data")
     assert perfline_json("info", "-i", "copy.data")["samples"] == SAMPLES[name]
     # `merge` refuses an unfinished recording, and asks for its repair.
-    assert_every_view_opens(data, "copy.data" if name == "killed.data" else data)
+    assert_every_view_opens(data, "copy.data" if "killed" in name else data)
 
 
 @pytest.mark.parametrize("name", ["exported.pb.gz", "exported.folded"])
@@ -84,7 +86,8 @@ def test_a_stored_export_keeps_its_samples(name):
 
 @pytest.mark.parametrize(
     "form",
-    ["file", "compressed", "pipe", "compressed-pipe", "raw-stacks", "released", "released-pipe"],
+    ["file", "compressed", "pipe", "compressed-pipe", "raw-stacks", "released", "released-pipe"]
+    + [f"../version-2/{form}" for form in ("file", "compressed", "pipe")],
 )
 def test_it_has_its_names_and_its_arguments_without_the_programs(form):
     assert steps(f"{form}.data") == STEPS
@@ -93,6 +96,16 @@ def test_it_has_its_names_and_its_arguments_without_the_programs(form):
         ["./lives", "fully", "./second"],
         ["./second", "last"],
     ]
+
+
+@pytest.mark.parametrize("missing", [1, "the section", "the section and its size"])
+def test_a_cut_after_the_features_is_told(missing):
+    whole = (RECORDINGS / "../version-2/file.data").read_bytes()
+    section = whole.rindex(b"PERFLINE\2\0\0\0")
+    end = {1: len(whole) - 1, "the section": section}.get(missing, section - 8)
+    Path("perf.data").write_bytes(whole[:end])
+    info = perfline_json("info")
+    assert info["damage"]["cut"] and info["samples"] == SAMPLES["../version-2/file.data"]
 
 
 def test_it_has_its_stacks_lines_and_inline_frames():

@@ -133,23 +133,37 @@ static struct error *read_events(struct file_head *head)
 	return NULL;
 }
 
-/* Only our files have these. */
-static struct error *read_early_features(struct file_head *head, bool *found)
+static struct range early_features(const struct file_head *head)
 {
 	uint64_t start = head->attrs.offset + head->attrs.size;
 	uint64_t end = MIN(head->data.offset, head->file->end);
+
+	return (struct range){ start, end > start ? end - start : 0 };
+}
+
+/* Gives 0 for a file that is not ours: only ours have early features. */
+static struct error *read_our_version(const struct file_head *head, unsigned *version)
+{
+	struct range range = early_features(head);
 	char magic[MAGIC_SIZE];
+
+	*version = 0;
+	if (range.size < MAGIC_SIZE)
+		return NULL;
+	TRY(read_known_bytes(head->file->fd, magic, MAGIC_SIZE, range.offset));
+	if (!memcmp(magic, EARLY_FEATURES_MAGIC, MAGIC_SIZE))
+		*version = 2;
+	else if (!memcmp(magic, EARLY_FEATURES_MAGIC_1, MAGIC_SIZE))
+		*version = 1;
+	return NULL;
+}
+
+static struct error *read_early_features(struct file_head *head)
+{
+	struct range range = early_features(head);
 	struct cursor list;
 
-	*found = false;
-	if (end < start + MAGIC_SIZE)
-		return NULL;
-	TRY(read_known_bytes(head->file->fd, magic, MAGIC_SIZE, start));
-	if (memcmp(magic, EARLY_FEATURES_MAGIC, MAGIC_SIZE) != 0)
-		return NULL;
-	*found = true;
-	struct range range = { start + MAGIC_SIZE, end - start - MAGIC_SIZE };
-
+	range = (struct range){ range.offset + MAGIC_SIZE, range.size - MAGIC_SIZE };
 	TRY(limit_check("the size of a header section", range.size, LIMIT_SECTION_SIZE));
 	TRY(read_range(head, range, opening_arena(head->opening), &list));
 	while (cursor_left(&list)) {
@@ -202,22 +216,49 @@ static struct error *read_section_table(struct file_head *head, struct range ran
 	return NULL;
 }
 
+/* Our section follows the last of perf's, after its size. From here on it counts as a feature. */
+static struct error *find_our_section(struct file_head *head, struct range ranges[FEATURE_COUNT])
+{
+	struct range field = { 0, sizeof(uint64_t) };
+	uint8_t bytes[sizeof(uint64_t)];
+
+	for (size_t id = 0; id < FEATURE_PARTS; id++)
+		if (head->has_feature[id])
+			field.offset = is_inside(head, ranges[id])
+					       ? ranges[id].offset + ranges[id].size
+					       : UINT64_MAX;
+	if (!field.offset || head->has_feature[FEATURE_PARTS])
+		return NULL;
+	head->has_feature[FEATURE_PARTS] = true;
+	head->feature_count++;
+	if (!is_inside(head, field))
+		return NULL;
+	TRY(read_known_bytes(head->file->fd, bytes, sizeof(bytes), field.offset));
+	struct cursor size = cursor_over(bytes, sizeof(bytes), head->opening->swap);
+
+	ranges[FEATURE_PARTS] = (struct range){ field.offset + field.size, cursor_u64(&size) };
+	return NULL;
+}
+
 static struct error *read_sections(struct file_head *head)
 {
 	struct recording_form *form = &head->opening->recording->form;
 	struct range ranges[FEATURE_COUNT];
 	size_t whole = 0;
-	bool is_ours = false;
+	unsigned our_version;
 
+	TRY(read_our_version(head, &our_version));
 	TRY(read_section_table(head, ranges));
+	if (our_version >= 2)
+		TRY(find_our_section(head, ranges));
 	for (size_t id = 0; id < FEATURE_COUNT; id++)
 		whole += is_inside(head, ranges[id]);
 	bool has_table = whole && whole == head->feature_count;
 
-	if (!has_table)
-		TRY(read_early_features(head, &is_ours));
+	if (!has_table && our_version)
+		TRY(read_early_features(head));
 	/* A killed perf leaves the size 0, and records where the table would be. */
-	form->unfinished = is_ours ? !head->feature_count : !head->data.size && !has_table;
+	form->unfinished = our_version ? !head->feature_count : !head->data.size && !has_table;
 	if (form->unfinished)
 		return NULL;
 

@@ -1,6 +1,14 @@
 #include "format/write/envelope.h"
 
+#include <assert.h>
+
 #include "format/write/appending.h"
+
+/* `perf inject` crashes on a feature bit that it does not know, so our section has none. */
+static bool is_listed(const struct sections *sections, size_t id)
+{
+	return sections->by_id[id].present && id != FEATURE_PARTS;
+}
 
 void put_file_header(struct output *output, const struct file_extents *extents,
 		     const struct sections *sections)
@@ -8,7 +16,7 @@ void put_file_header(struct output *output, const struct file_extents *extents,
 	uint64_t bits[FEATURE_COUNT / 64] = { 0 };
 
 	for (size_t id = 0; sections && id < FEATURE_COUNT; id++)
-		bits[id / 64] |= (uint64_t)sections->by_id[id].present << id % 64;
+		bits[id / 64] |= (uint64_t)is_listed(sections, id) << id % 64;
 	put_u64(output, CONTAINER_MAGIC);
 	put_u64(output, CONTAINER_HEADER_SIZE);
 	output_bytes(output, extents, sizeof(*extents));
@@ -64,14 +72,19 @@ void put_file_tail(struct output *output, const struct sections *sections,
 	uint64_t start = extents->data_offset + extents->data_size;
 
 	for (size_t id = 0; id < FEATURE_COUNT; id++)
-		start += sections->by_id[id].present ? CONTAINER_SECTION_SIZE : 0;
+		start += is_listed(sections, id) ? CONTAINER_SECTION_SIZE : 0;
 	for (size_t id = 0; id < FEATURE_COUNT; id++) {
-		if (sections->by_id[id].present) {
+		if (is_listed(sections, id)) {
 			put_u64(output, start + sections->by_id[id].start);
 			put_u64(output, sections->by_id[id].size);
 		}
 	}
-	output_bytes(output, sections->bytes.bytes, sections->bytes.size);
+	const struct section *ours = &sections->by_id[FEATURE_PARTS];
+
+	assert(ours->start + ours->size == sections->bytes.size);
+	output_bytes(output, sections->bytes.bytes, ours->start);
+	put_u64(output, ours->size);
+	output_bytes(output, section_bytes(sections, FEATURE_PARTS), ours->size);
 }
 
 static struct error *put_attr_record(struct output *output, const struct schema *schema,

@@ -76,8 +76,8 @@ static void put_events(struct output *output, const struct schema *schema)
 	put_u32(output, (uint32_t)schema->events.count);
 	put_u32(output, size);
 	vector_for_each(event, &schema->events) {
-		/* The head has all the ids. perf stops at an event that has none here. */
-		size_t ids = MIN((*event)->ids.count, 1);
+		/* The head has the ids too, but samply takes them from here. */
+		size_t ids = (*event)->ids.count;
 
 		put_attr(output, &(*event)->attr, size);
 		put_u32(output, (uint32_t)ids);
