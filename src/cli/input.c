@@ -18,6 +18,8 @@ const struct flag input_flags[] = {
 	  "take the kernel's symbols from here" },
 	{ "demangle", 0, FLAG_TRISTATE, INPUT(demangle), NULL,
 	  "show C++ and Rust names as in the source (the default)" },
+	{ "interpreter-frames", 0, FLAG_SWITCH, INPUT(interpreter_frames), NULL,
+	  "show an interpreter's own C frames, between those of its language" },
 	{ "jobs", 0, FLAG_NUMBER, INPUT(threads), "N",
 	  "read with this many threads (default: one for each CPU)" },
 	{ "force", 'f', FLAG_HARMLESS },
@@ -79,6 +81,7 @@ struct analysis_options input_options(const struct input_settings *settings)
 			.symfs = settings->symfs,
 			.kallsyms = settings->kallsyms,
 			.no_demangle = settings->demangle == TRISTATE_NO,
+			.interpreter_frames = settings->interpreter_frames,
 		},
 	};
 }

@@ -10,6 +10,7 @@ struct input_settings {
 	const char *symfs;
 	const char *kallsyms;
 	enum tristate demangle;
+	bool interpreter_frames;
 	uint64_t threads;
 };
 

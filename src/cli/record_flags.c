@@ -125,6 +125,8 @@ const struct flag sampling_flags[] = {
 	  "dwarf: copy SIZE bytes of stack and unwind them at once (default: dwarf,32768); fp: "
 	  "follow frame pointers; raw: keep the copies; none: no stacks",
 	  .choices = call_graph_names, .parse = parse_call_graph },
+	{ "no-runtime-frames", 0, FLAG_SWITCH, SETTING(options.no_runtime_frames), NULL,
+	  "do not read the frames of Python, Java and JavaScript" },
 	{ "all-user", 0, FLAG_SWITCH, SETTING(options.user_only), NULL, "sample only user space" },
 	{ "all-kernel", 0, FLAG_SWITCH, SETTING(options.kernel_only), NULL,
 	  "sample only the kernel" },

@@ -66,6 +66,9 @@ bool proc_is_our_namespace(const struct proc *proc); /* errno tells if it could 
 /* Whether it is mounted with hidepid, so that others' processes may be missing from the lists. */
 bool proc_hides_processes(const struct proc *proc);
 
+/* A descriptor for pread() of the address space that the process has now, or -1 and errno. */
+int proc_open_memory(const struct proc *proc, pid_t pid);
+
 /* An open process. It stays the same process even if its pid is used again. */
 struct proc_process {
 	const struct proc *proc;

@@ -17,7 +17,17 @@ enum code_kind {
 	CODE_KERNEL,
 	CODE_JIT,
 	CODE_UNMAPPED,
+	CODE_PYTHON,
+	CODE_JAVA,
+	CODE_JAVASCRIPT,
+	CODE_KIND_COUNT,
 };
+
+/* Its functions come from source that a runtime executes, and have no instructions to show. */
+static inline bool code_is_of_runtime(enum code_kind kind)
+{
+	return kind >= CODE_PYTHON;
+}
 
 struct profile_object {
 	const char *path;

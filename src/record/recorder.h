@@ -72,6 +72,7 @@ struct recorder_options {
 	bool kernel_only;
 	enum call_graph call_graph;
 	uint32_t stack_copy; /* bytes */
+	bool no_runtime_frames; /* leaves out Python's, Java's and JavaScript's own frames */
 	bool switch_events;
 	bool off_cpu;
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "symbols/elf/exports.h"
 #include "symbols/elf/symtab.h"
 #include "symbols/kernel/kernel.h"
 #include "symbols/object.h"
@@ -138,6 +139,41 @@ bool object_imports(struct object *object, const char *name)
 
 		if (symbol.section == SHN_UNDEF && !strcmp(symbol.name, name))
 			return true;
+	}
+	return false;
+}
+
+bool object_exports(struct object *object, const char *name)
+{
+	WATCH_OBJECT(object);
+	uint64_t address;
+
+	return elf_find_export(object_elf(object), name, &address);
+}
+
+bool object_find_variable(struct object *object, const char *name, uint64_t *address)
+{
+	WATCH_OBJECT(object);
+	if (elf_find_export(object_elf(object), name, address))
+		return true;
+	struct elf_symtab symtab = elf_symtab_open(object_elf(object), SHT_SYMTAB);
+
+	return elf_symtab_find(&symtab, name, address);
+}
+
+bool object_load_bias(struct object *object, uint64_t start, uint64_t offset, uint64_t *bias)
+{
+	const struct elf_file *file = object_elf(object);
+
+	/* A mapping starts at a page, which may lie before its segment. */
+	for (size_t i = 0; file && i < file->segment_count; i++) {
+		const struct elf_segment *segment = &file->segments[i];
+
+		if (segment->type == PT_LOAD && segment->flags & PF_X &&
+		    offset < segment->offset + segment->file_size) {
+			*bias = start - offset - (segment->address - segment->offset);
+			return true;
+		}
 	}
 	return false;
 }

@@ -38,6 +38,15 @@ MUST_USE struct error *object_for_each_function(struct object *object, function_
 /* Whether it takes a symbol of that name from a shared library. */
 bool object_imports(struct object *object, const char *name);
 
+/* Whether it exports that symbol. Takes a few small reads, and loads no table. */
+bool object_exports(struct object *object, const char *name);
+/* The link address of a symbol: at that cost if it is exported, and else from the file's .symtab.
+ */
+MUST_USE bool object_find_variable(struct object *object, const char *name, uint64_t *address);
+/* What makes link addresses a process's, which has mapped the code at `offset` to `start`. */
+MUST_USE bool object_load_bias(struct object *object, uint64_t start, uint64_t offset,
+			       uint64_t *bias);
+
 /* The first function with that name, demangled or not, aliases included. */
 MUST_USE bool object_find_function(struct object *object, const char *name, struct symbol *symbol);
 

@@ -6,8 +6,10 @@
 #include "base/shortage.h"
 #include "symbols/find/object_files.h"
 #include "symbols/names/table.h"
+#include "symbols/object_ops.h"
 #include "symbols/once.h"
 #include "symbols/stored/simpleperf.h"
+#include "types/runtime_frame.h"
 
 struct symbols {
 	struct symbols_options options; /* without the stored names */
@@ -22,6 +24,7 @@ struct symbols {
 	const char *stored_problem;
 	atomic_bool ran_short; /* of memory, so that a table may be missing or partial */
 	struct debuginfod *debuginfod; /* NULL unless it is configured */
+	struct object *_Atomic runtimes[LANGUAGE_COUNT];
 
 	pthread_mutex_t lock; /* of the members below */
 	struct interner identities; /* by index in `objects` */
@@ -51,6 +54,7 @@ struct object {
 	uint32_t id;
 	atomic_uint idle_retirements;
 	enum object_kind kind;
+	const struct object_ops *ops;
 	const char *path;
 	const char *name;
 	struct object_key key;
@@ -59,6 +63,7 @@ struct object {
 	/* perf gives all files of one path one build id, so it may be that of another. */
 	atomic_bool build_id_in_doubt;
 	struct jit_image *jit; /* of anonymous code, and of the mapping of a jitdump */
+	struct map runtime_functions; /* of a runtime, by start; under the set's lock */
 	struct stored_object *stored; /* may be NULL */
 	struct simpleperf_table from_simpleperf;
 	bool has_mapped_code; /* kept only for that */
@@ -89,6 +94,12 @@ struct object {
 
 /* Opens each lookup that may load a table. `object` may be NULL. */
 #define WATCH_OBJECT(object) WATCH_SHORTAGE((object) ? &(object)->symbols->ran_short : NULL)
+
+/* The one object of that kind and key. */
+MUST_USE struct error *symbols_find_object(struct symbols *symbols, enum object_kind kind,
+					   const struct object_key *key, struct object **object);
+/* Makes the object of each language that the stored names have. */
+MUST_USE struct error *symbols_add_stored_runtimes(struct symbols *symbols);
 
 /* Appends the bytes that tell an object from all others, the same on every host. Images of one
  * process differ in `image_start`, which is left out. */

@@ -45,17 +45,18 @@ static size_t stored_source(struct location location, struct source_frame *frame
 	return stored_object_source(location.object->stored, location.offset, frames, limit);
 }
 
-size_t location_mangled_source(struct location location,
-			       struct source_frame frames[SOURCE_FRAMES_MAX])
+size_t native_source(struct location location, struct source_frame *frames, bool line_alone)
 {
-	WATCH_OBJECT(location.object);
-	size_t count = stored_source(location, frames, SOURCE_FRAMES_MAX);
 	uint64_t address;
-	struct dwarf *dwarf = count ? NULL : dwarf_at(location, &address);
+	struct dwarf *dwarf = dwarf_at(location, &address);
 	struct symbol symbol;
 
-	if (!dwarf || !(count = dwarf_source(dwarf, address, frames)))
-		return count;
+	if (line_alone)
+		return dwarf && dwarf_line(dwarf, address, frames);
+	size_t count = dwarf ? dwarf_source(dwarf, address, frames) : 0;
+
+	if (!count)
+		return 0;
 	/* Assembly has lines but no functions, and GCC gives a C++ function with internal linkage
 	 * only its bare name. */
 	const char **real = &frames[count - 1].function;
@@ -66,10 +67,28 @@ size_t location_mangled_source(struct location location,
 	return count;
 }
 
+static size_t find_source(struct location location, struct source_frame *frames, bool line_alone)
+{
+	WATCH_OBJECT(location.object);
+	size_t count = stored_source(location, frames, line_alone ? 1 : SOURCE_FRAMES_MAX);
+
+	if (count || !location.object || !location.object->ops->source)
+		return count;
+	return location.object->ops->source(location, frames, line_alone);
+}
+
+size_t location_mangled_source(struct location location,
+			       struct source_frame frames[SOURCE_FRAMES_MAX])
+{
+	return find_source(location, frames, false);
+}
+
 size_t location_source(struct location location, struct source_frame frames[SOURCE_FRAMES_MAX])
 {
 	size_t count = location_mangled_source(location, frames);
 
+	if (!count || !location.object->ops->mangles_names)
+		return count;
 	for (struct source_frame *frame = frames; frame < frames + count; frame++) {
 		if (frame->function && name_may_be_mangled(frame->function))
 			frame->linkage_name = frame->function;
@@ -101,16 +120,10 @@ void function_find_declaration(struct object *object, struct function_names *fun
 
 bool location_line(struct location location, struct source_frame *frame)
 {
-	WATCH_OBJECT(location.object);
-	uint64_t address;
-
-	if (stored_source(location, frame, 1)) {
-		*frame = (struct source_frame){ .file = frame->file, .line = frame->line };
-		return frame->file;
-	}
-	struct dwarf *dwarf = dwarf_at(location, &address);
-
-	return dwarf && dwarf_line(dwarf, address, frame);
+	if (!find_source(location, frame, true))
+		return false;
+	*frame = (struct source_frame){ .file = frame->file, .line = frame->line };
+	return frame->file;
 }
 
 bool location_source_file(struct location location, const char *file, struct source_file *details)

@@ -96,6 +96,7 @@ struct error *symbols_create(const struct symbols_options *options, struct symbo
 		TRY(load_stored_names(symbols, options));
 	if (options->simpleperf.size)
 		TRY_ALLOC(load_simpleperf_names(symbols, &options->simpleperf));
+	TRY(symbols_add_stored_runtimes(symbols));
 	*created = TAKE(symbols);
 	return NULL;
 }
@@ -105,6 +106,7 @@ static void object_destroy(struct object *object)
 	if (object->cfi)
 		object->destroy_cfi(object->cfi);
 	dwarf_destroy(object->dwarf);
+	map_deinit(&object->runtime_functions);
 	symbol_table_deinit(&object->own_names);
 	symbol_table_deinit(&object->stubs);
 	elf_file_destroy(object->main.file);
@@ -182,6 +184,15 @@ enum object_origin {
 	FROM_KSYMBOL,
 };
 
+static const struct object_ops other_object_ops = { .doubt = object_file_doubt };
+
+static const struct object_ops *const ops_by_kind[] = {
+	[OBJECT_FILE] = &native_object_ops,	[OBJECT_KERNEL] = &native_object_ops,
+	[OBJECT_MODULE] = &native_object_ops,	[OBJECT_VDSO] = &native_object_ops,
+	[OBJECT_JIT] = &jit_object_ops,		[OBJECT_OTHER] = &other_object_ops,
+	[OBJECT_RUNTIME] = &runtime_object_ops,
+};
+
 static struct object *new_object(struct symbols *symbols, enum object_kind kind,
 				 const struct object_key *key, enum object_origin origin)
 {
@@ -192,6 +203,7 @@ static struct object *new_object(struct symbols *symbols, enum object_kind kind,
 	object->symbols = symbols;
 	object->id = symbols->next_id++;
 	object->kind = kind;
+	object->ops = ops_by_kind[kind];
 	object->named_by_user = origin == FROM_USER;
 	object->is_own_symbol = origin == FROM_KSYMBOL;
 	object->key = *key;
@@ -240,6 +252,12 @@ static struct error *find_object(struct symbols *symbols, enum object_kind kind,
 	symbols->objects.items[symbols->objects.count++] = *object;
 	TRY_ALLOC(note_shared_build_id(symbols, *object));
 	return NULL;
+}
+
+struct error *symbols_find_object(struct symbols *symbols, enum object_kind kind,
+				  const struct object_key *key, struct object **object)
+{
+	return find_object(symbols, kind, key, FROM_MAPPING, object);
 }
 
 struct object *symbols_next_at_path(struct symbols *symbols, const char *path,

@@ -23,6 +23,7 @@ struct symbols_options {
 	const char *kernel_release; /* of the recording */
 	enum architecture architecture; /* of the recording */
 	bool no_demangle;
+	bool interpreter_frames; /* keep them, where a runtime's frames stand for them */
 	/* The recording's PART_NAMES, if it has one. Copied. What it holds is asked first. */
 	const void *stored_names;
 	size_t stored_names_size;
@@ -37,6 +38,7 @@ enum object_kind {
 	OBJECT_VDSO,
 	OBJECT_JIT, /* the anonymous code of one image */
 	OBJECT_OTHER, /* such as [vsyscall], or anonymous data */
+	OBJECT_RUNTIME, /* all the functions of one language, such as Python */
 };
 
 /* What a recording tells of the backing of a mapping. What it does not tell is zero. */
@@ -131,7 +133,7 @@ uint32_t object_generation(struct object *object, uint64_t address, uint64_t tim
 
 struct symbol {
 	const char *name; /* demangled as perf does; NULL if only the bounds are known */
-	const char *linkage_name; /* as in the file; NULL with `name` */
+	const char *linkage_name; /* as in the file; NULL with `name`, and in a runtime */
 	uint64_t start; /* an offset, as in a location */
 	uint64_t size;
 	const char *aliases; /* as in struct function_names */

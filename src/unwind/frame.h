@@ -72,4 +72,5 @@ struct frame {
 	 * return, they cannot change. */
 	uint32_t fingerprint;
 	bool is_return; /* `ip` follows a call */
+	uint64_t fp; /* 0 if unknown */
 };

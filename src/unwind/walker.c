@@ -200,10 +200,13 @@ static struct frame describe(const struct walker *walker, const struct position 
 {
 	const struct frame_state *state = &position->state;
 	const struct frame_rule *rule = position->info.rule;
+	uint64_t fp = 0;
 
+	register_get(&state->registers, walker->machine->frame_pointer, &fp);
 	return (struct frame){
 		.ip = state->registers.ip,
 		.sp = stack_pointer(walker, position),
+		.fp = fp,
 		.fingerprint =
 			walker->history ? fingerprint(walker->machine, &state->registers) : 0,
 		/* A handler returns to the start of its trampoline, which follows no call. */

@@ -3,6 +3,7 @@
 #include "analysis/aggregate/joining.h"
 #include "analysis/file/selection.h"
 #include "format/parts/recorder.h"
+#include "symbols/runtime/functions.h"
 
 enum {
 	PREFETCH_RECORDS = 4
@@ -129,7 +130,8 @@ static struct error *read_chunk(void *context, struct sample_chunk chunk)
 	struct aggregation *reading = context;
 	uint64_t order = (uint64_t)chunk.index << 32;
 
-	if (tally_takes_heads(reading->plan.options) && !reading->selection.spans.count)
+	if (tally_takes_heads(reading->plan.options) && !reading->selection.spans.count &&
+	    !symbols_have_runtimes(reading->analysis->model.symbols))
 		return read_heads(reading, chunk, order);
 	return read_samples(reading, chunk, order);
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "profile/namesakes.h"
+#include "symbols/runtime/functions.h"
 
 enum {
 	LOCATIONS_PER_JOB = 512
@@ -70,20 +71,32 @@ static struct error *look_up_some(void *context, size_t job, unsigned worker)
 	return NULL;
 }
 
-static struct profile_object describe_object(const struct stack_location *where)
+static enum code_kind kind_of_code(const struct object *object)
 {
 	static const enum code_kind code_kinds[] = {
 		[OBJECT_FILE] = CODE_USER,     [OBJECT_KERNEL] = CODE_KERNEL,
 		[OBJECT_MODULE] = CODE_KERNEL, [OBJECT_VDSO] = CODE_USER,
 		[OBJECT_JIT] = CODE_JIT,       [OBJECT_OTHER] = CODE_USER,
 	};
+	static const enum code_kind by_language[LANGUAGE_COUNT] = {
+		[LANGUAGE_PYTHON] = CODE_PYTHON,
+		[LANGUAGE_JAVA] = CODE_JAVA,
+		[LANGUAGE_JAVASCRIPT] = CODE_JAVASCRIPT,
+	};
+
+	return object_kind(object) == OBJECT_RUNTIME ? by_language[object_language(object)]
+						     : code_kinds[object_kind(object)];
+}
+
+static struct profile_object describe_object(const struct stack_location *where)
+{
 	struct profile_object object = { "[unknown]", "[unknown]", .kind = CODE_UNMAPPED };
 
 	if (where->object)
 		return (struct profile_object){ object_path(where->object),
 						object_name(where->object),
 						object_build_id(where->object),
-						code_kinds[object_kind(where->object)] };
+						kind_of_code(where->object) };
 	if (where->kind == LOCATION_UNMAPPED_KERNEL) {
 		object.kind = CODE_KERNEL;
 		object.doubt_cause = "the recording does not say where the kernel's code lies";

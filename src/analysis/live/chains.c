@@ -1,5 +1,6 @@
 #include "analysis/live/chains.h"
 
+#include "analysis/live/runtimes/runtimes.h"
 #include "analysis/live/stage.h"
 #include "unwind/arch/machine.h"
 #include "unwind/history.h"
@@ -59,6 +60,7 @@ void chain_maker_deinit(struct chain_maker *maker)
 	}
 	map_deinit(&maker->threads);
 	vector_deinit(&maker->chain);
+	vector_deinit(&maker->user.addresses);
 }
 
 /* Inside execve the registers are still the old image's, whose stack is gone but in the history. */
@@ -106,43 +108,71 @@ static uint32_t kernel_part_length(const struct sample *sample)
 
 /* A call is stored as the byte before its return address, as perf's own unwinder shows it. Any
  * reader then names the caller, also where a call that never returns ends its function. */
-static bool append_user_part(struct chain_maker *maker, const struct resolved_sample *resolved)
+static bool append_user_part(struct chain_maker *maker, const struct stack_address *at,
+			     size_t count)
 {
-	const struct stack_address *at = resolved->addresses, *end = at + resolved->depth;
+	bool in_interpreter = false;
 
-	while (at < end && !at->unwound)
-		at++;
-	if (at == end)
-		return true;
-	uint64_t *entry = vector_extend(&maker->chain, 1 + (size_t)(end - at));
-
-	if (!entry)
+	if (!vector_reserve(&maker->chain, 1 + 2 * count))
 		return false;
+	uint64_t *entry = maker->chain.items + maker->chain.count;
+
 	*entry++ = WIRE_CONTEXT_USER;
-	/* A precise event knows the instruction better than the registers do. */
-	*entry++ = (resolved->sample->misc & WIRE_MISC_CPUMODE_MASK) == WIRE_MISC_USER
-			   ? resolved->sample->ip
-			   : at->address;
-	while (++at < end)
-		*entry++ = at->address - at->is_return;
+	for (const struct stack_address *end = at + count; at < end; at++) {
+		if (at->is_interpreter != in_interpreter)
+			*entry++ = WIRE_CONTEXT_USER;
+		in_interpreter = at->is_interpreter;
+		*entry++ = at->address -
+			   (at->is_return && at->unwound && !is_runtime_address(at->address));
+	}
+	maker->chain.count = (size_t)(entry - maker->chain.items);
 	return true;
 }
 
-struct error *chain_maker_unwind(struct chain_maker *maker, struct resolver *resolver,
-				 struct resolved_sample *resolved, struct sample *sample)
+static struct error *find_user_part(struct chain_maker *maker, const struct resolver *resolver,
+				    const struct resolved_sample *resolved)
 {
+	struct runtime_stack *user = &maker->user;
+	size_t first = 0;
+
+	user->resolved = resolved;
+	user->unwound = resolver_unwound(resolver);
+	user->addresses.count = 0;
+	user->end = resolved->stack_end;
+	user->thread_name = NULL;
+	while (first < resolved->depth &&
+	       (resolved->addresses[first].in_kernel || resolved->addresses[first].foreign))
+		first++;
+	if (first == resolved->depth)
+		return NULL;
+	TRY_ALLOC(vector_append(&user->addresses, resolved->addresses + first,
+				resolved->depth - first));
+	/* A precise event knows the instruction better than the registers do. */
+	if ((resolved->sample->misc & WIRE_MISC_CPUMODE_MASK) == WIRE_MISC_USER)
+		user->addresses.items[0].address = resolved->sample->ip;
+	return NULL;
+}
+
+struct error *chain_maker_unwind(struct chain_maker *maker, struct resolver *resolver,
+				 struct runtime_image *runtime, struct resolved_sample *resolved,
+				 struct sample *sample)
+{
+	struct runtime_stack *user = &maker->user;
 	struct stack_history *history = NULL;
 
 	TRY(find_history(maker, resolved, &history));
 	TRY(resolver_next_stack(resolver, resolved, history));
+	TRY(find_user_part(maker, resolver, resolved));
+	if (runtime)
+		TRY(runtimes_add_frames(runtime, user));
 
 	maker->chain.count = 0;
 	TRY_ALLOC(vector_append(&maker->chain, sample->callchain, kernel_part_length(sample)));
-	if (resolved->depth)
-		TRY_ALLOC(append_user_part(maker, resolved));
+	if (user->addresses.count)
+		TRY_ALLOC(append_user_part(maker, user->addresses.items, user->addresses.count));
 	sample->callchain = maker->chain.items;
 	sample->callchain_length = (uint32_t)maker->chain.count;
-	sample->stack_end = resolved->stack_end;
+	sample->stack_end = user->end;
 	sample->regs_abi = 0;
 	sample->regs = NULL;
 	sample->stack = NULL;

@@ -2,12 +2,13 @@
  * its earlier stacks complete its later ones. */
 #pragma once
 
-#include "analysis/resolve/resolver.h"
+#include "analysis/live/runtimes/runtime.h"
 
 /* All zeros is ready for use. */
 struct chain_maker {
 	struct map threads; /* by tid */
 	VECTOR(uint64_t) chain;
+	struct runtime_stack user; /* of the last sample */
 };
 
 /* Whether the event's samples come with a copy of the stack. */
@@ -19,8 +20,10 @@ static inline bool attr_copies_stacks(const struct event_attr *attr)
 }
 
 /* Gives `sample` a callchain and an end in place of its registers and copy. The chain holds until
- * the next call. `resolved` is what resolver_sample() said of it. */
+ * the next call. `resolved` is what resolver_sample() said of it. `runtime` is that of its
+ * image, or NULL, in which case the sample must have a copy. */
 MUST_USE struct error *chain_maker_unwind(struct chain_maker *maker, struct resolver *resolver,
+					  struct runtime_image *runtime,
 					  struct resolved_sample *resolved, struct sample *sample);
 void chain_maker_forget_thread(struct chain_maker *maker, int32_t tid);
 void chain_maker_deinit(struct chain_maker *maker);

@@ -4,8 +4,10 @@
 #include "analysis/live/chains.h"
 #include "analysis/live/clock.h"
 #include "analysis/live/queue.h"
+#include "analysis/live/runtimes/runtimes.h"
 #include "analysis/live/stamps.h"
 #include "base/percent.h"
+#include "format/write/encode.h"
 #include "symbols/find/capture.h"
 
 /* The kernel samples a task after its exit record, and a record can miss its round. So the dead
@@ -38,6 +40,7 @@ struct live_stage {
 	struct record_queue queue;
 	struct argument_reader arguments;
 	struct chain_maker chains;
+	struct runtimes runtimes;
 	struct stamper stamper;
 	struct live_totals totals;
 	uint64_t watermark; /* no record up to this time is still in a ring, once the round ends */
@@ -57,6 +60,12 @@ struct error *live_stage_create(const struct live_stage_options *options, struct
 	made->options = *options;
 	TRY(argument_reader_init(&made->arguments, options->proc_path, options->no_arguments));
 	TRY(model_init(&made->model, &symbols));
+	static const struct runtime_ops *const none[] = { NULL };
+
+	made->runtimes = (struct runtimes){ options->runtimes && !options->keep_raw_stacks
+						    ? options->runtimes
+						    : none,
+					    made->model.symbols, &made->arguments.proc };
 	TRY(resolver_create(&made->model, symbols.architecture, &made->resolver));
 	*stage = TAKE(made);
 	return NULL;
@@ -66,6 +75,7 @@ void live_stage_destroy(struct live_stage *stage)
 {
 	if (stage->resolver)
 		resolver_destroy(stage->resolver);
+	runtimes_deinit(&stage->runtimes);
 	chain_maker_deinit(&stage->chains);
 	stamper_deinit(&stage->stamper);
 	argument_reader_deinit(&stage->arguments);
@@ -160,9 +170,10 @@ static struct error *change_model(struct live_stage *stage, struct record *recor
 	/* The model cannot go back, so a record that missed its round takes effect now. */
 	stage->model_time = record->origin.time = MAX(record->origin.time, stage->model_time);
 	TRY(model_apply(&stage->model, record, &mapped));
-	resolver_reset(stage->resolver);
 	if (mapped && record_maps_user_code(record))
 		capture(mapped, record);
+	TRY(runtimes_note(&stage->runtimes, stage->model.timeline, record, mapped));
+	resolver_reset(stage->resolver);
 	if (record->type == WIRE_RECORD_EXIT)
 		note_exit(stage, record);
 	return NULL;
@@ -199,6 +210,40 @@ static struct error *find_task(struct live_stage *stage, const struct sample *sa
 	return NULL;
 }
 
+/* The kernel cuts a name at 15 bytes, and some runtimes never tell it theirs. */
+static struct error *rename_thread(struct live_stage *stage, const struct origin *origin,
+				   const char *name)
+{
+	CLEANUP(output_deinit) struct output bytes = OUTPUT_TO_MEMORY;
+	struct record record = { .type = WIRE_RECORD_COMM, .origin = *origin };
+	struct raw_record raw;
+
+	record.comm.pid = origin->pid;
+	record.comm.tid = origin->tid;
+	record.comm.name = name;
+	if (!record_encode(&bytes, &record))
+		return NULL;
+	TRY(output_flush(&bytes));
+	struct record_walk walk = { (const uint8_t *)bytes.bytes,
+				    (const uint8_t *)bytes.bytes + bytes.size };
+
+	return record_walk_next(&walk, &raw) ? take_record(stage, &raw) : NULL;
+}
+
+static struct error *make_chain(struct live_stage *stage, struct runtime_image *runtime,
+				struct resolved_sample *resolved, struct sample *sample)
+{
+	TRY(chain_maker_unwind(&stage->chains, stage->resolver, runtime, resolved, sample));
+	if (!runtime)
+		return NULL;
+	const char *name = stage->chains.user.thread_name;
+
+	if (name && strcmp(name, resolved->moment.name))
+		TRY(rename_thread(stage, &sample->origin, name));
+	resolver_sample(stage->resolver, sample, resolved);
+	return NULL;
+}
+
 static struct error *take_sample(struct live_stage *stage, const struct raw_record *raw)
 {
 	struct live_sample live = { .raw = raw };
@@ -210,10 +255,14 @@ static struct error *take_sample(struct live_stage *stage, const struct raw_reco
 		return NULL;
 	}
 	TRY(find_task(stage, &sample, resolved));
-	live.unwound =
-		!stage->options.keep_raw_stacks && attr_copies_stacks(&sample.origin.event->attr);
+	const struct event_attr *attr = &sample.origin.event->attr;
+	struct runtime_image *runtime = attr->sample_type & WIRE_SAMPLE_CALLCHAIN
+						? runtimes_find(&stage->runtimes, resolved)
+						: NULL;
+
+	live.unwound = runtime || (!stage->options.keep_raw_stacks && attr_copies_stacks(attr));
 	if (live.unwound)
-		TRY(chain_maker_unwind(&stage->chains, stage->resolver, resolved, &sample));
+		TRY(make_chain(stage, runtime, resolved, &sample));
 	/* From the new callchain, so that consumers see the stack that a file's reader will. */
 	TRY(resolver_stack(stage->resolver, resolved, 0));
 	stage->totals.samples++;
@@ -250,6 +299,7 @@ static struct error *retire(struct live_stage *stage)
 	stage->changes = 0;
 	stage->retired_at = stage->model_time;
 	TELL_CONSUMERS(stage, retiring, &stage->model, time);
+	runtimes_retire(&stage->runtimes, time);
 	/* What it has cached may be of objects that go. */
 	resolver_destroy(TAKE(stage->resolver));
 	TRY(model_retire(&stage->model, time));
@@ -268,7 +318,7 @@ struct error *live_stage_end_round(struct live_stage *stage)
 
 bool live_stage_dates_maps(const struct live_stage *stage)
 {
-	return stage->dates_maps;
+	return stage->dates_maps || stage->runtimes.living;
 }
 
 struct error *live_stage_finish(struct live_stage *stage)
@@ -285,7 +335,8 @@ bool live_stage_add_notices(const struct live_stage *stage, struct notices *noti
 			? "Copy more with --call-graph dwarf,65528."
 			: "Build the program with frame pointers, and use --call-graph fp.";
 
-	if (!symbols_add_notices(stage->model.symbols, notices))
+	if (!symbols_add_notices(stage->model.symbols, notices) ||
+	    !runtimes_add_notices(&stage->runtimes, notices))
 		return false;
 	if (totals->malformed &&
 	    !notices_add(notices, NULL, "%ju records from the kernel could not be read",

@@ -21,7 +21,7 @@ void live_describe_output(struct event_attr *attr);
 struct live_sample {
 	struct resolved_sample resolved; /* with its stack */
 	const struct raw_record *raw; /* as the kernel wrote it */
-	bool unwound; /* the resolved sample has a callchain where `raw` has a copy of the stack */
+	bool unwound; /* the resolved sample has another callchain than `raw`, and no copy */
 };
 
 /* All are called on the live stage's thread, and may be NULL. The model holds still during a call,
@@ -41,11 +41,14 @@ struct live_consumer {
 	void *context;
 };
 
+struct runtime_ops;
+
 struct live_stage_options {
 	/* The events as the kernel has them. They outlive the stage, and hold still in a call. */
 	const struct schema *schema;
 	bool keep_raw_stacks; /* no sample is marked `unwound` */
 	bool no_arguments;
+	const struct runtime_ops *const *runtimes; /* ended by NULL; NULL for none */
 	const char *proc_path; /* NULL for /proc */
 };
 
@@ -79,7 +82,8 @@ MUST_USE struct error *live_stage_push(struct live_stage *stage, const struct li
 /* Says that every ring has been drained once more. What is no later than the latest record of the
  * round before goes to the consumers. Call it also when nothing came. */
 MUST_USE struct error *live_stage_end_round(struct live_stage *stage);
-/* While it does, rounds must end every 10 to 20 ms: they date the lines of JIT runtimes' maps. */
+/* While it does, rounds must end every 10 to 20 ms: they date the lines of JIT runtimes' maps,
+ * and a runtime's memory must be read before it changes. */
 bool live_stage_dates_maps(const struct live_stage *stage);
 
 /* Hands on all that is left. */

@@ -6,7 +6,7 @@
 
 struct error *model_init(struct model *model, const struct symbols_options *options)
 {
-	*model = (struct model){ 0 };
+	*model = (struct model){ .interpreter_frames = options->interpreter_frames };
 	TRY(timeline_create(&model->timeline));
 	return symbols_create(options, &model->symbols);
 }

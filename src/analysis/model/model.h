@@ -10,6 +10,7 @@
 struct model {
 	struct timeline *timeline;
 	struct symbols *symbols;
+	bool interpreter_frames; /* as in the options */
 	/* Build ids by path, for mappings whose records have none. */
 	struct interner paths;
 	VECTOR(struct build_id) build_ids;

@@ -2,6 +2,7 @@
 
 #include "analysis/resolve/execve.h"
 #include "analysis/resolve/unwinding.h"
+#include "symbols/runtime/functions.h"
 
 enum {
 	REMEMBERED_THREADS = 64
@@ -20,6 +21,10 @@ struct resolver {
 	uint64_t epoch;
 	struct remembered threads[REMEMBERED_THREADS];
 	VECTOR(struct stack_address) addresses;
+	bool has_runtimes;
+	VECTOR(struct stack_address) folded;
+	bool has_unwound;
+	struct unwound_stack unwound;
 	char apart[CACHE_LINE]; /* from the next thread's resolver */
 };
 
@@ -30,7 +35,7 @@ struct error *resolver_create(const struct model *model, enum architecture archi
 
 	TRY_ALLOC(created);
 	created->model = model;
-	created->epoch = 1;
+	resolver_reset(created);
 	TRY(unwinding_create(architecture, &created->unwinding));
 	*resolver = TAKE(created);
 	return NULL;
@@ -43,12 +48,34 @@ void resolver_destroy(struct resolver *resolver)
 	if (resolver->unwinding)
 		unwinding_destroy(resolver->unwinding);
 	vector_deinit(&resolver->addresses);
+	vector_deinit(&resolver->folded);
 	free(resolver);
 }
 
 void resolver_reset(struct resolver *resolver)
 {
 	resolver->epoch++;
+	resolver->has_runtimes = symbols_have_runtimes(resolver->model->symbols);
+}
+
+/* In the user's part of a callchain, each further mark of the user's context begins or ends a run
+ * of the interpreter's frames. Other readers pass over those marks. */
+static uint64_t runtime_leaf(const struct resolver *resolver, const struct sample *sample)
+{
+	bool folds = !resolver->model->interpreter_frames, skipped = false;
+	unsigned marks = 0;
+
+	for (uint32_t i = 0; i < sample->callchain_length; i++) {
+		uint64_t entry = sample->callchain[i];
+
+		if (entry >= WIRE_CONTEXT_FIRST)
+			marks += entry == WIRE_CONTEXT_USER;
+		else if (folds && marks && marks % 2 == 0)
+			skipped = true;
+		else
+			return skipped || is_runtime_address(entry) ? entry : sample->ip;
+	}
+	return sample->ip;
 }
 
 void resolver_sample(struct resolver *resolver, const struct sample *sample,
@@ -68,6 +95,7 @@ void resolver_sample(struct resolver *resolver, const struct sample *sample,
 			last->moment.name = ":?";
 	}
 	resolved->sample = sample;
+	resolved->symbols = resolver->model->symbols;
 	resolved->moment = last->moment;
 	resolved->user_space = last->moment.space;
 	resolved->leaf = (struct stack_address){
@@ -75,8 +103,10 @@ void resolver_sample(struct resolver *resolver, const struct sample *sample,
 		.in_kernel = mode == WIRE_MISC_KERNEL,
 		.foreign = mode != WIRE_MISC_KERNEL && mode != WIRE_MISC_USER,
 	};
+	if (UNLIKELY(resolver->has_runtimes) && mode == WIRE_MISC_USER)
+		resolved->leaf.address = runtime_leaf(resolver, sample);
 	resolved->addresses = NULL;
-	resolved->depth = 0;
+	resolved->depth = resolved->folded_count = 0;
 	resolved->stack_end = sample->stack_end;
 }
 
@@ -95,6 +125,11 @@ static size_t read_callchain(struct resolver *resolver, const struct sample *sam
 			/* Its user frames never came: what follows is the key to them. */
 			if (entry == WIRE_CONTEXT_USER_DEFERRED)
 				break;
+			if (entry == WIRE_CONTEXT_USER && first_user != SIZE_MAX &&
+			    resolver->has_runtimes) {
+				next.is_interpreter = !next.is_interpreter;
+				continue;
+			}
 			next = (struct stack_address){
 				.in_kernel = entry == WIRE_CONTEXT_KERNEL,
 				.foreign =
@@ -112,6 +147,28 @@ static size_t read_callchain(struct resolver *resolver, const struct sample *sam
 	if (count && !addresses[0].in_kernel && !addresses[0].foreign)
 		return 0;
 	return MIN(first_user, count);
+}
+
+/* A runtime's address tells its line itself. Frames that it stands for are set aside. */
+static struct error *settle_runtime_frames(struct resolver *resolver,
+					   struct resolved_sample *resolved, size_t first_user)
+{
+	struct stack_address *addresses = resolver->addresses.items;
+	size_t kept = first_user;
+
+	resolver->folded.count = 0;
+	for (size_t i = first_user; i < resolver->addresses.count; i++) {
+		if (is_runtime_address(addresses[i].address))
+			addresses[i].is_return = false;
+		if (addresses[i].is_interpreter && !resolver->model->interpreter_frames)
+			TRY_ALLOC(vector_push(&resolver->folded, addresses[i]));
+		else
+			addresses[kept++] = addresses[i];
+	}
+	resolver->addresses.count = kept;
+	resolved->folded = resolver->folded.items;
+	resolved->folded_count = resolver->folded.count;
+	return NULL;
 }
 
 /* The processor's own stack of calls: where the last one went, then where each came from. */
@@ -154,6 +211,8 @@ static struct error *unwind(struct resolver *resolver, struct resolved_sample *r
 	resolver->addresses.count = first_user;
 	TRY_ALLOC(vector_append(&resolver->addresses, stack.addresses, stack.count));
 	resolved->stack_end = stack.end;
+	resolver->unwound = stack;
+	resolver->has_unwound = true;
 	return NULL;
 }
 
@@ -164,6 +223,7 @@ static struct error *find_stack(struct resolver *resolver, struct resolved_sampl
 	const struct event_attr *attr = &sample->origin.event->attr;
 
 	resolver->addresses.count = 0;
+	resolver->has_unwound = false;
 	TRY_ALLOC(vector_reserve(&resolver->addresses,
 				 (size_t)sample->callchain_length + sample->branch_count + 1));
 	size_t first_user = read_callchain(resolver, sample);
@@ -180,6 +240,8 @@ static struct error *find_stack(struct resolver *resolver, struct resolved_sampl
 			resolved->user_space = execve_user_space(
 				resolved, resolver->addresses.items[first_user].address,
 				resolver->addresses.items, first_user);
+		if (UNLIKELY(resolver->has_runtimes))
+			TRY(settle_runtime_frames(resolver, resolved, first_user));
 	}
 	resolved->addresses = resolver->addresses.items;
 	resolved->depth = resolver->addresses.count;
@@ -202,13 +264,30 @@ struct error *resolver_next_stack(struct resolver *resolver, struct resolved_sam
 	return find_stack(resolver, resolved, 0, history);
 }
 
+const struct unwound_stack *resolver_unwound(const struct resolver *resolver)
+{
+	return resolver->has_unwound ? &resolver->unwound : NULL;
+}
+
+static struct location unmapped_location(const struct resolved_sample *resolved,
+					 const struct stack_address *at)
+{
+	struct object *object =
+		is_runtime_address(at->address) && !at->in_kernel && !at->foreign
+			? symbols_runtime(resolved->symbols, runtime_address_language(at->address))
+			: NULL;
+
+	return (struct location){ object,
+				  object ? runtime_address_offset(at->address) : at->address };
+}
+
 struct location address_location(const struct resolved_sample *resolved,
 				 const struct stack_address *at)
 {
 	const struct mapping *mapping = space_find(address_space(resolved, at), at->address);
 
 	if (!mapping)
-		return (struct location){ .offset = at->address };
+		return unmapped_location(resolved, at);
 	struct location location = { mapping->object,
 				     at->address - mapping->start + mapping->offset };
 

@@ -10,21 +10,28 @@ struct stack_address {
 	bool foreign; /* in a guest or the hypervisor, of which we know no mappings */
 	bool is_return; /* the address follows a call: its line is that of the byte before */
 	bool unwound; /* found here, from a copy of the stack */
+	bool is_interpreter; /* it works for the runtime's frame above it, and is folded into that
+			      */
 };
 
 struct resolved_sample {
 	const struct sample *sample;
+	const struct symbols *symbols; /* which have the objects of runtimes' addresses */
 	struct moment moment; /* task and image are NULL only if the model never saw the thread */
 	/* Where user addresses lie. Inside execve, resolver_stack() sets the previous image's. */
 	const struct space *user_space;
-	struct stack_address leaf; /* the sample's own ip */
+	struct stack_address leaf; /* the sample's own ip, or the runtime's frame that it is in */
 	/* Set by resolver_stack(): leaf first, and empty if the sample has no stack. */
 	const struct stack_address *addresses;
 	size_t depth;
 	enum stack_end stack_end;
+	/* The interpreter's frames that were left out of those. */
+	const struct stack_address *folded;
+	size_t folded_count;
 };
 
 struct resolver;
+struct unwound_stack;
 struct stack_history;
 
 MUST_USE struct error *resolver_create(const struct model *model, enum architecture architecture,
@@ -47,6 +54,9 @@ MUST_USE struct error *resolver_stack(struct resolver *resolver, struct resolved
 MUST_USE struct error *resolver_next_stack(struct resolver *resolver,
 					   struct resolved_sample *resolved,
 					   struct stack_history *history);
+
+/* What the unwinder found for the last stack, or NULL if it was not asked. */
+const struct unwound_stack *resolver_unwound(const struct resolver *resolver);
 
 /* The address that owns the sample's time, as profile/owner.h has it. A wait needs its stack. */
 static inline const struct stack_address *sample_owner(const struct resolved_sample *resolved,

@@ -31,6 +31,8 @@ struct unwinding {
 
 	/* Of the walk under way. */
 	const struct machine *machine;
+	struct registers registers;
+	struct stack_copy copy;
 	const struct space *space;
 	struct recent_mapping {
 		uint64_t start;
@@ -274,6 +276,7 @@ static struct error *make_addresses(struct unwinding *unwinding, struct unwound_
 		};
 	}
 	stack->addresses = unwinding->addresses.items;
+	stack->frames = frames->items;
 	stack->count = frames->count;
 	return NULL;
 }
@@ -307,28 +310,31 @@ static struct error *unwind(struct unwinding *unwinding, const struct sample *sa
 {
 	const struct machine *machine = machine_for(unwinding->architecture, sample->regs_abi == 2);
 	uint64_t mask = sample->origin.event->attr.sample_regs_user;
-	struct registers registers;
+	struct registers *registers = &unwinding->registers;
 
 	/* A kernel thread's stack has no user part, so the kernel's walk is all of it. */
 	*stack = (struct unwound_stack){ .end = STACK_END_UNKNOWN };
 	if (!sample->regs_abi || !sample->regs)
 		return NULL;
-	if (!machine || !machine_load(machine, mask, sample->regs, &registers))
+	if (!machine || !machine_load(machine, mask, sample->regs, registers))
 		return give_leaf(unwinding, sample, stack);
 	/* A worker that the kernel runs for a process, as for io_uring, was never in user mode. */
-	if (!registers.ip && !registers.values[machine->stack_pointer])
+	if (!registers->ip && !registers->values[machine->stack_pointer])
 		return NULL;
 	const struct walker walker = {
 		.machine = machine,
 		.code = { find_code, find_call, unwinding },
-		.stack = { registers.values[machine->stack_pointer], sample->stack,
+		.stack = { registers->values[machine->stack_pointer], sample->stack,
 			   sample->stack_size, machine->word_size },
 		.history = history,
 		.max_depth = max_depth,
 	};
 
 	begin_walk(unwinding, machine, space);
-	TRY_ALLOC(walker_run(&walker, &registers, &unwinding->frames, &stack->end));
+	unwinding->copy = walker.stack;
+	stack->copy = &unwinding->copy;
+	stack->registers = registers;
+	TRY_ALLOC(walker_run(&walker, registers, &unwinding->frames, &stack->end));
 	if (lacked_file(unwinding, stack->end))
 		stack->end = STACK_END_NO_FILE;
 	TRY_ALLOC(!unwinding->out_of_memory);

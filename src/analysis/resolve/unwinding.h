@@ -4,6 +4,7 @@
 #pragma once
 
 #include "analysis/resolve/resolver.h"
+#include "unwind/frame.h"
 
 enum {
 	UNWINDING_MAX_DEPTH = 4096
@@ -16,6 +17,10 @@ struct unwound_stack {
 	const struct stack_address *addresses;
 	size_t count; /* 0 only if the sample has no user registers, as in a kernel thread */
 	enum stack_end end;
+	const struct frame *frames; /* one for each address */
+	/* Those of the leaf, and what was walked. Both NULL if there is no unwinder. */
+	const struct registers *registers;
+	const struct stack_copy *copy;
 };
 
 struct unwinding;

@@ -117,11 +117,13 @@ struct error *name_gatherer_add(struct name_gatherer *gatherer,
 				const struct resolved_sample *resolved)
 {
 	uint32_t tid = (uint32_t)resolved->sample->origin.tid;
-	size_t count = resolved->depth;
+	size_t count = resolved->depth, folded = resolved->folded_count;
 
-	for (size_t depth = 0; depth <= count; depth++) {
+	for (size_t depth = 0; depth <= count + folded; depth++) {
 		const struct stack_address *at =
-			depth < count ? &resolved->addresses[count - 1 - depth] : &resolved->leaf;
+			depth < count		 ? &resolved->addresses[count - 1 - depth]
+			: depth < count + folded ? &resolved->folded[count + folded - 1 - depth]
+						 : &resolved->leaf;
 		struct location location = address_location(resolved, at);
 		struct noted_address *noted =
 			&gatherer->recent[tid % RECENT_THREADS][depth % RECENT_DEPTH];

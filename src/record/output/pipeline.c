@@ -1,6 +1,7 @@
 #include "record/output/pipeline.h"
 
 #include "analysis/live/clock.h"
+#include "analysis/live/runtimes/runtimes.h"
 #include "format/write/encode.h"
 #include "record/target/sibling_threads.h"
 #include "record/wakeup.h"
@@ -152,6 +153,7 @@ struct error *pipeline_open(struct pipeline *pipeline, const struct pipeline_opt
 		.schema = options->kernel_schema,
 		.keep_raw_stacks = wishes->call_graph == CALL_GRAPH_RAW,
 		.no_arguments = wishes->no_arguments,
+		.runtimes = wishes->no_runtime_frames ? NULL : known_runtimes,
 	};
 
 	pipeline->schema = options->kernel_schema;

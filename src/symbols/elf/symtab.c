@@ -128,3 +128,15 @@ bool elf_symtab_fill(const struct elf_symtab *symtab, const struct elf_file *map
 	}
 	return true;
 }
+
+bool elf_symtab_find(const struct elf_symtab *symtab, const char *name, uint64_t *value)
+{
+	for (size_t i = 0; i < symtab->count; i++) {
+		struct elf_symbol symbol = elf_symtab_symbol(symtab, i);
+
+		*value = symbol.value;
+		if (symbol.section != SHN_UNDEF && !strcmp(symbol.name, name))
+			return true;
+	}
+	return false;
+}

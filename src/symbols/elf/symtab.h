@@ -29,6 +29,9 @@ const struct elf_section *elf_symtab_section(const struct elf_file *file, uint32
 struct elf_symtab elf_symtab_open(struct elf_file *file, uint32_t type);
 struct elf_symbol elf_symtab_symbol(const struct elf_symtab *symtab, size_t index);
 
+/* The value of the first symbol of that name that the table defines. It looks at them all. */
+MUST_USE bool elf_symtab_find(const struct elf_symtab *symtab, const char *name, uint64_t *value);
+
 /* Where a table wants a symbol: at its offset in `mapped`, or at its address if that is NULL. In a
  * module that has yet to be linked, only the symbols of .text have a place. */
 MUST_USE bool elf_symbol_place(const struct elf_symtab *symtab, const struct elf_symbol *symbol,

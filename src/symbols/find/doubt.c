@@ -33,7 +33,7 @@ static struct object_doubt kernel_doubt(struct object *object)
 				      "give that machine's /proc/kallsyms with --kallsyms" };
 }
 
-static struct object_doubt jit_doubt(struct object *object)
+struct object_doubt jit_doubt(struct object *object)
 {
 	struct jit_image *image = object->jit;
 	const char *ask = "have the runtime write one: node --perf-basic-prof, python -X perf, or "
@@ -110,6 +110,11 @@ static struct object_doubt file_doubt(struct object *object)
 		     "link it without -x, and give functions in assembly a .size");
 }
 
+struct object_doubt native_doubt(struct object *object)
+{
+	return object->key.in_kernel ? kernel_doubt(object) : file_doubt(object);
+}
+
 struct object_doubt object_doubt(struct object *object)
 {
 	WATCH_OBJECT(object);
@@ -121,9 +126,7 @@ struct object_doubt object_doubt(struct object *object)
 		stored = stored_object_doubt(object->stored);
 	if (stored.cause && (object->kind != OBJECT_FILE || !object_elf(object)))
 		return stored;
-	if (object->key.in_kernel)
-		return kernel_doubt(object);
-	return object->kind == OBJECT_JIT ? jit_doubt(object) : file_doubt(object);
+	return object->ops->doubt(object);
 }
 
 static bool has_undated_reuse(struct jit_image *image)

@@ -108,22 +108,60 @@ uint32_t object_generation(struct object *object, uint64_t address, uint64_t tim
 	return jit_image_generation(jit_image_of(object), address, time);
 }
 
-bool location_symbol(struct location location, struct symbol *symbol)
+static bool jit_symbol(struct location location, struct symbol *symbol)
 {
-	WATCH_OBJECT(location.object);
+	return jit_image_symbol(jit_image_of(location.object), location.offset, location.generation,
+				symbol);
+}
+
+static void jit_prepare(struct object *object, UNUSED unsigned tables)
+{
+	jit_image_generation(jit_image_of(object), 0, 0);
+}
+
+const struct object_ops jit_object_ops = {
+	.symbol = jit_symbol,
+	.prepare = jit_prepare,
+	.doubt = jit_doubt,
+};
+
+static bool native_symbol(struct location location, struct symbol *symbol)
+{
 	struct object *object = location.object;
 
-	if (!object || object->kind == OBJECT_OTHER)
-		return false;
-	if (object->kind == OBJECT_JIT)
-		return jit_image_symbol(jit_image_of(object), location.offset, location.generation,
-					symbol);
 	/* Where the recorder found no name, debug files may have been installed since. */
 	if (object->stored && stored_object_function(object->stored, location.offset, symbol) &&
 	    symbol->name)
 		return true;
 	return simpleperf_table_find(&object->from_simpleperf, location.offset, symbol) ||
 	       object_find_symbol(object, location.offset, symbol);
+}
+
+static void native_prepare(struct object *object, unsigned tables)
+{
+	if (object->stored) {
+		stored_object_prepare(object->stored);
+		return;
+	}
+	if (tables & OBJECT_NAMES)
+		object_names(object);
+	if ((tables & OBJECT_LINES) && object_dwarf(object))
+		dwarf_prepare(object->dwarf);
+}
+
+const struct object_ops native_object_ops = {
+	.symbol = native_symbol,
+	.source = native_source,
+	.prepare = native_prepare,
+	.doubt = native_doubt,
+	.mangles_names = true,
+};
+
+bool location_symbol(struct location location, struct symbol *symbol)
+{
+	WATCH_OBJECT(location.object);
+	return location.object && location.object->ops->symbol &&
+	       location.object->ops->symbol(location, symbol);
 }
 
 bool location_function(struct location location, struct symbol *symbol)
@@ -175,14 +213,6 @@ const char *symbol_known_name(struct object *object, const struct symbol *symbol
 void object_prepare(struct object *object, unsigned tables)
 {
 	WATCH_OBJECT(object);
-	if (object->kind == OBJECT_JIT) {
-		jit_image_generation(jit_image_of(object), 0, 0);
-	} else if (object->stored) {
-		stored_object_prepare(object->stored);
-	} else if (object->kind != OBJECT_OTHER) {
-		if (tables & OBJECT_NAMES)
-			object_names(object);
-		if ((tables & OBJECT_LINES) && object_dwarf(object))
-			dwarf_prepare(object->dwarf);
-	}
+	if (object->ops->prepare)
+		object->ops->prepare(object, tables);
 }

@@ -76,7 +76,7 @@ static struct error *add_function(struct names_encoder *encoder, struct location
 		return NULL;
 	function.start = symbol.start;
 	function.size = symbol.size;
-	TRY(add_text(encoder, symbol.linkage_name, &function.name));
+	TRY(add_text(encoder, symbol.linkage_name ?: symbol.name, &function.name));
 	TRY(add_text(encoder, symbol.aliases, &function.aliases));
 	TRY_ALLOC(interner_add(&encoder->function_ids, &function, sizeof(function), &id));
 	function.arrival = id;
@@ -114,7 +114,7 @@ static struct error *add_frame(struct names_encoder *encoder, const struct sourc
 	return NULL;
 }
 
-static struct error *add_place(struct names_encoder *encoder, uint64_t offset)
+static struct error *add_location(struct names_encoder *encoder, uint64_t offset)
 {
 	struct location location = { .object = encoder->object, .offset = offset };
 	struct source_frame frames[SOURCE_FRAMES_MAX];
@@ -151,7 +151,7 @@ static struct error *write_locations(struct names_encoder *encoder, const uint64
 	struct output *tables = &encoder->tables;
 
 	for (size_t i = 0; i < count; i++)
-		TRY(add_place(encoder, offsets[i]));
+		TRY(add_location(encoder, offsets[i]));
 	AUTO_FREE uint32_t *numbers = calloc(encoder->functions.count + 1, sizeof(*numbers));
 
 	TRY_ALLOC(numbers && vector_sort_by_start(&encoder->functions));

@@ -12,6 +12,9 @@ static const enum page_frame_kind kinds_of_code[] = {
 	[CODE_KERNEL] = FRAME_KERNEL,
 	[CODE_JIT] = FRAME_JIT,
 	[CODE_UNMAPPED] = FRAME_USER,
+	[CODE_PYTHON] = FRAME_PYTHON,
+	[CODE_JAVA] = FRAME_JAVA,
+	[CODE_JAVASCRIPT] = FRAME_JAVASCRIPT,
 };
 
 struct drawing_limits drawing_limits_of(const struct page_options *options)

@@ -12,6 +12,7 @@ enum {
 static const char *const kind_names[FRAME_KIND_COUNT] = {
 	[FRAME_USER] = "user",	     [FRAME_KERNEL] = "kernel", [FRAME_JIT] = "jit",
 	[FRAME_UNNAMED] = "unnamed", [FRAME_GROUP] = "group",	[FRAME_MERGED] = "merged",
+	[FRAME_PYTHON] = "python",   [FRAME_JAVA] = "java",	[FRAME_JAVASCRIPT] = "javascript",
 };
 
 struct line {

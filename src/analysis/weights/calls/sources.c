@@ -53,7 +53,7 @@ static struct error *name_point(struct call_source *source, struct code_point *p
 		cold = strstr(symbol.name, " [clone .cold") ?: strstr(symbol.name, ".cold");
 		output_bytes(&name, symbol.name,
 			     cold ? (size_t)(cold - symbol.name) : strlen(symbol.name));
-		cold = cold ?: strstr(symbol.linkage_name, ".cold");
+		cold = cold ?: strstr(symbol.linkage_name ?: "", ".cold");
 	} else {
 		output_printf(&name, "0x%" PRIx64,
 			      is_known ? symbol.start : point->location.offset);
@@ -64,7 +64,7 @@ static struct error *name_point(struct call_source *source, struct code_point *p
 					    object_path(object) };
 
 	TRY_ALLOC(function.name);
-	if (cold && strstr(symbol.linkage_name, ".cold")) {
+	if (cold && strstr(symbol.linkage_name ?: "", ".cold")) {
 		function.names = hot_part(source->summary, object, &symbol);
 	} else if (symbol.name) {
 		function.names = (struct function_names){ NULL, symbol.linkage_name, symbol.aliases,

@@ -160,7 +160,7 @@ static struct error *add_object(struct pprof_tables *tables, const struct proto_
 	/* Go's own ids, for one, are not hexadecimal. */
 	if (!build_id || !build_id_from_text(build_id, &object.build_id))
 		object.build_id = (struct build_id){ 0 };
-	if (kind && kind - 1 <= CODE_UNMAPPED) {
+	if (kind && kind - 1 < CODE_KIND_COUNT) {
 		object.kind = (enum code_kind)(kind - 1);
 	} else {
 		object.kind = kind_of_path(object.path);

@@ -9,6 +9,9 @@ static const struct {
 	[CODE_KERNEL] = { "Kernel", "orange" },
 	[CODE_JIT] = { "JIT", "green" },
 	[CODE_UNMAPPED] = { "Other", "grey" },
+	[CODE_PYTHON] = { "Python", "blue" },
+	[CODE_JAVA] = { "Java", "lightgreen" },
+	[CODE_JAVASCRIPT] = { "JavaScript", "purple" },
 };
 
 void firefox_constant_column(struct json *json, const char *key, const char *value, size_t count)

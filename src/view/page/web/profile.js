@@ -1,7 +1,8 @@
 // What the page is given: a JSON description, and the stacks as packed numbers. See cells.c.
 
 /**
- * @typedef {"user" | "kernel" | "jit" | "unnamed" | "group" | "merged"} Kind
+ * @typedef {"user" | "kernel" | "jit" | "python" | "java" | "javascript" | "unnamed" | "group"
+ *   | "merged"} Kind
  *
  * @typedef {object} Func
  * @property {string} name

@@ -1,0 +1,169 @@
+/* A made-up runtime, from the live stage through a file to a profile. */
+#include "analysis/live/runtimes/runtime.h"
+
+#include "analysis/aggregate/aggregate.h"
+#include "analysis/live/stage.h"
+#include "record/output/encoder.h"
+#include "support/elf_builder.h"
+#include "support/recipe.h"
+#include "support/test.h"
+
+enum {
+	START = 0x400000,
+	EVALUATE = START + 0x10, /* stands for line 12 of work() */
+	HELPER = START + 0x20, /* the interpreter's own */
+	LIBRARY = 0x9000000,
+};
+
+static bool recognise(struct object *object)
+{
+	return !strcmp(object_name(object), "python");
+}
+
+static struct error *create(UNUSED struct runtime_image *image)
+{
+	return NULL;
+}
+
+static void destroy(UNUSED struct runtime_image *image)
+{
+}
+
+static struct error *add_frames(struct runtime_image *image, struct runtime_stack *stack)
+{
+	const struct runtime_frame work = { LANGUAGE_PYTHON, "_Reader.work", "/app.py", 10, 12 };
+
+	vector_for_each(at, &stack->addresses) {
+		at->is_interpreter = at->address == HELPER;
+		if (at->address == EVALUATE)
+			TRY(symbols_runtime_address(image->symbols, &work, &at->address));
+	}
+	stack->thread_name = "a name of more than 15 bytes";
+	return NULL;
+}
+
+static const struct runtime_ops made_up = { LANGUAGE_PYTHON, recognise, create, destroy,
+					    add_frames };
+
+static struct error *append(void *file, const void *records, size_t size)
+{
+	output_bytes(file, records, size);
+	return NULL;
+}
+
+/* Replaces the recipe's records by what the recorder makes of them, and writes the file. */
+static const char *record(struct recipe *recipe)
+{
+	struct output file = OUTPUT_TO_MEMORY;
+	CLEANUP(notices_deinit) struct notices notices = { 0 };
+	AUTO(live_stage) struct live_stage *stage = NULL;
+	CLEANUP(record_encoder_deinit) struct record_encoder encoder = { append, &file };
+	const struct live_stage_options options = {
+		.schema = &recipe->schema,
+		.runtimes = (const struct runtime_ops *const[]){ &made_up, NULL },
+		.proc_path = test_path("proc"),
+	};
+
+	test_file("proc/version", "", 0);
+	assert_ok(live_stage_create(&options, &stage));
+	assert_ok(record_encoder_attach(&encoder, stage));
+	assert_ok(live_stage_push(
+		stage, &(struct live_block){ recipe->records.bytes, recipe->records.size }));
+	assert_ok(live_stage_finish(stage));
+	assert_ok(record_encoder_finish(&encoder, stage, &recipe->header, &notices));
+	output_deinit(&recipe->records);
+	recipe->records = file;
+	return recipe_write(recipe);
+}
+
+/* Each row as "THREAD: FRAME FRAME; ", leaf first. Native frames go by their offset. */
+static void assert_rows(const char *path, bool interpreter_frames, bool stacks,
+			const char *expected)
+{
+	const struct analysis_options opening = {
+		.recording.path = path,
+		.symbols.interpreter_frames = interpreter_frames,
+	};
+	const struct aggregate_options options = { .stacks = stacks, .lines = true };
+	CLEANUP(output_deinit) struct output text = OUTPUT_TO_MEMORY;
+	AUTO(analysis) struct analysis *analysis = NULL;
+	AUTO(profile) struct profile *profile = NULL;
+
+	assert_ok(analysis_open(&opening, &analysis));
+	assert_ok(analysis_profile(analysis, &options, &profile));
+	vector_for_each(row, &profile->rows) {
+		output_printf(&text, "%s:", profile_label_of(profile, row)->comm);
+		for (const uint32_t *id = row->frames; id < row->frames + row->depth; id++) {
+			const struct profile_frame *frame = &profile->frames.items[*id];
+
+			if (profile_object_of(profile, *id)->kind == CODE_PYTHON)
+				output_printf(&text, " %s@%s:%u",
+					      profile_function_of(profile, *id)->name, frame->file,
+					      frame->line);
+			else
+				output_printf(&text, " %jx", (uintmax_t)frame->offset);
+		}
+		output_string(&text, "; ");
+	}
+	assert_string_equal(output_text(&text), expected);
+}
+
+static struct recipe *start_interpreter(void)
+{
+	struct recipe *recipe = recipe_create();
+
+	recipe_exec(recipe, AT(1), PID(7), "python");
+	recipe_map(recipe, AT(2), PID(7), START, START + 0x1000,
+		   built_program("python", NULL, "main"));
+	recipe_map(recipe, AT(3), PID(7), LIBRARY, LIBRARY + 0x1000, "/gone/libz.so");
+	return recipe;
+}
+
+#define THREAD "a name of more than 15 bytes:"
+#define WORK " _Reader.work@/app.py:12"
+
+TEST(an_interpreters_frames_fold_into_the_function_that_they_work_for)
+{
+	AUTO(recipe) struct recipe *recipe = start_interpreter();
+
+	recipe_sample(recipe, AT(4), PID(7), TID(7), STACK(HELPER, EVALUATE, LIBRARY + 0x31));
+	recipe_sample(recipe, AT(5), PID(7), TID(7), STACK(LIBRARY + 0x40, HELPER, EVALUATE));
+	const char *path = record(recipe);
+
+	assert_rows(path, false, true, THREAD WORK " 30; " THREAD " 40" WORK "; ");
+	assert_rows(path, false, false, THREAD WORK "; " THREAD " 40; ");
+	assert_rows(path, true, true, THREAD " 20" WORK " 30; " THREAD " 40 1f" WORK "; ");
+	assert_rows(path, true, false, THREAD " 20; " THREAD " 40; ");
+}
+
+TEST(a_runtime_goes_with_a_fork_and_ends_at_an_exec)
+{
+	AUTO(recipe) struct recipe *recipe = start_interpreter();
+
+	recipe_fork(recipe, AT(4), PID(7), PID(8));
+	recipe_sample(recipe, AT(5), PID(8), TID(8), STACK(EVALUATE));
+	recipe_exec(recipe, AT(6), PID(8), "other");
+	recipe_map(recipe, AT(7), PID(8), START, START + 0x1000, "/gone/other");
+	recipe_sample(recipe, AT(8), PID(8), TID(8), STACK(EVALUATE));
+	assert_rows(record(recipe), false, true, THREAD WORK "; other: 10; ");
+}
+
+TEST(a_function_has_one_address_and_a_namesake_another)
+{
+	struct runtime_frame frame = { LANGUAGE_JAVA, "run", "A.java", 3, 4 };
+	uint64_t addresses[4];
+
+	for (size_t i = 0; i < ARRAY_SIZE(addresses); i++) {
+		AUTO(symbols) struct symbols *symbols = NULL;
+
+		frame.line = i == 2 ? 1 << RUNTIME_LINE_BITS : 4;
+		frame.declared_line = i == 3 ? 2 : 3;
+		assert_ok(symbols_create(&(struct symbols_options){ 0 }, &symbols));
+		assert_ok(symbols_add_runtime(symbols, LANGUAGE_JAVA));
+		assert_ok(symbols_runtime_address(symbols, &frame, &addresses[i]));
+		assert_int_equal(runtime_address_language(addresses[i]), LANGUAGE_JAVA);
+	}
+	assert_true(addresses[1] == addresses[0]);
+	assert_true(addresses[2] == addresses[0] - 4);
+	assert_true(addresses[3] != addresses[0]);
+}
