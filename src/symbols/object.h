@@ -39,6 +39,7 @@ struct symbols {
 enum file_problem {
 	FILE_MISSING,
 	FILE_FORBIDDEN,
+	FILE_NO_DESCRIPTOR,
 	FILE_NOT_ELF,
 	FILE_DIFFERENT,
 };
@@ -67,6 +68,11 @@ struct object {
 	struct stored_object *stored; /* may be NULL */
 	struct simpleperf_table from_simpleperf;
 	bool has_mapped_code; /* kept only for that */
+
+	/* Of a file that running processes map: see find/release.h. */
+	_Atomic uint64_t needed_until;
+	atomic_uint lookups_due; /* sampled locations whose tables are yet to be loaded */
+	atomic_bool was_let_go;
 
 	struct lazy_file main;
 	enum file_problem problem;

@@ -90,6 +90,7 @@ struct error *symbols_create(const struct symbols_options *options, struct symbo
 	storage_budget_init(&symbols->budget);
 	TRY_ALLOC(symbols->kernel = kernel_sources_create());
 	TRY_ALLOC(symbols->jit = jit_images_create(symbols->root));
+	symbols->jit->budget = &symbols->budget;
 	if (!own->symfs && debuginfod_is_configured())
 		TRY_ALLOC(symbols->debuginfod = debuginfod_create());
 	if (options->stored_names)

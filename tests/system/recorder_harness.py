@@ -72,7 +72,7 @@ def running(*argv, **options):
     """The process and all that it starts are ended on the way out."""
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(
-        [str(word) for word in argv], start_new_session=True, text=True, **pipes, **options
+        [str(word) for word in argv], start_new_session=True, text=True, **(pipes | options)
     ) as child:
         try:
             yield child

@@ -6,6 +6,7 @@
 #include "analysis/live/queue.h"
 #include "analysis/live/runtimes/runtimes.h"
 #include "analysis/live/stamps.h"
+#include "analysis/live/sweep.h"
 #include "base/percent.h"
 #include "format/write/encode.h"
 #include "symbols/find/capture.h"
@@ -42,6 +43,7 @@ struct live_stage {
 	struct chain_maker chains;
 	struct runtimes runtimes;
 	struct stamper stamper;
+	struct sweeper sweeper;
 	struct live_totals totals;
 	uint64_t watermark; /* no record up to this time is still in a ring, once the round ends */
 	uint64_t model_time;
@@ -102,7 +104,8 @@ static void capture(struct object *object, const struct record *record)
 {
 	object_capture(object,
 		       &(struct mapper){ record->mmap.pid, record->mmap.tid, record->mmap.start,
-					 record->mmap.start + record->mmap.length });
+					 record->mmap.start + record->mmap.length,
+					 record->origin.time });
 }
 
 /* A file is known by its record alone. Anonymous code belongs to an image, and waits its turn. */
@@ -170,6 +173,7 @@ static struct error *change_model(struct live_stage *stage, struct record *recor
 	/* The model cannot go back, so a record that missed its round takes effect now. */
 	stage->model_time = record->origin.time = MAX(record->origin.time, stage->model_time);
 	TRY(model_apply(&stage->model, record, &mapped));
+	sweeper_note(&stage->sweeper, record);
 	if (mapped && record_maps_user_code(record))
 		capture(mapped, record);
 	TRY(runtimes_note(&stage->runtimes, stage->model.timeline, record, mapped));
@@ -306,6 +310,18 @@ static struct error *retire(struct live_stage *stage)
 	return resolver_create(&stage->model, architecture_of_host(), &stage->resolver);
 }
 
+static struct error *let_go(struct live_stage *stage, uint64_t safe)
+{
+	/* Time passes also while no record comes. */
+	uint64_t time = stage->queue.records.count ? safe : MAX(safe, record_clock_now());
+
+	if (!sweeper_find(&stage->sweeper, &stage->model, time))
+		return NULL;
+	TELL_CONSUMERS(stage, letting_go, &stage->model);
+	sweeper_let_go(&stage->sweeper, &stage->model, time);
+	return NULL;
+}
+
 struct error *live_stage_end_round(struct live_stage *stage)
 {
 	uint64_t safe = stage->watermark;
@@ -313,6 +329,7 @@ struct error *live_stage_end_round(struct live_stage *stage)
 	assert(safe <= stage->queue.latest);
 	stage->watermark = stage->queue.latest;
 	TRY(release_until(stage, safe));
+	TRY(let_go(stage, safe));
 	return retire(stage);
 }
 

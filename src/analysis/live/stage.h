@@ -39,6 +39,8 @@ struct live_consumer {
 	 * ids and addresses, and a file that nothing maps may go: see object_keep(). */
 	struct error *(*retiring)(void *context, const struct model *model, uint64_t time);
 	void *context;
+	/* Files that no process maps are about to be closed: look up what was sampled in them. */
+	struct error *(*letting_go)(void *context, const struct model *model);
 };
 
 struct runtime_ops;

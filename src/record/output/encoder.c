@@ -65,6 +65,14 @@ static struct error *on_round(void *context, UNUSED const struct model *model)
 	return empty_batch(encoder, 1);
 }
 
+static struct error *on_letting_go(void *context, UNUSED const struct model *model)
+{
+	struct record_encoder *encoder = context;
+
+	name_gatherer_hurry(encoder->names);
+	return NULL;
+}
+
 static struct error *on_retiring(void *context, const struct model *model, uint64_t time)
 {
 	struct record_encoder *encoder = context;
@@ -79,9 +87,9 @@ struct error *record_encoder_attach(struct record_encoder *encoder, struct live_
 	encoder->batch = encoder->task_part = OUTPUT_TO_MEMORY;
 	encoder->started = record_clock_now();
 	TRY(name_gatherer_create(live_stage_model(stage)->symbols, &encoder->names));
-	return live_stage_add_consumer(
-		stage,
-		&(struct live_consumer){ on_sample, on_record, on_round, on_retiring, encoder });
+	return live_stage_add_consumer(stage, &(struct live_consumer){ on_sample, on_record,
+								       on_round, on_retiring,
+								       encoder, on_letting_go });
 }
 
 struct error *record_encoder_finish(struct record_encoder *encoder, const struct live_stage *stage,

@@ -32,6 +32,7 @@ struct name_gatherer {
 	pthread_mutex_t lock;
 	pthread_cond_t wake;
 	bool stopping;
+	bool is_hurried;
 };
 
 struct error *name_gatherer_create(struct symbols *symbols, struct name_gatherer **gatherer)
@@ -55,8 +56,9 @@ static bool rest(struct name_gatherer *gatherer)
 
 	clock_gettime(CLOCK_REALTIME, &until);
 	until.tv_sec++;
-	if (!gatherer->stopping)
+	if (!gatherer->stopping && !gatherer->is_hurried)
 		pthread_cond_timedwait(&gatherer->wake, &gatherer->lock, &until);
+	gatherer->is_hurried = false;
 	return !gatherer->stopping;
 }
 
@@ -82,6 +84,19 @@ void name_gatherer_work_ahead(struct name_gatherer *gatherer)
 	gatherer->tried_thread = true;
 	gatherer->has_thread = !error;
 	error_destroy(error);
+}
+
+void name_gatherer_hurry(struct name_gatherer *gatherer)
+{
+	name_gatherer_work_ahead(gatherer);
+	if (!gatherer->has_thread) {
+		name_store_work_ahead(gatherer->store);
+		return;
+	}
+	LOCKED(&gatherer->lock);
+
+	gatherer->is_hurried = true;
+	pthread_cond_signal(&gatherer->wake);
 }
 
 static void stop_thread(struct name_gatherer *gatherer)

@@ -18,6 +18,8 @@ MUST_USE struct error *name_gatherer_add(struct name_gatherer *gatherer,
 void name_gatherer_keep_objects(struct name_gatherer *gatherer);
 /* From now on a thread loads the tables that the names will come from. Cheap to repeat. */
 void name_gatherer_work_ahead(struct name_gatherer *gatherer);
+/* Has the tables loaded without delay, since files wait for that to be closed. */
+void name_gatherer_hurry(struct name_gatherer *gatherer);
 /* Appends the build ids and PART_NAMES, which live as long as the gatherer. */
 MUST_USE struct error *name_gatherer_finish(struct name_gatherer *gatherer,
 					    struct recording_header *header);

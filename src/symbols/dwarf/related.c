@@ -86,8 +86,8 @@ static struct dwarf_file *load_related(struct dwarf *dwarf, struct related_file 
 				       const char *suffix)
 {
 	if (once_begin(&related->once)) {
-		dwarf_file_init(&related->file, dwarf, search_keep(dwarf->symbols, find(dwarf)),
-				suffix);
+		dwarf_file_init(&related->file, dwarf,
+				search_keep_related(dwarf->symbols, find(dwarf)), suffix);
 		once_end(&related->once);
 	}
 	return &related->file;
@@ -187,7 +187,7 @@ static bool adopt_split_file(struct unit *skeleton, struct elf_file *elf)
 	struct dwarf *dwarf = skeleton->file->dwarf;
 	struct dwarf_file *file = &skeleton->split_file;
 
-	dwarf_file_init(file, dwarf, search_keep(dwarf->symbols, elf), ".dwo");
+	dwarf_file_init(file, dwarf, search_keep_related(dwarf->symbols, elf), ".dwo");
 	const struct elf_section *first = file->sections[SECTION_INFO];
 
 	/* GCC gives each type unit a section of this name, and puts the compile unit's last. */

@@ -1,22 +1,20 @@
 #include "symbols/elf/storage.h"
 
 #include <fcntl.h>
-#include <sys/resource.h>
 
 #include "base/cleanup.h"
-#include "base/file.h"
 
 #define COPY_MAX (16 * MIB)
-#define ALL_COPIES_MAX (128 * MIB)
 
-void storage_budget_init(struct storage_budget *budget)
+static void unlock(struct storage **storage)
 {
-	struct rlimit limit = { .rlim_cur = 1024 };
-
-	getrlimit(RLIMIT_NOFILE, &limit);
-	atomic_init(&budget->descriptors, (long)MIN(limit.rlim_cur / 4, (rlim_t)1 << 20));
-	atomic_init(&budget->copied_bytes, ALL_COPIES_MAX);
+	pthread_rwlock_unlock(&(*storage)->lock);
 }
+
+/* Holds the lock, for reading or for writing, to the end of the scope. */
+#define GUARDED(storage_, way)                                                  \
+	CLEANUP(unlock) struct storage *guarded = (struct storage *)(storage_); \
+	pthread_rwlock_##way##lock(&guarded->lock)
 
 bool storage_init_fd(struct storage *storage, int fd)
 {
@@ -36,19 +34,25 @@ void storage_init_memory(struct storage *storage, void *bytes, size_t size)
 
 static void release_descriptor(struct storage *storage)
 {
-	if (storage->fd >= 0)
-		close(take_fd(&storage->fd));
+	if (storage->fd < 0)
+		return;
+	close(take_fd(&storage->fd));
 	if (storage->budget)
-		storage->budget->descriptors++;
-	storage->budget = NULL;
+		storage_budget_give_back(storage->budget);
+}
+
+static void release_memory(struct storage *storage)
+{
+	if (storage->is_copy)
+		storage->budget->copied_bytes += (long)storage->size;
+	storage->is_copy = false;
+	free(TAKE(storage->memory));
 }
 
 void storage_deinit(struct storage *storage)
 {
 	release_descriptor(storage);
-	if (storage->copy_budget)
-		TAKE(storage->copy_budget)->copied_bytes += (long)storage->size;
-	free(TAKE(storage->memory));
+	release_memory(storage);
 	free(TAKE(storage->path));
 }
 
@@ -81,37 +85,64 @@ bool storage_read(const struct storage *storage, uint64_t offset, void *bytes, s
 {
 	if (offset > storage->size || size > storage->size - offset)
 		return false;
+	GUARDED(storage, rd);
+
 	if (storage->memory) {
 		memcpy(bytes, storage->memory + offset, size);
 		return true;
 	}
-	AUTO_CLOSE int opened = storage->path ? file_open_regular(AT_FDCWD, storage->path) : -1;
-	int fd = storage->path ? opened : storage->fd;
+	AUTO_CLOSE int opened = -1;
+	int fd = storage->fd;
+
+	if (fd < 0 && storage->path)
+		fd = opened = storage_budget_check(storage->budget,
+						   file_open_regular(AT_FDCWD, storage->path));
+	if (fd < 0)
+		return false;
+	bool was_read = read_exactly(fd, offset, bytes, size);
 
 	/* Checked afterwards, so that no write can fall between the check and the read. */
-	return fd >= 0 && read_exactly(fd, offset, bytes, size) && is_unchanged(storage, fd);
+	if (is_unchanged(storage, fd))
+		return was_read;
+	guarded->has_changed = true;
+	return false;
 }
 
 bool storage_has_changed(const struct storage *storage)
 {
-	char byte;
-
-	return !storage_read(storage, 0, &byte, 1);
+	return storage->has_changed;
 }
 
-void storage_copy(struct storage *storage, struct storage_budget *budget)
+void storage_copy(struct storage *storage)
 {
-	if (storage->memory || storage->size > COPY_MAX ||
+	struct storage_budget *budget = storage->budget;
+
+	if (storage_hold(storage) != HOLDS_DESCRIPTOR || storage->size > COPY_MAX ||
 	    budget->copied_bytes < (long)storage->size)
 		return;
 	AUTO_FREE uint8_t *copy = malloc((size_t)storage->size);
 
 	if (!copy || !storage_read(storage, 0, copy, (size_t)storage->size))
 		return;
+	GUARDED(storage, wr);
+
+	if (storage->memory)
+		return;
 	budget->copied_bytes -= (long)storage->size;
-	storage->copy_budget = budget;
 	release_descriptor(storage);
+	storage->is_copy = true;
 	storage->memory = TAKE(copy);
+}
+
+static void count_descriptor(struct storage *storage)
+{
+	if (storage_budget_take(storage->budget))
+		return;
+	/* If neither works the descriptor is kept, as it is the only way to the file. */
+	if (storage->path)
+		storage_let_go(storage);
+	else
+		storage_copy(storage);
 }
 
 void storage_settle(struct storage *storage, struct storage_budget *budget, const char *path)
@@ -119,11 +150,53 @@ void storage_settle(struct storage *storage, struct storage_budget *budget, cons
 	if (storage->fd < 0)
 		return;
 	storage->budget = budget;
-	if (budget->descriptors-- > 0)
-		return;
-	/* If neither works the descriptor is kept, as it is the only way to the file. */
-	if (path && (storage->path = strdup(path)))
-		release_descriptor(storage);
-	else
-		storage_copy(storage, budget);
+	storage->path = path ? strdup(path) : NULL;
+	count_descriptor(storage);
+}
+
+enum storage_hold storage_hold(struct storage *storage)
+{
+	GUARDED(storage, rd);
+
+	if (storage->fd >= 0)
+		return HOLDS_DESCRIPTOR;
+	return storage->is_copy ? HOLDS_COPY : HOLDS_NOTHING;
+}
+
+bool storage_holds_deleted_file(struct storage *storage)
+{
+	GUARDED(storage, rd);
+	struct stat status;
+
+	return storage->fd >= 0 && !fstat(storage->fd, &status) && !status.st_nlink;
+}
+
+void storage_let_go(struct storage *storage)
+{
+	GUARDED(storage, wr);
+
+	release_descriptor(storage);
+	if (storage->is_copy)
+		release_memory(storage);
+}
+
+static bool adopt_descriptor(struct storage *storage, int *fd)
+{
+	GUARDED(storage, wr);
+
+	if (storage->fd >= 0 || storage->memory)
+		return false;
+	storage->fd = take_fd(fd);
+	return true;
+}
+
+bool storage_take_up(struct storage *storage, int fd)
+{
+	AUTO_CLOSE int offered = fd;
+
+	if (fd < 0 || !is_unchanged(storage, fd))
+		return false;
+	if (adopt_descriptor(storage, &offered))
+		count_descriptor(storage);
+	return true;
 }

@@ -9,6 +9,7 @@
 #include "base/directory.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "symbols/find/release.h"
 #include "symbols/find/search.h"
 #include "symbols/jit/follow.h"
 
@@ -92,18 +93,39 @@ static int (*const ways[])(const struct capture *capture) = {
 	open_in_root, open_mapping, open_program, open_on_host, open_descriptor,
 };
 
+static bool is_installed(const char *path)
+{
+	static const char *const installed[] = { "/usr/", "/lib", "/bin/", "/sbin/", "/nix/" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(installed); i++)
+		if (text_starts_with(path, installed[i]))
+			return !text_starts_with(path, "/usr/local/");
+	return false;
+}
+
 /* Package managers replace files, and a descriptor keeps the old one. But `cp` writes into the
  * same file, once the program has ended. */
 static bool may_be_overwritten(const struct elf_file *file)
 {
-	static const char *const installed[] = { "/usr/", "/lib", "/bin/", "/sbin/", "/nix/" };
 	bool is_new = time(NULL) - file->storage.status.st_ctime < SECONDS_PER_DAY;
 
-	for (size_t i = 0; i < ARRAY_SIZE(installed); i++)
-		if (text_starts_with(file->path, installed[i]) &&
-		    !text_starts_with(file->path, "/usr/local/"))
-			return false;
 	return is_new || file->size <= SMALL_FILE;
+}
+
+/* An image's file system is unmounted the moment that its program ends, before we hear of that. */
+static bool may_be_unmounted(const struct capture *capture, const struct elf_file *file)
+{
+	struct stat root;
+
+	return capture->mapper->time &&
+	       (stat(capture->root, &root) || root.st_dev != file->storage.status.st_dev);
+}
+
+static void copy_if_at_risk(const struct capture *capture, struct elf_file *file)
+{
+	if (!is_installed(capture->object->key.path) &&
+	    (may_be_overwritten(file) || may_be_unmounted(capture, file)))
+		storage_copy(&file->storage);
 }
 
 /* A container's debug files go with it, so they are looked for at once. */
@@ -117,6 +139,7 @@ static void capture_debug_file(const struct capture *capture, const struct elf_f
 		return;
 	}
 	storage_settle(&file->storage, &object->symbols->budget, NULL);
+	copy_if_at_risk(capture, file);
 	object->debug.file = file;
 	once_end(&object->debug.once);
 }
@@ -137,10 +160,42 @@ static struct elf_file *capture_file(const struct capture *capture)
 
 	if (!is_on_host)
 		capture_debug_file(capture, file);
-	if (may_be_overwritten(file))
-		storage_copy(&file->storage, budget);
 	storage_settle(&file->storage, budget, is_on_host ? path : NULL);
+	copy_if_at_risk(capture, file);
 	return file;
+}
+
+/* A debug file that has no path lay in a container, and may now lie in another. */
+static void recapture_debug_file(const struct capture *capture)
+{
+	struct object *object = capture->object;
+	struct elf_file *known = once_is_done(&object->debug.once) ? object->debug.file : NULL;
+
+	if (!known || known->storage.path)
+		return;
+	AUTO(elf_file)
+	struct elf_file *found =
+		search_debug_file(object->main.file, capture->root, object->key.path);
+
+	if (found && storage_take_up(&known->storage, take_fd(&found->storage.fd)))
+		copy_if_at_risk(capture, known);
+}
+
+static void recapture_file(const struct capture *capture)
+{
+	struct object *object = capture->object;
+	struct elf_file *file = object->main.file;
+
+	for (size_t i = 0; file && i < ARRAY_SIZE(ways); i++) {
+		int fd = storage_budget_check(&object->symbols->budget, ways[i](capture));
+
+		if (!storage_take_up(&file->storage, fd))
+			continue;
+		object->was_let_go = false;
+		copy_if_at_risk(capture, file);
+		recapture_debug_file(capture);
+		return;
+	}
 }
 
 /* Ours serves, but for a program of another word size. */
@@ -168,18 +223,22 @@ static void capture_jitdump(const struct capture *capture)
 	int fd = -1;
 
 	for (size_t i = 0; fd < 0 && i < ARRAY_SIZE(ways); i++)
-		fd = ways[i](capture);
+		fd = storage_budget_check(&capture->object->symbols->budget, ways[i](capture));
 	jit_follow_dump(capture->object->jit, capture->mapper, fd);
 }
 
 void object_capture(struct object *object, const struct mapper *mapper)
 {
 	WATCH_OBJECT(object);
+	bool was_let_go = object->was_let_go;
+
+	object->symbols->budget.is_live = true;
+	object_needed_at(object, mapper->time);
 	if (object->kind == OBJECT_JIT) {
 		jit_follow_map(object->jit, mapper);
 		return;
 	}
-	if (!object->jit &&
+	if (!object->jit && !was_let_go &&
 	    (!object_kind_has_file_offsets(object->kind) || !once_begin(&object->main.once)))
 		return;
 	struct capture capture = { .object = object, .mapper = mapper };
@@ -189,6 +248,10 @@ void object_capture(struct object *object, const struct mapper *mapper)
 	snprintf(capture.root, sizeof(capture.root), "%s/root", capture.task);
 	if (object->jit) {
 		capture_jitdump(&capture);
+		return;
+	}
+	if (was_let_go) {
+		recapture_file(&capture);
 		return;
 	}
 	object->main.file =

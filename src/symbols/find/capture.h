@@ -13,12 +13,14 @@ struct mapper {
 	int32_t tid;
 	uint64_t start;
 	uint64_t end;
+	uint64_t time; /* of the record; 0 if it was mapped before the start */
 };
 
 /* Call it for each executable user mapping, anonymous ones too, as soon as its record is seen and
  * before any lookup in the object. It opens the file that the process really maps, or starts to
  * follow the process's perf map or jitdump. It returns at once for an object that is already held,
- * and costs a few system calls otherwise. A failure shows in object_doubt(). */
+ * and costs a few system calls otherwise. A failure shows in object_doubt().
+ * See release.h for how long a file is held. */
 void object_capture(struct object *object, const struct mapper *mapper);
 
 /* Reads what JIT runtimes have added to their perf maps and jitdumps. A perf map has no times, so

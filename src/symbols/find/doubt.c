@@ -47,6 +47,9 @@ struct object_doubt jit_doubt(struct object *object)
 	if (image->histories[JIT_DUMP].codes.count || image->histories[JIT_MAP].codes.count)
 		return about(object, "does not list all of the JIT code",
 			     "let the runtime end normally, so that it writes out its list");
+	if (object->symbols->budget.ran_out)
+		return about(object, "could not be opened for want of descriptors",
+			     "raise `ulimit -n`");
 	if (image->map_was_stale)
 		return about(object, "was left by an earlier process with that pid", ask);
 	return about(object, "is missing, so JIT code has no names", ask);
@@ -60,6 +63,8 @@ struct object_doubt object_file_doubt(struct object *object)
 		[FILE_MISSING] = { "is missing", "give a directory with a copy as --symfs" },
 		[FILE_FORBIDDEN] = { "may not be read by this user",
 				     "run as its owner, or as root" },
+		[FILE_NO_DESCRIPTOR] = { "could not be opened for want of descriptors",
+					 "raise `ulimit -n`" },
 		[FILE_NOT_ELF] = { "is not an ELF file",
 				   "if it holds compiled code, have its runtime write a perf map" },
 		[FILE_DIFFERENT] = { "is not the file that was recorded",
@@ -151,6 +156,10 @@ bool symbols_add_notices(struct symbols *symbols, struct notices *notices)
 	if (symbols->ran_short &&
 	    !notices_add(notices, out_of_memory.remedy,
 			 "memory ran short, so names, lines or callers may be missing"))
+		return false;
+	if (symbols->budget.ran_out &&
+	    !notices_add(notices, "Raise `ulimit -n`.",
+			 "descriptors ran out, so names, lines or callers may be missing"))
 		return false;
 	vector_for_each(object, &symbols->objects)
 		if ((*object)->kind == OBJECT_JIT && has_undated_reuse((*object)->jit))

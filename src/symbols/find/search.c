@@ -60,6 +60,13 @@ struct elf_file *search_keep(struct symbols *symbols, struct elf_file *file)
 	return file;
 }
 
+struct elf_file *search_keep_related(struct symbols *symbols, struct elf_file *file)
+{
+	if (search_keep(symbols, file) && symbols->budget.is_live && file->storage.path)
+		storage_let_go(&file->storage);
+	return file;
+}
+
 struct build_id_path build_id_to_path(const struct build_id *id)
 {
 	struct build_id_text hex = build_id_to_text(id);
@@ -128,6 +135,10 @@ static bool is_mapped_file(const struct object *object, const struct elf_file *f
 struct elf_file *search_check_mapped(struct object *object, int fd, const char *path)
 {
 	enum file_problem problem = errno == EACCES ? FILE_FORBIDDEN : FILE_MISSING;
+
+	if (storage_budget_check(&object->symbols->budget, fd) < 0 &&
+	    (errno == EMFILE || errno == ENFILE))
+		problem = FILE_NO_DESCRIPTOR;
 	WATCH_OBJECT(object);
 	AUTO(elf_file) struct elf_file *file = elf_file_from_fd(fd, path);
 

@@ -9,6 +9,8 @@ PRINTF(1, 2) struct elf_file *search_open(const char *format, ...);
 PRINTF(2, 3) struct elf_file *search_open_by_id(const struct build_id *id, const char *format, ...);
 /* Readies a file that is open by its own path for a long life, and gives it. Accepts NULL. */
 struct elf_file *search_keep(struct symbols *symbols, struct elf_file *file);
+/* The same for a file of DWARF that no process maps. While recording it is not held open. */
+struct elf_file *search_keep_related(struct symbols *symbols, struct elf_file *file);
 
 /* "ab/cdef...", as in a .build-id directory. */
 struct build_id_path {

@@ -57,29 +57,50 @@ static uint64_t read_birth(int32_t pid)
 	       strtoull(at, NULL, 10) * tick;
 }
 
+/* Gives `fd`, and counts it against the budget unless it is -1. */
+static int counted(struct jit_image *image, int fd)
+{
+	if (storage_budget_check(image->images->budget, fd) >= 0)
+		storage_budget_take(image->images->budget);
+	return fd;
+}
+
+static void close_counted(struct jit_image *image, int *fd)
+{
+	if (*fd < 0)
+		return;
+	close(take_fd(fd));
+	storage_budget_give_back(image->images->budget);
+}
+
 static void find_directory(struct jit_image *image, const struct mapper *mapper)
 {
 	char path[64];
+	struct stat theirs;
 
 	snprintf(path, sizeof(path), "/proc/%" PRId32 "/task/%" PRId32 "/root/tmp", mapper->pid,
 		 mapper->tid);
 	image->inner_pid = read_inner_pid(mapper);
 	image->born = read_birth(mapper->pid) ?: image->images->created;
-	image->directory = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	if (image->directory >= 0)
+	if (!stat(path, &theirs) && file_is_at(&theirs, "/tmp"))
 		return;
+	image->directory = counted(image, open(path, O_PATH | O_DIRECTORY | O_CLOEXEC));
 	/* It is gone already. If it shared our /tmp, a new map under its pid is its own. */
-	image->inner_pid = mapper->pid;
-	image->directory = open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (image->directory < 0)
+		image->inner_pid = mapper->pid;
+}
+
+static bool differs(const struct stat *now, const struct stat *before)
+{
+	return now->st_size != before->st_size ||
+	       clock_nanoseconds(now->st_mtim) != clock_nanoseconds(before->st_mtim);
 }
 
 static bool has_changed(struct followed_file *file)
 {
 	struct stat before = file->status;
 
-	return file->fd >= 0 && !fstat(file->fd, &file->status) &&
-	       (file->status.st_size != before.st_size ||
-		clock_nanoseconds(file->status.st_mtim) != clock_nanoseconds(before.st_mtim));
+	return file->fd >= 0 && !fstat(file->fd, &file->status) && differs(&file->status, &before);
 }
 
 static void read_new_lines(struct jit_image *image, uint64_t now)
@@ -98,24 +119,46 @@ static void read_new_lines(struct jit_image *image, uint64_t now)
 	perf_map_read(&image->map_reader, file->fd, dates, &image->histories[JIT_MAP]);
 }
 
+static bool has_map(const struct jit_image *image)
+{
+	return image->files[JIT_MAP].fd >= 0 || image->files[JIT_MAP].is_parked;
+}
+
 /* Opens the map when it appears, and again if another file takes its name. */
-static void open_map(struct jit_image *image)
+static void open_map(struct jit_image *image, bool is_last)
 {
 	WATCH_SHORTAGE(NULL);
 	struct followed_file *file = &image->files[JIT_MAP];
+	int directory = image->directory < 0 ? AT_FDCWD : image->directory;
 	char name[32];
 	struct stat status;
 
-	snprintf(name, sizeof(name), "perf-%" PRId32 ".map", image->inner_pid);
-	if (fstatat(image->directory, name, &status, AT_SYMLINK_NOFOLLOW) ||
-	    !S_ISREG(status.st_mode) || (file->fd >= 0 && same_file(&status, &file->status)))
+	snprintf(name, sizeof(name), "%sperf-%" PRId32 ".map", image->directory < 0 ? "/tmp/" : "",
+		 image->inner_pid);
+	if (fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) || !S_ISREG(status.st_mode))
 		return;
-	cleanup_close(&file->fd);
-	*file = (struct followed_file){ .fd = file_open_regular(image->directory, name) };
+	if (has_map(image) && same_file(&status, &file->status)) {
+		if (file->fd < 0 && (is_last || differs(&status, &file->status)))
+			file->fd = counted(image, file_open_regular(directory, name));
+		return;
+	}
+	close_counted(image, &file->fd);
+	*file = (struct followed_file){ .fd = counted(image, file_open_regular(directory, name)) };
 	image->map_reader = (struct perf_map_reader){ 0 };
 	image->map_was_stale = jit_image_map_is_stale(image, &status);
 	if (file->fd >= 0 && image->map_was_stale)
 		perf_map_skip(&image->map_reader, file->fd);
+}
+
+/* Its name leads back to it, unless its runtime deletes it. */
+static void park_map_if_short(struct jit_image *image)
+{
+	struct followed_file *file = &image->files[JIT_MAP];
+
+	if (file->fd < 0 || image->images->budget->descriptors >= 0)
+		return;
+	close_counted(image, &file->fd);
+	file->is_parked = true;
 }
 
 static void look(struct jit_image *image, uint64_t now, bool is_last)
@@ -125,16 +168,17 @@ static void look(struct jit_image *image, uint64_t now, bool is_last)
 	if (has_changed(&image->files[JIT_DUMP]))
 		jitdump_read(&image->dump_reader, image->files[JIT_DUMP].fd,
 			     &image->histories[JIT_DUMP]);
-	if (image->files[JIT_MAP].fd < 0 && !is_last && ++image->vain_looks > EAGER_LOOKS &&
+	if (!has_map(image) && !is_last && ++image->vain_looks > EAGER_LOOKS &&
 	    image->vain_looks % LAZY_LOOK_INTERVAL)
 		return;
 	read_new_lines(image, now);
-	open_map(image);
+	open_map(image, is_last);
 	read_new_lines(image, now);
 	image->last_look = now;
 	if (is_last && image->files[JIT_MAP].fd >= 0)
 		perf_map_finish(&image->map_reader, image->files[JIT_MAP].fd,
 				&image->histories[JIT_MAP]);
+	park_map_if_short(image);
 }
 
 static void close_files(struct jit_image *image)
@@ -143,10 +187,8 @@ static void close_files(struct jit_image *image)
 	int *descriptors[] = { &image->directory, &image->files[JIT_DUMP].fd,
 			       &image->files[JIT_MAP].fd };
 
-	for (size_t i = 0; i < ARRAY_SIZE(descriptors); i++) {
-		cleanup_close(descriptors[i]);
-		*descriptors[i] = -1;
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(descriptors); i++)
+		close_counted(image, descriptors[i]);
 }
 
 static void stop_following(struct jit_images *images, int32_t pid, uint64_t now)
@@ -188,8 +230,9 @@ void jit_follow_dump(struct jit_image *image, const struct mapper *mapper, int f
 	jit_follow_map(image, mapper);
 	LOCKED(&image->lock);
 
-	if (image->followed && image->files[JIT_DUMP].fd < 0 && !image->dump_reader.offset)
-		image->files[JIT_DUMP].fd = take_fd(&dump);
+	if (dump >= 0 && image->followed && image->files[JIT_DUMP].fd < 0 &&
+	    !image->dump_reader.offset)
+		image->files[JIT_DUMP].fd = counted(image, take_fd(&dump));
 }
 
 /* True if any has a map, or is still expected to make one. */
@@ -200,7 +243,7 @@ static bool look_at_all(struct jit_images *images, uint64_t now, bool is_last)
 
 	vector_for_each(image, &images->followed) {
 		look(*image, now, is_last);
-		has_maps |= (*image)->files[JIT_MAP].fd >= 0 || (*image)->vain_looks <= EAGER_LOOKS;
+		has_maps |= has_map(*image) || (*image)->vain_looks <= EAGER_LOOKS;
 	}
 	return has_maps;
 }

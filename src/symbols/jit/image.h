@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include "symbols/elf/budget.h"
 #include "symbols/jit/jitdump.h"
 #include "symbols/jit/perf_map.h"
 #include "symbols/once.h"
@@ -19,6 +20,7 @@ enum jit_source {
 struct followed_file {
 	int fd; /* or -1 */
 	struct stat status; /* at the last reading */
+	bool is_parked; /* closed between readings, because descriptors are short */
 };
 
 struct jit_image {
@@ -37,7 +39,7 @@ struct jit_image {
 	uint64_t born;
 	bool map_was_stale;
 
-	int directory; /* the process's own /tmp, or -1 */
+	int directory; /* the process's own /tmp, or -1 if that is ours */
 	int32_t inner_pid; /* as the process knows it */
 	struct followed_file files[JIT_SOURCES];
 	struct jitdump_reader dump_reader;
@@ -48,6 +50,7 @@ struct jit_image {
 
 struct jit_images {
 	const char *root;
+	struct storage_budget *budget; /* of the followed images' descriptors */
 	uint64_t created; /* in nanoseconds since 1970 */
 	pthread_mutex_t lock;
 	struct map by_pid; /* the latest image */

@@ -55,6 +55,7 @@ static struct error *add_offset(struct name_store *store, struct sampled_object 
 		return NULL;
 	TRY_ALLOC(map_insert(&sampled->offsets, offset));
 	TRY_ALLOC(vector_push(&store->fresh.list, (struct location){ sampled->object, offset }));
+	sampled->object->lookups_due++;
 	return NULL;
 }
 
@@ -87,6 +88,7 @@ static struct error *look_up_some(void *context, size_t job, UNUSED unsigned wor
 		UNUSED bool found = location_function(fresh->list.items[i], &symbol);
 
 		location_mangled_source(fresh->list.items[i], frames);
+		fresh->list.items[i].object->lookups_due--;
 	}
 	return NULL;
 }

@@ -121,7 +121,11 @@ struct error *live_create(const struct live_options *options, struct live **live
 	pthread_cond_init(&created->changed, &attributes);
 	pthread_condattr_destroy(&attributes);
 	created->consumer = (struct live_consumer){
-		.sample = on_sample, .round = on_round, .retiring = on_retiring, .context = created
+		.sample = on_sample,
+		.round = on_round,
+		.retiring = on_retiring,
+		.letting_go = close_batch,
+		.context = created,
 	};
 	created->options = *options;
 	created->options.recorder.consumer = &created->consumer;
