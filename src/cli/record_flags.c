@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "cli/console.h"
+#include "cli/control.h"
 
 #define SETTING(field) offsetof(struct record_settings, field)
 
@@ -12,6 +13,7 @@ static struct error *parse_frequency(void *field, const char *value)
 {
 	uint64_t *frequency = field;
 
+	value += strspn(value, " ");
 	if (!strcmp(value, "max"))
 		*frequency = RECORDER_MAX_FREQUENCY;
 	else if (!text_to_number(value, frequency) || !*frequency)
@@ -24,6 +26,7 @@ static struct error *parse_period(void *field, const char *value)
 {
 	uint64_t *period = field;
 
+	value += strspn(value, " ");
 	if (!text_to_number(value, period) || !*period || *period > INT64_MAX)
 		return error_with_remedy(error_new(ERROR_ARGUMENT, "\"%s\" is no period", value),
 					 "Give the events from one sample to the next, from 1 up.");
@@ -31,11 +34,9 @@ static struct error *parse_period(void *field, const char *value)
 }
 
 static const char *const call_graph_names[] = {
-	[CALL_GRAPH_UNWOUND] = "dwarf",
-	[CALL_GRAPH_FRAME_POINTERS] = "fp",
-	[CALL_GRAPH_RAW] = "raw",
-	[CALL_GRAPH_NONE] = "none",
-	NULL,
+	[CALL_GRAPH_UNWOUND] = "dwarf", [CALL_GRAPH_FRAME_POINTERS] = "fp",
+	[CALL_GRAPH_RAW] = "raw",	[CALL_GRAPH_NONE] = "none",
+	[CALL_GRAPH_LBR] = "lbr",	NULL,
 };
 
 static struct error *parse_stack_copy(const char *text, struct recorder_options *options)
@@ -71,9 +72,8 @@ static struct error *parse_call_graph(void *field, const char *value)
 	if (!strcmp(value, "no"))
 		return parse_call_graph(field, "none");
 	return error_with_remedy(
-		error_new(strcmp(value, "lbr") ? ERROR_ARGUMENT : ERROR_UNSUPPORTED,
-			  "stacks cannot be recorded by \"%s\"", value),
-		"Choose dwarf[,SIZE], fp, raw[,SIZE] or none.");
+		error_new(ERROR_ARGUMENT, "stacks cannot be recorded by \"%s\"", value),
+		"Choose dwarf[,SIZE], fp, lbr, raw[,SIZE] or none.");
 }
 
 /* As in perf, -g turns stacks on and leaves a way of taking them that was chosen before. */
@@ -102,14 +102,6 @@ static struct error *parse_ring_size(void *field, const char *value)
 	return NULL;
 }
 
-static struct error *parse_delay(void *field, const char *value)
-{
-	if (text_to_duration(value, NS_PER_MS, field))
-		return NULL;
-	return error_with_remedy(error_new(ERROR_ARGUMENT, "\"%s\" is no delay", value),
-				 "Give milliseconds, or a time such as 2s.");
-}
-
 const struct flag sampling_flags[] = {
 	{ "event", 'e', FLAG_LIST, SETTING(events), "EVENT",
 	  "what to sample (default: cycles, or cpu-clock without a PMU); see `perfline list`" },
@@ -123,17 +115,22 @@ const struct flag sampling_flags[] = {
 	  .parse = parse_stacks_on },
 	{ "call-graph", 0, FLAG_CUSTOM, SETTING(options), "MODE[,SIZE]",
 	  "dwarf: copy SIZE bytes of stack and unwind them at once (default: dwarf,32768); fp: "
-	  "follow frame pointers; raw: keep the copies; none: no stacks",
+	  "follow frame pointers; lbr: ask the processor; raw: keep the copies; none: no stacks",
 	  .choices = call_graph_names, .parse = parse_call_graph },
 	{ "no-runtime-frames", 0, FLAG_SWITCH, SETTING(options.no_runtime_frames), NULL,
 	  "do not read the frames of Python, Java and JavaScript" },
+	{ "user-callchains", 0, FLAG_SWITCH, SETTING(options.user_callchains), NULL,
+	  "leave the kernel's frames out of stacks" },
+	{ "kernel-callchains", 0, FLAG_SWITCH, SETTING(options.kernel_callchains), NULL,
+	  "leave the user's frames out of stacks" },
 	{ "all-user", 0, FLAG_SWITCH, SETTING(options.user_only), NULL, "sample only user space" },
 	{ "all-kernel", 0, FLAG_SWITCH, SETTING(options.kernel_only), NULL,
 	  "sample only the kernel" },
 	{ "no-inherit", 0, FLAG_SWITCH, SETTING(options.no_inherit), NULL,
 	  "do not follow new threads and children" },
 	{ "delay", 'D', FLAG_CUSTOM, SETTING(options.delay), "MS",
-	  "start sampling after MS milliseconds", .parse = parse_delay },
+	  "start sampling after MS milliseconds; with -1, once --control says so",
+	  .parse = control_parse_delay },
 	{ "duration", 0, FLAG_DURATION, SETTING(options.duration), "TIME",
 	  "stop after TIME, such as 30 (seconds), 500ms or 2m" },
 	{ "mmap-pages", 'm', FLAG_CUSTOM, SETTING(options.ring_size), "SIZE",

@@ -1,5 +1,6 @@
 #include "format/bit_fields.h"
 #include "format/fields.h"
+#include "format/sampled_registers.h"
 
 #define WEIGHT_FIELDS (WIRE_SAMPLE_WEIGHT | WIRE_SAMPLE_WEIGHT_STRUCT)
 
@@ -114,6 +115,32 @@ static bool load_pieces(const struct event *event, const struct raw_record *raw,
 	}
 	load_rest(raw->bytes + pieces.start[PIECE_REST], event->attr.sample_type, sample);
 	return true;
+}
+
+struct sampled_registers sample_interrupt_registers(const struct sample *sample,
+						    const struct raw_record *raw)
+{
+	const struct event_attr *attr = &sample->origin.event->attr;
+	struct sampled_registers registers = { .mask = attr->sample_regs_intr };
+	struct cursor cursor = cursor_over(raw->bytes, raw->size, false);
+	struct sample_pieces pieces;
+
+	if (!(attr->sample_type & WIRE_SAMPLE_REGS_INTR) ||
+	    !sample_split(sample->origin.event, raw, false, &pieces))
+		return registers;
+	cursor_bytes(&cursor, pieces.start[PIECE_REST]);
+	if (attr->sample_type & WEIGHT_FIELDS)
+		cursor_u64(&cursor);
+	cursor_array(
+		&cursor,
+		count_bits(attr->sample_type & (WIRE_SAMPLE_DATA_SRC | WIRE_SAMPLE_TRANSACTION)),
+		8);
+	registers.abi = cursor_u64(&cursor);
+	registers.values = (const void *)(raw->bytes + cursor_offset(&cursor));
+	cursor_array(&cursor, count_bits(registers.mask), 8);
+	if (cursor.failed)
+		registers.abi = 0;
+	return registers;
 }
 
 bool sample_decode(const struct schema *schema, const struct raw_record *raw, struct sample *sample)

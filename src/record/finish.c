@@ -25,6 +25,7 @@ static void doze(struct recorder *recorder, uint64_t deadline)
 	struct pollfd waits[] = {
 		{ .fd = recorder->wakeup_fd, .events = POLLIN },
 		{ .fd = workload->pid ? workload->exit_fd : -1, .events = POLLIN },
+		{ .fd = recorder->drain ? recorder->control.fd : -1, .events = POLLIN },
 	};
 	uint64_t now = record_clock_now();
 
@@ -68,17 +69,22 @@ static void await_end(struct recorder *recorder)
 {
 	const struct recorder_options *options = &recorder->options;
 	uint64_t begin = later(recorder->start_time, options->delay);
-	uint64_t end = options->duration ? later(begin, options->duration) : NEVER;
-	bool is_held_back = options->delay;
 
+	if (!options->delay)
+		recorder->sampling_since = begin;
 	for (;;) {
+		recorder_obey(recorder);
+
 		uint64_t now = record_clock_now();
 
-		if (is_held_back && now >= begin) {
-			recorder->part.start_time = recorder_record_time(recorder, now);
-			sampler_enable(&recorder->sampler);
-			is_held_back = false;
+		if (!recorder->sampling_since && now >= begin) {
+			recorder_note_sampling(recorder, now);
+			sampler_switch(&recorder->sampler, NULL, true);
 		}
+
+		uint64_t since = recorder->sampling_since;
+		uint64_t end = since && options->duration ? later(since, options->duration) : NEVER;
+
 		if (options->command && workload_has_ended(&recorder->workload)) {
 			/* Ctrl-C reaches the command as it reaches us. */
 			if (!recorder->stop_requests || !recorder->workload.fatal_signal)
@@ -86,9 +92,9 @@ static void await_end(struct recorder *recorder)
 			return;
 		}
 		if (recorder->stop_requests || recorder->pipeline.has_failed || now >= end ||
-		    targets_have_ended(recorder))
+		    recorder->was_told_to_stop || targets_have_ended(recorder))
 			return;
-		doze(recorder, is_held_back ? begin : end);
+		doze(recorder, since ? end : begin);
 	}
 }
 

@@ -20,6 +20,22 @@ static struct error *check_options(const struct recorder_options *options)
 						   "waits cannot be measured on some CPUs only: a "
 						   "thread may wake on another"),
 					 "Leave out -C.");
+	if (options->user_callchains && options->kernel_callchains)
+		return error_with_remedy(error_new(ERROR_ARGUMENT, "nothing is left of a stack"),
+					 "Give either --user-callchains or --kernel-callchains.");
+	if (options->branch_filter && options->call_graph == CALL_GRAPH_LBR)
+		return error_with_remedy(
+			error_new(ERROR_ARGUMENT, "the processor keeps either branches or calls"),
+			"With -b or -j, take stacks by --call-graph dwarf or fp.");
+	if (options->delay == CONTROL_UNTIL_ENABLED && !options->control)
+		return error_with_remedy(
+			error_new(ERROR_ARGUMENT, "nothing could ever start the sampling"),
+			"A delay of -1 is for `record --control`.");
+	if (options->control && (options->off_cpu || options->extra_event_count))
+		return error_with_remedy(
+			error_new(ERROR_ARGUMENT,
+				  "a wait or a call cannot be measured across a pause"),
+			"Leave out --control, and choose the time with -D and --duration.");
 	if (options->stack_copy > RECORDER_MAX_STACK_COPY)
 		return error_new(ERROR_LIMIT, "the kernel copies at most %d bytes of a stack",
 				 RECORDER_MAX_STACK_COPY);
@@ -45,8 +61,11 @@ struct error *recorder_create(const struct recorder_options *options, struct rec
 	recorder->destination = NO_DESTINATION;
 	recorder->part_bytes = OUTPUT_TO_MEMORY;
 	recorder->wakeup_fd = -1;
+	recorder->control = NO_CONTROL;
 	queue_init(&recorder->queue, QUEUE_LIMIT);
 	sampler_init(&recorder->sampler, &recorder->plan, &recorder->rings);
+	if (options->control)
+		TRY(control_open(&recorder->control, options->control));
 	TRY(scope_init(&recorder->scope, &recorder->options));
 	TRY(plan_init(&recorder->plan, &recorder->options, &recorder->scope, &recorder->notices));
 	TRY(wakeup_create(&recorder->wakeup_fd));
@@ -76,6 +95,7 @@ void recorder_destroy(struct recorder *recorder)
 	notices_deinit(&recorder->notices);
 	plan_deinit(&recorder->plan);
 	scope_deinit(&recorder->scope);
+	control_deinit(&recorder->control);
 	cleanup_close(&recorder->wakeup_fd);
 	free(recorder);
 }
@@ -98,12 +118,18 @@ struct error *recorder_set_parts(struct recorder *recorder)
 	return NULL;
 }
 
+void recorder_note_sampling(struct recorder *recorder, uint64_t time)
+{
+	recorder->sampling_since = time;
+	recorder->part.start_time = recorder_record_time(recorder, time);
+}
+
 void recorder_skip_delay(struct recorder *recorder)
 {
 	recorder->start_time = record_clock_now();
-	recorder->part.start_time = recorder_record_time(recorder, recorder->start_time);
+	recorder_note_sampling(recorder, recorder->start_time);
 	recorder->options.delay = 0;
-	sampler_enable(&recorder->sampler);
+	sampler_switch(&recorder->sampler, NULL, true);
 }
 
 void recorder_stop(struct recorder *recorder, int signal)

@@ -13,6 +13,7 @@
 #include "base/cleanup.h"
 #include "base/notices.h"
 #include "format/recording.h"
+#include "record/control.h"
 #include "record/events/kernel.h"
 
 enum {
@@ -30,6 +31,7 @@ enum call_graph {
 	CALL_GRAPH_FRAME_POINTERS, /* walked by the kernel */
 	CALL_GRAPH_RAW, /* the copies are written as they are, for a reader to unwind */
 	CALL_GRAPH_NONE,
+	CALL_GRAPH_LBR, /* the processor's own stack of calls */
 };
 
 /* With all zeros, the command is what is recorded. Lists are as perf takes them: "1,2" or "0-3". */
@@ -50,7 +52,14 @@ struct extra_event {
 	const char *format; /* as in struct event */
 };
 
+/* A condition for the tracepoints of one -e. */
+struct event_filter {
+	size_t event; /* its index in `events` */
+	const char *condition;
+};
+
 struct live_consumer;
+struct recorder;
 
 /* All zeros gives the defaults. Whatever is pointed at must outlive the recorder. */
 struct recorder_options {
@@ -61,10 +70,14 @@ struct recorder_options {
 
 	const char *const *events; /* each as the value of -e */
 	size_t event_count;
+	const struct event_filter *filters;
+	size_t filter_count;
+	bool clock_for_cycles; /* cpu-clock stands in for `cycles` where that cannot be sampled */
 	const struct extra_event *extra_events;
 	size_t extra_event_count;
 	bool no_default_event; /* with no `events`, samples none but the extra ones */
 	uint64_t frequency;
+	uint64_t default_frequency; /* unlike `frequency`, it leaves a tracepoint its period of 1 */
 	bool strict_frequency; /* one above the kernel's limit is an error, and is not lowered */
 	uint64_t period; /* in place of the frequency */
 	uint64_t sample_fields; /* more WIRE_SAMPLE_ bits for each sampling event */
@@ -73,10 +86,18 @@ struct recorder_options {
 	enum call_graph call_graph;
 	uint32_t stack_copy; /* bytes */
 	bool no_runtime_frames; /* leaves out Python's, Java's and JavaScript's own frames */
+	bool user_callchains; /* stacks lack the kernel's part */
+	bool kernel_callchains; /* stacks lack the user's part */
+	uint64_t branch_filter; /* records the last branches of these kinds: see branch_filter.h */
+	uint64_t interrupt_registers; /* a mask, as in types/registers.h */
 	bool switch_events;
 	bool off_cpu;
 
-	uint64_t delay; /* nanoseconds before the sampling begins */
+	uint64_t delay; /* nanoseconds before the sampling begins, or CONTROL_UNTIL_ENABLED */
+	const char *control; /* as control_open() takes it; may be NULL */
+	/* Called from recorder_wait() between a command and its acknowledgement. May be NULL. */
+	void (*on_control)(const struct recorder *recorder, const struct control_command *command,
+			   bool is_done);
 	uint64_t duration; /* nanoseconds of sampling; 0 for no limit */
 	size_t ring_size; /* bytes for each CPU; 0 to fit the rate and the locked memory */
 
@@ -100,8 +121,6 @@ struct recorder_totals {
 	uint64_t throttles;
 	uint64_t written_bytes;
 };
-
-struct recorder;
 
 MUST_USE struct error *recorder_create(const struct recorder_options *options,
 				       struct recorder **recorder);

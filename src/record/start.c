@@ -207,8 +207,9 @@ struct error *recorder_start(struct recorder *recorder)
 	TRY(start_threads(&start));
 	TRY(cover_scope(&start));
 	recorder->start_time = record_clock_now();
-	recorder->part.start_time =
-		recorder_record_time(recorder, recorder->start_time + recorder->options.delay);
+	if (recorder->options.delay != CONTROL_UNTIL_ENABLED)
+		recorder->part.start_time = recorder_record_time(
+			recorder, recorder->start_time + recorder->options.delay);
 	TRY(sampler_describe(&recorder->sampler, false, &recorder->kernel_schema));
 	TRY(describe_the_past(&start));
 	TRY(open_pipeline(&start));

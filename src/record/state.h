@@ -26,6 +26,10 @@ struct recorder {
 	struct arena arena;
 	struct notices notices;
 
+	struct control control;
+	bool was_told_to_stop;
+	uint64_t sampling_since; /* 0 while the delay holds all events back */
+
 	int wakeup_fd;
 	atomic_uint stop_requests;
 	atomic_int stop_signal;
@@ -43,5 +47,9 @@ static inline uint64_t recorder_record_time(const struct recorder *recorder, uin
 
 /* Makes the header's parts anew: ours, then the caller's. */
 MUST_USE struct error *recorder_set_parts(struct recorder *recorder);
+/* The delay is over at `time`. */
+void recorder_note_sampling(struct recorder *recorder, uint64_t time);
+/* Carries out the commands that have come through the control channel. */
+void recorder_obey(struct recorder *recorder);
 /* Asks a command that still runs to end, and waits a while for that. */
 void recorder_end_command(struct recorder *recorder);

@@ -3,16 +3,24 @@
 
 #include "base/text.h"
 #include "cli/console.h"
+#include "cli/control.h"
 #include "cli/record_flags.h"
+#include "format/branch_filter.h"
 #include "format/write/writer.h"
 #include "record/probes/probes.h"
+#include "types/registers.h"
 
 #define DEFAULT_PATH "perf.data"
 #define SETTING(field) offsetof(struct record_command_settings, field)
 
+enum {
+	FILTERS_MAX = 256
+};
+
 struct record_command_settings {
 	struct record_settings record;
 	struct words calls;
+	struct event_filter filters[FILTERS_MAX];
 	bool quiet;
 	bool sample_cpu;
 	bool sample_addresses;
@@ -25,7 +33,9 @@ static struct error *parse_level(void *field, const char *value)
 {
 	uint64_t level = WRITER_DEFAULT_COMPRESSION;
 
-	if (value && (!text_to_number(value, &level) || level > WRITER_MAX_COMPRESSION))
+	/* CodSpeed and others write -z=3. */
+	if (value &&
+	    (!text_to_number(value + (*value == '='), &level) || level > WRITER_MAX_COMPRESSION))
 		return error_with_remedy(
 			error_new(ERROR_ARGUMENT, "\"%s\" is no level of compression", value),
 			"Give one from 1 (fastest) to %d (smallest).", WRITER_MAX_COMPRESSION);
@@ -46,6 +56,32 @@ static struct error *parse_clock(UNUSED void *field, const char *value)
 		"Times are always those of CLOCK_MONOTONIC.");
 }
 
+static struct error *parse_filter(void *field, const char *value)
+{
+	struct record_command_settings *settings = field;
+	struct recorder_options *options = &settings->record.options;
+
+	if (!settings->record.events.count)
+		return error_with_remedy(error_new(ERROR_ARGUMENT, "there is no event to filter"),
+					 "Put it after the -e of a tracepoint.");
+	if (options->filter_count == FILTERS_MAX)
+		return error_new(ERROR_LIMIT, "there can be at most %d filters", FILTERS_MAX);
+	settings->filters[options->filter_count++] =
+		(struct event_filter){ settings->record.events.count - 1, value };
+	options->filters = settings->filters;
+	return NULL;
+}
+
+static struct error *parse_branches(void *field, const char *value)
+{
+	return branch_filter_parse(value ?: "any", field);
+}
+
+static struct error *parse_registers(void *field, const char *value)
+{
+	return registers_parse(architecture_of_host(), value + (*value == '='), field);
+}
+
 static const struct flag own_flags[] = {
 	{ "output", 'o', FLAG_PATH, SETTING(record.options.path), "FILE",
 	  "where to write (default: " DEFAULT_PATH "); \"-\" is standard output" },
@@ -54,6 +90,12 @@ static const struct flag own_flags[] = {
 	  .parse = parse_level },
 	{ "calls", 0, FLAG_LIST, SETTING(calls), "FUNCTIONS",
 	  "also record each call of these, for `perfline calls`: NAME or NAME@FILE, with globs" },
+	{ "filter", 0, FLAG_CUSTOM, 0, "CONDITION",
+	  "sample the tracepoints of the -e before it only if their fields meet this",
+	  .parse = parse_filter },
+	{ "control", 0, FLAG_TEXT, SETTING(record.options.control), "CHANNEL",
+	  "obey commands such as enable, disable and stop: fifo:COMMANDS[,ACKS] or "
+	  "fd:COMMANDS[,ACKS]" },
 	{ "no-arguments", 0, FLAG_SWITCH, SETTING(record.options.no_arguments), NULL,
 	  "keep programs' arguments, which can hold secrets, out of the file" },
 	{ "quiet", 'q', FLAG_SWITCH, SETTING(quiet), NULL, "print nothing but errors" },
@@ -69,6 +111,14 @@ static const struct flag field_flags[] = {
 	  "the cost that the hardware gives each sample" },
 	{ "switch-events", 0, FLAG_SWITCH, SETTING(record.options.switch_events), NULL,
 	  "a record of each context switch" },
+	{ "branch-any", 'b', FLAG_CUSTOM, SETTING(record.options.branch_filter), NULL,
+	  "the last branches that the processor took, for BOLT and AutoFDO",
+	  .parse = parse_branches },
+	{ "branch-filter", 'j', FLAG_CUSTOM, SETTING(record.options.branch_filter), "KINDS",
+	  "the same for some kinds of branch, such as any_call,u", .parse = parse_branches },
+	{ "intr-regs", 'I', FLAG_CUSTOM, SETTING(record.options.interrupt_registers), "REGISTERS",
+	  "the registers at the interrupt: all, or some such as ax,sp", .fallback = "",
+	  .parse = parse_registers },
 	{ "raw-samples", 'R', FLAG_SWITCH, SETTING(sample_raw) },
 	{ "sample-identifier", 0, FLAG_SWITCH, SETTING(sample_identifier) },
 	{ 0 },
@@ -92,6 +142,7 @@ static const struct flag perf_flags[] = {
 	HARMLESS("buildid-mmap", 0, NULL),
 	HARMLESS("no-bpf-event", 0, NULL),
 	HARMLESS("proc-map-timeout", 0, "MS"),
+	{ "aio", 0, FLAG_HARMLESS, 0, "N", .fallback = "1" },
 	{ "clockid", 'k', FLAG_CUSTOM, 0, "CLOCK", .parse = parse_clock },
 	REFUSED("no-buildid", 'B', "Build ids cost nothing here, and keep wrong symbols out."),
 	REFUSED("buildid-all", 0, "Each mapping's record has its build id."),
@@ -100,11 +151,6 @@ static const struct flag perf_flags[] = {
 	REFUSED("group", 0, "Write the group as -e '{A,B}'."),
 	REFUSED("per-thread", 0, "Use -t with --no-inherit."),
 	REFUSED("realtime", 'r', "Run perfline under chrt."),
-	REFUSED("user-callchains", 0, "Use --all-user."),
-	REFUSED("kernel-callchains", 0, use_perf),
-	REFUSED("branch-any", 'b', use_perf),
-	REFUSED("branch-filter", 'j', use_perf),
-	REFUSED("intr-regs", 'I', use_perf),
 	REFUSED("user-regs", 0, use_perf),
 	REFUSED("no-samples", 'n', use_perf),
 	REFUSED("stat", 's', use_perf),
@@ -112,9 +158,7 @@ static const struct flag perf_flags[] = {
 	REFUSED("aux-sample", 0, use_perf),
 	REFUSED("all-cgroups", 0, use_perf),
 	REFUSED("namespaces", 0, use_perf),
-	REFUSED("filter", 0, use_perf),
 	REFUSED("exclude-perf", 0, use_perf),
-	REFUSED("control", 0, use_perf),
 	REFUSED("overwrite", 0, use_perf),
 	REFUSED("tail-synthesize", 0, use_perf),
 	REFUSED("synth", 0, use_perf),
@@ -138,7 +182,6 @@ static const struct flag perf_flags[] = {
 	REFUSED("threads", 0, own_threads),
 	REFUSED("num-thread-synthesize", 0, own_threads),
 	REFUSED("affinity", 0, own_threads),
-	REFUSED("aio", 0, own_threads),
 	REFUSED("mmap-flush", 0, own_threads),
 	REFUSED("no-buffering", 0, own_threads),
 	{ 0 },
@@ -173,6 +216,12 @@ static void show_summary(const struct recorder_options *options,
 		       size, is_small ? "KiB" : "MiB");
 }
 
+static void on_control(const struct recorder *recorder, const struct control_command *command,
+		       bool is_done)
+{
+	control_tell(recorder_schema(recorder), command, is_done);
+}
+
 static struct error *run_record(struct invocation *invocation)
 {
 	const struct record_command_settings *settings = invocation->settings;
@@ -183,6 +232,7 @@ static struct error *run_record(struct invocation *invocation)
 
 	TRY(record_options(&settings->record, invocation, &options));
 	options.path = options.path ?: DEFAULT_PATH;
+	options.on_control = settings->quiet ? NULL : on_control;
 	options.sample_fields = sample_fields(settings);
 	if (settings->calls.count)
 		TRY(probes_create(settings->calls.items, settings->calls.count, &options, &notices,

@@ -142,7 +142,8 @@ const struct command script_command = {
 		"Prints the samples in time order, each with its thread, its time and its stack. "
 		"The text is that of perf script, so programs that read the one read the other.\n\n"
 		"The fields of -F are comm, pid, tid, cpu, misc, time, period, event, trace, addr, "
-		"weight, ip, sym, symoff, dso, srcline, uregs, brstack, brstacksym and brstackoff. "
+		"weight, ip, sym, symoff, dso, srcline, iregs, uregs, brstack, brstacksym and "
+		"brstackoff. "
 		"Put hw:, sw:, trace:, raw: or break: before a list to keep it to one type of "
 		"event.",
 	.examples = (const char *const[]){ "perfline script",

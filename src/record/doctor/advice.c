@@ -174,6 +174,11 @@ static struct error *invalid(const struct permissions *permissions,
 		return unsupported("the processor cannot set that breakpoint",
 				   "Use a length of 1, 2, 4 or 8 and an address that is a multiple "
 				   "of it. x86 has w, rw and x, but no r alone.");
+	if (attr->branch_sample_type)
+		return unsupported("this event or this processor records no such branches",
+				   "That takes a hardware event and LBR, BRS or BRBE, which most "
+				   "virtual machines hide. Leave out -b, -j and --call-graph lbr; "
+				   "BOLT then needs `perf2bolt -nl`.");
 	if (attr->precise_ip)
 		return unsupported("the event cannot be sampled that precisely",
 				   "Leave out the modifier p, or use P for the most that works.");

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
+#include "format/wire.h"
 #include "proc/reading.h"
 #include "record/events/lookup.h"
 
@@ -210,6 +211,19 @@ struct error *events_use_cpu_clock(struct event_choices *choices)
 
 	keep_only(choices, 0);
 	return events_parse(choices, &unused, "cpu-clock");
+}
+
+struct error *events_replace_by_clock(struct event_choices *choices, size_t index)
+{
+	struct event_choice *choice = &choices->list.items[index];
+
+	choice->attr.type = WIRE_TYPE_SOFTWARE;
+	choice->attr.config = WIRE_SOFTWARE_CPU_CLOCK;
+	choice->attr.precise_ip = 0;
+	choice->most_precise = false;
+	TRY_ALLOC(choice->name = arena_printf(&choices->arena, "cpu-clock%s",
+					      strchrnul(choice->name, ':')));
+	return NULL;
 }
 
 struct error *events_restrict_to_user(struct event_choices *choices, size_t index)

@@ -28,6 +28,7 @@ enum event_fixed {
 	EVENT_FIXED_PRECISE = 1 << 3, /* p */
 	EVENT_FIXED_INHERIT = 1 << 4, /* inherit or no-inherit: ATTR_INHERIT */
 	EVENT_FIXED_MAX_STACK = 1 << 5, /* max-stack=: `sample_max_stack` */
+	EVENT_FIXED_BRANCHES = 1 << 6, /* branch_type=: `branch_sample_type` */
 };
 
 enum event_call_graph {
@@ -35,6 +36,7 @@ enum event_call_graph {
 	EVENT_CALL_GRAPH_NONE,
 	EVENT_CALL_GRAPH_FP,
 	EVENT_CALL_GRAPH_DWARF,
+	EVENT_CALL_GRAPH_LBR,
 };
 
 struct event_choice {
@@ -44,6 +46,7 @@ struct event_choice {
 	struct event_attr attr;
 	const char *name; /* as perf names it */
 	const char *format; /* a tracepoint's file `format`, for struct event; else NULL */
+	const char *filter; /* a tracepoint's condition, or NULL */
 	uint32_t leader; /* the index of its group's leader; its own if it has no group */
 	const char *group_name; /* on the leader of a group: its name, or "{anon_group}" */
 	unsigned fixed; /* of enum event_fixed */
@@ -77,6 +80,8 @@ MUST_USE struct error *events_add_default(struct event_choices *choices,
 					  struct event_sources *sources);
 /* Replaces the whole list with cpu-clock: a virtual machine may show a PMU that cannot sample. */
 MUST_USE struct error *events_use_cpu_clock(struct event_choices *choices);
+/* Makes cpu-clock of one event, which keeps its rate and its levels. */
+MUST_USE struct error *events_replace_by_clock(struct event_choices *choices, size_t index);
 /* Leaves out the kernel and the hypervisor, and adds "u" to the name, as perf does for a user
  * who may not sample them. */
 MUST_USE struct error *events_restrict_to_user(struct event_choices *choices, size_t index);

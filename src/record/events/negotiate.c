@@ -4,6 +4,11 @@
 #include <fcntl.h>
 
 #include "record/doctor/refusal.h"
+#include "record/events/filter.h"
+
+enum {
+	HARDWARE_CYCLES = 0
+};
 
 struct refusal {
 	int errno_value; /* 0 if all events were opened */
@@ -144,7 +149,8 @@ static void break_group(struct plan *plan, uint32_t leader)
 }
 
 /* Changes the plan so that another try may succeed, or gives the error. */
-static struct error *give_way(struct plan *plan, const struct refusal *refusal)
+static struct error *give_way(struct plan *plan, const struct refusal *refusal,
+			      struct notices *notices)
 {
 	struct event_choice *choice = refused_choice(plan, refusal);
 	int cause = refusal->errno_value;
@@ -174,6 +180,14 @@ static struct error *give_way(struct plan *plan, const struct refusal *refusal)
 	}
 	if (choice && choice->is_default && choice->attr.type != WIRE_TYPE_SOFTWARE)
 		return events_use_cpu_clock(&plan->choices);
+	if (choice && plan->options->clock_for_cycles && choice->attr.type == WIRE_TYPE_HARDWARE &&
+	    choice->attr.config == HARDWARE_CYCLES &&
+	    (cause == ENOENT || cause == ENODEV || cause == ENXIO || cause == EOPNOTSUPP)) {
+		TRY_ALLOC(notices_add(notices, NULL,
+				      "%s cannot be sampled here, so cpu-clock stands in for it",
+				      choice->name));
+		return events_replace_by_clock(&plan->choices, refusal->event);
+	}
 	return explain(plan, refusal);
 }
 
@@ -222,6 +236,17 @@ static struct error *tell_losses(const struct plan *plan, struct notices *notice
 	return NULL;
 }
 
+static struct error *try_filters(const struct plan *plan, const struct trials *trials)
+{
+	for (size_t index = 0; index < MIN(plan->choices.list.count, trials->fds.count); index++) {
+		const struct event_choice *choice = &plan->choices.list.items[index];
+
+		if (choice->filter && !event_set_filter(trials->fds.items[index], choice->filter))
+			return event_filter_refused(errno, choice);
+	}
+	return NULL;
+}
+
 /* Other kinds of event may hold something scarce, as a breakpoint holds a debug register. */
 static void keep_tracepoints_only(const struct plan *plan, struct trials *trials)
 {
@@ -241,8 +266,9 @@ struct error *plan_negotiate(struct plan *plan, struct trials *trials, struct no
 		TRY(try_plan(plan, trials, &refusal));
 		if (!refusal.errno_value)
 			break;
-		TRY(give_way(plan, &refusal));
+		TRY(give_way(plan, &refusal, notices));
 	}
+	TRY(try_filters(plan, trials));
 	TRY(win_back_capabilities(plan, trials));
 	keep_tracepoints_only(plan, trials);
 	return tell_losses(plan, notices);

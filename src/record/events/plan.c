@@ -5,7 +5,9 @@
 #include <time.h>
 
 #include "analysis/live/stage.h"
+#include "format/branch_filter.h"
 #include "proc/kernel.h"
+#include "record/events/filter.h"
 
 #define FLAG(name) (UINT64_C(1) << (name))
 
@@ -53,12 +55,35 @@ static void set_stacks(const struct plan *plan, enum call_graph mode, uint32_t s
 		return;
 	attr->sample_type |= WIRE_SAMPLE_CALLCHAIN;
 	/* Newer kernels refuse an ordinary user's callchains without it. */
-	attr_set(attr, ATTR_EXCLUDE_CALLCHAIN_KERNEL, attr_has(attr, ATTR_EXCLUDE_KERNEL));
+	attr_set(attr, ATTR_EXCLUDE_CALLCHAIN_KERNEL,
+		 attr_has(attr, ATTR_EXCLUDE_KERNEL) || plan->options->user_callchains);
+	if (plan->options->kernel_callchains) {
+		attr_set(attr, ATTR_EXCLUDE_CALLCHAIN_USER, true);
+		return;
+	}
+	if (mode == CALL_GRAPH_LBR) {
+		attr->branch_sample_type = BRANCH_FILTER_USER | WIRE_BRANCH_CALL_STACK |
+					   BRANCH_FILTER_NO_FLAGS | BRANCH_FILTER_NO_CYCLES;
+		attr->sample_type |= WIRE_SAMPLE_BRANCH_STACK;
+		return;
+	}
 	if (mode == CALL_GRAPH_FRAME_POINTERS || !plan_has(plan, CAPABILITY_STACK_COPY))
 		return;
 	stack_copy = stack_copy ?: plan->options->stack_copy ?: RECORDER_DEFAULT_STACK_COPY;
 	/* Without an unwinder for this machine, the kernel's own walk is what is left. */
 	UNUSED bool is_copied = live_request_stacks(attr, ALIGN_UP(stack_copy, 8));
+}
+
+static void set_hardware_state(const struct recorder_options *options,
+			       const struct event_choice *choice, struct event_attr *attr)
+{
+	if (!(choice->fixed & EVENT_FIXED_BRANCHES))
+		attr->branch_sample_type = options->branch_filter;
+	if (attr->branch_sample_type)
+		attr->sample_type |= WIRE_SAMPLE_BRANCH_STACK;
+	attr->sample_regs_intr = options->interrupt_registers;
+	if (attr->sample_regs_intr)
+		attr->sample_type |= WIRE_SAMPLE_REGS_INTR;
 }
 
 static enum call_graph call_graph_of(const struct plan *plan, const struct event_choice *choice)
@@ -70,6 +95,8 @@ static enum call_graph call_graph_of(const struct plan *plan, const struct event
 		return CALL_GRAPH_NONE;
 	case EVENT_CALL_GRAPH_FP:
 		return CALL_GRAPH_FRAME_POINTERS;
+	case EVENT_CALL_GRAPH_LBR:
+		return CALL_GRAPH_LBR;
 	case EVENT_CALL_GRAPH_DWARF:
 		return common == CALL_GRAPH_RAW ? common : CALL_GRAPH_UNWOUND;
 	default:
@@ -119,6 +146,7 @@ static struct error *add_chosen(struct plan *plan, size_t index)
 
 	TRY_ALLOC(event);
 	event->format = choice->format;
+	event->filter = choice->filter;
 	event->leader = choice->leader;
 	event->pmu_cpus = choice->cpus.count ? &choice->cpus : NULL;
 	/* As in perf, as many cgroups as events are paired with them. */
@@ -136,6 +164,7 @@ static struct error *add_chosen(struct plan *plan, size_t index)
 	}
 	attr->sample_type |= options->sample_fields;
 	set_rate(plan, choice, attr);
+	set_hardware_state(options, choice, attr);
 	set_stacks(plan, call_graph_of(plan, choice), choice->stack_size, attr);
 	set_group_reading(&plan->choices.list.items[choice->leader], choice->leader == index, attr);
 	return NULL;
@@ -178,8 +207,8 @@ static struct event_attr idle_attr(const struct plan *plan)
 /* Whether the event is on at every moment and place at which a target could exec or map. */
 static bool sees_everything(const struct plan *plan, const struct planned_event *event)
 {
-	return !plan->options->delay && !event->pmu_cpus && !event->cgroup &&
-	       event->cpus->count == plan->scope->online.count &&
+	return !plan->options->delay && !plan->options->control && !event->pmu_cpus &&
+	       !event->cgroup && event->cpus->count == plan->scope->online.count &&
 	       (plan->options->no_inherit || attr_has(&event->attr, ATTR_INHERIT));
 }
 
@@ -301,7 +330,7 @@ struct error *plan_update(struct plan *plan)
 static struct error *choose_frequency(struct plan *plan, struct notices *notices)
 {
 	const struct recorder_options *options = plan->options;
-	uint64_t wanted = options->frequency ?: RECORDER_DEFAULT_FREQUENCY;
+	uint64_t wanted = options->frequency ?: options->default_frequency ?: RECORDER_DEFAULT_FREQUENCY;
 	int64_t limit;
 
 	if (!proc_kernel_setting(&plan->scope->proc, "perf_event_max_sample_rate", &limit)) {
@@ -334,8 +363,15 @@ static struct error *choose_events(struct plan *plan, struct notices *notices)
 	CLEANUP(event_sources_deinit) struct event_sources sources = EVENT_SOURCES(NULL);
 	const struct recorder_options *options = plan->options;
 
-	for (size_t index = 0; index < options->event_count; index++)
+	for (size_t index = 0; index < options->event_count; index++) {
+		size_t first = plan->choices.list.count;
+
 		TRY(events_parse(&plan->choices, &sources, options->events[index]));
+		for (size_t i = 0; i < options->filter_count; i++)
+			if (options->filters[i].event == index)
+				TRY(events_add_filter(&plan->choices, first,
+						      options->filters[i].condition));
+	}
 	if (!options->event_count && !options->no_default_event)
 		TRY(events_add_default(&plan->choices, &sources));
 	if (!scope_follows_tasks(plan->scope))

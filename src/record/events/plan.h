@@ -36,6 +36,7 @@ struct planned_event {
 	enum event_role role;
 	const char *name;
 	const char *format;
+	const char *filter; /* or NULL */
 	uint32_t leader;
 	const struct cpu_list *cpus; /* where it is opened, as far as they are online */
 	const struct cpu_list *pmu_cpus; /* narrows `cpus`, unless NULL */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "format/branch_filter.h"
 #include "format/wire.h"
 #include "proc/reading.h"
 #include "record/events/generic.h"
@@ -89,10 +90,21 @@ static struct error *set_call_graph(const struct term *term, struct event_choice
 		choice->call_graph = EVENT_CALL_GRAPH_FP;
 	else if (!strcmp(term->value, "dwarf"))
 		choice->call_graph = EVENT_CALL_GRAPH_DWARF;
+	else if (!strcmp(term->value, "lbr"))
+		choice->call_graph = EVENT_CALL_GRAPH_LBR;
 	else
-		return error_new(ERROR_ARGUMENT, "call-graph takes fp, dwarf or no, not \"%s\"",
-				 term->value);
+		return error_new(ERROR_ARGUMENT,
+				 "call-graph takes fp, dwarf, lbr or no, not \"%s\"", term->value);
 	return NULL;
+}
+
+static struct error *set_branch_type(const struct term *term, struct event_choice *choice)
+{
+	choice->fixed |= EVENT_FIXED_BRANCHES;
+	choice->attr.branch_sample_type = 0;
+	if (!strcmp(term->value, "no"))
+		return NULL;
+	return branch_filter_parse(term->value, &choice->attr.branch_sample_type);
 }
 
 static struct error *set_stack_size(const struct term *term, struct event_choice *choice)
@@ -142,7 +154,7 @@ static const struct common_term {
 	{ "time", accept_if_on },
 	{ "no-overwrite", accept_if_on },
 	{ "overwrite", refuse },
-	{ "branch_type", refuse },
+	{ "branch_type", set_branch_type, true },
 	{ "nr", refuse },
 	{ "percore", refuse },
 	{ "aux-action", refuse },

@@ -9,6 +9,7 @@
 
 #include "analysis/live/stage.h"
 #include "base/workers.h"
+#include "record/events/filter.h"
 #include "record/events/negotiate.h"
 
 enum {
@@ -128,11 +129,21 @@ static bool open_fd(const struct plan *plan, const struct ring *ring, uint32_t i
 		return false;
 	}
 
-	int fd = plan_open_event(plan, &event->attr, target);
+	struct event_attr attr = event->attr;
+
+	/* It must not sample before it has its filter. */
+	if (event->filter)
+		attr_set(&attr, ATTR_DISABLED, true);
+
+	int fd = plan_open_event(plan, &attr, target);
 
 	if (fd < 0)
 		return false;
 	event_fds->items[event_fds->count++] = (struct event_fd){ .fd = fd, .event = index };
+	if (event->filter &&
+	    (!event_set_filter(fd, event->filter) ||
+	     (!attr_has(&event->attr, ATTR_DISABLED) && ioctl(fd, PERF_EVENT_IOC_ENABLE, 0))))
+		return false;
 	return read_id(vector_last(event_fds));
 }
 
@@ -214,14 +225,19 @@ bool sampler_watch(struct sampler *sampler, pid_t tid, struct refused_open *refu
 	return open_on(sampler, tid, NULL, true, refused);
 }
 
-void sampler_enable(const struct sampler *sampler)
+bool sampler_switch(const struct sampler *sampler, const char *name, bool on)
 {
+	bool is_found = !name;
+
 	vector_for_each(event_fd, &sampler->event_fds) {
 		const struct planned_event *event = &sampler->plan->events.items[event_fd->event];
 
-		if (planned_samples(event) && event->leader == event_fd->event)
-			ioctl(event_fd->fd, PERF_EVENT_IOC_ENABLE, 0);
+		if (!planned_samples(event) || (name && strcmp(name, event->name) != 0))
+			continue;
+		is_found = true;
+		ioctl(event_fd->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 	}
+	return is_found;
 }
 
 bool sampler_targets_ended(struct sampler *sampler)

@@ -34,8 +34,8 @@ MUST_USE bool sampler_cover(struct sampler *sampler, pid_t tid, const struct sco
 /* Likewise, but only the event for sibling threads. */
 MUST_USE bool sampler_watch(struct sampler *sampler, pid_t tid, struct refused_open *refused);
 
-/* Starts the events that were held back for the delay. */
-void sampler_enable(const struct sampler *sampler);
+/* Starts or stops the events of that name, or with NULL all that sample. False if there is none. */
+bool sampler_switch(const struct sampler *sampler, const char *name, bool on);
 /* Whether every covered thread has exited, with all that it started. Needs Linux 3.18. */
 bool sampler_targets_ended(struct sampler *sampler);
 /* The kernel's own count of lost records, or 0 before Linux 6.0. */

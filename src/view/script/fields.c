@@ -31,6 +31,7 @@ static const struct known_field {
 	{ "symoff", FIELD_SYMOFF },
 	{ "dso", FIELD_DSO },
 	{ "srcline", FIELD_SRCLINE },
+	{ "iregs", FIELD_IREGS, WIRE_SAMPLE_REGS_INTR },
 	{ "uregs", FIELD_UREGS, WIRE_SAMPLE_REGS_USER },
 	{ "brstack", FIELD_BRSTACK, WIRE_SAMPLE_BRANCH_STACK },
 	{ "brstacksym", FIELD_BRSTACKSYM, WIRE_SAMPLE_BRANCH_STACK },
@@ -38,10 +39,13 @@ static const struct known_field {
 };
 
 static const char *const fields_of_perf_alone[] = {
-	"bpf-output",	  "brstackinsn", "brstackinsnlen", "callindent",  "code_page_size",
-	"data_page_size", "data_src",	 "flags",	   "ins_lat",	  "insn",
-	"insnlen",	  "ipc",	 "iregs",	   "machine_pid", "metric",
-	"phys_addr",	  "srccode",	 "synth",	   "tod",	  "vcpu",
+	"bpf-output",  "brstackinsn",	 "brstackinsnlen",
+	"callindent",  "code_page_size", "data_page_size",
+	"data_src",    "flags",		 "ins_lat",
+	"insn",	       "insnlen",	 "ipc",
+	"machine_pid", "metric",	 "phys_addr",
+	"srccode",     "synth",		 "tod",
+	"vcpu",
 };
 
 static const char *const class_prefixes[] = {

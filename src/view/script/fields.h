@@ -25,6 +25,7 @@ enum script_field {
 	FIELD_BRSTACK = 1 << 17,
 	FIELD_BRSTACKSYM = 1 << 18,
 	FIELD_BRSTACKOFF = 1 << 19,
+	FIELD_IREGS = 1 << 20,
 };
 
 enum event_class {

@@ -3,6 +3,7 @@
 
 #include "analysis/file/selection.h"
 #include "analysis/resolve/resolver.h"
+#include "format/sampled_registers.h"
 #include "format/tracepoints.h"
 #include "view/script/locations.h"
 #include "view/script/script.h"
@@ -48,5 +49,5 @@ void print_side_record(struct printer *printer, const struct raw_record *raw);
 
 MUST_USE struct error *print_branches(struct printer *printer,
 				      const struct resolved_sample *resolved, uint32_t fields);
-void print_user_registers(struct output *text, const struct sample *sample,
-			  enum architecture architecture);
+void print_registers(struct output *text, struct sampled_registers registers,
+		     enum architecture architecture);

@@ -109,10 +109,11 @@ static struct error *print_traced_branch(struct printer *printer, struct resolve
 }
 
 static struct error *print_payload(struct printer *printer, struct resolved_sample *resolved,
-				   const struct event_layout *layout)
+				   const struct raw_record *raw, const struct event_layout *layout)
 {
 	const struct script *script = printer->script;
 	const struct sample *sample = resolved->sample;
+	enum architecture architecture = script->analysis->recording->header.architecture;
 	uint32_t fields = layout->fields;
 
 	if (fields & FIELD_TRACE)
@@ -122,9 +123,11 @@ static struct error *print_payload(struct printer *printer, struct resolved_samp
 	if (fields & FIELD_WEIGHT)
 		output_unsigned(printer->text, sample->weight, NUMBER_WIDTH);
 	TRY(print_code(printer, resolved, layout));
+	if (fields & FIELD_IREGS)
+		print_registers(printer->text, sample_interrupt_registers(sample, raw),
+				architecture);
 	if (fields & FIELD_UREGS)
-		print_user_registers(printer->text, sample,
-				     script->analysis->recording->header.architecture);
+		print_registers(printer->text, sample_user_registers(sample), architecture);
 	if (fields & (FIELD_BRSTACK | FIELD_BRSTACKSYM | FIELD_BRSTACKOFF))
 		TRY(print_branches(printer, resolved, fields));
 	return NULL;
@@ -150,7 +153,7 @@ struct error *print_sample(struct printer *printer, const struct raw_record *raw
 	if (event_traces_branches(sample.origin.event))
 		TRY(print_traced_branch(printer, &resolved, layout));
 	else
-		TRY(print_payload(printer, &resolved, layout));
+		TRY(print_payload(printer, &resolved, raw, layout));
 	output_char(printer->text, '\n');
 	return NULL;
 }

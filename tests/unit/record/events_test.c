@@ -270,7 +270,8 @@ TEST(mistakes_are_named)
 		{ "cs/period=ten/", "takes a number" },
 		{ "cs/period/", "needs a value" },
 		{ "cs/,/", "empty" },
-		{ "cs/call-graph=lbr/", "fp, dwarf or no" },
+		{ "cs/call-graph=deep/", "fp, dwarf, lbr or no" },
+		{ "cs/branch_type=sideways/", "no kind of branch" },
 		{ "mem:here", "mem:ADDRESS" },
 		{ "mem:8:ww", "r, w, rw or x" },
 	};

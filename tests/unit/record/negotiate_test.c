@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#include "format/branch_filter.h"
 #include "record/events/negotiate.h"
 #include "support/test.h"
 
@@ -304,4 +305,44 @@ TEST(what_old_kernels_allow_makes_a_readable_recording)
 	record_and_check(308);
 	record_and_check(316);
 	record_and_check(504);
+}
+
+/* The numbers are those of PERF_SAMPLE_BRANCH_ in perf_event_open(2). */
+TEST(branches_are_asked_for_as_the_kernel_numbers_them)
+{
+	LAB(.stand_in = { 600, -1, .has_pmu = true },
+	    .event = "cycles,instructions/branch_type=no/");
+
+	assert_ok(branch_filter_parse("any_call,U", &lab.options.branch_filter));
+	assert_ok(negotiate(&lab));
+	assert_int_equal(attr_of(&lab, 0)->branch_sample_type, 0x11);
+	assert_true(attr_of(&lab, 0)->sample_type & WIRE_SAMPLE_BRANCH_STACK);
+	assert_false(attr_of(&lab, 1)->sample_type & WIRE_SAMPLE_BRANCH_STACK);
+	assert_ok(branch_filter_parse("u", &lab.options.branch_filter));
+	assert_int_equal(lab.options.branch_filter, 0x9);
+}
+
+TEST(stacks_by_lbr_take_the_processors_calls_and_no_copy)
+{
+	LAB(.stand_in = { 600, -1, .has_pmu = true }, .event = "cycles",
+	    .options.call_graph = CALL_GRAPH_LBR);
+	const uint64_t both = WIRE_SAMPLE_BRANCH_STACK | WIRE_SAMPLE_CALLCHAIN;
+
+	assert_ok(negotiate(&lab));
+	assert_int_equal(attr_of(&lab, 0)->branch_sample_type, 0xc801);
+	assert_int_equal(attr_of(&lab, 0)->sample_type & both, both);
+	assert_int_equal(attr_of(&lab, 0)->sample_stack_user, 0);
+}
+
+TEST(the_clock_can_stand_in_for_cycles_beside_other_events)
+{
+	LAB(.stand_in = { 600, -1 }, .event = "page-faults,cycles:u",
+	    .options.clock_for_cycles = true);
+
+	assert_ok(negotiate(&lab));
+	assert_string_equal(lab.plan.events.items[0].name, "page-faults");
+	assert_string_equal(lab.plan.events.items[1].name, "cpu-clock:u");
+	assert_int_equal(attr_of(&lab, 1)->type, WIRE_TYPE_SOFTWARE);
+	assert_true(attr_has(attr_of(&lab, 1), ATTR_EXCLUDE_KERNEL));
+	assert_contains(lab.notices.list.items[0].message, "cpu-clock stands in");
 }

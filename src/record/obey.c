@@ -1,0 +1,49 @@
+/* What a recorder does on the commands of its control channel. */
+#include "analysis/live/clock.h"
+#include "record/state.h"
+
+/* So that a client that never pauses cannot keep the recording from ending. */
+enum {
+	COMMANDS_AT_A_TIME = 64
+};
+
+static bool switch_events(struct recorder *recorder, const char *name, bool on)
+{
+	uint64_t now = record_clock_now();
+
+	if (!sampler_switch(&recorder->sampler, name, on))
+		return false;
+	if (on && !recorder->sampling_since)
+		recorder_note_sampling(recorder, now);
+	return true;
+}
+
+static bool carry_out(struct recorder *recorder, const struct control_command *command)
+{
+	switch (command->verb) {
+	case CONTROL_ENABLE:
+	case CONTROL_DISABLE:
+		return switch_events(recorder, command->argument, command->verb == CONTROL_ENABLE);
+	case CONTROL_STOP:
+		recorder->was_told_to_stop = true;
+		return true;
+	default:
+		return command->verb != CONTROL_UNKNOWN;
+	}
+}
+
+void recorder_obey(struct recorder *recorder)
+{
+	struct control_command command;
+
+	for (unsigned count = 0; count < COMMANDS_AT_A_TIME && !recorder->was_told_to_stop &&
+				 control_next(&recorder->control, &command);
+	     count++) {
+		bool is_done = carry_out(recorder, &command);
+
+		if (recorder->options.on_control)
+			recorder->options.on_control(recorder, &command, is_done);
+		if (command.verb != CONTROL_UNKNOWN)
+			control_acknowledge(&recorder->control);
+	}
+}
