@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 #include "base/cleanup.h"
+#include "base/draft.h"
 
 int file_open_regular(int directory, const char *path)
 {
@@ -129,16 +130,12 @@ struct error *file_create_scratch(int *fd)
 				 "Set TMPDIR to a folder that you may write to.");
 }
 
-static struct error *write_and_close(int fd, file_writer *writer, void *context)
+static struct error *write_through(int fd, file_writer *writer, void *context)
 {
 	CLEANUP(output_deinit) struct output output = OUTPUT_TO_FD(fd);
-	struct error *error = writer(context, &output);
 
-	if (!error)
-		error = output_flush(&output);
-	if (close(fd) && !error)
-		error = error_from_errno(errno, "cannot write the output");
-	return error;
+	TRY(writer(context, &output));
+	return output_flush(&output);
 }
 
 static struct error *cannot_write(const char *path)
@@ -151,33 +148,24 @@ struct error *file_replace(const char *path, file_writer *writer, void *context)
 {
 	struct stat old;
 	bool exists = !stat(path, &old);
-	int fd = -1;
+	AUTO_CLOSE int fd = -1;
 
 	if (exists && !S_ISREG(old.st_mode)) {
 		fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-		return fd < 0 ? cannot_write(path) : write_and_close(fd, writer, context);
+		return fd < 0 ? cannot_write(path) : write_through(fd, writer, context);
 	}
 
 	/* Through a symbolic link, it is the file behind it that is replaced. */
 	AUTO_FREE char *resolved = exists ? realpath(path, NULL) : NULL;
 	const char *target = resolved ? resolved : path;
-	char temporary[PATH_MAX + 32];
 
-	for (unsigned attempt = 0; fd < 0; attempt++) {
-		snprintf(temporary, sizeof(temporary), "%s.%d-%u~", target, (int)getpid(), attempt);
-		fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC | O_LARGEFILE,
-			  exists ? old.st_mode & 0777 : 0666);
-		if (fd < 0 && (errno != EEXIST || attempt > 100))
-			return cannot_write(path);
-	}
+	fd = draft_open(target, exists ? old.st_mode & 0777 : 0666);
+	if (fd < 0)
+		return cannot_write(path);
 	/* The umask may have cut it. */
 	if (exists)
 		fchmod(fd, old.st_mode & 0777);
-	struct error *error = write_and_close(fd, writer, context);
-
-	if (!error && rename(temporary, target))
-		error = cannot_write(path);
-	if (error)
-		unlink(temporary);
-	return error;
+	TRY(write_through(fd, writer, context));
+	errno = draft_commit(fd, target);
+	return errno ? cannot_write(path) : NULL;
 }

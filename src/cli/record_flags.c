@@ -1,11 +1,13 @@
 #include "cli/record_flags.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
 
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/control.h"
+#include "cli/leftovers.h"
 
 #define SETTING(field) offsetof(struct record_settings, field)
 
@@ -102,6 +104,17 @@ static struct error *parse_ring_size(void *field, const char *value)
 	return NULL;
 }
 
+static struct error *parse_duration(void *field, const char *value)
+{
+	uint64_t *duration = field;
+
+	if (text_to_duration(value, NS_PER_SECOND, duration) && *duration)
+		return NULL;
+	return error_with_remedy(
+		error_new(ERROR_ARGUMENT, "\"%s\" is no duration to record for", value),
+		"Give a time above zero, such as 2.5, 300ms or 1m. For no limit, leave it out.");
+}
+
 const struct flag sampling_flags[] = {
 	{ "event", 'e', FLAG_LIST, SETTING(events), "EVENT",
 	  "what to sample (default: cycles, or cpu-clock without a PMU); see `perfline list`" },
@@ -131,8 +144,8 @@ const struct flag sampling_flags[] = {
 	{ "delay", 'D', FLAG_CUSTOM, SETTING(options.delay), "MS",
 	  "start sampling after MS milliseconds; with -1, once --control says so",
 	  .parse = control_parse_delay },
-	{ "duration", 0, FLAG_DURATION, SETTING(options.duration), "TIME",
-	  "stop after TIME, such as 30 (seconds), 500ms or 2m" },
+	{ "duration", 0, FLAG_CUSTOM, SETTING(options.duration), "TIME",
+	  "stop after TIME, such as 30 (seconds), 500ms or 2m", .parse = parse_duration },
 	{ "mmap-pages", 'm', FLAG_CUSTOM, SETTING(options.ring_size), "SIZE",
 	  "the kernel's buffer for each CPU, in pages or as in 8M", .parse = parse_ring_size },
 	{ 0 },
@@ -140,6 +153,9 @@ const struct flag sampling_flags[] = {
 
 const struct flag target_flags[] = {
 	{ "pid", 'p', FLAG_TEXT, SETTING(options.targets.pids), "PIDS", "these running processes" },
+	{ "tree", 0, FLAG_SWITCH, SETTING(options.targets.tree), NULL,
+	  "the whole process tree: with -p, also the children that run already; with a command, "
+	  "go on until all that it started has exited" },
 	{ "tid", 't', FLAG_TEXT, SETTING(options.targets.tids), "TIDS", "these running threads" },
 	{ "uid", 'u', FLAG_TEXT, SETTING(options.targets.user), "USER",
 	  "the running processes of USER" },
@@ -160,7 +176,7 @@ const struct flag off_cpu_flags[] = {
 
 const char record_no_samples_remedy[] =
 	"Nothing ran for long enough: record for longer, or with a higher -F. For a program that "
-	"mostly waits, use --off-cpu. With -p, also name the children that it already has.";
+	"mostly waits, use --off-cpu. With -p, add --tree for the children that it has already.";
 
 bool record_has_target(const struct record_settings *settings)
 {
@@ -198,6 +214,7 @@ static void stop_recorder(int signal, siginfo_t *info, UNUSED void *context)
 	struct recorder *recorder = stoppable;
 
 	if (++stops >= STOPS_BEFORE_GIVING_UP) {
+		leftovers_remove();
 		sigaction(signal, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
 		raise(signal);
 	}
@@ -285,6 +302,11 @@ struct error *record_run(const struct recorder_options *options, bool quiet,
 	struct error *error = run_to_end(recorder, options, quiet);
 
 	record_release_signals();
+	/* A reader that stops early is no failure of a view, but a recording is then lost. */
+	if (error && error->errno_value == EPIPE) {
+		error->errno_value = 0;
+		error = error_with_remedy(error, "Its reader has ended. Record to a file with -o.");
+	}
 	outcome->totals = recorder_totals(recorder);
 	outcome->exit_status = recorder_exit_status(recorder);
 	return error;

@@ -36,6 +36,8 @@ static struct error *read_all(struct opening *opening)
 	TRY(read_records(opening));
 	TRY(features_apply(opening));
 	TRY(surveys_conclude(opening));
+	vector_for_each(mark, &opening->recording->source->marks)
+		TRY(input_mark_check(mark));
 	return opening_warn(opening);
 }
 
@@ -82,6 +84,7 @@ static void source_destroy(struct recording_source *source)
 	vector_for_each(fd, &source->descriptors)
 		close(*fd);
 	vector_deinit(&source->descriptors);
+	vector_deinit(&source->marks);
 	vector_deinit(&source->extents);
 	arena_deinit(&source->arena);
 	free(source);
@@ -117,10 +120,19 @@ static struct error *read_packed(const struct extent *extent, struct chunk_buffe
 		TRY_ALLOC(scratch->decompressor = ZSTD_createDCtx());
 	TRY(read_known_bytes(extent->fd, scratch->packed, extent->size, extent->offset));
 	unpack(scratch->decompressor, &unpacking);
-	if (unpacking.produced == extent->unpacked_size)
-		return NULL;
-	return error_with_remedy(error_new(ERROR_FORMAT, "it changed while it was read"),
-				 "Wait until nothing writes to it, or read a copy.");
+	return unpacking.produced == extent->unpacked_size ? NULL : changed_while_read();
+}
+
+static struct error *read_extent(const struct recording_source *source, const struct extent *extent,
+				 struct chunk_buffer *buffer)
+{
+	TRY(extent->unpacked_size
+		    ? read_packed(extent, buffer)
+		    : read_known_bytes(extent->fd, buffer->bytes, extent->size, extent->offset));
+	vector_for_each(mark, &source->marks)
+		if (mark->fd == extent->fd)
+			return input_mark_check(mark);
+	return NULL;
 }
 
 struct error *recording_read_chunk(const struct recording *recording, size_t index,
@@ -138,10 +150,7 @@ struct error *recording_read_chunk(const struct recording *recording, size_t ind
 		TRY_ALLOC(buffer->bytes);
 	}
 	*walk = (struct record_walk){ buffer->bytes, buffer->bytes + size, extent->position };
-	return with_name(recording, extent->unpacked_size
-					    ? read_packed(extent, buffer)
-					    : read_known_bytes(extent->fd, buffer->bytes, size,
-							       extent->offset));
+	return with_name(recording, read_extent(recording->source, extent, buffer));
 }
 
 void chunk_buffer_deinit(struct chunk_buffer *buffer)

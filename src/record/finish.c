@@ -65,6 +65,31 @@ static uint64_t later(uint64_t time, uint64_t by)
 	return by > NEVER - time ? NEVER : time + by;
 }
 
+static bool may_leave_survivors(const struct recorder *recorder)
+{
+	return recorder->scope.kind == SCOPE_COMMAND && !recorder->options.no_inherit;
+}
+
+static bool follows_survivors(const struct recorder *recorder)
+{
+	return may_leave_survivors(recorder) &&
+	       (recorder->options.duration || recorder->options.targets.tree);
+}
+
+static bool command_is_over(struct recorder *recorder)
+{
+	struct survivors *survivors = &recorder->survivors;
+
+	if (!recorder->options.command || !workload_has_ended(&recorder->workload))
+		return false;
+	/* Ctrl-C reaches the command as it reaches us. */
+	if (!recorder->stop_requests || !recorder->workload.fatal_signal)
+		recorder->exit_status = recorder->workload.exit_status;
+	survivors->are_awaited = survivors->are_awaited ||
+				 (may_leave_survivors(recorder) && !recorder->stop_requests);
+	return !follows_survivors(recorder) || survivors->have_ended;
+}
+
 static void await_end(struct recorder *recorder)
 {
 	const struct recorder_options *options = &recorder->options;
@@ -85,12 +110,8 @@ static void await_end(struct recorder *recorder)
 		uint64_t since = recorder->sampling_since;
 		uint64_t end = since && options->duration ? later(since, options->duration) : NEVER;
 
-		if (options->command && workload_has_ended(&recorder->workload)) {
-			/* Ctrl-C reaches the command as it reaches us. */
-			if (!recorder->stop_requests || !recorder->workload.fatal_signal)
-				recorder->exit_status = recorder->workload.exit_status;
+		if (command_is_over(recorder))
 			return;
-		}
 		if (recorder->stop_requests || recorder->pipeline.has_failed || now >= end ||
 		    recorder->was_told_to_stop || targets_have_ended(recorder))
 			return;
@@ -242,5 +263,9 @@ struct error *recorder_wait(struct recorder *recorder)
 	TRY(tell_new_cpus(recorder));
 	TRY(recorder_set_parts(recorder));
 	TRY(pipeline_finish(&recorder->pipeline, &recorder->header, &recorder->notices));
+	if (recorder->survivors.are_awaited)
+		TRY(survivors_tell(recorder->pipeline.stage, follows_survivors(recorder),
+				   &recorder->notices));
+	TRY_ALLOC(destination_add_notices(&recorder->destination, &recorder->notices));
 	return destination_close(&recorder->destination);
 }

@@ -42,6 +42,8 @@ struct recorder_targets {
 	bool all_cpus;
 	const char *cpus; /* alone: all that runs there. With another target: only while there. */
 	const char *cgroups;
+	/* With `pids`, also their descendants. With a command, until all of those have exited. */
+	bool tree;
 };
 
 /* An event that the caller has made. The recorder keeps its type, config, period and sample fields,

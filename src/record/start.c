@@ -65,6 +65,7 @@ static struct error *cover_tasks(struct start *start)
 	TRY_ALLOC(vector_push(&ours, helper_thread_tid(&recorder->pipeline.helper)));
 	TRY_ALLOC(vector_push(&ours, recorder->workload.pid));
 	TRY(attach_cover(&start->attach, &start->sideband, &ours, &recorder->notices));
+	TRY(attach_tell_children(&start->attach, &start->sideband, &recorder->notices));
 	return sibling_threads_watch(&start->attach, &recorder->notices);
 }
 
@@ -174,6 +175,7 @@ static struct error *open_pipeline(struct start *start)
 			     &recorder->file_schema));
 	TRY(make_header(recorder));
 	TRY(pipeline_open(&recorder->pipeline, &options));
+	TRY(survivors_watch(&recorder->survivors, recorder->pipeline.stage, recorder->wakeup_fd));
 	return pipeline_add(&recorder->pipeline, &start->records);
 }
 

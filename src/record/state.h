@@ -5,6 +5,7 @@
 #include "record/output/pipeline.h"
 #include "record/source/drain.h"
 #include "record/source/sampler.h"
+#include "record/target/survivors.h"
 #include "record/target/workload.h"
 
 struct recorder {
@@ -12,6 +13,7 @@ struct recorder {
 	struct scope scope;
 	struct plan plan;
 	struct workload workload;
+	struct survivors survivors;
 	struct destination destination;
 	struct rings rings;
 	struct sampler sampler;

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/input.h"
+#include "cli/leftovers.h"
 #include "cli/picture.h"
 #include "cli/record_flags.h"
 
@@ -145,6 +146,8 @@ static struct error *record_and_draw(struct flamegraph_settings *settings,
 			"Set TMPDIR, or name a file for the recording with --save.");
 	TRY_ALLOC(settings->input.path =
 			  settings->save ?: arena_printf(&arena, "%s/perf.data", folder));
+	if (!settings->save)
+		leftovers_watch(settings->input.path, folder);
 	uint64_t samples = 0;
 	struct error *error = record_command(settings, invocation, &samples);
 	bool recorded = !error;
@@ -155,12 +158,11 @@ static struct error *record_and_draw(struct flamegraph_settings *settings,
 	error = error ?: picture_check_path(settings->output, settings->save);
 	error = error ?: draw(settings);
 	/* A long run is not thrown away because its picture could not be written. */
-	if (error && recorded && error->errno_value) {
+	if (error && recorded && error->errno_value)
 		console_notice(NULL, "the recording is kept in %s", settings->input.path);
-	} else if (!settings->save) {
-		unlink(settings->input.path);
-		rmdir(folder);
-	}
+	else
+		leftovers_remove();
+	leftovers_keep();
 	return error;
 }
 
@@ -172,7 +174,7 @@ static bool has_recording_flags(const struct flamegraph_settings *settings)
 	       record->frequency || record->period || record->strict_frequency ||
 	       record->call_graph || record->stack_copy || record->ring_size || record->delay ||
 	       record->duration || record->user_only || record->kernel_only || record->no_inherit ||
-	       record->off_cpu;
+	       record->off_cpu || record->targets.tree;
 }
 
 /* --pid, --tid and --cpu filter a file. Where there is nothing else to record, they are record's.

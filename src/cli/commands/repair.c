@@ -1,4 +1,5 @@
 #include "format/repair.h"
+#include "base/draft.h"
 #include "base/file.h"
 
 #include <errno.h>
@@ -49,11 +50,7 @@ static struct error *check_output(const char *input, const char *output)
 static struct error *write_file(const struct recording *recording, const char *path,
 				const struct progress *progress)
 {
-	CLEANUP(arena_deinit) struct arena arena = { 0 };
-	char *temporary = arena_printf(&arena, "%s.XXXXXX", path);
-
-	TRY_ALLOC(temporary);
-	int fd = mkostemp64(temporary, O_CLOEXEC);
+	AUTO_CLOSE int fd = draft_open(path, S_IRUSR | S_IWUSR);
 
 	if (fd < 0)
 		return error_with_remedy(error_from_errno(errno, "cannot write %s", path),
@@ -64,11 +61,10 @@ static struct error *write_file(const struct recording *recording, const char *p
 	if (error && error->kind == ERROR_SYSTEM)
 		error = error_with_remedy(error,
 					  "Free some space, or write to another disk with -o.");
-	if ((close(fd) || (!error && rename(temporary, path))) && !error)
-		error = error_from_errno(errno, "cannot write %s", path);
-	if (error)
-		unlink(temporary);
-	return error;
+	TRY(error);
+	int failure = draft_commit(fd, path);
+
+	return failure ? error_from_errno(failure, "cannot write %s", path) : NULL;
 }
 
 static const char *default_output(struct arena *arena, const char *input)

@@ -56,6 +56,10 @@ static struct error *measure(struct opening *opening, struct segment *file)
 		return error_from_errno(errno, "cannot read");
 	file->end = (uint64_t)status.st_size;
 	opening->recording->form.size += file->end;
+	struct input_mark mark;
+
+	TRY(input_mark_take(&mark, file->fd, file->end));
+	TRY_ALLOC(vector_push(&opening->recording->source->marks, mark));
 	return NULL;
 }
 

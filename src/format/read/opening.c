@@ -56,6 +56,12 @@ struct error *read_known_bytes(int fd, void *bytes, size_t size, uint64_t offset
 				 "Wait until nothing writes to it, or read a copy.");
 }
 
+struct error *changed_while_read(void)
+{
+	return error_with_remedy(error_new(ERROR_FORMAT, "it changed while it was read"),
+				 "Wait until nothing writes to it, or read a copy.");
+}
+
 struct error *read_from_pipe(int fd, void *bytes, size_t size, size_t *got)
 {
 	for (*got = 0; *got < size;) {

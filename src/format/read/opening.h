@@ -7,6 +7,7 @@
 
 #include "base/cursor.h"
 #include "format/container.h"
+#include "format/read/marks.h"
 #include "format/recording.h"
 
 #define CHUNK_SIZE (256 * KIB)
@@ -24,6 +25,7 @@ struct extent {
 struct recording_source {
 	const char *name; /* for messages */
 	VECTOR(int) descriptors;
+	VECTOR(struct input_mark) marks; /* one for each file that is no pipe */
 	VECTOR(struct extent) extents; /* one for each chunk */
 	struct arena arena; /* all that the recording points at */
 };
@@ -89,3 +91,4 @@ MUST_USE struct error *features_apply(struct opening *opening);
 MUST_USE struct error *features_add_build_ids(struct opening *opening, struct cursor *records);
 /* Words the notices for all that the form and the totals hold. */
 MUST_USE struct error *opening_warn(const struct opening *opening);
+MUST_USE struct error *changed_while_read(void);

@@ -2,11 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "base/file.h"
 #include "base/text.h"
 
 static struct error *cannot_write(int cause, const char *path)
@@ -128,8 +130,34 @@ struct error *destination_commit(struct destination *destination)
 	return NULL;
 }
 
+bool destination_add_notices(const struct destination *destination, struct notices *notices)
+{
+	char link[32], now[PATH_MAX];
+	struct stat status;
+
+	if (!destination->path || fstat(destination->fd, &status) || !status.st_nlink ||
+	    file_is_at(&status, destination->path))
+		return true;
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", destination->fd);
+	ssize_t length = readlink(link, now, sizeof(now) - 1);
+
+	now[MAX(length, 0)] = '\0';
+	return notices_add(notices, "Give recorders that run together different files with -o.",
+			   "%s was renamed while it was written, and is now %s", destination->name,
+			   *now ? now : "elsewhere");
+}
+
 struct error *destination_close(struct destination *destination)
 {
+	struct stat status;
+
+	if (destination->path && !fstat(destination->fd, &status) && !status.st_nlink)
+		return error_with_remedy(
+			error_new(ERROR_NOT_FOUND,
+				  "the recording is lost: %s was deleted or replaced while it was "
+				  "written",
+				  destination->name),
+			"Give recorders that run together different files with -o.");
 	int fd = take_fd(&destination->fd);
 
 	if (fd >= 0 && close(fd) && errno != EINTR)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/notices.h"
 
 struct destination {
 	int fd; /* -1 if there is none */
@@ -21,7 +22,10 @@ bool destination_is_standard_output(const char *path);
 MUST_USE struct error *destination_open(struct destination *destination, const char *path);
 /* Gives the file its name, and keeps the previous one as NAME.old. */
 MUST_USE struct error *destination_commit(struct destination *destination);
-/* Reports what a network file system says only now. */
+/* Tells where the file is, if it has lost its name to another. False when short of memory. */
+MUST_USE bool destination_add_notices(const struct destination *destination,
+				      struct notices *notices);
+/* Reports a file that has been deleted, and what a network file system says only now. */
 MUST_USE struct error *destination_close(struct destination *destination);
 /* Removes a file that was never committed. */
 void destination_deinit(struct destination *destination);

@@ -4,6 +4,7 @@
 
 #include "analysis/live/clock.h"
 #include "base/workers.h"
+#include "proc/children.h"
 
 /* Values of `attach.covered` besides times. */
 #define NOT_COVERED UINT64_C(0)
@@ -63,6 +64,8 @@ static struct error *find_threads(struct attach *attach)
 
 	if (scope->by_user)
 		TRY(list_users_processes(attach));
+	if (plan_of(attach)->options->targets.tree)
+		TRY(proc_add_children(&scope->proc, &attach->whole, getpid(), true));
 	vector_for_each(pid, &attach->whole) {
 		TRY(proc_skip(&skipped, proc_list_threads_of(&scope->proc, *pid, &tids)));
 		vector_for_each(tid, &tids)
@@ -93,6 +96,7 @@ struct error *attach_prepare(struct attach *attach)
 		TRY(find_process(scope, *id, "process", &pid));
 		TRY(want_whole(attach, pid));
 	}
+	attach->named_count = attach->whole.count;
 	vector_for_each(tid, &scope->tids) {
 		TRY(find_process(scope, *tid, "thread", &pid));
 		TRY(add_pending(attach, pid, *tid));
@@ -103,11 +107,17 @@ struct error *attach_prepare(struct attach *attach)
 	return sampler_reserve(attach->sampler, attach->pending.count);
 }
 
+static bool was_named(const struct attach *attach, pid_t pid)
+{
+	const struct pid_list named = { attach->whole.items, attach->named_count };
+
+	return !attach->pass && (pid_list_has(&named, pid) || pid_list_has(&attach->partial, pid));
+}
+
 static struct error *cover_some(void *context, size_t job, UNUSED unsigned worker)
 {
 	struct attach *attach = context;
 	size_t end = MIN((job + 1) * THREADS_PER_JOB, attach->pending.count);
-	bool was_named = !attach->pass && !plan_of(attach)->scope->by_user;
 
 	for (size_t index = job * THREADS_PER_JOB; index < end; index++) {
 		struct pending_thread *thread = &attach->pending.items[index];
@@ -118,7 +128,8 @@ static struct error *cover_some(void *context, size_t job, UNUSED unsigned worke
 			continue;
 		}
 		thread->was_denied = refused.errno_value == EACCES || refused.errno_value == EPERM;
-		if (refused.errno_value != ESRCH && (!thread->was_denied || was_named))
+		if (refused.errno_value != ESRCH &&
+		    (!thread->was_denied || was_named(attach, thread->pid)))
 			return explain_refused_open(&refused);
 	}
 	return NULL;
@@ -238,6 +249,30 @@ struct error *attach_cover(struct attach *attach, struct sideband *sideband,
 	TRY_ALLOC(notices_add(notices, "Record its cgroup with -G, or the program from its start.",
 			      "some threads may be missing: new ones kept starting newer ones "
 			      "while they were being attached to"));
+	return NULL;
+}
+
+struct error *attach_tell_children(const struct attach *attach, struct sideband *sideband,
+				   struct notices *notices)
+{
+	AUTO_VECTOR struct pid_list family = { 0 };
+	size_t left_out = 0;
+
+	if (plan_of(attach)->options->targets.tree)
+		return NULL;
+	TRY_ALLOC(vector_append(&family, attach->whole.items, attach->named_count));
+	TRY(proc_add_children(&plan_of(attach)->scope->proc, &family, getpid(), false));
+	if (family.count == attach->named_count)
+		return NULL;
+	/* After the listing, so that the birth of each child that has the events is known. */
+	TRY(sideband_gather(sideband));
+	for (size_t i = attach->named_count; i < family.count; i++)
+		left_out += !map_find(&attach->covered, (uint64_t)family.items[i]) &&
+			    !map_find(&sideband->born, (uint64_t)family.items[i]);
+	if (left_out)
+		TRY_ALLOC(notices_add(notices, "Add --tree to record the whole process tree.",
+				      "%zu child process%s that ran already %s left out", left_out,
+				      left_out == 1 ? "" : "es", left_out == 1 ? "is" : "are"));
 	return NULL;
 }
 

@@ -20,6 +20,7 @@ struct attach {
 	struct sampler *sampler;
 	struct running *running; /* gets the processes, and the threads that were covered */
 	struct pid_list whole; /* the processes whose every thread is wanted */
+	size_t named_count; /* how many at the start of those were named */
 	struct pid_list partial; /* those of the threads that were named */
 	VECTOR(struct pending_thread) pending;
 	struct map covered; /* from each tid that was dealt with to the time of that */
@@ -32,4 +33,7 @@ MUST_USE struct error *attach_prepare(struct attach *attach);
 /* Covers them all but `left_out`. */
 MUST_USE struct error *attach_cover(struct attach *attach, struct sideband *sideband,
 				    const struct pid_list *left_out, struct notices *notices);
+/* Says how many children of the named processes are not covered, if any. */
+MUST_USE struct error *attach_tell_children(const struct attach *attach, struct sideband *sideband,
+					    struct notices *notices);
 void attach_deinit(struct attach *attach);

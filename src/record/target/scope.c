@@ -91,6 +91,11 @@ static struct error *choose_kind(const struct recorder_options *options, enum sc
 		return error_with_remedy(
 			error_new(ERROR_ARGUMENT, "the targets contradict each other"),
 			"Give only one of: -p and -t; -u; -a or -G.");
+	if (targets->tree && !targets->pids &&
+	    (by_id || targets->user || targets->all_cpus || targets->cgroups || targets->cpus))
+		return error_with_remedy(
+			error_new(ERROR_ARGUMENT, "--tree needs a process to start from"),
+			"Give it with -p, or with a command alone.");
 	if (by_id || targets->user)
 		*kind = SCOPE_TASKS;
 	else if (targets->cgroups)

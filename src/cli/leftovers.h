@@ -1,0 +1,8 @@
+/* A temporary recording and its folder, which go also if a signal ends the command. */
+#pragma once
+
+/* Until leftovers_keep(), a fatal signal removes both. The texts must last as long. */
+void leftovers_watch(const char *file, const char *folder);
+/* Removes what is watched, if anything. Safe in a signal handler. */
+void leftovers_remove(void);
+void leftovers_keep(void);
