@@ -34,7 +34,7 @@ static const struct {
 	[STACK_END_NO_COPY] = { "the kernel could not copy the stack",
 				"this is usual inside exec, exit and page faults on the stack" },
 	[STACK_END_OTHER_STACK] = { "they go on in another stack, as below a signal handler on "
-				    "sigaltstack",
+				    "sigaltstack, or while Go grows one",
 				    "with frame pointers, --call-graph fp follows them there" },
 	[STACK_END_NO_FILE] = { "they end in code whose file is missing or is not the recorded one",
 				"give a directory with a copy as --symfs, or let perfline record "

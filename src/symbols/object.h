@@ -93,6 +93,9 @@ struct object {
 	uint64_t kernel_bias; /* what makes a kernel address of one in vmlinux; set with `main` */
 	struct once kernel_bias_once;
 
+	struct once go_once;
+	struct go_table *go; /* may be NULL */
+
 	struct once cfi_once;
 	void *cfi;
 	void (*destroy_cfi)(void *tables);

@@ -2,6 +2,7 @@
 #include "symbols/code.h"
 #include "symbols/dwarf/dwarf.h"
 #include "symbols/find/search.h"
+#include "symbols/go/go.h"
 #include "symbols/stored/stored.h"
 
 static struct dwarf *open_dwarf(struct object *object)
@@ -47,15 +48,18 @@ static size_t stored_source(struct location location, struct source_frame *frame
 
 size_t native_source(struct location location, struct source_frame *frames, bool line_alone)
 {
+	/* Go's own table costs far less than its compressed DWARF. */
+	size_t count = go_source(location, frames, line_alone);
+
+	if (count)
+		return count;
 	uint64_t address;
 	struct dwarf *dwarf = dwarf_at(location, &address);
 	struct symbol symbol;
 
 	if (line_alone)
 		return dwarf && dwarf_line(dwarf, address, frames);
-	size_t count = dwarf ? dwarf_source(dwarf, address, frames) : 0;
-
-	if (!count)
+	if (!dwarf || !(count = dwarf_source(dwarf, address, frames)))
 		return 0;
 	/* Assembly has lines but no functions, and GCC gives a C++ function with internal linkage
 	 * only its bare name. */

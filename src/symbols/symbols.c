@@ -107,6 +107,7 @@ static void object_destroy(struct object *object)
 	if (object->cfi)
 		object->destroy_cfi(object->cfi);
 	dwarf_destroy(object->dwarf);
+	free(object->go);
 	map_deinit(&object->runtime_functions);
 	symbol_table_deinit(&object->own_names);
 	symbol_table_deinit(&object->stubs);

@@ -32,8 +32,10 @@ struct frame_rule {
 	struct recovery cfa; /* RECOVER_IN_REGISTER or RECOVER_IS_EXPRESSION */
 	uint16_t count;
 	uint16_t return_register;
-	uint16_t is_signal_frame; /* the caller was interrupted, and made no call */
-	uint16_t is_outermost;
+	uint8_t is_signal_frame; /* the caller was interrupted, and made no call */
+	uint8_t is_outermost;
+	uint8_t switches_stack; /* its caller may be on another, so the rest may not hold */
+	uint8_t keeps_frame_pointer; /* as do all functions that its compiler makes */
 	struct recovery registers[FRAME_REGISTERS]; /* `count` of them, and none RECOVER_SAME */
 };
 
@@ -50,6 +52,7 @@ static inline void frame_rule_begin(struct frame_rule *rule, unsigned cfa_regist
 	rule->cfa = (struct recovery){ NULL, cfa_offset, RECOVER_IN_REGISTER, 0, cfa_register };
 	rule->return_register = return_register;
 	rule->count = rule->is_signal_frame = rule->is_outermost = 0;
+	rule->switches_stack = rule->keeps_frame_pointer = 0;
 }
 
 static inline void frame_rule_save(struct frame_rule *rule, unsigned target, int32_t offset)

@@ -176,6 +176,8 @@ enum stack_end step_by_rule(const struct machine *machine, const struct stack_co
 
 	if (rule->is_outermost)
 		return STACK_END_ROOT;
+	if (rule->switches_stack)
+		return STACK_END_OTHER_STACK;
 	enum stack_end end = find_cfa(machine, rule, state->sp_is_bound, &step);
 
 	if (end == STEPPED)

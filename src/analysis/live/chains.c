@@ -20,7 +20,6 @@ bool live_request_stacks(struct event_attr *attr, uint32_t size)
 	attr->sample_type |= WIRE_SAMPLE_CALLCHAIN | WIRE_SAMPLE_REGS_USER | WIRE_SAMPLE_STACK_USER;
 	attr->sample_regs_user = machine_sample_mask(machine);
 	attr->sample_stack_user = size;
-	attr_set(attr, ATTR_EXCLUDE_CALLCHAIN_USER, true);
 	return true;
 }
 
@@ -30,7 +29,6 @@ static void forget_copies(struct event_attr *attr)
 	attr->sample_type |= WIRE_SAMPLE_CALLCHAIN;
 	attr->sample_regs_user = 0;
 	attr->sample_stack_user = 0;
-	attr_set(attr, ATTR_EXCLUDE_CALLCHAIN_USER, false);
 }
 
 void live_describe_output(struct event_attr *attr)
@@ -97,15 +95,6 @@ static struct error *find_history(struct chain_maker *maker, const struct resolv
 	return NULL;
 }
 
-static uint32_t kernel_part_length(const struct sample *sample)
-{
-	uint32_t length = 0;
-
-	while (length < sample->callchain_length && sample->callchain[length] != WIRE_CONTEXT_USER)
-		length++;
-	return length;
-}
-
 /* A call is stored as the byte before its return address, as perf's own unwinder shows it. Any
  * reader then names the caller, also where a call that never returns ends its function. */
 static bool append_user_part(struct chain_maker *maker, const struct stack_address *at,
@@ -167,7 +156,8 @@ struct error *chain_maker_unwind(struct chain_maker *maker, struct resolver *res
 		TRY(runtimes_add_frames(runtime, user));
 
 	maker->chain.count = 0;
-	TRY_ALLOC(vector_append(&maker->chain, sample->callchain, kernel_part_length(sample)));
+	TRY_ALLOC(vector_append(&maker->chain, sample->callchain,
+				sample_kernel_chain_length(sample)));
 	if (user->addresses.count)
 		TRY_ALLOC(append_user_part(maker, user->addresses.items, user->addresses.count));
 	sample->callchain = maker->chain.items;

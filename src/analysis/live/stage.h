@@ -10,9 +10,8 @@
 #include "base/notices.h"
 #include "format/recording.h"
 
-/* Makes an event copy `size` bytes of the user stack, with the registers that unwinding needs, and
- * leaves only its own frames to the kernel. False, with `attr` as it was, if there is no unwinder
- * for this machine. */
+/* Makes an event copy `size` bytes of the user stack, with the registers that unwinding needs.
+ * False, with `attr` as it was, if there is no unwinder for this machine. */
 MUST_USE bool live_request_stacks(struct event_attr *attr, uint32_t size);
 /* Turns an attr as the kernel has it into the one that describes the unwound samples. Not for
  * `keep_raw_stacks`, where the two are the same. */

@@ -217,7 +217,7 @@ static struct error *unwind(struct resolver *resolver, struct resolved_sample *r
 }
 
 static struct error *find_stack(struct resolver *resolver, struct resolved_sample *resolved,
-				size_t max_depth, struct stack_history *history)
+				size_t max_depth, bool is_live, struct stack_history *history)
 {
 	const struct sample *sample = resolved->sample;
 	const struct event_attr *attr = &sample->origin.event->attr;
@@ -231,7 +231,7 @@ static struct error *find_stack(struct resolver *resolver, struct resolved_sampl
 
 	/* simpleperf leaves the registers in a sample that it has unwound itself. */
 	if (attr->sample_type & WIRE_SAMPLE_STACK_USER && sample->regs_abi &&
-	    (sample->stack_size || !has_user_frames)) {
+	    (is_live || sample->stack_size || !has_user_frames)) {
 		TRY(unwind(resolver, resolved, first_user, max_depth, history));
 	} else if (has_user_frames) {
 		if (attr->branch_sample_type & WIRE_BRANCH_CALL_STACK && sample->branch_count)
@@ -255,13 +255,13 @@ static struct error *find_stack(struct resolver *resolver, struct resolved_sampl
 struct error *resolver_stack(struct resolver *resolver, struct resolved_sample *resolved,
 			     size_t max_depth)
 {
-	return find_stack(resolver, resolved, max_depth, NULL);
+	return find_stack(resolver, resolved, max_depth, false, NULL);
 }
 
 struct error *resolver_next_stack(struct resolver *resolver, struct resolved_sample *resolved,
 				  struct stack_history *history)
 {
-	return find_stack(resolver, resolved, 0, history);
+	return find_stack(resolver, resolved, 0, true, history);
 }
 
 const struct unwound_stack *resolver_unwound(const struct resolver *resolver)

@@ -2,7 +2,7 @@
 
 #include "symbols/cfi/cfi.h"
 #include "symbols/code.h"
-#include "unwind/walker.h"
+#include "unwind/chain.h"
 
 enum {
 	/* The cache starts anew past this, so that a long run stays small. */
@@ -281,6 +281,17 @@ static struct error *make_addresses(struct unwinding *unwinding, struct unwound_
 	return NULL;
 }
 
+/* A goroutine returns to the second byte of runtime.goexit, where no call stands. Taken for an
+ * unwound call, the address would be stored a byte earlier, and read as the function before. */
+static void keep_made_up_return(struct unwinding *unwinding, size_t count)
+{
+	struct stack_address *root = &unwinding->addresses.items[count - 1];
+	const struct frame_rule *rule = find_code(unwinding, root->address, root->is_return).rule;
+
+	if (rule && rule->is_outermost && rule->keeps_frame_pointer)
+		root->unwound = false;
+}
+
 /* Without an unwinder, a sample in user mode still tells its own address. */
 static struct error *give_leaf(struct unwinding *unwinding, const struct sample *sample,
 			       struct unwound_stack *stack)
@@ -304,6 +315,20 @@ static void begin_walk(struct unwinding *unwinding, const struct machine *machin
 		unwinding->recent[i].size = 0;
 }
 
+static bool follow_chain(struct unwinding *unwinding, const struct walker *walker,
+			 const struct sample *sample, enum stack_end *end, bool *followed)
+{
+	*followed = false;
+	if (!stack_end_is_cut(*end))
+		return true;
+	uint32_t first = sample_kernel_chain_length(sample) + 1;
+
+	return first >= sample->callchain_length ||
+	       walker_follow_chain(walker, &unwinding->registers, sample->callchain + first,
+				   sample->callchain_length - first, &unwinding->frames, end,
+				   followed);
+}
+
 static struct error *unwind(struct unwinding *unwinding, const struct sample *sample,
 			    const struct space *space, size_t max_depth,
 			    struct stack_history *history, struct unwound_stack *stack)
@@ -311,6 +336,7 @@ static struct error *unwind(struct unwinding *unwinding, const struct sample *sa
 	const struct machine *machine = machine_for(unwinding->architecture, sample->regs_abi == 2);
 	uint64_t mask = sample->origin.event->attr.sample_regs_user;
 	struct registers *registers = &unwinding->registers;
+	bool followed;
 
 	/* A kernel thread's stack has no user part, so the kernel's walk is all of it. */
 	*stack = (struct unwound_stack){ .end = STACK_END_UNKNOWN };
@@ -335,6 +361,7 @@ static struct error *unwind(struct unwinding *unwinding, const struct sample *sa
 	stack->copy = &unwinding->copy;
 	stack->registers = registers;
 	TRY_ALLOC(walker_run(&walker, registers, &unwinding->frames, &stack->end));
+	TRY_ALLOC(follow_chain(unwinding, &walker, sample, &stack->end, &followed));
 	if (lacked_file(unwinding, stack->end))
 		stack->end = STACK_END_NO_FILE;
 	TRY_ALLOC(!unwinding->out_of_memory);
@@ -342,9 +369,11 @@ static struct error *unwind(struct unwinding *unwinding, const struct sample *sa
 	    (stack->end == STACK_END_COPY_EXHAUSTED || !sample->stack_size) &&
 	    copy_broke_off(sample, &walker.stack))
 		stack->end = STACK_END_NO_COPY;
-	if (history)
+	if (history && !followed)
 		TRY_ALLOC(consult_history(unwinding, sample, history, &stack->end));
-	return make_addresses(unwinding, stack);
+	TRY(make_addresses(unwinding, stack));
+	keep_made_up_return(unwinding, stack->count);
+	return NULL;
 }
 
 struct error *unwinding_stack(struct unwinding *unwinding, const struct sample *sample,

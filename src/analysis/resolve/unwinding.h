@@ -23,6 +23,16 @@ struct unwound_stack {
 	const struct stack_copy *copy;
 };
 
+/* How many entries of the callchain come before the mark of the user's part. */
+static inline uint32_t sample_kernel_chain_length(const struct sample *sample)
+{
+	uint32_t length = 0;
+
+	while (length < sample->callchain_length && sample->callchain[length] != WIRE_CONTEXT_USER)
+		length++;
+	return length;
+}
+
 struct unwinding;
 struct stack_history;
 

@@ -71,7 +71,11 @@ static void set_stacks(const struct plan *plan, enum call_graph mode, uint32_t s
 		return;
 	stack_copy = stack_copy ?: plan->options->stack_copy ?: RECORDER_DEFAULT_STACK_COPY;
 	/* Without an unwinder for this machine, the kernel's own walk is what is left. */
-	UNUSED bool is_copied = live_request_stacks(attr, ALIGN_UP(stack_copy, 8));
+	if (!live_request_stacks(attr, ALIGN_UP(stack_copy, 8)))
+		return;
+	/* The kernel's walk follows Go onto other stacks. But perf, when it unwinds a raw copy,
+	 * would show those frames as well as its own. */
+	attr_set(attr, ATTR_EXCLUDE_CALLCHAIN_USER, plan->options->call_graph == CALL_GRAPH_RAW);
 }
 
 static void set_hardware_state(const struct recorder_options *options,

@@ -3,6 +3,7 @@
 #include "base/workers.h"
 #include "symbols/cfi/plt.h"
 #include "symbols/cfi/table.h"
+#include "symbols/go/go.h"
 #include "symbols/object.h"
 
 enum {
@@ -135,6 +136,8 @@ static const struct cfi_table *separate_table(struct object *object, struct unwi
 
 bool cfi_find_rule(struct object *object, uint64_t offset, struct frame_rule *rule)
 {
+	if (go_has_code_at((struct location){ object, offset }))
+		return go_find_rule((struct location){ object, offset }, rule);
 	uint64_t address;
 	struct unwind_tables *tables = tables_at(object, offset, &address);
 

@@ -223,6 +223,7 @@ bool cfi_run_program(const struct cfi_section *section, const struct cie *cie,
 	frame_rule_begin(rule, 0, 0, (unsigned)cie->return_register);
 	rule->cfa = program.row.cfa;
 	rule->is_signal_frame = cie->is_signal_frame;
+	rule->switches_stack = rule->keeps_frame_pointer = false;
 	rule->is_outermost = program.row.registers[cie->return_register].kind == RECOVER_UNDEFINED;
 	for (unsigned number = 0; number < FRAME_REGISTERS; number++) {
 		if (program.row.registers[number].kind != RECOVER_SAME)

@@ -4,6 +4,7 @@
 #include "symbols/elf/plt.h"
 #include "symbols/elf/symtab.h"
 #include "symbols/find/search.h"
+#include "symbols/go/go.h"
 #include "symbols/jit/image.h"
 #include "symbols/kernel/kernel.h"
 #include "symbols/stored/stored.h"
@@ -125,6 +126,15 @@ const struct object_ops jit_object_ops = {
 	.doubt = jit_doubt,
 };
 
+/* A stripped Go program may still export a few symbols, of which some have no size. */
+static bool find_in_file(struct location location, struct symbol *symbol)
+{
+	object_names(location.object);
+	return (!location.object->has_full_names && go_symbol(location, symbol)) ||
+	       object_find_symbol(location.object, location.offset, symbol) ||
+	       go_symbol(location, symbol);
+}
+
 static bool native_symbol(struct location location, struct symbol *symbol)
 {
 	struct object *object = location.object;
@@ -134,7 +144,7 @@ static bool native_symbol(struct location location, struct symbol *symbol)
 	    symbol->name)
 		return true;
 	return simpleperf_table_find(&object->from_simpleperf, location.offset, symbol) ||
-	       object_find_symbol(object, location.offset, symbol);
+	       find_in_file(location, symbol);
 }
 
 static void native_prepare(struct object *object, unsigned tables)

@@ -53,7 +53,7 @@ static struct error *find_function(struct annotator *annotator)
 					    &position));) {
 		bool fits =
 			location_function((struct location){ object, request->offset }, &symbol) &&
-			(!request->linkage_name || !symbol.name ||
+			(!request->linkage_name || !symbol.linkage_name ||
 			 !strcmp(symbol.linkage_name, request->linkage_name));
 
 		if (fits || !annotator->object)
@@ -282,12 +282,13 @@ struct error *annotation_init(struct annotation *annotation, const struct annota
 	annotation->has_waits = profile_event_has_waits(request->profile, request->event);
 	TRY(find_function(&annotator));
 	TRY(find_hits(&annotator));
-	TRY(try_reading_code(&annotator));
+	if (!annotation_is_by_line(annotation))
+		TRY(try_reading_code(&annotator));
 	TRY(list_instructions(&annotator));
 	vector_for_each(instruction, &annotation->instructions)
 		if (instruction->has_target)
 			TRY(name_target(&annotator, instruction));
-	if (options->no_source || !annotator.object)
+	if ((options->no_source && !annotation_is_by_line(annotation)) || !annotator.object)
 		return NULL;
 	return sources_add(annotation, annotator.object, options);
 }

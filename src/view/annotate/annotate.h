@@ -65,6 +65,12 @@ struct annotation {
 	struct arena arena;
 };
 
+/* A runtime's function has no instructions. Each of those then stands for one line of source. */
+static inline bool annotation_is_by_line(const struct annotation *annotation)
+{
+	return code_is_of_runtime(annotation->object.kind);
+}
+
 /* The function of `object` that holds `offset`. */
 struct annotate_request {
 	const struct profile *profile; /* whose leaves have their offsets */

@@ -71,7 +71,8 @@ void annotation_to_json(const struct annotation *annotation, struct json *json)
 	json_end_array(json);
 	json_begin_array(json, "instructions");
 	vector_for_each(instruction, &annotation->instructions)
-		write_instruction(annotation, instruction, json);
+		if (!annotation_is_by_line(annotation))
+			write_instruction(annotation, instruction, json);
 	json_end_array(json);
 	json_begin_array(json, "notices");
 	vector_for_each(notice, &annotation->notices.list) {

@@ -7,6 +7,7 @@
 
 enum {
 	HOTTEST_LINES = 5,
+	TAB_COLUMNS = 4,
 	BYTES_SHOWN = 8, /* a longer instruction pushes its text to the right */
 };
 
@@ -17,6 +18,7 @@ struct error *listing_rows_fill(struct listing_rows *rows, const struct annotati
 	uint32_t line = PROFILE_NONE;
 
 	rows->count = 0;
+	with_source &= !annotation_is_by_line(annotation);
 	for (uint32_t i = 0; i < annotation->instructions.count; i++) {
 		const struct annotated_instruction *instruction =
 			&annotation->instructions.items[i];
@@ -82,6 +84,21 @@ static void write_instruction(const struct annotated_instruction *instruction, b
 		output_printf(text, " <%s>", instruction->target_name);
 }
 
+/* With its indentation, which in some languages is its meaning. */
+static void write_whole_line(const struct annotation *annotation, uint32_t index,
+			     struct output *text)
+{
+	if (index == PROFILE_NONE) {
+		output_string(text, "(no line)");
+		return;
+	}
+	const struct annotated_line *line = &annotation->lines.items[index];
+
+	output_printf(text, "%5" PRIu32 "%s", line->number, line->text && *line->text ? "  " : "");
+	for (const char *at = line->text; at && *at; at++)
+		output_repeat(text, *at == '\t' ? ' ' : *at, *at == '\t' ? TAB_COLUMNS : 1);
+}
+
 void listing_write_row(const struct annotation *annotation, struct listing_row row, bool raw_bytes,
 		       struct output *text)
 {
@@ -89,7 +106,9 @@ void listing_write_row(const struct annotation *annotation, struct listing_row r
 		&annotation->instructions.items[row.instruction];
 
 	output_string(text, instruction->inlined ? "| " : "  ");
-	if (row.kind == LISTING_INLINED)
+	if (annotation_is_by_line(annotation))
+		write_whole_line(annotation, instruction->line, text);
+	else if (row.kind == LISTING_INLINED)
 		write_calls(instruction->inlined, text);
 	else if (row.kind == LISTING_SOURCE)
 		write_line(&annotation->lines.items[instruction->line], text);
@@ -152,7 +171,9 @@ struct error *annotation_print(const struct annotation *annotation,
 		text_table_print(&table, output);
 		output_char(output, '\n');
 	}
-	columns[2].title = annotation->has_code ? "  Code" : "  Addresses (the code is missing)";
+	columns[2].title = annotation_is_by_line(annotation) ? "  Source"
+			   : annotation->has_code	     ? "  Code"
+							     : "  Addresses (the code is missing)";
 	vector_for_each(row, &rows) {
 		struct amount amount = { 0 };
 

@@ -113,6 +113,40 @@ static struct error *place(struct finder *finder, struct annotated_instruction *
 	return count && frames->file && frames->line ? add_line(finder, instruction, frames) : NULL;
 }
 
+/* Lists every line from the declaration to the last that has samples. An offset from the start of a
+ * runtime's function is a line, and 0 if that is unknown. */
+static struct error *list_every_line(struct finder *finder)
+{
+	struct annotation *annotation = finder->annotation;
+	AUTO_VECTOR VECTOR(struct annotated_instruction) sampled = { 0 };
+	struct source_frame frames[SOURCE_FRAMES_MAX];
+	uint32_t line = 0;
+
+	TRY_ALLOC(vector_append(&sampled, annotation->instructions.items,
+				annotation->instructions.count));
+	annotation->instructions.count = 0;
+	vector_for_each(hit, &sampled) {
+		uint32_t last = (uint32_t)(hit->offset - annotation->start);
+
+		if (!location_source((struct location){ finder->object, hit->offset }, frames) ||
+		    !frames->file || !last) {
+			TRY_ALLOC(vector_push(&annotation->instructions, *hit));
+			continue;
+		}
+		for (line = line ?: MIN(frames->declared_line ?: last, last); line <= last;
+		     line++) {
+			struct annotated_instruction row = *hit;
+
+			row.offset = row.address = annotation->start + line;
+			row.amount = line == last ? hit->amount : (struct amount){ 0 };
+			frames->line = line;
+			TRY(add_line(finder, &row, frames));
+			TRY_ALLOC(vector_push(&annotation->instructions, row));
+		}
+	}
+	return NULL;
+}
+
 static int open_joined(const char *folder, const char *rest, char found[PATH_MAX])
 {
 	if (snprintf(found, PATH_MAX, "%s/%s", folder, rest + (*rest == '/')) >= PATH_MAX)
@@ -217,7 +251,8 @@ static struct error *read_source(struct finder *finder, uint32_t file, bool *was
 	if (!*was_read)
 		return NULL;
 	TRY_ALLOC(output_text(&content));
-	TRY(check_age(finder, source, fd, found, &content));
+	if (!annotation_is_by_line(finder->annotation))
+		TRY(check_age(finder, source, fd, found, &content));
 	return copy_lines(finder, file, &content);
 }
 
@@ -263,6 +298,10 @@ struct error *sources_add(struct annotation *annotation, struct object *object,
 {
 	CLEANUP(finder_deinit) struct finder finder = { annotation, object, options };
 
+	if (annotation_is_by_line(annotation)) {
+		TRY(list_every_line(&finder));
+		return read_sources(&finder);
+	}
 	vector_for_each(instruction, &annotation->instructions)
 		TRY(place(&finder, instruction));
 	if (annotation->has_code && !annotation->lines.count)

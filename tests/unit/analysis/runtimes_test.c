@@ -7,6 +7,7 @@
 #include "support/elf_builder.h"
 #include "support/recipe.h"
 #include "support/test.h"
+#include "view/annotate/listing.h"
 
 enum {
 	START = 0x400000,
@@ -146,6 +147,32 @@ TEST(a_runtime_goes_with_a_fork_and_ends_at_an_exec)
 	recipe_map(recipe, AT(7), PID(8), START, START + 0x1000, "/gone/other");
 	recipe_sample(recipe, AT(8), PID(8), TID(8), STACK(EVALUATE));
 	assert_rows(record(recipe), false, true, THREAD WORK "; other: 10; ");
+}
+
+TEST(annotate_shows_a_runtimes_function_from_its_declaration_on)
+{
+	static const char source[] = "\n\n\n\n\n\n\n\nabove\ndef work():\n  x = 1\n  x += 2\n";
+	AUTO(recipe) struct recipe *recipe = start_interpreter();
+	AUTO(analysis) struct analysis *analysis = NULL;
+	AUTO(profile) struct profile *profile = NULL;
+	AUTO_VECTOR struct annotate_choices choices = { 0 };
+	CLEANUP(annotation_deinit) struct annotation annotation = { 0 };
+	CLEANUP(output_deinit) struct output text = OUTPUT_TO_MEMORY;
+	const struct annotate_options options = { (const char *const[]){ test_path("") }, 1 };
+
+	test_file("app.py", source, strlen(source));
+	recipe_sample(recipe, AT(4), PID(7), TID(7), STACK(HELPER, EVALUATE));
+	assert_ok(analysis_open(&(struct analysis_options){ .recording.path = record(recipe) },
+				&analysis));
+	assert_ok(analysis_profile(analysis, &(struct aggregate_options){ 0 }, &profile));
+	assert_ok(annotate_choose(profile, analysis->model.symbols, "work", 0, 0, &choices));
+	assert_ok(annotation_init(&annotation, choices.items, &options));
+	assert_ok(annotation_print(&annotation, &options, &text));
+	assert_contains(output_text(&text), "Source\n"
+					    "                      10  def work():\n"
+					    "                      11    x = 1\n"
+					    " 100.00%       1      12    x += 2\n");
+	assert_int_equal(annotation.notices.list.count, 0);
 }
 
 TEST(a_function_has_one_address_and_a_namesake_another)
