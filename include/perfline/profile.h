@@ -24,7 +24,8 @@ struct perfline_stack;
 
 struct perfline_profile_options {
 	size_t size; /* sizeof(struct perfline_profile_options) */
-	/* With or without its modifiers. NULL for the first event that has samples. */
+	/* With or without its modifiers. NULL for the first event that has samples. A logical
+	 * event covers all kinds of core. */
 	const char *event;
 	/* Only these processes; all if the count is 0. */
 	const pid_t *pids;

@@ -50,6 +50,10 @@ PERFLINE_API size_t perfline_recording_event_count(const struct perfline_recordi
 /* Such as "cpu-clock:u". NULL past the last. */
 PERFLINE_API const char *perfline_recording_event_name(const struct perfline_recording *recording,
 						       size_t index);
+/* Where the cores are of several kinds, "cpu_atom/cycles/" and "cpu_core/cycles/" are one logical
+ * event, "cycles", and make one profile. Any other event's is its own name. NULL past the last. */
+PERFLINE_API const char *
+perfline_recording_logical_event_name(const struct perfline_recording *recording, size_t index);
 
 PERFLINE_END_DECLARATIONS
 

@@ -37,6 +37,8 @@ perfline_samples_next(struct perfline_samples *samples, const struct perfline_sa
 PERFLINE_API uint64_t perfline_sample_time(const struct perfline_sample *sample);
 /* The index of its event in the recording. */
 PERFLINE_API size_t perfline_sample_event(const struct perfline_sample *sample);
+/* Such as "cpu_atom". NULL unless its event counts on one of several kinds of core. */
+PERFLINE_API const char *perfline_sample_core_type(const struct perfline_sample *sample);
 /* How much of the event it stands for: cycles, say, or nanoseconds of a clock. */
 PERFLINE_API uint64_t perfline_sample_period(const struct perfline_sample *sample);
 /* The address of the sampled instruction. */

@@ -83,3 +83,11 @@ const char *perfline_recording_event_name(const struct perfline_recording *recor
 
 	return index < schema->events.count ? schema->events.items[index]->name : NULL;
 }
+
+const char *perfline_recording_logical_event_name(const struct perfline_recording *recording,
+						  size_t index)
+{
+	const struct schema *schema = &file_of(recording)->schema;
+
+	return index < schema->events.count ? schema->events.items[index]->logical_name : NULL;
+}

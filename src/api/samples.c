@@ -130,6 +130,11 @@ size_t perfline_sample_event(const struct perfline_sample *sample)
 	return sample->decoded.origin.event->index;
 }
 
+const char *perfline_sample_core_type(const struct perfline_sample *sample)
+{
+	return sample->decoded.origin.event->core_type;
+}
+
 uint64_t perfline_sample_period(const struct perfline_sample *sample)
 {
 	return sample->decoded.period;

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <assert.h>
+#include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <unistd.h>
 
 #define MUST_USE __attribute__((warn_unused_result))
 #define NEVER_NULL __attribute__((returns_nonnull))
@@ -49,3 +51,15 @@ static inline uint64_t saturating_add(uint64_t a, uint64_t b)
 		}                                                 \
 		low_;                                             \
 	})
+
+/* Repeats a system call that a signal has interrupted. glibc has it, and musl does not. */
+#ifndef TEMP_FAILURE_RETRY
+#define TEMP_FAILURE_RETRY(call)                         \
+	({                                               \
+		long result_;                            \
+		do                                       \
+			result_ = (long)(call);          \
+		while (result_ == -1 && errno == EINTR); \
+		result_;                                 \
+	})
+#endif

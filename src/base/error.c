@@ -73,7 +73,10 @@ struct error *error_from_errno(int errno_value, const char *format, ...)
 	va_start(arguments, format);
 	char *message = text_format(format, arguments);
 	va_end(arguments);
-	message = join(message, strerror_r(errno_value, buffer, sizeof(buffer)));
+	/* strerror_r() is another function in glibc than in musl. */
+	errno = errno_value;
+	snprintf(buffer, sizeof(buffer), "%m");
+	message = join(message, buffer);
 	return create(kind_of(errno_value), errno_value, message);
 }
 

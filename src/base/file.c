@@ -81,7 +81,7 @@ struct error *file_read_at(int fd, void *bytes, size_t size, uint64_t offset)
 
 		if (at < INT64_MAX - size)
 			got = TEMP_FAILURE_RETRY(
-				pread64(fd, (char *)bytes + done, size - done, (off64_t)at));
+				pread(fd, (char *)bytes + done, size - done, (off_t)at));
 		if (got < 0)
 			return error_from_errno(errno, "cannot read at offset %" PRIu64, at);
 		if (!got)
@@ -119,7 +119,7 @@ struct error *file_create_scratch(int *fd)
 		if (!folders[i] || !*folders[i])
 			continue;
 		snprintf(path, sizeof(path), "%s/perfline-XXXXXX", folders[i]);
-		*fd = mkostemp64(path, O_CLOEXEC);
+		*fd = mkostemp(path, O_CLOEXEC);
 		if (*fd >= 0) {
 			unlink(path);
 			return NULL;

@@ -54,12 +54,19 @@ static void *work(void *argument)
 
 struct error *thread_start(pthread_t *thread, void *(*function)(void *), void *argument)
 {
+	pthread_attr_t attributes;
 	sigset_t all, previous;
+	size_t stack_size = 0;
 
+	/* musl gives a thread 128 KiB, which a demangler can use up. */
+	pthread_attr_init(&attributes);
+	pthread_attr_getstacksize(&attributes, &stack_size);
+	pthread_attr_setstacksize(&attributes, MAX(stack_size, 2 * MIB));
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &previous);
-	int failure = pthread_create(thread, NULL, function, argument);
+	int failure = pthread_create(thread, &attributes, function, argument);
 
+	pthread_attr_destroy(&attributes);
 	pthread_sigmask(SIG_SETMASK, &previous, NULL);
 	if (!failure)
 		return NULL;

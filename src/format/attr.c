@@ -3,6 +3,7 @@
 #include "base/cursor.h"
 #include "format/bit_fields.h"
 #include "format/bytes.h"
+#include "format/wire.h"
 
 enum {
 	SIZE_OFFSET = 4,
@@ -92,4 +93,11 @@ void attr_decode(struct event_attr *attr, const void *wire, size_t size, bool sw
 		attr->flags = reorder_attr_flags(attr->flags, BITS_TO_LITTLE_ENDIAN);
 	attr->precise_ip = attr->flags >> PRECISE_SHIFT & 3;
 	attr->flags &= ~PRECISE_MASK;
+}
+
+uint32_t attr_extended_type(const struct event_attr *attr)
+{
+	bool is_generic = attr->type == WIRE_TYPE_HARDWARE || attr->type == WIRE_TYPE_HW_CACHE;
+
+	return is_generic ? (uint32_t)(attr->config >> 32) : 0;
 }

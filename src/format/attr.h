@@ -97,3 +97,6 @@ uint32_t attr_wire_size(const struct event_attr *attr);
 void attr_encode(const struct event_attr *attr, void *wire, uint32_t size);
 /* From any size: missing fields are zero, and unknown ones are dropped. */
 void attr_decode(struct event_attr *attr, const void *wire, size_t size, bool swap);
+
+/* The type of the PMU that a hardware or cache event names in the upper half of `config`, or 0. */
+uint32_t attr_extended_type(const struct event_attr *attr);

@@ -1,6 +1,7 @@
 #include "format/recording.h"
 
 #include "base/workers.h"
+#include "format/logical_events.h"
 #include "format/read/normaliser.h"
 #include "format/read/scan.h"
 #include "format/read/spool.h"
@@ -35,6 +36,7 @@ static struct error *read_all(struct opening *opening)
 	TRY(opening_find_segments(opening));
 	TRY(read_records(opening));
 	TRY(features_apply(opening));
+	TRY(schema_find_logical_events(&opening->recording->schema));
 	TRY(surveys_conclude(opening));
 	vector_for_each(mark, &opening->recording->source->marks)
 		TRY(input_mark_check(mark));

@@ -69,8 +69,9 @@ struct error *schema_add_event(struct schema *schema, const struct event_attr *a
 
 	TRY_ALLOC(added);
 	added->attr = *attr;
-	added->index = added->leader = (uint32_t)schema->events.count;
+	added->index = added->leader = added->logical = (uint32_t)schema->events.count;
 	added->name = arena_string(&schema->arena, name ? name : attr_name(attr).text);
+	added->logical_name = added->name;
 	TRY_ALLOC(added->name && vector_push(&schema->events, added));
 	lay_out(schema, added);
 	if (event)

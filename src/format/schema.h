@@ -29,6 +29,10 @@ struct event {
 	const char *name; /* never NULL */
 	uint32_t index; /* in the schema */
 	uint32_t leader; /* the index of its group's leader; its own if it has no group */
+	/* See logical_events.h. An event that stands alone has its own index and name here. */
+	uint32_t logical; /* the index of the first event of its logical event */
+	const char *logical_name;
+	const char *core_type; /* the name of its PMU, if that is of one kind of core; else NULL */
 	VECTOR(uint64_t) ids;
 	/* A tracepoint's `format` from tracefs, or NULL. Put the text in the schema's arena. */
 	const char *format;

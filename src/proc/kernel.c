@@ -72,6 +72,23 @@ static bool parse_module(char *line, struct kernel_module *module)
 	return scan_number(&size, 10, &module->size) && scan_number(&address, 16, &module->address);
 }
 
+static int compare_modules(const void *left, const void *right)
+{
+	const struct kernel_module *a = left, *b = right;
+
+	return COMPARE(a->address, b->address);
+}
+
+/* Since Linux 6.4 a size adds up parts that lie apart, of which the code comes first. */
+static void end_each_at_the_next(struct kernel_modules *modules)
+{
+	struct kernel_module *list = modules->list.items;
+
+	vector_sort(&modules->list, compare_modules);
+	for (size_t i = 0; i + 1 < modules->list.count; i++)
+		list[i].size = MIN(list[i].size, list[i + 1].address - list[i].address);
+}
+
 struct error *proc_kernel_modules(const struct proc *proc, struct kernel_modules *modules)
 {
 	CLEANUP(output_deinit) struct output text = OUTPUT_TO_MEMORY;
@@ -92,6 +109,7 @@ struct error *proc_kernel_modules(const struct proc *proc, struct kernel_modules
 		module.name = arena_string(&modules->arena, module.name);
 		TRY_ALLOC(module.name && vector_push(&modules->list, module));
 	}
+	end_each_at_the_next(modules);
 	return NULL;
 }
 

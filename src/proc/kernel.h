@@ -24,7 +24,8 @@ struct kernel_modules {
 	struct arena arena;
 };
 
-/* Appends the loaded modules. There are none where their addresses are hidden from us. */
+/* Appends the loaded modules, by address and without overlaps. There are none where their addresses
+ * are hidden from us. */
 MUST_USE struct error *proc_kernel_modules(const struct proc *proc, struct kernel_modules *modules);
 void kernel_modules_deinit(struct kernel_modules *modules);
 

@@ -114,6 +114,7 @@ struct profile_label {
 	const char *process_name; /* that of the process's last image */
 	const char *image_name; /* the base name of the program */
 	const char *host;
+	const char *core_type; /* such as "cpu_atom", where the cores are of several kinds */
 	/* Ids in the timeline that the profile came from, or PROFILE_NONE. */
 	uint32_t task;
 	uint32_t process;

@@ -23,6 +23,7 @@ const struct key_kind key_kinds[SORT_KEY_COUNT] = {
 			 .text = AT(image_name), .number = AT(pid), .identity = AT(image) },
 	[SORT_PROGRAM] = { NULL, "Image", KEY_OF_LABEL, 23, .text = AT(image_name) },
 	[SORT_CPU] = { "cpu", "CPU", KEY_OF_LABEL, 3, .number = AT(cpu) },
+	[SORT_CORE_TYPE] = { "core_type", "Core Type", KEY_OF_LABEL, 16, .text = AT(core_type) },
 	[SORT_HOST] = { "host", "Host", KEY_OF_LABEL, 15, .text = AT(host) },
 	[SORT_ACTIVITY] = { "activity", "Activity", KEY_OF_LABEL, 8, .number = AT(activity) },
 

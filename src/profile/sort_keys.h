@@ -35,6 +35,7 @@ enum sort_key {
 	SORT_ABORT,
 	SORT_IN_TX,
 	SORT_CYCLES,
+	SORT_CORE_TYPE,
 	SORT_KEY_COUNT,
 };
 

@@ -4,6 +4,10 @@
 
 #include "base/text.h"
 
+#if CS_API_MAJOR >= 6
+#define CS_ARCH_ARM64 CS_ARCH_AARCH64
+#endif
+
 struct disassembler {
 	enum architecture architecture;
 	csh handle;

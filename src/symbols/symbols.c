@@ -91,7 +91,7 @@ struct error *symbols_create(const struct symbols_options *options, struct symbo
 	TRY_ALLOC(symbols->kernel = kernel_sources_create());
 	TRY_ALLOC(symbols->jit = jit_images_create(symbols->root));
 	symbols->jit->budget = &symbols->budget;
-	if (!own->symfs && debuginfod_is_configured())
+	if (!own->symfs && !options->no_debuginfod && debuginfod_is_configured())
 		TRY_ALLOC(symbols->debuginfod = debuginfod_create());
 	if (options->stored_names)
 		TRY(load_stored_names(symbols, options));
@@ -393,6 +393,11 @@ struct error *symbols_kernel_code(struct symbols *symbols, const char *name, uin
 uint32_t object_id(const struct object *object)
 {
 	return object->id;
+}
+
+uint64_t object_start(const struct object *object)
+{
+	return object->key.start;
 }
 
 enum object_kind object_kind(const struct object *object)

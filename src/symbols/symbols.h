@@ -23,6 +23,7 @@ struct symbols_options {
 	const char *kernel_release; /* of the recording */
 	enum architecture architecture; /* of the recording */
 	bool no_demangle;
+	bool no_debuginfod; /* for one who cannot wait for a server */
 	bool interpreter_frames; /* keep them, where a runtime's frames stand for them */
 	/* The recording's PART_NAMES, if it has one. Copied. What it holds is asked first. */
 	const void *stored_names;
@@ -111,6 +112,8 @@ void object_prepare(struct object *object, unsigned tables);
 
 uint32_t object_id(const struct object *object); /* in order of creation, and never used again */
 enum object_kind object_kind(const struct object *object);
+/* Where a module was mapped. */
+uint64_t object_start(const struct object *object);
 const char *object_path(const struct object *object); /* as perf script shows it */
 const char *object_name(const struct object *object); /* as perf report shows it */
 struct build_id object_build_id(const struct object *object); /* as recorded */

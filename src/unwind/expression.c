@@ -117,9 +117,9 @@ static uint64_t load(struct evaluator *evaluator, unsigned size)
 
 static uint64_t based(struct evaluator *evaluator, uint64_t number)
 {
-	uint64_t value;
+	uint64_t value = number == VECTOR_GRANULE ? evaluator->registers->vector_granule : 0;
 
-	if (!register_get(evaluator->registers, number, &value))
+	if (!value && !register_get(evaluator->registers, number, &value))
 		return fail(evaluator);
 	return value + (uint64_t)cursor_sleb128(&evaluator->code);
 }

@@ -5,11 +5,17 @@
 
 #include "types/frame_rule.h"
 
+enum {
+	/* aarch64's VG, in DWARF and in samples: the length of an SVE vector, in 8 bytes. */
+	VECTOR_GRANULE = 46
+};
+
 /* Registers go by their DWARF numbers. */
 struct registers {
 	uint64_t ip;
 	uint64_t known; /* a bit for each of `values` */
 	uint64_t values[FRAME_REGISTERS];
+	uint64_t vector_granule; /* 0 if unknown; the same in all frames */
 };
 
 static inline bool register_get(const struct registers *registers, uint64_t number, uint64_t *value)

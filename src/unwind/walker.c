@@ -233,3 +233,20 @@ bool walker_run(const struct walker *walker, const struct registers *registers,
 	} while (*end == STEPPED);
 	return true;
 }
+
+bool walker_find_linked_caller(const struct walker *walker, uint64_t ip, uint64_t link,
+			       uint64_t *caller)
+{
+	const struct frame_rule *rule = walker->code.find(walker->code.context, ip, false).rule;
+	struct position position = { .state = { .registers.ip = link, .is_return = true } };
+
+	if (!rule || rule->is_outermost || rule->return_register != walker->machine->link_register)
+		return false;
+	for (unsigned i = 0; i < rule->count; i++)
+		if (rule->registers[i].target == rule->return_register)
+			return false;
+	if (!arrive(walker, &position))
+		return false;
+	*caller = position.state.registers.ip;
+	return true;
+}

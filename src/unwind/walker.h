@@ -35,3 +35,8 @@ struct walker {
 /* Replaces what `frames` holds, and gives at least the first. False when short of memory. */
 MUST_USE bool walker_run(const struct walker *walker, const struct registers *registers,
 			 struct frame_list *frames, enum stack_end *end);
+
+/* For a stack that the kernel walked by frame pointers. Sets `*caller` if the function that was
+ * interrupted at `ip` has its return address only in the link register. Reads no stack. */
+MUST_USE bool walker_find_linked_caller(const struct walker *walker, uint64_t ip, uint64_t link,
+					uint64_t *caller);

@@ -35,7 +35,9 @@ def test_only_what_runs_between_enable_and_disable_is_sampled(workloads):
 
 @pytest.mark.parametrize("reader", [perfline, perf])
 def test_an_exec_while_the_events_are_off_is_named(reader):
-    late = "sh -c 'echo enable >ctl; head -c 5 ack; i=0; while [ $i -lt 30000 ]; do i=$((i+1)); done'"
+    late = (
+        "sh -c 'echo enable >ctl; head -c 5 ack; i=0; while [ $i -lt 30000 ]; do i=$((i+1)); done'"
+    )
     os.symlink("/bin/sh", "latesh")
     controlled(f"{say('disable')}; exec ./late{late}", *CLOCK, "--all-user")
     lines = reader("script", "-G", "-F", "comm,ip,dso").stdout.splitlines()
@@ -72,7 +74,9 @@ def test_inherited_descriptors_carry_ping_and_stop():
 def test_the_kernel_applies_each_filter_to_its_own_event():
     if perfline("record", "-e", "syscalls:sys_enter_close", "true", check=False).returncode:
         pytest.skip("needs tracepoints of system calls")
-    writes = "import os; [os.write(1, b'x' * size) for size in range(1, 10)]; os.fsync(os.open('.', 0))"
+    writes = (
+        "import os; [os.write(1, b'x' * size) for size in range(1, 10)]; os.fsync(os.open('.', 0))"
+    )
     events = ("-e", "syscalls:sys_enter_write", "--filter", "count > 3", "--filter", "count < 7")
     perfline("record", *events, "-e", "syscalls:sys_enter_fsync", "/usr/bin/python3", "-c", writes)
     text = perfline("script", "-G").stdout

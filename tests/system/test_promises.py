@@ -187,7 +187,7 @@ def key_paths(value, path):
 
 def present_keys():
     kitchen, file = RECORDINGS / "kitchen.data", RECORDINGS / "file.data"
-    every_key = "comm,tid,dso,sym,srcline,srcfile,process,image,host,activity"
+    every_key = "comm,tid,dso,sym,srcline,srcfile,process,image,host,activity,core_type"
     for command, *flags in [
         ("report", "-i", kitchen),
         ("report", "-i", kitchen, "--max-stack", 2, "--sort", every_key, "-g", "graph,5,srcline"),

@@ -31,15 +31,18 @@ static bool counts_time(const struct event_attr *attr)
 						    attr->config == WIRE_SOFTWARE_TASK_CLOCK);
 }
 
-/* A profile with the schema's events under the same ids, also where two have one name. */
-static struct error *start_profile(const struct schema *schema, struct profile **profile)
+/* A profile with the schema's events under the same ids, also where two have one name. Of a
+ * logical event, the first gets all the samples. */
+static struct error *start_profile(const struct tally_plan *plan, struct profile **profile)
 {
 	TRY(profile_create(profile));
-	vector_for_each(item, &schema->events) {
+	vector_for_each(item, &plan->schema->events) {
 		const struct event *event = *item;
 		enum weight_unit unit = counts_time(&event->attr) ? UNIT_NANOSECONDS : UNIT_COUNT;
+		struct counted_event counted = event_counted_as(&plan->options->filter, event);
+		const char *name = counted.index == event->index ? counted.name : event->name;
 
-		TRY(profile_append_event(*profile, (struct profile_event){ event->name, unit }));
+		TRY(profile_append_event(*profile, (struct profile_event){ name, unit }));
 		(*profile)->stack_copy_size =
 			MAX((*profile)->stack_copy_size, event->attr.sample_stack_user);
 	}
@@ -197,7 +200,9 @@ static struct error *describe_waits(const struct aggregation *reading, struct pr
 	enum time_spent time_spent = reading->plan.options->filter.time_spent;
 
 	profile->has_waits = true;
-	profile->events.items[waiting->main_event->index].unit = UNIT_NANOSECONDS;
+	vector_for_each(event, &reading->plan.schema->events)
+		if ((*event)->logical == waiting->main_event->logical)
+			profile->events.items[(*event)->index].unit = UNIT_NANOSECONDS;
 	if (!reading->selection.spans.count) {
 		profile->start_time = waiting->start_time;
 		profile->end_time = MAX(waiting->end_time, waiting->start_time);
@@ -273,7 +278,7 @@ static struct error *read_profile(struct aggregation *reading, struct profile **
 		TRY(waiting_for_each(analysis, &reading->selection.waiting, read_span, reading));
 	else
 		TRY(analysis_for_each_chunk(analysis, threads, read_chunk, reading));
-	TRY(start_profile(&recording->schema, profile));
+	TRY(start_profile(&reading->plan, profile));
 	TRY(tallies_join(reading->tallies, threads, analysis->threads, &analysis->progress,
 			 *profile));
 	if (reading->selection.by_spans)
@@ -346,7 +351,7 @@ struct error *aggregator_finish(struct aggregator *aggregator, struct profile **
 {
 	AUTO(profile) struct profile *result = NULL;
 
-	TRY(start_profile(aggregator->plan.schema, &result));
+	TRY(start_profile(&aggregator->plan, &result));
 	TRY(tallies_join(&aggregator->tally, 1, 1, &(struct progress){ 0 }, result));
 	*profile = TAKE(result);
 	return NULL;

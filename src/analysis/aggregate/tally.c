@@ -51,6 +51,9 @@ struct error *tally_init(struct tally *tally, struct tally_plan *plan)
 	TRY_ALLOC(
 		vector_extend(&tally->unfiltered, plan->schema->events.count +
 							  CACHE_LINE / sizeof(struct tally_total)));
+	vector_for_each(event, &plan->schema->events)
+		TRY_ALLOC(vector_push(&tally->events,
+				      event_counted_as(&plan->options->filter, *event).index));
 	return location_table_init(&tally->locations, plan->options, &plan->loading);
 }
 
@@ -70,6 +73,7 @@ void tally_deinit(struct tally *tally)
 {
 	drop_caches(tally);
 	location_table_deinit(&tally->locations);
+	vector_deinit(&tally->events);
 	interner_deinit(&tally->labels);
 	vector_deinit(&tally->wanted);
 	vector_deinit(&tally->rows);
@@ -95,6 +99,7 @@ struct profile_label tally_label_for_profile(const struct tally_plan *plan,
 	result.tid = label->tid;
 	result.comm = label->name;
 	result.host = plan->host;
+	result.core_type = label->core_type;
 	result.cpu = label->cpu;
 	result.slice = label->slice;
 	if (!label->task)
@@ -120,11 +125,11 @@ static struct error *add_label(struct tally *tally, struct cached_label *cached)
 	TRY_ALLOC(interner_add(&tally->labels, &cached->label, sizeof(cached->label), &cached->id));
 	if (cached->id == tally->wanted.count) {
 		struct profile_label label = tally_label_for_profile(plan, &cached->label);
+		const struct filter *filter = &plan->options->filter;
+		const char *event =
+			event_counted_as(filter, plan->schema->events.items[label.event]).name;
 
-		TRY_ALLOC(vector_push(
-			&tally->wanted,
-			filter_has_label(&plan->options->filter, &label,
-					 plan->schema->events.items[label.event]->name)));
+		TRY_ALLOC(vector_push(&tally->wanted, filter_has_label(filter, &label, event)));
 	}
 	cached->filled = true;
 	return NULL;
@@ -146,6 +151,8 @@ static struct error *find_label(struct tally *tally, const struct resolved_sampl
 	const struct moment *moment = &resolved->moment;
 	uint32_t cpu = tally->plan->options->by_cpu ? origin->cpu : PROFILE_NONE;
 	uint32_t slice = slice_of(tally->plan, origin->time);
+	uint32_t event = tally->events.items[weight->event];
+	const char *core_type = weight->no_stack ? NULL : origin->event->core_type;
 	struct cached_label *cached =
 		&tally->caches->labels[((uint32_t)origin->tid + 7 * weight->event) % LABEL_CACHE];
 	struct tally_label *label = &cached->label;
@@ -153,20 +160,23 @@ static struct error *find_label(struct tally *tally, const struct resolved_sampl
 	if (UNLIKELY(!cached->filled || label->task != moment->task ||
 		     label->image != moment->image || label->name != moment->name ||
 		     label->pid != origin->pid || label->tid != origin->tid ||
-		     label->event != weight->event || label->activity != weight->activity ||
-		     label->cpu != cpu || label->slice != slice)) {
+		     label->event != event || label->core_type != core_type ||
+		     label->activity != weight->activity || label->cpu != cpu ||
+		     label->slice != slice)) {
 		*label = (struct tally_label){ .task_bits = 0,
 					       .image_bits = 0,
 					       .name_bits = 0,
+					       .core_type_bits = 0,
 					       origin->pid,
 					       origin->tid,
-					       weight->event,
+					       event,
 					       weight->activity,
 					       cpu,
 					       slice };
 		label->task = moment->task;
 		label->image = moment->image;
 		label->name = moment->name;
+		label->core_type = core_type;
 		TRY(add_label(tally, cached));
 	}
 	*id = cached->id;
@@ -264,7 +274,8 @@ struct error *tally_add(struct tally *tally, const struct resolved_sample *resol
 	const struct origin *origin = &resolved->sample->origin;
 	struct tally_caches *caches = tally->caches;
 	struct pending_row *pending = &caches->pending[caches->pending_count];
-	struct tally_total *unfiltered = &tally->unfiltered.items[weight->event];
+	struct tally_total *unfiltered =
+		&tally->unfiltered.items[tally->events.items[weight->event]];
 
 	if (options->filter.cpus && !filter_lists_number(options->filter.cpus, origin->cpu))
 		return NULL;
@@ -376,7 +387,7 @@ struct error *tally_add_heads(struct tally *tally, const struct resolved_sample 
 			      const struct sample_head *heads, size_t count, uint64_t order)
 {
 	uint32_t event = resolved->sample->origin.event->index, label;
-	struct tally_total total = tally->unfiltered.items[event];
+	struct tally_total total = tally->unfiltered.items[tally->events.items[event]];
 	uint64_t first_time = tally->first_time, last_time = tally->last_time;
 
 	for (const struct sample_head *head = heads; head < heads + count; head++) {
@@ -385,7 +396,7 @@ struct error *tally_add_heads(struct tally *tally, const struct resolved_sample 
 		last_time = MAX(last_time, head->time);
 	}
 	total.samples += count;
-	tally->unfiltered.items[event] = total;
+	tally->unfiltered.items[tally->events.items[event]] = total;
 	tally->first_time = first_time;
 	tally->last_time = last_time;
 	TRY(find_label(tally, resolved, &(struct tally_weight){ .event = event }, &label));

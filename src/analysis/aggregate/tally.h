@@ -22,6 +22,10 @@ struct tally_label {
 		const char *name;
 		uint64_t name_bits;
 	};
+	union {
+		const char *core_type;
+		uint64_t core_type_bits;
+	};
 	int32_t pid;
 	int32_t tid;
 	uint32_t event;
@@ -51,7 +55,7 @@ struct tally_weight {
 	uint64_t order; /* rises on each thread, and is the same whichever thread gets the sample */
 	uint64_t weight;
 	uint64_t samples;
-	uint32_t event;
+	uint32_t event; /* in the schema */
 	enum activity activity;
 	bool no_stack;
 };
@@ -64,6 +68,7 @@ struct tally_total {
 struct tally {
 	struct tally_plan *plan;
 	struct location_table locations;
+	VECTOR(uint32_t) events; /* by event of the schema: that of the profile */
 	struct interner labels;
 	VECTOR(bool) wanted; /* by label: whether the filter lets it through */
 	struct profile_rows rows; /* their frames are locations */

@@ -95,10 +95,17 @@ static struct error *parse_times(struct selection *selection, const struct recor
 	return selection->spans.count ? NULL : bad_times(times);
 }
 
+struct counted_event event_counted_as(const struct filter *filter, const struct event *event)
+{
+	if (filter_lists_event(filter->events, event->logical_name))
+		return (struct counted_event){ event->logical, event->logical_name };
+	return (struct counted_event){ event->index, event->name };
+}
+
 static struct error *check_events(const struct filter *filter, const struct schema *schema)
 {
 	vector_for_each(event, &schema->events)
-		if (filter_lists_event(filter->events, (*event)->name))
+		if (filter_lists_event(filter->events, event_counted_as(filter, *event).name))
 			return NULL;
 	return error_with_remedy(
 		error_new(ERROR_ARGUMENT, "the recording has no event \"%s\"", filter->events),
@@ -173,7 +180,8 @@ static bool has_label(const struct selection *selection, const struct resolved_s
 		.cpu = origin->cpu,
 	};
 
-	return filter_has_label(&selection->filter, &label, origin->event->name);
+	return filter_has_label(&selection->filter, &label,
+				event_counted_as(&selection->filter, origin->event).name);
 }
 
 bool filter_has_location(const struct filter *filter, struct location location, bool is_return)

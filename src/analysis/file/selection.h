@@ -36,3 +36,12 @@ MUST_USE struct error *selection_try_sample(const struct selection *selection,
 
 /* Tries the objects and the symbols on the location of a sample's owner. */
 bool filter_has_location(const struct filter *filter, struct location location, bool is_return);
+
+/* What a view counts an event's samples under: its logical event, unless the filter leaves that
+ * out. So the event of one kind of core can still be asked for by its own name. */
+struct counted_event {
+	uint32_t index;
+	const char *name;
+};
+
+struct counted_event event_counted_as(const struct filter *filter, const struct event *event);

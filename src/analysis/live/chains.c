@@ -23,6 +23,26 @@ bool live_request_stacks(struct event_attr *attr, uint32_t size)
 	return true;
 }
 
+void live_request_link_register(struct event_attr *attr, enum architecture architecture)
+{
+	const struct machine *machine = machine_for(architecture, true);
+
+	if (!machine || machine->link_register == NO_REGISTER)
+		return;
+	attr->sample_type |= WIRE_SAMPLE_REGS_USER;
+	attr->sample_regs_user |= machine_sample_bit(machine, machine->link_register);
+}
+
+void live_request_vector_granule(struct event_attr *attr, enum architecture architecture)
+{
+	const struct machine *machine = machine_for(architecture, true);
+
+	/* Only the processor's own PMU gives it. */
+	if (machine && machine->has_vector_granule && attr->type != WIRE_TYPE_SOFTWARE &&
+	    attr->type != WIRE_TYPE_TRACEPOINT && attr->type != WIRE_TYPE_BREAKPOINT)
+		attr->sample_regs_user |= UINT64_C(1) << VECTOR_GRANULE;
+}
+
 static void forget_copies(struct event_attr *attr)
 {
 	attr->sample_type &= ~(uint64_t)(WIRE_SAMPLE_REGS_USER | WIRE_SAMPLE_STACK_USER);

@@ -55,7 +55,8 @@ struct live_stage {
 
 struct error *live_stage_create(const struct live_stage_options *options, struct live_stage **stage)
 {
-	const struct symbols_options symbols = { .architecture = architecture_of_host() };
+	const struct symbols_options symbols = { .architecture = architecture_of_host(),
+						 .no_debuginfod = true };
 	AUTO(live_stage) struct live_stage *made = calloc(1, sizeof(*made));
 
 	TRY_ALLOC(made);

@@ -13,6 +13,10 @@
 /* Makes an event copy `size` bytes of the user stack, with the registers that unwinding needs.
  * False, with `attr` as it was, if there is no unwinder for this machine. */
 MUST_USE bool live_request_stacks(struct event_attr *attr, uint32_t size);
+/* These add a register where the architecture has it: the one that a walk by frame pointers needs
+ * for a leaf's caller, and the one that a copy of the stack needs for a frame with SVE vectors. */
+void live_request_link_register(struct event_attr *attr, enum architecture architecture);
+void live_request_vector_granule(struct event_attr *attr, enum architecture architecture);
 /* Turns an attr as the kernel has it into the one that describes the unwound samples. Not for
  * `keep_raw_stacks`, where the two are the same. */
 void live_describe_output(struct event_attr *attr);

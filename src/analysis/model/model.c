@@ -96,6 +96,17 @@ static struct error *map_kernel_beneath(struct timeline *timeline, uint64_t time
 	return NULL;
 }
 
+/* Since Linux 6.4 a module's size adds up parts that lie apart, so it may reach over the next. What
+ * is left of a mapping after another was laid over its middle begins no module. */
+static void end_at_next_module(const struct space *space, struct mapping *module)
+{
+	for (const struct mapping *next = space_next(space, module->start);
+	     next && next->start < module->end; next = space_next(space, next->end))
+		if (next->start > module->start && object_kind(next->object) == OBJECT_MODULE &&
+		    next->start == object_start(next->object))
+			module->end = next->start;
+}
+
 struct object_key model_object_key(const struct model *model, const struct record *record)
 {
 	return (struct object_key){
@@ -153,6 +164,8 @@ static struct error *apply_mmap(struct model *model, const struct record *record
 		mapping.offset = 0;
 	if (!is_of_kernel(record))
 		return timeline_map(model->timeline, record_subject(record), &mapping);
+	if (kind == OBJECT_MODULE)
+		end_at_next_module(timeline_kernel_space(model->timeline), &mapping);
 	if (kind != OBJECT_KERNEL)
 		return timeline_map_kernel(model->timeline, record->origin.time, &mapping);
 	if (!record->mmap.length)

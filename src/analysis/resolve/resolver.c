@@ -216,6 +216,25 @@ static struct error *unwind(struct resolver *resolver, struct resolved_sample *r
 	return NULL;
 }
 
+/* On aarch64 a leaf makes no frame record, so the kernel's walk skips its caller. */
+static struct error *add_linked_caller(struct resolver *resolver,
+				       const struct resolved_sample *resolved, size_t first_user)
+{
+	size_t after = resolver->addresses.count - first_user - 1;
+	struct stack_address *leaf = &resolver->addresses.items[first_user];
+	uint64_t caller;
+
+	TRY(unwinding_linked_caller(resolver->unwinding, resolved->sample, resolved->user_space,
+				    leaf->address, &caller));
+	if (!caller || (after && leaf[1].address == caller))
+		return NULL;
+	TRY_ALLOC(vector_extend(&resolver->addresses, 1));
+	leaf = &resolver->addresses.items[first_user];
+	memmove(leaf + 2, leaf + 1, after * sizeof(*leaf));
+	leaf[1] = (struct stack_address){ .address = caller, .is_return = true };
+	return NULL;
+}
+
 static struct error *find_stack(struct resolver *resolver, struct resolved_sample *resolved,
 				size_t max_depth, bool is_live, struct stack_history *history)
 {
@@ -240,6 +259,9 @@ static struct error *find_stack(struct resolver *resolver, struct resolved_sampl
 			resolved->user_space = execve_user_space(
 				resolved, resolver->addresses.items[first_user].address,
 				resolver->addresses.items, first_user);
+		if (UNLIKELY(sample->regs_abi && sample->regs) &&
+		    !(attr->sample_type & WIRE_SAMPLE_STACK_USER))
+			TRY(add_linked_caller(resolver, resolved, first_user));
 		if (UNLIKELY(resolver->has_runtimes))
 			TRY(settle_runtime_frames(resolver, resolved, first_user));
 	}

@@ -344,6 +344,8 @@ static struct error *unwind(struct unwinding *unwinding, const struct sample *sa
 		return NULL;
 	if (!machine || !machine_load(machine, mask, sample->regs, registers))
 		return give_leaf(unwinding, sample, stack);
+	if ((sample->misc & WIRE_MISC_CPUMODE_MASK) == WIRE_MISC_KERNEL)
+		machine_forget_withheld(machine, registers);
 	/* A worker that the kernel runs for a process, as for io_uring, was never in user mode. */
 	if (!registers->ip && !registers->values[machine->stack_pointer])
 		return NULL;
@@ -390,4 +392,27 @@ struct error *unwinding_next_stack(struct unwinding *unwinding, const struct sam
 				   struct unwound_stack *stack)
 {
 	return unwind(unwinding, sample, space, UNWINDING_MAX_DEPTH, history, stack);
+}
+
+struct error *unwinding_linked_caller(struct unwinding *unwinding, const struct sample *sample,
+				      const struct space *space, uint64_t ip, uint64_t *caller)
+{
+	const struct machine *machine = machine_for(unwinding->architecture, sample->regs_abi == 2);
+	const struct walker walker = { machine, { find_code, find_call, unwinding } };
+	struct registers registers;
+	uint64_t link;
+
+	*caller = 0;
+	if (!machine || machine->link_register == NO_REGISTER)
+		return NULL;
+	UNUSED bool is_whole = machine_load(machine, sample->origin.event->attr.sample_regs_user,
+					    sample->regs, &registers);
+
+	if (!register_get(&registers, machine->link_register, &link))
+		return NULL;
+	begin_walk(unwinding, machine, space);
+	UNUSED bool is_found = walker_find_linked_caller(&walker, ip, link, caller);
+
+	TRY_ALLOC(!unwinding->out_of_memory);
+	return NULL;
 }

@@ -54,3 +54,10 @@ MUST_USE struct error *unwinding_next_stack(struct unwinding *unwinding,
 					    const struct sample *sample, const struct space *space,
 					    struct stack_history *history,
 					    struct unwound_stack *stack);
+
+/* For a sample with registers and no copy of the stack, whose user code stood at `ip`: the return
+ * address that only the link register holds, or 0. */
+MUST_USE struct error *unwinding_linked_caller(struct unwinding *unwinding,
+					       const struct sample *sample,
+					       const struct space *space, uint64_t ip,
+					       uint64_t *caller);

@@ -105,6 +105,8 @@ static struct error *emit(struct ledger *ledger, const struct thread *thread,
 	span.sample = &sample;
 	span.event = ledger->plan->main_event;
 	span.has_stack = kept->raw.size && sample_decode(schema, &kept->raw, &sample);
+	if (span.has_stack && span.activity == ACTIVITY_RUNNING)
+		span.event = sample.origin.event;
 	if (!span.has_stack)
 		sample = (struct sample){ .origin = { span.event, .pid = thread->task->process->pid,
 						      .tid = thread->task->tid,
@@ -207,7 +209,7 @@ static struct error *take_sample(struct ledger *ledger, const struct raw_record 
 	const struct event *event = sample.origin.event;
 	struct span span = { &sample, true, ACTIVITY_RUNNING, event, sample.period, 1 };
 
-	if (event != ledger->plan->main_event && !event_samples_switches(event))
+	if (event->logical != ledger->plan->main_event->logical && !event_samples_switches(event))
 		return ledger->visit(ledger->context, &span);
 	struct thread *thread = thread_of(ledger, &sample.origin);
 

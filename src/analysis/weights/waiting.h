@@ -11,7 +11,7 @@ struct span {
 	const struct sample *sample;
 	bool has_stack; /* else only the sample's origin holds */
 	enum activity activity;
-	const struct event *event; /* all times count under the recording's main event */
+	const struct event *event; /* all times count under the main logical event */
 	uint64_t weight; /* nanoseconds; for a sample of any other event, its period */
 	uint64_t samples; /* 1, or 0 for a thread's time after its last sample */
 };

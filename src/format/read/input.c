@@ -50,9 +50,9 @@ static struct error *identify(struct opening *opening, const uint8_t *bytes, siz
 
 static struct error *measure(struct opening *opening, struct segment *file)
 {
-	struct stat64 status;
+	struct stat status;
 
-	if (fstat64(file->fd, &status))
+	if (fstat(file->fd, &status))
 		return error_from_errno(errno, "cannot read");
 	file->end = (uint64_t)status.st_size;
 	opening->recording->form.size += file->end;
@@ -145,7 +145,7 @@ static struct error *open_directory(struct opening *opening, int directory)
 
 	if (!listing)
 		return error_from_errno(errno, "cannot list it");
-	for (const struct dirent64 *entry; (entry = readdir64(listing));) {
+	for (const struct dirent *entry; (entry = readdir(listing));) {
 		uint64_t number;
 
 		if (!text_starts_with(entry->d_name, "data.") ||
@@ -185,17 +185,17 @@ struct error *opening_find_segments(struct opening *opening)
 {
 	const struct recording_options *options = opening->options;
 	bool standard = !strcmp(options->path, "-");
-	struct stat64 status;
+	struct stat status;
 
 	if (options->opened)
 		return open_pipe(opening, options->opened);
-	if (standard ? fstat64(STDIN_FILENO, &status) : stat64(options->path, &status))
+	if (standard ? fstat(STDIN_FILENO, &status) : stat(options->path, &status))
 		return cannot_open();
 	/* To open a device may block, or act on it. */
 	if (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode))
 		return foreign("it is a terminal or another device, not a recording");
 	int fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-			  : open64(options->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+			  : open(options->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 
 	if (fd < 0)
 		return cannot_open();

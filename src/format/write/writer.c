@@ -239,7 +239,7 @@ static struct error *finish_file(struct writer *writer)
 	if (write_ready(writer))
 		rewrite_header(writer, &writer->sections);
 	/* Half a tail would read as damage. */
-	if (writer->errno_value && ftruncate64(writer->options.fd, (off64_t)data_end))
+	if (writer->errno_value && ftruncate(writer->options.fd, (off_t)data_end))
 		fail(writer, errno);
 	return failure(writer);
 }

@@ -238,6 +238,7 @@ static struct error *add_label(struct addition *addition, const struct profile_r
 			     &event.name) &&
 		  interner_add(&merge->events, &event, sizeof(event), &label.event) &&
 		  add_string(merge, source->host, &label.host) &&
+		  add_string(merge, source->core_type, &label.core_type) &&
 		  add_string(merge, source->image_name ?: source->process_name, &label.image));
 	if (merge->single_run) {
 		label.pid = source->pid;

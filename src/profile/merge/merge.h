@@ -44,6 +44,7 @@ struct merged_label {
 	uint32_t activity;
 	uint32_t stack_end;
 	uint32_t host;
+	uint32_t core_type;
 	uint32_t image;
 	uint32_t process;
 	uint32_t thread;

@@ -30,6 +30,7 @@ static int compare_labels(const void *context, uint32_t a, uint32_t b)
 			   COMPARE(left->pid, right->pid), COMPARE(left->tid, right->tid),
 			   merge_compare_strings(merge, left->process, right->process),
 			   merge_compare_strings(merge, left->thread, right->thread),
+			   merge_compare_strings(merge, left->core_type, right->core_type),
 			   COMPARE(left->activity, right->activity),
 			   COMPARE(left->stack_end, right->stack_end));
 }

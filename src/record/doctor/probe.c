@@ -66,8 +66,14 @@ struct probe probe_event(const struct permissions *permissions, struct event_sou
 	CLEANUP(event_choices_deinit) struct event_choices choices = { 0 };
 	struct error *error = events_parse(&choices, sources, name);
 
-	return error ? (struct probe){ ACCESS_NONE, error }
-		     : probe_choice(permissions, &choices.list.items[0]);
+	if (error)
+		return (struct probe){ ACCESS_NONE, error };
+	struct probe probe = probe_choice(permissions, choices.list.items);
+
+	if (probe.access != ACCESS_NONE || !event_drop_extended_type(choices.list.items))
+		return probe;
+	error_destroy(probe.obstacle);
+	return probe_choice(permissions, choices.list.items);
 }
 
 struct error *probe_catalog(struct event_sources *sources, const struct catalog_entry *entries,

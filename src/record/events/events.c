@@ -221,9 +221,24 @@ struct error *events_replace_by_clock(struct event_choices *choices, size_t inde
 	choice->attr.config = WIRE_SOFTWARE_CPU_CLOCK;
 	choice->attr.precise_ip = 0;
 	choice->most_precise = false;
-	TRY_ALLOC(choice->name = arena_printf(&choices->arena, "cpu-clock%s",
-					      strchrnul(choice->name, ':')));
+	/* It stays on the CPUs of its PMU, whose name joins it with those of the other cores. */
+	if (choice->spread_over)
+		choice->name = arena_printf(&choices->arena, "%.*s/cpu-clock%s",
+					    (int)strcspn(choice->name, "/"), choice->name,
+					    strrchr(choice->name, '/') ?: "/");
+	else
+		choice->name =
+			arena_printf(&choices->arena, "cpu-clock%s", strchrnul(choice->name, ':'));
+	TRY_ALLOC(choice->name);
 	return NULL;
+}
+
+bool event_drop_extended_type(struct event_choice *choice)
+{
+	if (!attr_extended_type(&choice->attr))
+		return false;
+	choice->attr.config &= UINT32_MAX;
+	return true;
 }
 
 struct error *events_restrict_to_user(struct event_choices *choices, size_t index)

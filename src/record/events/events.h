@@ -82,6 +82,9 @@ MUST_USE struct error *events_add_default(struct event_choices *choices,
 MUST_USE struct error *events_use_cpu_clock(struct event_choices *choices);
 /* Makes cpu-clock of one event, which keeps its rate and its levels. */
 MUST_USE struct error *events_replace_by_clock(struct event_choices *choices, size_t index);
+/* Before Linux 6.6, Arm's PMUs refuse an event that names one of them in its `config`. The plain
+ * event goes to the PMU of the CPU on which it is opened. False if it is plain already. */
+bool event_drop_extended_type(struct event_choice *choice);
 /* Leaves out the kernel and the hypervisor, and adds "u" to the name, as perf does for a user
  * who may not sample them. */
 MUST_USE struct error *events_restrict_to_user(struct event_choices *choices, size_t index);

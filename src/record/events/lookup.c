@@ -92,13 +92,15 @@ static struct error *name_after_pmu(struct request *request, const struct pmu *p
 static struct error *add_generic_on(struct request *request, const struct event_attr *generic,
 				    const struct pmu *core)
 {
+	const struct pmus *pmus = &request->lookup->pmus;
 	struct event_choice event = { *generic };
 
 	if (generic->type == WIRE_TYPE_RAW)
 		event.attr.type = core->type;
 	else
 		event.attr.config |= (uint64_t)core->type << 32;
-	TRY(name_after_pmu(request, core, request->name, &event));
+	if (pmus->core_count - pmus->offline_count > 1)
+		TRY(name_after_pmu(request, core, request->name, &event));
 	return add_event(request, core, &event);
 }
 
@@ -109,10 +111,11 @@ static struct error *add_generic(struct request *request, const struct event_att
 	TRY(take_modifiers(request));
 	if (generic->type != WIRE_TYPE_SOFTWARE)
 		TRY(need_pmus(request->lookup));
-	if (generic->type == WIRE_TYPE_SOFTWARE || pmus->core_count < 2)
+	if (generic->type == WIRE_TYPE_SOFTWARE || pmus->core_count < 2 ||
+	    pmus->core_count == pmus->offline_count)
 		return add_event(request, NULL, &(struct event_choice){ *generic });
 	vector_for_each(pmu, &pmus->list) {
-		if (pmu->is_core)
+		if (pmu->is_core && !pmu->is_offline)
 			TRY(add_generic_on(request, generic, pmu));
 	}
 	return NULL;
@@ -191,7 +194,11 @@ static struct error *select_by_name(const struct pmus *pmus, const char *name, p
 
 		if (exact)
 			found->count = 0;
-		if (exact || pmu_matches(pmu, name))
+		if (exact && pmu->is_offline)
+			return error_with_remedy(
+				error_new(ERROR_UNSUPPORTED, "%s has no CPU online", name),
+				"Name the event without its PMU.");
+		if (exact || (!pmu->is_offline && pmu_matches(pmu, name)))
 			TRY_ALLOC(vector_push(found, *pmu));
 		if (exact)
 			break;
@@ -205,7 +212,7 @@ static struct error *select_by_alias(const struct pmus *pmus, const char *name,
 	char terms[PMU_TEXT_SIZE];
 
 	vector_for_each(pmu, &pmus->list) {
-		if (pmu_find_alias(pmu, name, terms))
+		if (!pmu->is_offline && pmu_find_alias(pmu, name, terms))
 			TRY_ALLOC(vector_push(found, *pmu));
 	}
 	return NULL;

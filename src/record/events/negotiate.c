@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#include "base/text.h"
 #include "record/doctor/refusal.h"
 #include "record/events/filter.h"
 
@@ -125,9 +126,9 @@ static struct error *do_without_privilege(struct plan *plan, const struct refusa
 	return events_restrict_to_user(&plan->choices, refusal->event);
 }
 
-static bool drop_newest_capability(struct plan *plan)
+static bool drop_newest_capability(struct plan *plan, enum capability first_kept)
 {
-	for (enum capability capability = 0; capability < CAPABILITY_COUNT; capability++) {
+	for (enum capability capability = 0; capability < first_kept; capability++) {
 		if (plan_has(plan, capability)) {
 			plan->lacking |= 1U << capability;
 			return true;
@@ -159,16 +160,22 @@ static struct error *give_way(struct plan *plan, const struct refusal *refusal,
 
 	bool may_be_too_precise =
 		is_invalid && choice && choice->most_precise && choice->attr.precise_ip;
+	/* Precision goes before the filter on guests. On AMD a precise event is IBS, which has no
+	 * filters, and would be all that is left. */
+	enum capability first_kept =
+		may_be_too_precise ? CAPABILITY_EXCLUDE_GUEST : CAPABILITY_COUNT;
 
 	if (cause == EACCES || cause == EPERM)
 		return do_without_privilege(plan, refusal);
 	if ((is_invalid || lacks_dummy) && !(may_be_too_precise && cause == EOPNOTSUPP) &&
-	    drop_newest_capability(plan))
+	    drop_newest_capability(plan, first_kept))
 		return NULL;
 
 	/* So it is the event itself. */
 	plan->lacking = 0;
 	TRY(plan_update(plan));
+	if (cause == ENOENT && choice && event_drop_extended_type(choice))
+		return NULL;
 	if (may_be_too_precise) {
 		choice->attr.precise_ip--;
 		return NULL;
@@ -181,7 +188,7 @@ static struct error *give_way(struct plan *plan, const struct refusal *refusal,
 	if (choice && choice->is_default && choice->attr.type != WIRE_TYPE_SOFTWARE)
 		return events_use_cpu_clock(&plan->choices);
 	if (choice && plan->options->clock_for_cycles && choice->attr.type == WIRE_TYPE_HARDWARE &&
-	    choice->attr.config == HARDWARE_CYCLES &&
+	    (uint32_t)choice->attr.config == HARDWARE_CYCLES &&
 	    (cause == ENOENT || cause == ENODEV || cause == ENXIO || cause == EOPNOTSUPP)) {
 		TRY_ALLOC(notices_add(notices, NULL,
 				      "%s cannot be sampled here, so cpu-clock stands in for it",
@@ -206,6 +213,22 @@ static struct error *win_back_capabilities(struct plan *plan, struct trials *tri
 			plan->lacking |= 1U << capability;
 	}
 	return plan_update(plan);
+}
+
+static struct error *tell_of_skid(const struct plan *plan, struct notices *notices)
+{
+	vector_for_each(event, &plan->events) {
+		if (!event->attr.sample_stack_user ||
+		    !(event->attr.precise_ip || text_starts_with(event->name, "ibs_")))
+			continue;
+		TRY_ALLOC(notices_add(
+			notices, "Use an event without p or P, such as cycles, or --call-graph fp.",
+			"stacks may be wrong: %s is precise, so its registers are older than its "
+			"copy of the stack",
+			event->name));
+		break;
+	}
+	return NULL;
 }
 
 static struct error *tell_losses(const struct plan *plan, struct notices *notices)
@@ -271,5 +294,6 @@ struct error *plan_negotiate(struct plan *plan, struct trials *trials, struct no
 	TRY(try_filters(plan, trials));
 	TRY(win_back_capabilities(plan, trials));
 	keep_tracepoints_only(plan, trials);
+	TRY(tell_of_skid(plan, notices));
 	return tell_losses(plan, notices);
 }

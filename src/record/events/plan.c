@@ -67,8 +67,12 @@ static void set_stacks(const struct plan *plan, enum call_graph mode, uint32_t s
 		attr->sample_type |= WIRE_SAMPLE_BRANCH_STACK;
 		return;
 	}
-	if (mode == CALL_GRAPH_FRAME_POINTERS || !plan_has(plan, CAPABILITY_STACK_COPY))
+	if (!plan_has(plan, CAPABILITY_STACK_COPY))
 		return;
+	if (mode == CALL_GRAPH_FRAME_POINTERS) {
+		live_request_link_register(attr, architecture_of_host());
+		return;
+	}
 	stack_copy = stack_copy ?: plan->options->stack_copy ?: RECORDER_DEFAULT_STACK_COPY;
 	/* Without an unwinder for this machine, the kernel's own walk is what is left. */
 	if (!live_request_stacks(attr, ALIGN_UP(stack_copy, 8)))
@@ -76,6 +80,8 @@ static void set_stacks(const struct plan *plan, enum call_graph mode, uint32_t s
 	/* The kernel's walk follows Go onto other stacks. But perf, when it unwinds a raw copy,
 	 * would show those frames as well as its own. */
 	attr_set(attr, ATTR_EXCLUDE_CALLCHAIN_USER, plan->options->call_graph == CALL_GRAPH_RAW);
+	if (plan_has(plan, CAPABILITY_VECTOR_GRANULE))
+		live_request_vector_granule(attr, architecture_of_host());
 }
 
 static void set_hardware_state(const struct recorder_options *options,
@@ -362,6 +368,19 @@ static struct error *choose_frequency(struct plan *plan, struct notices *notices
 	return NULL;
 }
 
+/* A precise sample has the registers of the event, and the stack of the later interrupt. */
+static void keep_default_plain(struct plan *plan)
+{
+	vector_for_each(choice, &plan->choices.list) {
+		enum call_graph mode = call_graph_of(plan, choice);
+
+		if (choice->is_default && (mode == CALL_GRAPH_UNWOUND || mode == CALL_GRAPH_RAW)) {
+			choice->most_precise = false;
+			choice->attr.precise_ip = 0;
+		}
+	}
+}
+
 static struct error *choose_events(struct plan *plan, struct notices *notices)
 {
 	CLEANUP(event_sources_deinit) struct event_sources sources = EVENT_SOURCES(NULL);
@@ -378,6 +397,7 @@ static struct error *choose_events(struct plan *plan, struct notices *notices)
 	}
 	if (!options->event_count && !options->no_default_event)
 		TRY(events_add_default(&plan->choices, &sources));
+	keep_default_plain(plan);
 	if (!scope_follows_tasks(plan->scope))
 		return NULL;
 	vector_for_each(choice, &plan->choices.list) {

@@ -7,7 +7,8 @@
 
 /* What a kernel may lack, newest first, which is the order in which they are given up. */
 enum capability {
-	CAPABILITY_READ_LOST, /* Linux 6.0 */
+	CAPABILITY_VECTOR_GRANULE, /* Linux 6.1, on aarch64 with SVE */
+	CAPABILITY_READ_LOST, /* 6.0 */
 	CAPABILITY_BUILD_ID, /* 5.12 */
 	CAPABILITY_KSYMBOL, /* 5.1 */
 	CAPABILITY_SWITCH_RECORDS, /* 4.3 */

@@ -88,8 +88,11 @@ struct error *pmus_read(struct pmus *pmus, const char *sysfs)
 			continue;
 		pmu.type = (uint32_t)type;
 		/* Where the cores are of several kinds, and on Arm, each PMU lists its CPUs. */
-		pmu.is_core = type == WIRE_TYPE_RAW || !strcmp(pmu.name, "cpu") ||
-			      read_setting(&pmu, ".", "cpus", text);
+		bool lists_cpus = read_setting(&pmu, ".", "cpus", text);
+
+		pmu.is_core = type == WIRE_TYPE_RAW || !strcmp(pmu.name, "cpu") || lists_cpus;
+		pmu.is_offline = lists_cpus && !*text;
+		pmus->offline_count += pmu.is_offline;
 		pmus->core_count += pmu.is_core;
 		TRY_ALLOC(vector_push(&pmus->list, pmu));
 	}
@@ -100,7 +103,7 @@ void pmus_deinit(struct pmus *pmus)
 {
 	vector_deinit(&pmus->list);
 	arena_deinit(&pmus->arena);
-	pmus->core_count = 0;
+	pmus->core_count = pmus->offline_count = 0;
 }
 
 static bool is_instance_of(const char *own, const char *name)

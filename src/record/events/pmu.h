@@ -8,12 +8,14 @@ struct pmu {
 	const char *path; /* of its folder */
 	uint32_t type;
 	bool is_core; /* it counts the hardware and cache events */
+	bool is_offline; /* all of its cores are */
 };
 
 /* By name. All zeros is an empty list. */
 struct pmus {
 	VECTOR(struct pmu) list;
 	size_t core_count;
+	size_t offline_count; /* of those */
 	struct arena arena;
 };
 

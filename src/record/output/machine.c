@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "format/write/encode.h"
 #include "proc/kernel.h"
+#include "record/output/bpf_programs.h"
 #include "symbols/kernel/kernel.h"
 
 /* The true end is the last line of kallsyms, which takes 50 ms to reach. Readers find it there. */
@@ -116,5 +117,5 @@ struct error *machine_encode_kernel(const struct scope *scope, const struct even
 		struct record record = kernel_mapping(event, path, module->address, module->size);
 		UNUSED bool fits = record_encode(output, &record);
 	}
-	return NULL;
+	return bpf_programs_encode(event, output);
 }

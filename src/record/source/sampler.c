@@ -9,6 +9,7 @@
 
 #include "analysis/live/stage.h"
 #include "base/workers.h"
+#include "format/logical_events.h"
 #include "record/events/filter.h"
 #include "record/events/negotiate.h"
 
@@ -287,5 +288,5 @@ struct error *sampler_describe(const struct sampler *sampler, bool as_unwound,
 	}
 	vector_for_each(event_fd, &sampler->event_fds)
 		TRY(schema_add_id(schema, schema->events.items[event_fd->event], event_fd->id));
-	return NULL;
+	return schema_find_logical_events(schema);
 }

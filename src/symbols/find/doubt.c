@@ -93,6 +93,9 @@ static const char *how_to_get_symbols(struct object *object)
 		       "binary can use";
 	if (debuginfod)
 		return "install its debug package: the servers in DEBUGINFOD_URLS did not give it";
+	if (debuginfod_is_configured() && !object->symbols->options.symfs)
+		return "install its debug package: only the commands that read a recording ask "
+		       "the servers in DEBUGINFOD_URLS";
 	return "install its debug package, or set DEBUGINFOD_URLS";
 }
 

@@ -50,7 +50,7 @@ static bool parse_lines(struct kallsyms *kallsyms, char *text, size_t size)
 	if (!vector_reserve(&kallsyms->kernel.entries, size / TYPICAL_LINE + 1))
 		return false;
 	for (char *line = text; line < text + size;) {
-		char *end = rawmemchr(line, '\n');
+		char *end = memchr(line, '\n', (size_t)(text + size - line) + 1);
 		char *next = end + 1;
 
 		if (end > line && end[-1] == '\r')

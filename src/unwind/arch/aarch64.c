@@ -107,6 +107,7 @@ const struct machine machine_aarch64 = {
 	.frame_pointer = FP,
 	.link_register = LR,
 	.preserved = (UINT64_C(1) << LR) - (UINT64_C(1) << X19),
+	.has_vector_granule = true,
 	.sampled = sampled,
 	.sampled_count = ARRAY_SIZE(sampled),
 	.address_bits = address_bits,

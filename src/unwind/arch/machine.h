@@ -30,6 +30,8 @@ struct machine {
 	uint8_t frame_pointer;
 	uint8_t link_register; /* NO_REGISTER where a call pushes its return address */
 	uint64_t preserved; /* a bit for each register that a call leaves as it was */
+	uint64_t withheld; /* those that an NMI in the kernel gives as all ones */
+	bool has_vector_granule;
 
 	/* For each register by the kernel's numbering of samples, its DWARF number. */
 	const uint8_t *sampled;
@@ -56,6 +58,10 @@ const struct machine *machine_for(enum architecture architecture, bool is_64_bit
 
 /* The registers to ask the kernel for, as attr.sample_regs_user. */
 uint64_t machine_sample_mask(const struct machine *machine);
+/* The bit of that mask for one register, or 0. */
+uint64_t machine_sample_bit(const struct machine *machine, unsigned number);
+/* For a sample in the kernel: forgets the user's registers that the kernel did not tell. */
+void machine_forget_withheld(const struct machine *machine, struct registers *registers);
 /* From a sample, which has one value for each bit of `mask`. False without ip or stack pointer. */
 MUST_USE bool machine_load(const struct machine *machine, uint64_t mask, const uint64_t *values,
 			   struct registers *registers);

@@ -60,13 +60,15 @@ static struct error *count_sample(struct branch_counting *counting, struct resol
 
 	if (!selection_has_time(&counting->selection, sample->origin.time))
 		return NULL;
-	counting->counts->unfiltered[sample->origin.event->index] += sample->branch_count;
+	uint32_t event = event_counted_as(&counting->selection.filter, sample->origin.event).index;
+
+	counting->counts->unfiltered[event] += sample->branch_count;
 	resolver_sample(resolver, sample, &resolved);
 	TRY(selection_try_sample(&counting->selection, resolver, &resolved, &passes));
 	if (!passes)
 		return NULL;
 	memset(&raw, 0, sizeof(raw));
-	raw.event = sample->origin.event->index;
+	raw.event = event;
 	raw.comm = resolved.moment.name;
 	if (sort_keys_have(keys, SORT_PID) || sort_keys_have(keys, SORT_THREAD))
 		raw.task = resolved.moment.task;

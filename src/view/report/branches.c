@@ -1,4 +1,5 @@
 /* The report of -b: a row for each branch, by where it came from and where it went. */
+#include "analysis/file/selection.h"
 #include "view/report/branch_counts.h"
 #include "view/report/perf_table.h"
 
@@ -66,7 +67,8 @@ static struct error *print_event(struct branch_listing *listing, const struct br
 {
 	struct perf_table *layout = &listing->layout;
 	const struct report *report = layout->report;
-	const char *name = report->analysis->recording->schema.events.items[rows->event]->name;
+	const struct event *event = report->analysis->recording->schema.events.items[rows->event];
+	const char *name = event_counted_as(&report->options->filter, event).name;
 	uint64_t unfiltered = listing->counts.unfiltered[rows->event];
 	struct amount total = { 0 };
 	struct perf_table_line line;

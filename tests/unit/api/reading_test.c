@@ -433,3 +433,31 @@ TEST(threads_share_a_public_recording_and_a_profile)
 	perfline_profile_destroy(shared.profile);
 	perfline_recording_destroy(shared.recording);
 }
+
+TEST(both_kinds_of_core_make_one_public_profile)
+{
+	AUTO(recipe) struct recipe *recipe = recipe_create();
+	struct perfline_profile_options options = { sizeof(options), .event = "cycles" };
+	const struct perfline_sample *sample;
+	struct perfline_samples *samples;
+	struct perfline_profile *profile;
+
+	recipe_event(recipe, "cpu_atom/cycles/P", NULL);
+	recipe_sample(recipe, AT(10), PID(7), TID(7), STACK(NOWHERE));
+	recipe_event(recipe, "cpu_core/cycles/P", NULL);
+	recipe_sample(recipe, AT(20), PID(7), TID(7), STACK(NOWHERE));
+	struct perfline_recording *recording = open_recipe(recipe);
+
+	assert_string_equal(perfline_recording_event_name(recording, 1), "cpu_core/cycles/P");
+	assert_string_equal(perfline_recording_logical_event_name(recording, 1), "cycles:P");
+	assert_null(perfline_recording_logical_event_name(recording, 2));
+	assert_done(perfline_profile_create(recording, &options, &profile));
+	assert_string_equal(perfline_profile_event_name(profile), "cycles:P");
+	assert_int_equal(perfline_profile_sample_count(profile), 2);
+	assert_done(perfline_samples_create(recording, NULL, &samples));
+	assert_done(perfline_samples_next(samples, &sample));
+	assert_string_equal(perfline_sample_core_type(sample), "cpu_atom");
+	perfline_samples_destroy(samples);
+	perfline_profile_destroy(profile);
+	perfline_recording_destroy(recording);
+}

@@ -169,3 +169,17 @@ TEST(modules_and_settings)
 	assert_true(proc_kernel_setting(&proc, "perf_event_paranoid", &value));
 	assert_true(value == -1);
 }
+
+TEST(each_module_ends_at_the_next)
+{
+	CLEANUP(kernel_modules_deinit) struct kernel_modules modules = { 0 };
+	PROC proc = open_tree();
+
+	tree_file("newer 36864 0 - Live 0xffffffffc0004000\n"
+		  "older 36864 0 - Live 0xffffffffc0000000\n",
+		  "proc/modules");
+	assert_ok(proc_kernel_modules(&proc, &modules));
+	assert_string_equal(modules.list.items[0].name, "older");
+	assert_int_equal(modules.list.items[0].size, 0x4000);
+	assert_int_equal(modules.list.items[1].size, 36864);
+}

@@ -207,6 +207,8 @@ TEST(the_default_follows_the_machine)
 	assert_event(&hybrid.list.items[0], "cpu_atom/cycles/", 0, UINT64_C(10) << 32);
 	assert_event(&hybrid.list.items[1], "cpu_core/cycles/", 0, UINT64_C(4) << 32);
 	assert_int_equal(hybrid.list.items[0].cpus.count, 4);
+	assert_ok(events_replace_by_clock(&hybrid, 0));
+	assert_event(&hybrid.list.items[0], "cpu_atom/cpu-clock/", WIRE_TYPE_SOFTWARE, 0);
 	assert_ok(events_use_cpu_clock(&hybrid));
 	assert_int_equal(hybrid.list.count, 1);
 	assert_event(hybrid.list.items, "cpu-clock", WIRE_TYPE_SOFTWARE, 0);

@@ -290,6 +290,8 @@ static struct error *read_label(struct pprof_reader *reader, struct cursor messa
 		return NULL;
 	if (!strcmp(key, PPROF_KEY_HOST))
 		label->host = text;
+	else if (!strcmp(key, PPROF_KEY_CORE_TYPE))
+		label->core_type = text;
 	else if (!strcmp(key, PPROF_KEY_PROCESS))
 		label->process_name = text;
 	else if (!strcmp(key, PPROF_KEY_IMAGE))

@@ -86,6 +86,7 @@ enum {
 
 /* Labels' keys. */
 #define PPROF_KEY_HOST "host"
+#define PPROF_KEY_CORE_TYPE "core_type"
 #define PPROF_KEY_PROCESS "process"
 #define PPROF_KEY_IMAGE "image"
 #define PPROF_KEY_THREAD "thread"

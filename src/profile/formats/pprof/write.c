@@ -147,6 +147,7 @@ static void put_labels(struct pprof_writer *writer, const struct merged_label *l
 	put_text_label(writer, PPROF_KEY_PROCESS, merge_string(merge, label->process));
 	put_text_label(writer, PPROF_KEY_IMAGE, merge_string(merge, label->image));
 	put_text_label(writer, PPROF_KEY_THREAD, merge_string(merge, label->thread));
+	put_text_label(writer, PPROF_KEY_CORE_TYPE, merge_string(merge, label->core_type));
 	put_id_label(writer, PPROF_KEY_PID, label->pid);
 	put_id_label(writer, PPROF_KEY_TID, label->tid);
 	if (label->activity != ACTIVITY_RUNNING)
