@@ -17,3 +17,9 @@ static inline uint64_t clock_read(clockid_t clock)
 	clock_gettime(clock, &time);
 	return clock_nanoseconds(time);
 }
+
+/* What the time namespace of a process adds to CLOCK_MONOTONIC; 0 if that cannot be told.
+ * `pid` 0 is this process. */
+int64_t clock_namespace_offset(int32_t pid);
+/* CLOCK_MONOTONIC outside of all time namespaces, as the kernel stamps its records with it. */
+uint64_t clock_read_kernels(void);

@@ -1,4 +1,4 @@
-/* C++, Rust and OCaml symbols as people write them. The work is bounded for any input. */
+/* C++, Rust, OCaml, D and Ada symbols as people write them. The work is bounded for any input. */
 #pragma once
 
 #include <setjmp.h>
@@ -17,3 +17,6 @@ struct demangled {
 /* Leaves out a Rust hash. False if the name is not mangled. */
 MUST_USE bool demangle(const char *name, bool with_parameters, struct demangled *demangled);
 bool name_may_be_mangled(const char *name);
+/* Nothing tells a name of GNAT's from one of C's, so the caller must know. Gives a text to free, or
+ * NULL. */
+char *demangle_ada(const char *name);

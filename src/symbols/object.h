@@ -23,6 +23,9 @@ struct symbols {
 	struct simpleperf_names *simpleperf; /* may be NULL */
 	const char *stored_problem;
 	atomic_bool ran_short; /* of memory, so that a table may be missing or partial */
+	/* Files of DWARF that a lookup needed, and that are missing or of another build. */
+	atomic_uint missing_dwarf_count;
+	_Atomic(const char *) missing_dwarf; /* the first by name */
 	struct debuginfod *debuginfod; /* NULL unless it is configured */
 	struct object *_Atomic runtimes[LANGUAGE_COUNT];
 

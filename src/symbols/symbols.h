@@ -47,6 +47,7 @@ struct object_key {
 	const char *path; /* as recorded */
 	bool in_kernel;
 	bool executable;
+	bool shared;
 	bool has_absolute_symbols; /* simpleperf's stand-in file for JIT code */
 	struct build_id build_id;
 	uint32_t major, minor;

@@ -142,7 +142,17 @@ static bool is_marked_outermost(const struct walker *walker, const struct positi
 	return register_get(&position->state.registers, walker->machine->frame_pointer, &pointer) &&
 	       !pointer &&
 	       (position->info.kind == CODE_AT_ENTRY ||
-		(came_by_record && position->info.kind == CODE_IN_FILE));
+		(came_by_record &&
+		 (position->info.kind == CODE_IN_FILE || position->info.kind == CODE_PLANTED)));
+}
+
+/* Where no caller can be found, this tells a root that has no tables to say so from a dead end. */
+static bool is_unmarked_root(const struct walker *walker, const struct position *position,
+			     bool came_by_record)
+{
+	return position->info.kind == CODE_BEFORE_END ||
+	       (position->info.kind == CODE_PLANTED && !came_by_record &&
+		stack_pointer(walker, position) % CALL_ALIGNMENT == 0);
 }
 
 static enum stack_end step_without_rule(const struct walker *walker, struct position *position,
@@ -164,7 +174,10 @@ static enum stack_end step_without_rule(const struct walker *walker, struct posi
 	if (!in_chain && step_over_stub(walker, position, end == STEPPED ? &rival : NULL))
 		return STEPPED;
 	if (end != STEPPED)
-		return is_marked_outermost(walker, position, came_by_record) ? STACK_END_ROOT : end;
+		return is_marked_outermost(walker, position, came_by_record) ||
+				       is_unmarked_root(walker, position, came_by_record)
+			       ? STACK_END_ROOT
+			       : end;
 	*by_record = true;
 	*position = rival;
 	return STEPPED;

@@ -9,6 +9,9 @@ enum code_presence {
 	CODE_GENERATED, /* or any other whose instructions cannot be read */
 	CODE_IN_FILE,
 	CODE_AT_ENTRY, /* in a file, and where a process starts */
+	/* The next two are in a file, and return addresses without tables. */
+	CODE_PLANTED, /* follows no call: whoever made the stack has put it there */
+	CODE_BEFORE_END, /* follows a call by pointer, after which the thread ends */
 };
 
 struct code_info {

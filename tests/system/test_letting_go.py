@@ -64,6 +64,7 @@ def test_a_deleted_program_is_closed_and_keeps_its_names_and_lines(program):
     assert "app.c:2" in perfline("report", "--lines").stdout
 
 
+@pytest.mark.slow
 def test_a_program_that_is_run_again_is_held_again(program):
     shutil.copy(program, "victim")
     with shell() as recorder:
@@ -77,6 +78,7 @@ def test_a_program_that_is_run_again_is_held_again(program):
 
 
 @needs_root
+@pytest.mark.slow
 def test_a_file_system_can_be_unmounted_after_its_program(program):
     if run("unshare", "--mount", "true", check=False).returncode:
         pytest.skip("needs namespaces")
@@ -91,6 +93,7 @@ def test_a_file_system_can_be_unmounted_after_its_program(program):
 
 @pytest.mark.skipif(platform.machine() not in ("x86_64", "aarch64"), reason="has machine code")
 @pytest.mark.parametrize("hard_limit", [100, 1000])
+@pytest.mark.slow
 def test_more_jit_processes_than_descriptors(workloads, hard_limit):
     def limit():
         resource.setrlimit(resource.RLIMIT_NOFILE, (100, hard_limit))

@@ -35,6 +35,7 @@ def test_a_closed_pipe_fails_the_recording():
 @pytest.mark.parametrize(
     ("later", "status", "words"), [(1, 0, "/perf.data.old"), (2, 1, "the recording is lost")]
 )
+@pytest.mark.slow
 def test_a_recording_that_later_ones_push_out(later, status, words):
     with running(PERFLINE, "record", "--", *WAITER) as first:
         wait_until(Path("perf.data").exists, "the start")
@@ -56,6 +57,7 @@ def default_signals():
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.slow
 def test_a_signal_leaves_no_part_of_an_output(number):
     Path("in.folded").write_text("".join(f"main;a{i};b{i} 1\n" for i in range(30000)))
     Path("results").mkdir()
@@ -69,6 +71,7 @@ def test_a_signal_leaves_no_part_of_an_output(number):
 
 
 @pytest.mark.usefixtures("can_record")
+@pytest.mark.slow
 def test_ctrl_c_while_drawing_removes_the_recording(workloads):
     Path("scratch").mkdir()
     os.mkfifo("picture.svg")
@@ -87,6 +90,7 @@ def test_ctrl_c_while_drawing_removes_the_recording(workloads):
 
 
 @pytest.mark.usefixtures("can_record")
+@pytest.mark.slow
 def test_a_recording_that_is_overwritten_while_it_is_read(workloads):
     flags = ("-e", "cpu-clock", "-F", "4000", "--call-graph", "raw,8192", "--tree", "--")
     for name in ("perf.data", "other.data"):

@@ -42,6 +42,7 @@ def test_tree_needs_a_process():
 
 
 @pytest.mark.parametrize("flags", [["--duration", "50"], ["--tree"]])
+@pytest.mark.slow
 def test_a_daemon_is_followed_to_its_end(workloads, flags):
     command = workloads.build("daemon")
     done = perfline("record", "-e", "cpu-clock", *flags, "--", command, check=False, timeout=40)
@@ -56,6 +57,7 @@ def test_a_daemon_that_is_not_followed_is_named(workloads):
     assert re.search(r"outlived the command.*still run.*\n.*--duration or --tree", messages)
 
 
+@pytest.mark.slow
 def test_ctrl_c_ends_the_following(workloads):
     command = (workloads.build("daemon"), "stay")
     with running(PERFLINE, "record", "-e", "cpu-clock", "--tree", "--", *command) as recorder:

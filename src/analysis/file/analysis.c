@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/workers.h"
 #include "format/container.h"
+#include "format/parts/name_gaps.h"
 
 static struct error *init_model(struct analysis *analysis, struct symbols_options options)
 {
@@ -115,6 +116,7 @@ static struct error *build_timeline(struct analysis *analysis)
 		analysis->execs.inferred +=
 			timeline_image(timeline, id)->origin == IMAGE_EXEC_INFERRED;
 	}
+	TRY_ALLOC(name_gaps_load(recording_part(recording, PART_NAME_GAPS), &analysis->notices));
 	return task_part_load(recording_part(recording, PART_TASKS), timeline, &analysis->notices);
 }
 

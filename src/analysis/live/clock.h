@@ -5,5 +5,5 @@
 
 static inline uint64_t record_clock_now(void)
 {
-	return clock_read(CLOCK_MONOTONIC);
+	return clock_read_kernels();
 }

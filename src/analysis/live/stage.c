@@ -3,8 +3,10 @@
 #include "analysis/live/arguments.h"
 #include "analysis/live/chains.h"
 #include "analysis/live/clock.h"
+#include "analysis/live/moved_libraries.h"
 #include "analysis/live/queue.h"
 #include "analysis/live/runtimes/runtimes.h"
+#include "analysis/live/shared_memory.h"
 #include "analysis/live/stamps.h"
 #include "analysis/live/sweep.h"
 #include "base/percent.h"
@@ -44,6 +46,7 @@ struct live_stage {
 	struct runtimes runtimes;
 	struct stamper stamper;
 	struct sweeper sweeper;
+	struct memory_sharers sharers;
 	struct live_totals totals;
 	uint64_t watermark; /* no record up to this time is still in a ring, once the round ends */
 	uint64_t model_time;
@@ -81,6 +84,7 @@ void live_stage_destroy(struct live_stage *stage)
 	runtimes_deinit(&stage->runtimes);
 	chain_maker_deinit(&stage->chains);
 	stamper_deinit(&stage->stamper);
+	memory_sharers_deinit(&stage->sharers);
 	argument_reader_deinit(&stage->arguments);
 	record_queue_deinit(&stage->queue);
 	model_deinit(&stage->model);
@@ -175,12 +179,32 @@ static struct error *change_model(struct live_stage *stage, struct record *recor
 	stage->model_time = record->origin.time = MAX(record->origin.time, stage->model_time);
 	TRY(model_apply(&stage->model, record, &mapped));
 	sweeper_note(&stage->sweeper, record);
+	TRY(memory_sharers_note(&stage->sharers, record));
 	if (mapped && record_maps_user_code(record))
 		capture(mapped, record);
 	TRY(runtimes_note(&stage->runtimes, stage->model.timeline, record, mapped));
 	resolver_reset(stage->resolver);
 	if (record->type == WIRE_RECORD_EXIT)
 		note_exit(stage, record);
+	return NULL;
+}
+
+/* Takes a change of the model that the kernel has not told of. */
+static struct error *make_up_record(struct live_stage *stage, struct record *record)
+{
+	CLEANUP(output_deinit) struct output bytes = OUTPUT_TO_MEMORY;
+	struct raw_record raw;
+
+	if (!record_encode(&bytes, record))
+		return NULL;
+	TRY(output_flush(&bytes));
+	struct record_walk walk = { (const uint8_t *)bytes.bytes,
+				    (const uint8_t *)bytes.bytes + bytes.size };
+
+	if (!record_walk_next(&walk, &raw) || !record_decode(stage->options.schema, &raw, record))
+		return NULL;
+	TRY(change_model(stage, record));
+	TELL_CONSUMERS(stage, record, &raw, record);
 	return NULL;
 }
 
@@ -193,9 +217,15 @@ static struct error *take_record(struct live_stage *stage, const struct raw_reco
 	stage->totals.malformed += of_kernel && !decoded;
 	if (decoded && changes_model(record.type)) {
 		stamper_apply(&stage->stamper, &record);
+		if (record_only_moves_text(&stage->model, &record))
+			return NULL;
 		TRY(change_model(stage, &record));
 	}
 	TELL_CONSUMERS(stage, record, raw, decoded ? &record : NULL);
+	struct record copy;
+
+	for (size_t at = 0; decoded && memory_sharers_next(&stage->sharers, &record, &at, &copy);)
+		TRY(make_up_record(stage, &copy));
 	return NULL;
 }
 
@@ -219,20 +249,12 @@ static struct error *find_task(struct live_stage *stage, const struct sample *sa
 static struct error *rename_thread(struct live_stage *stage, const struct origin *origin,
 				   const char *name)
 {
-	CLEANUP(output_deinit) struct output bytes = OUTPUT_TO_MEMORY;
 	struct record record = { .type = WIRE_RECORD_COMM, .origin = *origin };
-	struct raw_record raw;
 
 	record.comm.pid = origin->pid;
 	record.comm.tid = origin->tid;
 	record.comm.name = name;
-	if (!record_encode(&bytes, &record))
-		return NULL;
-	TRY(output_flush(&bytes));
-	struct record_walk walk = { (const uint8_t *)bytes.bytes,
-				    (const uint8_t *)bytes.bytes + bytes.size };
-
-	return record_walk_next(&walk, &raw) ? take_record(stage, &raw) : NULL;
+	return make_up_record(stage, &record);
 }
 
 static struct error *make_chain(struct live_stage *stage, struct runtime_image *runtime,

@@ -1,5 +1,8 @@
 #include "analysis/model/model.h"
 
+#include <sys/mman.h>
+
+#include "analysis/model/moved_text.h"
 #include "base/text.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
@@ -113,6 +116,7 @@ struct object_key model_object_key(const struct model *model, const struct recor
 		.path = record->mmap.path,
 		.in_kernel = is_of_kernel(record),
 		.executable = record->mmap.executable,
+		.shared = record->mmap.flags & MAP_SHARED,
 		.has_absolute_symbols = record->mmap.prot & WIRE_PROT_SIMPLEPERF_JIT,
 		.build_id = build_id_for(model, record),
 		.major = record->mmap.major,
@@ -163,7 +167,7 @@ static struct error *apply_mmap(struct model *model, const struct record *record
 	if (kind == OBJECT_VDSO)
 		mapping.offset = 0;
 	if (!is_of_kernel(record))
-		return timeline_map(model->timeline, record_subject(record), &mapping);
+		return map_keeping_moved_text(model->timeline, record_subject(record), &mapping);
 	if (kind == OBJECT_MODULE)
 		end_at_next_module(timeline_kernel_space(model->timeline), &mapping);
 	if (kind != OBJECT_KERNEL)

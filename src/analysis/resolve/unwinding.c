@@ -1,5 +1,6 @@
 #include "analysis/resolve/unwinding.h"
 
+#include "analysis/resolve/roots.h"
 #include "symbols/cfi/cfi.h"
 #include "symbols/code.h"
 #include "unwind/chain.h"
@@ -164,6 +165,8 @@ static struct code_info load_code_info(struct unwinding *unwinding, struct objec
 		return (struct code_info){ CODE_GENERATED };
 	bool is_entry = !is_vdso && cfi_is_near_entry(object, offset);
 
+	if (is_return && !is_entry)
+		return (struct code_info){ classify_return(machine, object, offset, &code) };
 	return (struct code_info){ is_entry ? CODE_AT_ENTRY : CODE_IN_FILE };
 }
 

@@ -3,6 +3,7 @@
 #include "analysis/live/clock.h"
 #include "analysis/live/stamps.h"
 #include "analysis/model/task_part.h"
+#include "format/parts/name_gaps.h"
 #include "format/write/encode.h"
 #include "record/output/names.h"
 
@@ -92,12 +93,31 @@ struct error *record_encoder_attach(struct record_encoder *encoder, struct live_
 								       encoder, on_letting_go });
 }
 
+static struct error *tell_name_gaps(struct record_encoder *encoder, struct symbols *symbols,
+				    struct recording_header *header, struct notices *notices)
+{
+	CLEANUP(notices_deinit) struct notices gaps = { 0 };
+	struct output *bytes = &encoder->gaps_part;
+
+	TRY_ALLOC(symbols_add_notices(symbols, &gaps) && notices_add_all(notices, &gaps));
+	if (!gaps.list.count)
+		return NULL;
+	*bytes = OUTPUT_TO_MEMORY;
+	name_gaps_encode(&gaps, bytes);
+	TRY(output_flush(bytes));
+	struct part part = { PART_NAME_GAPS, NAME_GAPS_PART_VERSION, (const uint8_t *)bytes->bytes,
+			     bytes->size };
+
+	TRY_ALLOC(vector_push(&header->parts, part));
+	return NULL;
+}
+
 struct error *record_encoder_finish(struct record_encoder *encoder, const struct live_stage *stage,
 				    struct recording_header *header, struct notices *notices)
 {
 	TRY(on_retiring(encoder, live_stage_model(stage), TIME_NEVER));
 	TRY(name_gatherer_finish(encoder->names, header));
-	TRY_ALLOC(symbols_add_notices(live_stage_model(stage)->symbols, notices));
+	TRY(tell_name_gaps(encoder, live_stage_model(stage)->symbols, header, notices));
 	struct part part = { PART_TASKS, TASK_PART_VERSION,
 			     (const uint8_t *)encoder->task_part.bytes, encoder->task_part.size };
 
@@ -114,4 +134,5 @@ void record_encoder_deinit(struct record_encoder *encoder)
 		name_gatherer_destroy(TAKE(encoder->names));
 	output_deinit(&encoder->batch);
 	output_deinit(&encoder->task_part);
+	output_deinit(&encoder->gaps_part);
 }

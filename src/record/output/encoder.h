@@ -14,6 +14,7 @@ struct record_encoder {
 	struct name_gatherer *names;
 	struct output batch; /* on its way to `append` */
 	struct output task_part;
+	struct output gaps_part;
 	uint64_t started;
 	uint64_t oversized; /* samples that no record could hold once they were unwound */
 };

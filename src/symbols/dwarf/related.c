@@ -12,6 +12,18 @@ static int directory_length(const char *path)
 	return (int)(text_base_name(path) - path);
 }
 
+static void note_missing(struct symbols *symbols, const char *path)
+{
+	const char *name = texts_keep(&symbols->texts, text_base_name(path));
+	const char *first = symbols->missing_dwarf;
+
+	symbols->missing_dwarf_count++;
+	/* By name, so that the notice is the same for any number of threads. */
+	while (name && (!first || strcmp(name, first) < 0) &&
+	       !atomic_compare_exchange_weak(&symbols->missing_dwarf, &first, name))
+		continue;
+}
+
 struct supplement_link {
 	const char *path; /* NULL if there is no link */
 	struct build_id id;
@@ -69,10 +81,14 @@ static struct elf_file *find_supplement(struct dwarf *dwarf)
 						     : search_open("%.*s%s", directory_length(near),
 								   near, link.path);
 
-	return check_supplement(named, &link.id)
+	struct elf_file *found = check_supplement(named, &link.id)
 		       ?: search_open_by_id(&link.id, "%s/usr/lib/debug/.build-id/%s.debug",
 					    symbols->root, build_id_to_path(&link.id).text)
 		       ?: debuginfod_fetch(symbols->debuginfod, DEBUGINFOD_DEBUG_FILE, &link.id);
+
+	if (!found)
+		note_missing(symbols, link.path);
+	return found;
 }
 
 static struct elf_file *find_package(struct dwarf *dwarf)
@@ -223,7 +239,8 @@ void unit_find_split(struct unit *skeleton)
 	if (!adopt_split_file(skeleton,
 			      search_open("%s%s/%s", dwarf->symbols->root, directory, name)) &&
 	    !adopt_split_file(skeleton,
-			      search_open("%.*s%s", directory_length(program), program, name)))
-		adopt_split_file(skeleton, search_open("%.*s%s", directory_length(program), program,
-						       text_base_name(name)));
+			      search_open("%.*s%s", directory_length(program), program, name)) &&
+	    !adopt_split_file(skeleton, search_open("%.*s%s", directory_length(program), program,
+						    text_base_name(name))))
+		note_missing(dwarf->symbols, name);
 }

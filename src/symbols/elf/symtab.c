@@ -124,6 +124,8 @@ bool elf_symtab_fill(const struct elf_symtab *symtab, const struct elf_file *map
 				   : symbol.binding == STB_WEAK ? BINDING_WEAK
 								: BINDING_LOCAL,
 			.dynamic = symtab->dynamic,
+			/* kallsyms has the kernel's labels, so its image keeps them too. */
+			.is_label = mapped && symbol.type == STT_NOTYPE && !symbol.size,
 		};
 	}
 	return true;

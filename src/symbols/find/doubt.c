@@ -152,6 +152,26 @@ bool symbols_ran_short(const struct symbols *symbols)
 	return symbols->ran_short;
 }
 
+static bool tell_missing_dwarf(const struct symbols *symbols, struct notices *notices)
+{
+	const char *remedy = "Keep the .dwo files of the build, or pack them into PROGRAM.dwp; for "
+			     "a packaged program, install all of its debug packages.";
+	const char *first = symbols->missing_dwarf;
+	unsigned count = symbols->missing_dwarf_count;
+
+	if (!first)
+		return true;
+	if (count == 1)
+		return notices_add(notices, remedy,
+				   "inline frames are lacking: %s is missing, or of another build",
+				   first);
+	return notices_add(
+		notices, remedy,
+		"inline frames are lacking: %u files of debug information are missing or "
+		"of another build, such as %s",
+		count, first);
+}
+
 bool symbols_add_notices(struct symbols *symbols, struct notices *notices)
 {
 	LOCKED(&symbols->lock);
@@ -159,6 +179,8 @@ bool symbols_add_notices(struct symbols *symbols, struct notices *notices)
 	if (symbols->ran_short &&
 	    !notices_add(notices, out_of_memory.remedy,
 			 "memory ran short, so names, lines or callers may be missing"))
+		return false;
+	if (!tell_missing_dwarf(symbols, notices))
 		return false;
 	if (symbols->budget.ran_out &&
 	    !notices_add(notices, "Raise `ulimit -n`.",

@@ -81,6 +81,7 @@ static void find_directory(struct jit_image *image, const struct mapper *mapper)
 	snprintf(path, sizeof(path), "/proc/%" PRId32 "/task/%" PRId32 "/root/tmp", mapper->pid,
 		 mapper->tid);
 	image->inner_pid = read_inner_pid(mapper);
+	image->dump_reader.clock_offset = clock_namespace_offset(mapper->pid);
 	image->born = read_birth(mapper->pid) ?: image->images->created;
 	if (!stat(path, &theirs) && file_is_at(&theirs, "/tmp"))
 		return;
@@ -112,7 +113,7 @@ static void read_new_lines(struct jit_image *image, uint64_t now)
 	/* The file's own time dates its last line. The others get the earliest time that they can
 	 * have, since code that they replace has been dead for a while. */
 	uint64_t written = clock_nanoseconds(file->status.st_mtim) - clock_read(CLOCK_REALTIME) +
-			   clock_read(CLOCK_MONOTONIC);
+			   clock_read_kernels();
 	struct perf_map_dates dates = { image->last_look ?: BEFORE_FOLLOWING,
 					MAX(MIN(written, now), image->last_look) };
 
@@ -210,7 +211,7 @@ void jit_follow_map(struct jit_image *image, const struct mapper *mapper)
 
 	if (!once_begin(&image->loaded))
 		return;
-	uint64_t now = clock_read(CLOCK_MONOTONIC);
+	uint64_t now = clock_read_kernels();
 	LOCKED(&images->lock);
 
 	/* The image that this one has replaced writes no more. */
@@ -256,7 +257,7 @@ bool symbols_follow(struct symbols *symbols, uint64_t now)
 
 void jit_follow_catch_up(struct jit_images *images)
 {
-	look_at_all(images, clock_read(CLOCK_MONOTONIC), true);
+	look_at_all(images, clock_read_kernels(), true);
 }
 
 void symbols_process_ended(struct symbols *symbols, int32_t pid, uint64_t now)

@@ -74,7 +74,7 @@ static void read_block(struct jitdump_reader *reader, struct cursor block,
 
 		if (body.failed && !is_whole && !(is_first && cursor_offset(&block) == BLOCK))
 			return;
-		code.time = reader->undated ? 0 : time;
+		code.time = reader->undated || !time ? 0 : time - (uint64_t)reader->clock_offset;
 		if (!body.failed && code.name && !jit_history_add(history, code, strlen(code.name)))
 			return;
 		reader->offset += size;

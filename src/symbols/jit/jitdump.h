@@ -7,6 +7,7 @@
 /* All zeros reads from the start. */
 struct jitdump_reader {
 	uint64_t offset; /* of the first record not yet read */
+	int64_t clock_offset; /* of its writer's time namespace */
 	bool swap;
 	bool undated; /* its times are the processor's cycles */
 	bool damaged;

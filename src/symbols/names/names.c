@@ -7,6 +7,7 @@
 #include "symbols/go/go.h"
 #include "symbols/jit/image.h"
 #include "symbols/kernel/kernel.h"
+#include "symbols/names/ada.h"
 #include "symbols/stored/stored.h"
 
 struct elf_file *object_symtab_elf(struct object *object)
@@ -40,6 +41,7 @@ static void load_file_names(struct object *object)
 
 	object->has_full_names = full.count;
 	if (!elf_symtab_fill(&full, mapped, table) || !elf_symtab_fill(&exported, mapped, table) ||
+	    !ada_add_aliases(full.count ? &full : &exported, &object->symbols->texts, table) ||
 	    !symbol_table_finish(table, mapped ? &object->symbols->texts : NULL))
 		symbol_table_deinit(table);
 }
@@ -193,6 +195,8 @@ static bool is_better_known(const char *name, size_t length, const char *other, 
 {
 	int order = COMPARE(strspn(name, "_"), strspn(other, "_"));
 
+	if (ada_is_alias_of(name, length, other, other_length))
+		return true;
 	return order ? order < 0
 		     : length < other_length && memmem(other, other_length, name, length);
 }

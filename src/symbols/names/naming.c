@@ -17,6 +17,17 @@ static bool is_anonymous(const char *path)
 	return !*path;
 }
 
+/* A JIT that may not have memory that is both writable and executable maps one nameless file
+ * twice. A loader maps a program in such a file privately. */
+static bool is_jit_alias(const struct object_key *key)
+{
+	return key->executable && key->shared && !key->build_id.size &&
+	       (text_starts_with(key->path, "/memfd:") ||
+		text_starts_with(key->path, "/dev/shm/") ||
+		text_ends_with(key->path, " (deleted)")) &&
+	       !path_is_jitdump(key->path);
+}
+
 static enum object_kind kind_in_kernel(const char *path)
 {
 	if (text_starts_with(path, "[kernel.kallsyms") ||
@@ -43,7 +54,7 @@ enum object_kind kind_of_key(const struct object_key *key)
 {
 	if (key->in_kernel)
 		return kind_in_kernel(key->path);
-	if (is_anonymous(key->path))
+	if (is_anonymous(key->path) || is_jit_alias(key))
 		return key->executable ? OBJECT_JIT : OBJECT_OTHER;
 	if (!strcmp(key->path, "[vdso]"))
 		return OBJECT_VDSO;

@@ -29,6 +29,42 @@ static void size_the_unsized(struct table_entry *entries, size_t count)
 	}
 }
 
+/* nasm calls a local label "FUNCTION.LABEL", and one of a macro "..@NUMBER.LABEL". */
+static bool is_local_label_of(const char *label, const char *function)
+{
+	return text_starts_with(label, "..@") ||
+	       (text_starts_with(label, function) && label[strlen(function)] == '.');
+}
+
+/* Gives the number of entries that are left. */
+static size_t drop_inner_labels(struct table_entry *entries, size_t count)
+{
+	uint64_t covered_until = 0;
+	size_t kept = 0;
+
+	for (size_t first = 0, end; first < count; first = end) {
+		uint64_t start = entries[first].start;
+		bool is_inside = start < covered_until;
+
+		for (end = first; end < count && entries[end].start == start; end++)
+			covered_until =
+				MAX(covered_until, saturating_add(start, entries[end].size));
+		for (size_t i = first; i < end; i++) {
+			const struct table_entry *entry = &entries[i];
+			/* At a function's start, one that is exported is an alias. */
+			bool is_covered = is_inside || (start < covered_until &&
+							entry->binding == BINDING_LOCAL);
+
+			if (!entry->is_label ||
+			    !(is_covered ||
+			      (kept && !entries[kept - 1].size &&
+			       is_local_label_of(entry->name, entries[kept - 1].name))))
+				entries[kept++] = *entry;
+		}
+	}
+	return kept;
+}
+
 static void link_enclosing(struct table_entry *entries, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
@@ -53,6 +89,7 @@ bool symbol_table_finish(struct symbol_table *table, struct texts *texts)
 		symbol_table_deinit(table);
 		return false;
 	}
+	table->entries.count = count = drop_inner_labels(table->entries.items, count);
 	size_the_unsized(table->entries.items, count);
 	link_enclosing(table->entries.items, count);
 	return true;

@@ -21,6 +21,7 @@ struct table_entry {
 	uint32_t size; /* 0 if it reaches to the next */
 	uint32_t binding : 2;
 	uint32_t dynamic : 1; /* from .dynsym: add these last */
+	uint32_t is_label : 1; /* has neither type nor size, and is dropped inside a function */
 	/* Set by symbol_table_finish(): 1 + the index of the last earlier entry that covers
 	 * `start`, or 0 */
 	uint32_t enclosing : 28;

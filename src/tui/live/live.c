@@ -185,7 +185,7 @@ static bool await_change(struct live *live, uint64_t deadline)
 
 bool live_ends_within(struct live *live, uint64_t timeout)
 {
-	uint64_t deadline = saturating_add(record_clock_now(), timeout);
+	uint64_t deadline = saturating_add(clock_read(CLOCK_MONOTONIC), timeout);
 	LOCKED(&live->lock);
 
 	while (timeout && !live->ended && await_change(live, deadline))
@@ -206,7 +206,7 @@ struct error *live_finish(struct live *live)
 
 static struct batches take_batches(struct live *live)
 {
-	uint64_t deadline = record_clock_now() + LONGEST_WAIT_FOR_SAMPLES;
+	uint64_t deadline = clock_read(CLOCK_MONOTONIC) + LONGEST_WAIT_FOR_SAMPLES;
 	LOCKED(&live->lock);
 
 	live->wants_batch = true;

@@ -35,6 +35,18 @@ static struct call_site call_before(const struct code_window *code)
 	};
 }
 
+/* A result is already where the first argument goes. */
+static struct call_sequel sequel(const struct code_window *code)
+{
+	uint32_t next = instruction(code, 0);
+
+	return (struct call_sequel){
+		.traps = (next & 0xffe0001f) == 0xd4200000, /* brk */
+		.hands_on = (next & 0xfc000000) == 0x94000000, /* bl */
+		.distance = (int32_t)(next << 6) / 16,
+	};
+}
+
 static bool is_sigreturn(const struct code_window *code, int index)
 {
 	return instruction(code, index) == 0xd2801168 && /* mov x8, #139 */
@@ -112,6 +124,7 @@ const struct machine machine_aarch64 = {
 	.sampled_count = ARRAY_SIZE(sampled),
 	.address_bits = address_bits,
 	.call_before = call_before,
+	.sequel = sequel,
 	.rule_from_code = rule_from_code,
 	.mend_rule = mend_rule,
 };

@@ -23,6 +23,13 @@ struct call_site {
 	int32_t distance; /* of a direct call's target, from the address */
 };
 
+/* What the code at a return address does at once. */
+struct call_sequel {
+	bool traps;
+	bool hands_on; /* the call's result, to a direct call */
+	int32_t distance; /* of that one's target, from the address */
+};
+
 struct machine {
 	unsigned word_size;
 	uint8_t instruction_pointer;
@@ -43,6 +50,7 @@ struct machine {
 
 	/* The instruction that ends at the window's address. */
 	struct call_site (*call_before)(const struct code_window *code);
+	struct call_sequel (*sequel)(const struct code_window *code);
 	/* The rule for code that has no tables, where its instructions tell: a signal trampoline,
 	 * or an interrupted function that has not made its frame yet or has undone it. */
 	bool (*rule_from_code)(const struct code_window *code, bool interrupted,

@@ -56,12 +56,17 @@ static unsigned indirect_call_length(uint8_t modrm, uint8_t sib)
 	return mode == 1 ? length + 1 : length + 4;
 }
 
+static uint32_t distance_at(const uint8_t *at)
+{
+	return at[0] | at[1] << 8 | at[2] << 16 | (uint32_t)at[3] << 24;
+}
+
 static struct call_site call_before(const struct code_window *code)
 {
 	const uint8_t *at = code->bytes + CODE_REACH;
 	struct call_site call = {
 		.is_direct = at[-5] == 0xe8,
-		.distance = (int32_t)(at[-4] | at[-3] << 8 | at[-2] << 16 | (uint32_t)at[-1] << 24),
+		.distance = (int32_t)distance_at(at - 4),
 	};
 
 	for (unsigned length = 2; length <= 7; length++) {
@@ -75,6 +80,28 @@ static struct call_site call_before(const struct code_window *code)
 
 #define HAS_CODE(code, offset, text) \
 	(!memcmp((code)->bytes + CODE_REACH + (offset), text, sizeof(text) - 1))
+
+static struct call_sequel sequel(const struct code_window *code)
+{
+	/* The result becomes the argument, as an int, a pointer or a long; in 32 bits, two ways. */
+	static const char *const moves[] = { "\x89\xc7",     "\x48\x89\xc7",
+					     "\x48\x63\xf8", "\x48\x98\x48\x89\xc7",
+					     "\x89\x04\x24", "\x50" };
+	const uint8_t *at = code->bytes + CODE_REACH;
+
+	for (size_t i = 0; i < ARRAY_SIZE(moves); i++) {
+		size_t length = strlen(moves[i]);
+		const uint8_t *call = at + length;
+
+		if (!memcmp(at, moves[i], length) && call[0] == 0xe8)
+			return (struct call_sequel){
+				.hands_on = true,
+				.distance = (int32_t)(distance_at(call + 1) + (uint32_t)length + 5),
+			};
+	}
+	/* ud2 or hlt */
+	return (struct call_sequel){ .traps = HAS_CODE(code, 0, "\x0f\x0b") || at[0] == 0xf4 };
+}
 
 #define SIGRETURN "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05" /* mov $15, %rax; syscall */
 /* glibc's __start_context, where a coroutine's first function returns to. */
@@ -146,6 +173,7 @@ const struct machine machine_x86_64 = {
 	.sampled = sampled_64,
 	.sampled_count = ARRAY_SIZE(sampled_64),
 	.call_before = call_before,
+	.sequel = sequel,
 	.rule_from_code = rule_from_code_64,
 };
 
@@ -160,5 +188,6 @@ const struct machine machine_x86 = {
 	.sampled = sampled_32,
 	.sampled_count = ARRAY_SIZE(sampled_32),
 	.call_before = call_before,
+	.sequel = sequel,
 	.rule_from_code = rule_from_code_32,
 };

@@ -76,6 +76,10 @@ TEST(names_are_demangled_without_parameters_or_hashes)
 		  "core::ptr::drop_in_place<u8>" },
 		{ "_RNvNtCs1234_5crate6module4work", "crate::module::work" },
 		{ "camlStdlib__List__map_123", "Stdlib.List.map_123" },
+		{ "_D4pack4workFiZv", "pack.work" },
+		{ "_D4pack__T3mapTiZ3mapFiZv", "pack.map!(int).map" },
+		{ "_Dmain", "D main" },
+		{ "_DYNAMIC", "_DYNAMIC" },
 		{ "_Zbroken", "_Zbroken" },
 		{ "camera", "camera" },
 	};
@@ -100,4 +104,27 @@ TEST(a_name_that_would_swell_stays_mangled)
 	assert_string_equal(texts_demangle(&texts, output_text(&name), NULL), output_text(&name));
 	assert_string_equal(texts_demangle(&texts, "_Z1fI1pIiiES0_IS1_S1_EEvv", NULL),
 			    "f<p<int, int>, p<p<int, int>, p<int, int> > >");
+}
+
+TEST(a_long_name_is_demangled_and_a_deep_one_does_no_harm)
+{
+	CLEANUP(texts_deinit) struct texts texts = { 0 };
+	CLEANUP(output_deinit) struct output name = OUTPUT_TO_MEMORY;
+	CLEANUP(output_deinit) struct output shown = OUTPUT_TO_MEMORY;
+
+	output_string(&name, "_Z1fI");
+	output_string(&shown, "f<");
+	for (int i = 0; i < 500; i++) {
+		output_printf(&name, "9column%03d", i);
+		output_printf(&shown, "%scolumn%03d", i ? ", " : "", i);
+	}
+	output_string(&name, "Evv");
+	output_string(&shown, ">");
+	assert_string_equal(texts_demangle(&texts, output_text(&name), NULL), output_text(&shown));
+
+	name.size = 0;
+	output_string(&name, "_Z1fI");
+	output_repeat(&name, 'P', 32000);
+	output_string(&name, "iEvv");
+	assert_string_equal(texts_demangle(&texts, output_text(&name), NULL), output_text(&name));
 }
