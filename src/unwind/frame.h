@@ -77,6 +77,7 @@ struct frame {
 	/* A digest of the registers that calls preserve. While a frame waits for one call to
 	 * return, they cannot change. */
 	uint32_t fingerprint;
+	uint32_t number; /* by which a runtime knows what the frame stands for, or 0 */
 	bool is_return; /* `ip` follows a call */
 	uint64_t fp; /* 0 if unknown */
 };

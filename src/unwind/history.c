@@ -15,12 +15,13 @@ void stack_history_deinit(struct stack_history *history)
 static bool same_state(const struct frame *a, const struct frame *b)
 {
 	return a->sp == b->sp && a->ip == b->ip && a->fingerprint == b->fingerprint &&
-	       a->is_return == b->is_return;
+	       a->number == b->number && a->is_return == b->is_return;
 }
 
 static uint64_t state_key(const struct frame *frame)
 {
-	return hash_number(hash_number(frame->ip) + frame->sp) + frame->fingerprint;
+	return hash_number(hash_number(frame->ip) + frame->sp) +
+	       map_pair(frame->number, frame->fingerprint);
 }
 
 /* Notices when one state of a frame turns out to have been reached by different callers. */
@@ -56,7 +57,9 @@ static bool replace_top(struct stack_history *history, size_t kept, const struct
 	while (count--) {
 		const struct frame *frame = &frames->items[count];
 		uint64_t below = history->whole.count ? vector_last(&history->whole)->lineage : 0;
-		struct known_frame known = { *frame, hash_number(below + frame->ip) | 1 };
+		struct known_frame known = {
+			*frame, hash_number(below + frame->ip + map_pair(frame->number, 0)) | 1
+		};
 
 		history->whole.items[history->whole.count++] = known;
 		if (history->is_deep && !note_lineage(history, &known))

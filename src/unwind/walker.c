@@ -183,6 +183,19 @@ static enum stack_end step_without_rule(const struct walker *walker, struct posi
 	return STEPPED;
 }
 
+static bool step_by_runtime(const struct walker *walker, struct position *position,
+			    struct frame *frame, enum stack_end *end)
+{
+	const struct runtime_stepper *runtime = &walker->runtime;
+
+	if (!runtime->step || position->info.rule || position->info.kind != CODE_GENERATED ||
+	    !runtime->step(runtime->context, &walker->stack, &position->state, &frame->number, end))
+		return false;
+	if (*end == STEPPED && !arrive(walker, position))
+		*end = STACK_END_NO_MAPPING;
+	return true;
+}
+
 static enum stack_end step(const struct walker *walker, struct position *position, bool *by_record)
 {
 	if (!position->info.rule)
@@ -242,7 +255,10 @@ bool walker_run(const struct walker *walker, const struct registers *registers,
 		}
 		if (!vector_push(frames, describe(walker, &position)))
 			return false;
-		*end = step(walker, &position, &by_record);
+		if (step_by_runtime(walker, &position, vector_last(frames), end))
+			by_record = false;
+		else
+			*end = step(walker, &position, &by_record);
 	} while (*end == STEPPED);
 	return true;
 }

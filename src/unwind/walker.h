@@ -27,12 +27,24 @@ struct code_source {
 	void *context;
 };
 
+struct frame_state;
+
+/* Steps over the frames of a runtime's generated code. It is asked wherever there is no rule. */
+struct runtime_stepper {
+	/* False, with nothing changed, unless the frame is the runtime's. Else it gives the frame's
+	 * `number`, which stays with it in the history, and steps as those of unwind/step.h do. */
+	bool (*step)(void *context, const struct stack_copy *stack, struct frame_state *state,
+		     uint32_t *number, enum stack_end *end);
+	void *context;
+};
+
 struct walker {
 	const struct machine *machine;
 	struct code_source code;
 	struct stack_copy stack;
 	const struct stack_history *history; /* may be NULL */
 	size_t max_depth; /* at least 1 */
+	struct runtime_stepper runtime; /* may be all zeros */
 };
 
 /* Replaces what `frames` holds, and gives at least the first. False when short of memory. */

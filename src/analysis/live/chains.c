@@ -170,7 +170,10 @@ struct error *chain_maker_unwind(struct chain_maker *maker, struct resolver *res
 	struct stack_history *history = NULL;
 
 	TRY(find_history(maker, resolved, &history));
-	TRY(resolver_next_stack(resolver, resolved, history));
+	const struct runtime_stepper *stepper =
+		runtime ? runtimes_stepper(runtime, resolved) : NULL;
+
+	TRY(resolver_next_stack(resolver, resolved, history, stepper));
 	TRY(find_user_part(maker, resolver, resolved));
 	if (runtime)
 		TRY(runtimes_add_frames(runtime, user));

@@ -25,6 +25,7 @@ struct resolver {
 	VECTOR(struct stack_address) folded;
 	bool has_unwound;
 	struct unwound_stack unwound;
+	const struct runtime_stepper *runtime; /* during resolver_next_stack() */
 	char apart[CACHE_LINE]; /* from the next thread's resolver */
 };
 
@@ -202,9 +203,9 @@ static struct error *unwind(struct resolver *resolver, struct resolved_sample *r
 				execve_user_space(resolved, stack.addresses[0].address,
 						  resolver->addresses.items, first_user);
 	}
-	if (history)
+	if (history || resolver->runtime)
 		TRY(unwinding_next_stack(resolver->unwinding, sample, resolved->user_space, history,
-					 &stack));
+					 resolver->runtime, &stack));
 	else
 		TRY(unwinding_stack(resolver->unwinding, sample, resolved->user_space, max_depth,
 				    &stack));
@@ -281,9 +282,14 @@ struct error *resolver_stack(struct resolver *resolver, struct resolved_sample *
 }
 
 struct error *resolver_next_stack(struct resolver *resolver, struct resolved_sample *resolved,
-				  struct stack_history *history)
+				  struct stack_history *history,
+				  const struct runtime_stepper *runtime)
 {
-	return find_stack(resolver, resolved, 0, true, history);
+	resolver->runtime = runtime;
+	struct error *error = find_stack(resolver, resolved, 0, true, history);
+
+	resolver->runtime = NULL;
+	return error;
 }
 
 const struct unwound_stack *resolver_unwound(const struct resolver *resolver)

@@ -33,6 +33,7 @@ struct resolved_sample {
 struct resolver;
 struct unwound_stack;
 struct stack_history;
+struct runtime_stepper;
 
 MUST_USE struct error *resolver_create(const struct model *model, enum architecture architecture,
 				       struct resolver **resolver);
@@ -53,7 +54,8 @@ MUST_USE struct error *resolver_stack(struct resolver *resolver, struct resolved
 /* The same for a thread whose samples come in time order: see unwinding_next_stack(). */
 MUST_USE struct error *resolver_next_stack(struct resolver *resolver,
 					   struct resolved_sample *resolved,
-					   struct stack_history *history);
+					   struct stack_history *history,
+					   const struct runtime_stepper *runtime);
 
 /* What the unwinder found for the last stack, or NULL if it was not asked. */
 const struct unwound_stack *resolver_unwound(const struct resolver *resolver);

@@ -334,7 +334,8 @@ static bool follow_chain(struct unwinding *unwinding, const struct walker *walke
 
 static struct error *unwind(struct unwinding *unwinding, const struct sample *sample,
 			    const struct space *space, size_t max_depth,
-			    struct stack_history *history, struct unwound_stack *stack)
+			    struct stack_history *history, const struct runtime_stepper *runtime,
+			    struct unwound_stack *stack)
 {
 	const struct machine *machine = machine_for(unwinding->architecture, sample->regs_abi == 2);
 	uint64_t mask = sample->origin.event->attr.sample_regs_user;
@@ -359,6 +360,7 @@ static struct error *unwind(struct unwinding *unwinding, const struct sample *sa
 			   sample->stack_size, machine->word_size },
 		.history = history,
 		.max_depth = max_depth,
+		.runtime = runtime ? *runtime : (struct runtime_stepper){ 0 },
 	};
 
 	begin_walk(unwinding, machine, space);
@@ -387,14 +389,15 @@ struct error *unwinding_stack(struct unwinding *unwinding, const struct sample *
 {
 	if (!max_depth || max_depth > UNWINDING_MAX_DEPTH)
 		max_depth = UNWINDING_MAX_DEPTH;
-	return unwind(unwinding, sample, space, max_depth, NULL, stack);
+	return unwind(unwinding, sample, space, max_depth, NULL, NULL, stack);
 }
 
 struct error *unwinding_next_stack(struct unwinding *unwinding, const struct sample *sample,
 				   const struct space *space, struct stack_history *history,
+				   const struct runtime_stepper *runtime,
 				   struct unwound_stack *stack)
 {
-	return unwind(unwinding, sample, space, UNWINDING_MAX_DEPTH, history, stack);
+	return unwind(unwinding, sample, space, UNWINDING_MAX_DEPTH, history, runtime, stack);
 }
 
 struct error *unwinding_linked_caller(struct unwinding *unwinding, const struct sample *sample,

@@ -35,6 +35,7 @@ static inline uint32_t sample_kernel_chain_length(const struct sample *sample)
 
 struct unwinding;
 struct stack_history;
+struct runtime_stepper;
 
 /* Cheap: nothing is allocated or loaded before the first stack. Any architecture will do: where
  * there is no unwinder, stacks end at once with STACK_END_NO_RULE. */
@@ -49,10 +50,11 @@ MUST_USE struct error *unwinding_stack(struct unwinding *unwinding, const struct
 				       struct unwound_stack *stack);
 
 /* The same for a thread whose samples come in time order: draws on `history` for what the copy
- * lacks, and adds to it. */
+ * lacks, and adds to it. That and `runtime` may be NULL. */
 MUST_USE struct error *unwinding_next_stack(struct unwinding *unwinding,
 					    const struct sample *sample, const struct space *space,
 					    struct stack_history *history,
+					    const struct runtime_stepper *runtime,
 					    struct unwound_stack *stack);
 
 /* For a sample with registers and no copy of the stack, whose user code stood at `ip`: the return

@@ -43,7 +43,7 @@ struct runtime_stack {
 	const char *thread_name;
 };
 
-/* All are called on the live stage's thread. The last three may be NULL. */
+/* All are called on the live stage's thread. The last four may be NULL. */
 struct runtime_ops {
 	enum language language;
 	/* Whether the file holds the runtime. Asked once for each file that is mapped: be cheap. */
@@ -55,6 +55,9 @@ struct runtime_ops {
 	struct error *(*stack)(struct runtime_image *image, struct runtime_stack *stack);
 	/* Each other record from the kernel, after the model has taken it. */
 	struct error *(*record)(struct runtime_image *image, const struct record *record);
+	/* Before each sample is unwound: what steps over the runtime's generated code, or NULL. */
+	const struct runtime_stepper *(*stepper)(struct runtime_image *image,
+						 const struct resolved_sample *resolved);
 	bool (*add_notices)(void *shared, struct notices *notices);
 	void (*destroy_shared)(void *shared);
 };

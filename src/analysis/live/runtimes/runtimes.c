@@ -190,6 +190,18 @@ struct runtime_image *runtimes_find(const struct runtimes *runtimes,
 	return resolved->moment.image ? image : NULL;
 }
 
+const struct runtime_stepper *runtimes_stepper(struct runtime_image *first,
+					       const struct resolved_sample *resolved)
+{
+	const struct runtime_stepper *stepper = NULL;
+
+	for (struct runtime_image *image = first; image && image->start == first->start;
+	     image = image->next)
+		if (image->ops->stepper)
+			stepper = image->ops->stepper(image, resolved) ?: stepper;
+	return stepper;
+}
+
 struct error *runtimes_add_frames(struct runtime_image *first, struct runtime_stack *stack)
 {
 	for (struct runtime_image *image = first; image && image->start == first->start;

@@ -32,6 +32,9 @@ void runtimes_retire(struct runtimes *runtimes, uint64_t time);
 /* The first runtime of the sample's image, or NULL. */
 struct runtime_image *runtimes_find(const struct runtimes *runtimes,
 				    const struct resolved_sample *resolved);
+/* Asks that one, and each other of the image, before the sample is unwound. May give NULL. */
+const struct runtime_stepper *runtimes_stepper(struct runtime_image *first,
+					       const struct resolved_sample *resolved);
 /* Lets that one, and each other of the image, change the stack. */
 MUST_USE struct error *runtimes_add_frames(struct runtime_image *first,
 					   struct runtime_stack *stack);
