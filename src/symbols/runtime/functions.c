@@ -147,8 +147,13 @@ static size_t find_source(struct location location, struct source_frame *frames,
 	return 1;
 }
 
-static struct object_doubt explain(UNUSED struct object *object)
+static struct object_doubt explain(struct object *object)
 {
+	if (object->runtime_functions.count)
+		return (struct object_doubt){
+			"the code was thrown away, or its process ended, before it could be read",
+			"its callers still show where the time went"
+		};
 	return (struct object_doubt){ "the recording lacks the names of some runtime frames",
 				      "let the recorder end normally" };
 }

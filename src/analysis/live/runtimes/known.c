@@ -1,6 +1,8 @@
 /* The table of runtimes. */
+#include "analysis/live/runtimes/hotspot.h"
 #include "analysis/live/runtimes/runtimes.h"
 
 const struct runtime_ops *const known_runtimes[] = {
+	&hotspot_runtime,
 	NULL,
 };
