@@ -1,10 +1,12 @@
 PREFIX ?= /usr/local
 LIBDIR ?= lib
+PERF_LINK ?= no
 
 .PHONY: install uninstall package manuals
 
 install: all
 	@DESTDIR='$(DESTDIR)' packaging/install-files $(BUILD) '$(PREFIX)' '$(LIBDIR)'
+	@[ '$(PERF_LINK)' = no ] || packaging/perf-link '$(PERF_LINK)' '$(DESTDIR)$(PREFIX)/bin'
 
 uninstall:
 	@DESTDIR='$(DESTDIR)' packaging/uninstall-files '$(PREFIX)' '$(LIBDIR)'

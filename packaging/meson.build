@@ -39,7 +39,7 @@ manual_names = ['perfline', '_perfline', 'perfline.fish', 'perfline.1']
 manual_folders = [data / 'bash-completion/completions', data / 'zsh/site-functions',
   data / 'fish/vendor_completions.d', manual_folder]
 foreach name : command_names
-  manual_names += 'perfline-@0@.1'.format(name)
+  manual_names += 'perfline-@0@.1'.format(name.replace('_', '-'))
   manual_folders += manual_folder
 endforeach
 

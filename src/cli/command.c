@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include "base/spelling.h"
+#include "cli/personality.h"
 
 /* The build lists the files of commands/ there, as COMMAND(name). */
 #include "command_table.h"
@@ -14,6 +15,8 @@ const struct command *const commands[] = { COMMAND_TABLE NULL };
 
 const struct command *command_by_name(const char *name)
 {
+	if (personality->diff && !strcmp(personality->diff->name, name))
+		return personality->diff;
 	for (const struct command *const *command = commands; *command; command++)
 		if (!strcmp((*command)->name, name))
 			return *command;
@@ -26,10 +29,7 @@ static const struct {
 } perf_commands[] = {
 	{ "archive", "A recording of ours holds its own names: send the file alone." },
 	{ "buildid-cache", "A recording of ours holds its own names, and needs no cache." },
-	{ "buildid-list", "`perfline info` shows a recording's build ids." },
 	{ "data", "`perfline export` writes other formats." },
-	{ "evlist", "`perfline info` shows a recording's events." },
-	{ "inject", "JIT code needs no inject step here, and `perfline repair` mends a file." },
 	{ "probe", "`perfline record --calls FUNCTION` probes functions." },
 	{ "sched", "`perfline record --off-cpu` shows where threads wait." },
 	{ "timechart", "The page of `perfline flamegraph` has a timeline of tasks." },
@@ -57,9 +57,10 @@ struct error *command_unknown(const char *name)
 			continue;
 		struct error *error =
 			error_new(ERROR_UNSUPPORTED, "perfline does not have perf's `%s`", name);
+		const char *remedy = perf_commands[i].instead ?: personality->where_perf_is;
 
-		if (perf_commands[i].instead)
-			return error_with_remedy(error, "%s", perf_commands[i].instead);
+		if (remedy)
+			return error_with_remedy(error, "%s", remedy);
 		return error_with_remedy(error, "Use `perf %s` for that.", name);
 	}
 

@@ -87,7 +87,8 @@ struct command {
 	struct error *(*run)(struct invocation *invocation);
 };
 
-/* Every command, ended by NULL. The file commands/NAME.c defines NAME_command. */
+/* Every command, ended by NULL. The file commands/NAME.c defines NAME_command, with an underscore
+ * for a dash. */
 extern const struct command *const commands[];
 
 const struct command *command_by_name(const char *name);

@@ -21,6 +21,7 @@
 
 static struct output standard_output = { .fd = STDOUT_FILENO };
 static pid_t pager;
+static bool forgoes_pager;
 
 static struct {
 	pthread_mutex_t lock;
@@ -142,11 +143,16 @@ static void start_pager(void)
 	close(ends[0]);
 }
 
+void console_forgo_pager(void)
+{
+	forgoes_pager = true;
+}
+
 struct output *console_paged_output(void)
 {
 	struct output *output = console_output();
 
-	if (!pager && console_is_terminal() && !terminal_is_dumb())
+	if (!pager && !forgoes_pager && console_is_terminal() && !terminal_is_dumb())
 		start_pager();
 	return output;
 }

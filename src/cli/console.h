@@ -9,6 +9,8 @@
 struct output *console_output(void);
 /* The same, through $PAGER (or less) if it is a terminal. Call it once the text is ready. */
 struct output *console_paged_output(void);
+/* From now on, that is plain standard output. */
+void console_forgo_pager(void);
 /* Flushes standard output, and waits for the pager. */
 MUST_USE struct error *console_finish(void);
 

@@ -41,8 +41,8 @@ void help_overview(struct output *output)
 			      "  perfline flamegraph -- ./program  record and draw in one step\n\n"
 			      "Commands:\n");
 	for (const struct command *const *command = commands; *command; command++) {
-		output_printf(output, "  %-12s", (*command)->name);
-		wrap(output, (*command)->summary, 14, 14);
+		output_printf(output, "  %-14s", (*command)->name);
+		wrap(output, (*command)->summary, 16, 16);
 	}
 	output_string(output, "\n`perfline COMMAND --help` shows a command's flags.\n");
 }

@@ -5,6 +5,8 @@
 #include "analysis/file/load.h"
 #include "base/workers.h"
 #include "cli/console.h"
+#include "cli/personality.h"
+#include "view/script/script.h"
 
 #define INPUT(field) offsetof(struct input_settings, field)
 #define FILTER(field) offsetof(struct filter, field)
@@ -66,7 +68,8 @@ static const char *default_path(void)
 	struct stat status;
 	bool piped = !fstat(STDIN_FILENO, &status) && S_ISFIFO(status.st_mode);
 
-	return piped && access("perf.data", F_OK) ? "-" : "perf.data";
+	return piped && (personality->prefers_pipes || access("perf.data", F_OK)) ? "-"
+										  : "perf.data";
 }
 
 struct analysis_options input_options(const struct input_settings *settings)
@@ -95,6 +98,16 @@ struct error *input_analysis(const struct input_settings *settings, struct analy
 	return NULL;
 }
 
+void input_print_header(const struct input_settings *settings, const struct recording *recording,
+			struct output *output)
+{
+	const char *path = input_options(settings).recording.path;
+	struct stat status;
+	int failure = strcmp(path, "-") ? stat(path, &status) : fstat(STDIN_FILENO, &status);
+
+	script_print_header(recording, failure ? 0 : status.st_mtime, output);
+}
+
 struct error *input_finish(const struct analysis *analysis)
 {
 	CLEANUP(notices_deinit) struct notices notices = { 0 };
@@ -105,17 +118,30 @@ struct error *input_finish(const struct analysis *analysis)
 	return NULL;
 }
 
-struct error *input_init(struct input *input, const struct input_settings *settings,
+struct error *input_open(struct input *input, const struct input_settings *settings,
 			 const struct aggregate_options *options)
 {
 	struct analysis_options opening = input_options(settings);
 
 	*input = (struct input){ 0 };
-	TRY(load_profile(&opening, options, &input->analysis, &input->profile));
-	if (input->analysis)
+	return load_input(&opening, options, &input->analysis, &input->profile);
+}
+
+struct error *input_aggregate(struct input *input, const struct aggregate_options *options)
+{
+	if (input->analysis) {
+		TRY(analysis_profile(input->analysis, options, &input->profile));
 		console_notices(&input->analysis->notices);
+	}
 	console_notices(&input->profile->notices);
 	return NULL;
+}
+
+struct error *input_init(struct input *input, const struct input_settings *settings,
+			 const struct aggregate_options *options)
+{
+	TRY(input_open(input, settings, options));
+	return input_aggregate(input, options);
 }
 
 void input_deinit(struct input *input)

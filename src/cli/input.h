@@ -26,6 +26,10 @@ struct analysis_options input_options(const struct input_settings *settings);
 MUST_USE struct error *input_analysis(const struct input_settings *settings,
 				      struct analysis **analysis);
 
+/* perf's --header, which dates a recording by the last change of its file. */
+void input_print_header(const struct input_settings *settings, const struct recording *recording,
+			struct output *output);
+
 /* Ends the output, and shows what had to be guessed while naming the samples of `analysis`. */
 MUST_USE struct error *input_finish(const struct analysis *analysis);
 
@@ -35,7 +39,12 @@ struct input {
 	struct profile *profile;
 };
 
-/* Shows the notices too. */
+/* Shows the notices too. Needs input_deinit() after a failure too. */
 MUST_USE struct error *input_init(struct input *input, const struct input_settings *settings,
 				  const struct aggregate_options *options);
+/* The same in two steps, for options that depend on the recording. */
+MUST_USE struct error *input_open(struct input *input, const struct input_settings *settings,
+				  const struct aggregate_options *options);
+MUST_USE struct error *input_aggregate(struct input *input,
+				       const struct aggregate_options *options);
 void input_deinit(struct input *input);

@@ -2,21 +2,22 @@
 #include <fcntl.h>
 
 #include "cli/console.h"
-#include "cli/edition.h"
 #include "cli/flags.h"
 #include "cli/help.h"
+#include "cli/personality.h"
 
-static struct error *run_command(const struct command *command, int argc, char **argv,
+/* The command's own words are the `count` at the end of `argv`. */
+static struct error *run_command(const struct command *command, int argc, char **argv, size_t count,
 				 int *exit_status)
 {
 	/* Parsing reorders the words, and a recording keeps the command line as it was. */
-	AUTO_FREE char **words = calloc((size_t)argc, sizeof(*words));
+	AUTO_FREE char **words = calloc(count + 1, sizeof(*words));
 	AUTO_FREE void *settings = calloc(1, MAX(command->settings_size, 1));
 	struct invocation invocation = { .settings = settings, .argv = argv };
 	bool wants_help = false;
 
 	TRY_ALLOC(words && settings);
-	memcpy(words, argv + 2, (size_t)(argc - 2) * sizeof(*words));
+	memcpy(words, argv + argc - count, count * sizeof(*words));
 	if (command->defaults)
 		command->defaults(settings);
 	struct error *error = flags_parse(command, words, &invocation, &wants_help);
@@ -32,20 +33,25 @@ static struct error *run_command(const struct command *command, int argc, char *
 
 static struct error *run(int argc, char **argv, int *exit_status)
 {
-	const char *name = argc > 1 ? argv[1] : "--help";
+	int position = 1;
+
+	for (; position < argc && !strcmp(argv[position], "--no-pager"); position++)
+		console_forgo_pager();
+
+	const char *name = position < argc ? argv[position] : "--help";
 
 	if (!strcmp(name, "--help") || !strcmp(name, "-h")) {
 		help_overview(console_output());
 		return NULL;
 	}
-	if (!strcmp(name, "--version") || !strcmp(name, "-v") || !strcmp(name, "version")) {
-		output_string(console_output(), "perfline " PERFLINE_VERSION_TEXT "\n");
-		output_string(console_output(), edition_note);
-		return NULL;
-	}
+	if (!strcmp(name, "--version") || !strcmp(name, "-v"))
+		name = "version";
+
 	const struct command *command = command_by_name(name);
 
-	return command ? run_command(command, argc, argv, exit_status) : command_unknown(name);
+	if (!command)
+		return command_unknown(name);
+	return run_command(command, argc, argv, (size_t)(argc - position - 1), exit_status);
 }
 
 /* Otherwise a file that we open could take the place of one, and receive our messages. */
@@ -61,6 +67,7 @@ int main(int argc, char **argv)
 	int exit_status = 0;
 
 	fill_standard_descriptors();
+	personality_choose(argv[0]);
 	struct error *error = run(argc, argv, &exit_status);
 	struct error *late = console_finish();
 

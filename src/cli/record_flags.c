@@ -8,6 +8,7 @@
 #include "cli/console.h"
 #include "cli/control.h"
 #include "cli/leftovers.h"
+#include "cli/personality.h"
 
 #define SETTING(field) offsetof(struct record_settings, field)
 
@@ -67,8 +68,9 @@ static struct error *parse_call_graph(void *field, const char *value)
 		if (strlen(call_graph_names[mode]) != length ||
 		    strncmp(value, call_graph_names[mode], length) != 0)
 			continue;
-		options->call_graph = mode;
-		options->stack_copy = 0;
+		options->call_graph =
+			mode == CALL_GRAPH_UNWOUND ? personality->stacks_by_dwarf : mode;
+		options->stack_copy = personality->stack_copy;
 		return value[length] ? parse_stack_copy(value + length + 1, options) : NULL;
 	}
 	if (!strcmp(value, "no"))
@@ -84,7 +86,7 @@ static struct error *parse_stacks_on(void *field, UNUSED const char *value)
 	struct recorder_options *options = field;
 
 	if (options->call_graph == CALL_GRAPH_NONE)
-		options->call_graph = CALL_GRAPH_UNWOUND;
+		options->call_graph = personality->stacks_by_g;
 	return NULL;
 }
 

@@ -1,7 +1,7 @@
 """Fixtures for the tests that run the command. The helpers themselves are in harness.py."""
 
 import pytest
-from harness import Workloads, why_not_recording
+from harness import PERFLINE, Workloads, why_not_recording
 
 
 @pytest.fixture(scope="session")
@@ -33,3 +33,11 @@ def own_home(tmp_path_factory):
 def own_folder(tmp_path, monkeypatch):
     """Each test runs in an empty folder."""
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def link(tmp_path_factory):
+    """A link named perf to perfline, alone in its folder."""
+    path = tmp_path_factory.mktemp("link") / "perf"
+    path.symlink_to(PERFLINE)
+    return path

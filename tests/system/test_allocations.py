@@ -29,7 +29,10 @@ class Outcome(NamedTuple):
 
 @pytest.fixture(scope="module")
 def failing(workloads):
-    """`failing(number, *arguments)` runs perfline. With 0, nothing fails."""
+    """`failing(number, *arguments)` runs perfline, or with "perf" first under that name.
+
+    With 0, nothing fails.
+    """
     if re.search(rb"__[atm]san_init", PERFLINE.read_bytes()):
         pytest.skip("a sanitizer has an allocator of its own")
     if "libc.so.6" not in run("ldd", PERFLINE, check=False).stdout:
@@ -46,7 +49,8 @@ def failing(workloads):
             # glibc then spoils what is freed, and finds more of what is freed twice.
             "GLIBC_TUNABLES": "glibc.malloc.perturb=165:glibc.malloc.tcache_count=0",
         }
-        done = perfline(*arguments, env=environment, check=False, text=False)
+        argv = arguments if arguments[0] == "perf" else (PERFLINE, *arguments)
+        done = run(*argv, executable=PERFLINE, env=environment, check=False, text=False)
         stack, _, counts = Path("log").read_text().partition("=")
         result = done.stdout + b"".join(path.read_bytes() for path in Path().glob("out*"))
         return Outcome(
@@ -105,6 +109,13 @@ def fail_each(failing, extent, arguments, is_whole=None):
         "script -i file.data --inline -F +srcline --show-task-events --show-mmap-events",
         "tasks -i file.data -S burn_first --json",
         "list page-faults",
+        "buildid-list -H -i pipe.data",
+        "evlist -v -i two-events.data",
+        "inject -b -i file.data -o out",
+        "report --stats -i file.data",
+        "report --tasks -i file.data",
+        "perf diff -p file.data compressed.data file.data",
+        "perf annotate -i off-cpu.data",
         "calls -i calls.data --tree --histogram --slowest",
         "annotate -i off-cpu.data",
         "diff file.data compressed.data",

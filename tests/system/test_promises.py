@@ -164,7 +164,7 @@ def assert_kept(name, present):
 
 def present_flags():
     overview = perfline("--help").stdout.partition("Commands:")[2]
-    for command in re.findall(r"^  (\w+)", overview, re.MULTILINE):
+    for command in re.findall(r"^  (\w[\w-]*)", overview, re.MULTILINE):
         yield command
         text = perfline(command, "--help").stdout
         for letter, name, value in re.findall(
@@ -187,7 +187,7 @@ def key_paths(value, path):
 
 def present_keys():
     kitchen, file = RECORDINGS / "kitchen.data", RECORDINGS / "file.data"
-    every_key = "comm,tid,dso,sym,srcline,srcfile,process,image,host,activity,core_type"
+    every_key = "comm,tid,dso,sym,srcline,srcfile,process,image,host,activity,trace,core_type"
     for command, *flags in [
         ("report", "-i", kitchen),
         ("report", "-i", kitchen, "--max-stack", 2, "--sort", every_key, "-g", "graph,5,srcline"),

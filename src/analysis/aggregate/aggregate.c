@@ -266,6 +266,11 @@ static struct error *read_profile(struct aggregation *reading, struct profile **
 
 	TRY(selection_init(&reading->selection, &options->filter, analysis));
 	plan_slices(reading);
+	if (options->by_trace) {
+		TRY(tracepoints_create(recording, &reading->plan.tracepoints));
+		tracepoints_name_functions(reading->plan.tracepoints, analysis_name_kernel_function,
+					   (void *)analysis);
+	}
 	/* Spans follow from the order of a thread's records. */
 	if (reading->selection.by_spans) {
 		threads = 1;
@@ -307,6 +312,8 @@ struct error *analysis_profile(const struct analysis *analysis,
 	for (unsigned i = 0; i < analysis->threads; i++)
 		tally_deinit(&reading->tallies[i]);
 	resolver_destroy(reading->span_resolver);
+	if (reading->plan.tracepoints)
+		tracepoints_destroy(reading->plan.tracepoints);
 	selection_deinit(&reading->selection);
 	map_deinit(&reading->plan.loading.states);
 	if (!error)

@@ -17,6 +17,7 @@ struct aggregate_options {
 	 * needs them: each such frame is at its function's start. Far fewer rows then differ. */
 	bool by_function;
 	bool by_cpu;
+	bool by_trace; /* only in a recording */
 	bool no_names; /* only labels matter: every row gets the same nameless frame */
 	bool perf_names; /* for perf's text: its choice of alias, and nothing added to namesakes */
 	bool declarations; /* of all functions, if the recording stores them: else of namesakes */

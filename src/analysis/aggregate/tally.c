@@ -75,6 +75,7 @@ void tally_deinit(struct tally *tally)
 	location_table_deinit(&tally->locations);
 	vector_deinit(&tally->events);
 	interner_deinit(&tally->labels);
+	interner_deinit(&tally->traces);
 	vector_deinit(&tally->wanted);
 	vector_deinit(&tally->rows);
 	vector_deinit(&tally->orders);
@@ -100,6 +101,7 @@ struct profile_label tally_label_for_profile(const struct tally_plan *plan,
 	result.comm = label->name;
 	result.host = plan->host;
 	result.core_type = label->core_type;
+	result.trace = label->trace;
 	result.cpu = label->cpu;
 	result.slice = label->slice;
 	if (!label->task)
@@ -144,6 +146,17 @@ static uint32_t slice_of(const struct tally_plan *plan, uint64_t time)
 	return (uint32_t)MIN(elapsed / plan->slice_duration, plan->options->slices - 1);
 }
 
+static struct error *find_trace(struct tally *tally, const struct sample *sample,
+				const char **trace)
+{
+	CLEANUP(output_deinit) struct output text = OUTPUT_TO_MEMORY;
+
+	if (!tracepoints_print(tally->plan->tracepoints, sample, &text))
+		output_string(&text, "N/A");
+	TRY_ALLOC(output_text(&text) && (*trace = interner_string(&tally->traces, text.bytes)));
+	return NULL;
+}
+
 static struct error *find_label(struct tally *tally, const struct resolved_sample *resolved,
 				const struct tally_weight *weight, uint32_t *id)
 {
@@ -156,17 +169,21 @@ static struct error *find_label(struct tally *tally, const struct resolved_sampl
 	struct cached_label *cached =
 		&tally->caches->labels[((uint32_t)origin->tid + 7 * weight->event) % LABEL_CACHE];
 	struct tally_label *label = &cached->label;
+	const char *trace = NULL;
 
+	if (UNLIKELY(tally->plan->tracepoints))
+		TRY(find_trace(tally, resolved->sample, &trace));
 	if (UNLIKELY(!cached->filled || label->task != moment->task ||
 		     label->image != moment->image || label->name != moment->name ||
 		     label->pid != origin->pid || label->tid != origin->tid ||
 		     label->event != event || label->core_type != core_type ||
 		     label->activity != weight->activity || label->cpu != cpu ||
-		     label->slice != slice)) {
+		     label->trace != trace || label->slice != slice)) {
 		*label = (struct tally_label){ .task_bits = 0,
 					       .image_bits = 0,
 					       .name_bits = 0,
 					       .core_type_bits = 0,
+					       .trace_bits = 0,
 					       origin->pid,
 					       origin->tid,
 					       event,
@@ -177,6 +194,7 @@ static struct error *find_label(struct tally *tally, const struct resolved_sampl
 		label->image = moment->image;
 		label->name = moment->name;
 		label->core_type = core_type;
+		label->trace = trace;
 		TRY(add_label(tally, cached));
 	}
 	*id = cached->id;
@@ -326,7 +344,7 @@ struct error *tally_add(struct tally *tally, const struct resolved_sample *resol
 bool tally_takes_heads(const struct aggregate_options *options)
 {
 	return !options->stacks && !options->keep_samples && !options->no_names &&
-	       !options->by_cpu && !options->filter.cpus && !options->slices;
+	       !options->by_trace && !options->by_cpu && !options->filter.cpus && !options->slices;
 }
 
 static size_t leaf_slot(uint32_t where, uint32_t label)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/aggregate/location_table.h"
+#include "format/tracepoints.h"
 #include "profile/row_table.h"
 
 enum {
@@ -26,6 +27,10 @@ struct tally_label {
 		const char *core_type;
 		uint64_t core_type_bits;
 	};
+	union {
+		const char *trace; /* in the tally's `traces`, or NULL */
+		uint64_t trace_bits;
+	};
 	int32_t pid;
 	int32_t tid;
 	uint32_t event;
@@ -45,6 +50,7 @@ struct tally_plan {
 	const struct aggregate_options *options;
 	const struct schema *schema;
 	const char *host;
+	struct tracepoints *tracepoints; /* NULL unless labels have their text */
 	uint64_t start_time;
 	uint64_t slice_duration; /* 0 for no slices */
 	struct object_loading loading;
@@ -70,6 +76,7 @@ struct tally {
 	struct location_table locations;
 	VECTOR(uint32_t) events; /* by event of the schema: that of the profile */
 	struct interner labels;
+	struct interner traces;
 	VECTOR(bool) wanted; /* by label: whether the filter lets it through */
 	struct profile_rows rows; /* their frames are locations */
 	VECTOR(uint64_t) orders; /* by row: that of its first sample */

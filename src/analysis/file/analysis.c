@@ -177,3 +177,20 @@ struct error *analysis_for_each_chunk(const struct analysis *analysis, unsigned 
 		resolver_destroy(pass.resolvers[i]);
 	return error;
 }
+
+const char *analysis_name_kernel_function(void *context, uint64_t address, uint64_t *start)
+{
+	const struct analysis *analysis = context;
+	const struct mapping *mapping =
+		space_find(timeline_kernel_space(analysis->model.timeline), address);
+	struct location location;
+	struct symbol symbol;
+
+	if (!mapping)
+		return NULL;
+	location = (struct location){ mapping->object, address - mapping->start + mapping->offset };
+	if (!location_symbol(location, &symbol))
+		return NULL;
+	*start = address - (location.offset - symbol.start);
+	return symbol.name;
+}

@@ -29,6 +29,9 @@ MUST_USE struct error *analysis_open(const struct analysis_options *options,
 void analysis_destroy(struct analysis *analysis);
 DEFINE_AUTO(analysis);
 
+/* A function_namer for tracepoints, whose context is the analysis. */
+const char *analysis_name_kernel_function(void *context, uint64_t address, uint64_t *start);
+
 /* One chunk's samples, and the resolver of the worker that is given them. */
 struct sample_chunk {
 	size_t index;

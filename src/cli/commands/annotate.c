@@ -1,5 +1,6 @@
 #include "cli/console.h"
 #include "cli/input.h"
+#include "cli/personality.h"
 #include "tui/tui.h"
 #include "view/annotate/listing.h"
 
@@ -21,6 +22,7 @@ struct annotate_settings {
 	bool source;
 	bool stdio;
 	bool json;
+	bool counts; /* our own layout always has them */
 };
 
 #define AT(field) offsetof(struct annotate_settings, field)
@@ -42,7 +44,7 @@ static const struct flag annotate_flags[] = {
 
 	{ "stdio2", 0, FLAG_SWITCH, AT(stdio) },
 	{ "tui", 0, FLAG_HARMLESS },
-	{ "show-nr-samples", 'n', FLAG_HARMLESS },
+	{ "show-nr-samples", 'n', FLAG_SWITCH, AT(counts) },
 	{ "print-line", 'l', FLAG_HARMLESS },
 	{ "skip-missing", 0, FLAG_HARMLESS },
 	{ "ignore-vmlinux", 0, FLAG_HARMLESS },
@@ -101,10 +103,13 @@ static struct error *print_choices(const struct annotate_settings *settings,
 		TRY(gather_notices(notices, &annotation.notices));
 		if (settings->json) {
 			annotation_to_json(&annotation, &json);
-			continue;
+		} else if (personality->perf_layouts) {
+			TRY(annotation_print_as_perf(&annotation, &settings->options,
+						     settings->counts, output));
+		} else {
+			output_string(output, request == choices->items ? "" : "\n");
+			TRY(annotation_print(&annotation, &settings->options, output));
 		}
-		output_string(output, request == choices->items ? "" : "\n");
-		TRY(annotation_print(&annotation, &settings->options, output));
 	}
 	if (settings->json) {
 		json_end_array(&json);
@@ -122,7 +127,9 @@ static struct error *print_annotations(const struct annotate_settings *settings)
 	uint64_t limit = settings->limit;
 
 	if (limit == NO_LIMIT_GIVEN)
-		limit = settings->symbol || settings->min_percent > 0 ? 0 : DEFAULT_FUNCTIONS;
+		limit = settings->symbol || settings->min_percent > 0 || personality->perf_layouts
+				? 0
+				: DEFAULT_FUNCTIONS;
 	TRY(input_init(&input, &settings->input, &needs));
 	if (!input.analysis)
 		return annotate_lacks_recording();

@@ -1,9 +1,11 @@
 #include <inttypes.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/control.h"
+#include "cli/personality.h"
 #include "cli/record_flags.h"
 #include "format/branch_filter.h"
 #include "format/write/writer.h"
@@ -216,6 +218,32 @@ static void show_summary(const struct recorder_options *options,
 		       size, is_small ? "KiB" : "MiB");
 }
 
+/* Scripts take the count of samples from this line. */
+static void show_summary_as_perf(const struct recorder_options *options,
+				 const struct recorder_totals *totals)
+{
+	CLEANUP(output_deinit) struct output text = OUTPUT_TO_FD(STDERR_FILENO);
+
+	output_line(&text, "[ perf record: Captured and wrote %.3f MB %s (%" PRIu64 " samples) ]",
+		    (double)totals->written_bytes / (double)MIB, options->path, totals->samples);
+	error_destroy(output_flush(&text));
+}
+
+static const char *default_path(void)
+{
+	struct stat status;
+	bool is_piped = !fstat(STDOUT_FILENO, &status) && S_ISFIFO(status.st_mode);
+
+	return is_piped && personality->prefers_pipes ? "-" : DEFAULT_PATH;
+}
+
+static void set_defaults(void *untyped)
+{
+	struct record_command_settings *settings = untyped;
+
+	settings->record.options = personality->recording;
+}
+
 static void on_control(const struct recorder *recorder, const struct control_command *command,
 		       bool is_done)
 {
@@ -224,14 +252,16 @@ static void on_control(const struct recorder *recorder, const struct control_com
 
 static struct error *run_record(struct invocation *invocation)
 {
-	const struct record_command_settings *settings = invocation->settings;
+	struct record_command_settings *settings = invocation->settings;
 	struct recorder_options options;
 	struct record_outcome outcome;
 	AUTO(probes) struct probes *probes = NULL;
 	CLEANUP(notices_deinit) struct notices notices = { 0 };
 
+	if (!invocation->operand_count && !record_has_target(&settings->record))
+		settings->record.options.targets.all_cpus = personality->records_machine;
 	TRY(record_options(&settings->record, invocation, &options));
-	options.path = options.path ?: DEFAULT_PATH;
+	options.path = options.path ?: default_path();
 	options.on_control = settings->quiet ? NULL : on_control;
 	options.sample_fields = sample_fields(settings);
 	if (settings->calls.count)
@@ -244,7 +274,8 @@ static struct error *run_record(struct invocation *invocation)
 
 	invocation->exit_status = outcome.exit_status;
 	if (!error && !settings->quiet)
-		show_summary(&options, &outcome.totals);
+		(personality->perf_layouts ? show_summary_as_perf : show_summary)(&options,
+										  &outcome.totals);
 	return error;
 }
 
@@ -279,5 +310,6 @@ const struct command record_command = {
 		},
 	.operands = OPERANDS_COMMAND,
 	.settings_size = sizeof(struct record_command_settings),
+	.defaults = set_defaults,
 	.run = run_record,
 };

@@ -2,8 +2,10 @@
 
 #include "cli/console.h"
 #include "cli/input.h"
+#include "cli/personality.h"
 #include "tui/tui.h"
-#include "view/script/script.h"
+#include "view/info/info.h"
+#include "view/tasks/perf_tasks.h"
 
 enum percentage {
 	PERCENTAGE_ABSOLUTE,
@@ -24,6 +26,9 @@ struct report_settings {
 	bool stdio;
 	bool header;
 	bool header_only;
+	bool stats;
+	bool tasks;
+	bool no_branches;
 };
 
 static struct error *parse_columns(void *field, const char *value)
@@ -72,6 +77,8 @@ static const struct flag report_flags[] = {
 	  "where annotations find moved sources, as in `perfline annotate`" },
 	{ "header", 0, FLAG_SWITCH, AT(header), NULL, "start with what the file says of itself" },
 	{ "header-only", 0, FLAG_SWITCH, AT(header_only), NULL, "print that alone" },
+	{ "stats", 0, FLAG_SWITCH, AT(stats), NULL, "only count the records of each type" },
+	{ "tasks", 0, FLAG_SWITCH, AT(tasks), NULL, "only list the threads, as perf does" },
 	{ 0 },
 };
 
@@ -106,15 +113,14 @@ static const struct flag table_flags[] = {
 	{ "branch-stack", 'b', FLAG_SWITCH, AT(options.branches), NULL,
 	  "count the branches in the samples' branch stacks" },
 
+	{ "no-branch-stack", 0, FLAG_SWITCH, AT(no_branches) },
 	{ "tui", 0, FLAG_HARMLESS },
 	{ "skip-empty", 0, FLAG_HARMLESS },
 	{ "ignore-vmlinux", 0, FLAG_HARMLESS },
 	{ "stdio-color", 0, FLAG_CHOICE, AT(colour), "WHEN", .fallback = "always",
 	  .choices = (const char *const[]){ "never", "auto", NULL } },
-	{ "tasks", 0, FLAG_REFUSED, .help = "Use `perfline tasks`." },
 	{ "threads", 'T', FLAG_REFUSED, .help = "Use --sort tid." },
 	{ "mmaps", 0, FLAG_REFUSED, .help = "Use `perfline script --show-mmap-events`." },
-	{ "stats", 0, FLAG_REFUSED, .help = "Use `perfline info`." },
 	{ "show-info", 'I', FLAG_REFUSED, .help = "Use `perfline info`." },
 	{ "dump-raw-trace", 'D', FLAG_REFUSED, .help = "`perfline info` counts the records." },
 	{ "group", 0, FLAG_REFUSED, .help = "Each event gets a table of its own." },
@@ -172,6 +178,7 @@ static void settle_options(struct report_settings *settings)
 
 	options->children = choices[settings->children];
 	options->inlines = choices[settings->inlines];
+	options->branches &= !settings->no_branches;
 	options->relative = settings->percentage == PERCENTAGE_RELATIVE;
 	options->max_stack = (uint32_t)MIN(settings->max_stack, PROFILE_DEPTH_MAX);
 	options->counts_cut_stacks = settings->max_doubt >= 0;
@@ -195,27 +202,42 @@ static struct error *check_doubt(struct doubts *doubts, double limit)
 				 "The main cause: %s (%s).", doubt->cause, doubt->remedy);
 }
 
-static struct error *print_header_alone(const struct input_settings *input)
+static struct error *describe_recording(const struct report_settings *settings)
 {
 	AUTO(analysis) struct analysis *analysis = NULL;
+	CLEANUP(info_deinit) struct info info = { 0 };
 
-	TRY(input_analysis(input, &analysis));
-	script_print_header(analysis->recording, console_output());
+	TRY(input_analysis(&settings->input, &analysis));
+	if (settings->header || settings->header_only)
+		input_print_header(&settings->input, analysis->recording, console_output());
+	if (settings->header_only)
+		return NULL;
+	if (!settings->stats)
+		return perf_tasks_print(analysis->model.timeline, console_output());
+	TRY(info_init(&info, analysis));
+	info_print_stats(&info, console_output());
 	return NULL;
 }
 
-static struct error *print_report(const struct report_settings *settings)
+static struct error *print_report(struct report_settings *settings)
 {
 	struct aggregate_options needs = report_needs(&settings->options);
 	CLEANUP(input_deinit) struct input input = { 0 };
 	CLEANUP(doubts_deinit) struct doubts doubts = { 0 };
 	struct output *output;
 
-	TRY(input_init(&input, &settings->input, &needs));
+	TRY(input_open(&input, &settings->input, &needs));
+	if (personality->perf_layouts) {
+		report_take_perf_defaults(&settings->options,
+					  input.analysis ? input.analysis->recording : NULL,
+					  !settings->no_branches);
+		needs = report_needs(&settings->options);
+	}
+	TRY(input_aggregate(&input, &needs));
 	TRY(doubts_init(&doubts, input.profile));
 	output = report_is_summary(&settings->options) ? console_output() : console_paged_output();
 	if (settings->header && input.analysis && !settings->options.json)
-		script_print_header(input.analysis->recording, output);
+		input_print_header(&settings->input, input.analysis->recording, output);
 	TRY(report_print(
 		&(struct report){ &settings->options, input.profile, input.analysis, &doubts },
 		output));
@@ -263,8 +285,8 @@ static struct error *run_report(struct invocation *invocation)
 
 	settle_options(settings);
 	TRY(report_check(&settings->options));
-	if (settings->header_only)
-		return print_header_alone(&settings->input);
+	if (settings->header_only || settings->stats || settings->tasks)
+		return describe_recording(settings);
 	if (!wants_text(settings) && tui_is_possible())
 		return browse(settings);
 	return print_report(settings);
@@ -280,8 +302,8 @@ const struct command report_command = {
 		"own, on one screen, and ends with what is in doubt. Any flag of perf's tables "
 		"gives the text of perf report instead, with every row.\n\n"
 		"The keys of --sort are comm, pid, tid, cpu, dso, sym, srcline, srcfile, process, "
-		"image, host and activity. With -b they are comm, pid, tid, cpu, dso_from, dso_to, "
-		"symbol_from, symbol_to, mispredict, abort, in_tx and cycles.",
+		"image, host, activity and trace. With -b they are comm, pid, tid, cpu, dso_from, "
+		"dso_to, symbol_from, symbol_to, mispredict, abort, in_tx and cycles.",
 	.examples =
 		(const char *const[]){
 			"perfline report", "perfline report --callers malloc",

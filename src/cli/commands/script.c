@@ -4,6 +4,8 @@
 
 #include "cli/console.h"
 #include "cli/input.h"
+#include "cli/personality.h"
+#include "format/parts/recorder.h"
 
 #define MAX_STACK_UNSET UINT64_MAX
 
@@ -117,9 +119,12 @@ static struct error *run_script(struct invocation *invocation)
 		options->max_stack = SCRIPT_DEFAULT_MAX_STACK;
 	TRY(filter_check(&options->filter));
 	TRY(input_analysis(&settings->input, &analysis));
+	if (personality->perf_layouts && !settings->inlines &&
+	    recorder_unwound_stacks(analysis->recording))
+		options->inlines = SCRIPT_INLINES_ALL;
 	output = console_paged_output();
 	if (settings->header || settings->header_only)
-		script_print_header(analysis->recording, output);
+		input_print_header(&settings->input, analysis->recording, output);
 	if (settings->header_only)
 		return NULL;
 	TRY(script_print(analysis, options, output, &printed));

@@ -1,4 +1,5 @@
 #include "cli/console.h"
+#include "cli/personality.h"
 #include "cli/record_flags.h"
 #include "tui/live/frames.h"
 #include "tui/tui.h"
@@ -84,6 +85,7 @@ static void set_defaults(void *untyped)
 {
 	struct top_settings *settings = untyped;
 
+	settings->record.options = personality->recording;
 	settings->frames.keys = DEFAULT_SORT_KEYS;
 	settings->frames.interval = 2 * NS_PER_SECOND;
 	settings->frames.rows = 20;

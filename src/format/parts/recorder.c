@@ -28,3 +28,14 @@ bool recorder_part_decode(const struct part *stored, struct recorder_part *part)
 		*part = (struct recorder_part){ 0 };
 	return !cursor.failed;
 }
+
+bool recorder_unwound_stacks(const struct recording *recording)
+{
+	struct recorder_part part;
+
+	vector_for_each(event, &recording->schema.events)
+		if ((*event)->attr.sample_type & WIRE_SAMPLE_STACK_USER)
+			return false;
+	return recorder_part_decode(recording_part(recording, PART_RECORDER), &part) &&
+	       part.stack_copy;
+}

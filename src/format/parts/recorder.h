@@ -28,6 +28,9 @@ struct recorder_part {
 	uint32_t denied_processes; /* that could not be sampled or read */
 };
 
+/* Whether its callchains were unwound from copies of the stack while it was made. */
+bool recorder_unwound_stacks(const struct recording *recording);
+
 void recorder_part_encode(const struct recorder_part *part, struct output *output);
 /* False, with all zeros, if `stored` is NULL, of another version, or damaged. */
 bool recorder_part_decode(const struct part *stored, struct recorder_part *part);

@@ -36,14 +36,19 @@ struct error *listing_rows_fill(struct listing_rows *rows, const struct annotati
 	return NULL;
 }
 
+void listing_write_source(const char *line, struct output *text)
+{
+	for (const char *at = line + strspn(line, " \t"); *at; at++)
+		output_char(text, *at == '\t' ? ' ' : *at);
+}
+
 static void write_line(const struct annotated_line *line, struct output *text)
 {
 	output_printf(text, "%s:%" PRIu32, text_base_name(line->file), line->number);
 	if (!line->text)
 		return;
 	output_string(text, "  ");
-	for (const char *at = line->text + strspn(line->text, " \t"); *at; at++)
-		output_char(text, *at == '\t' ? ' ' : *at);
+	listing_write_source(line->text, text);
 }
 
 static void write_calls(const struct inlined_call *innermost, struct output *text)

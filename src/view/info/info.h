@@ -19,9 +19,10 @@ MUST_USE struct error *info_init(struct info *info, const struct analysis *analy
 void info_deinit(struct info *info);
 
 void info_print(const struct info *info, struct output *output);
+void info_print_stats(const struct info *info, struct output *output);
 void info_print_json(const struct info *info, struct output *output);
 
-/* For the two printers. */
+/* For the printers. */
 const char *info_form_name(enum recording_kind kind);
 /* Of a bit of sample_type. NULL if it is unknown. */
 const char *info_field_name(unsigned bit);

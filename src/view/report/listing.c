@@ -3,7 +3,6 @@
 #include "view/report/graphs.h"
 
 enum {
-	TASK_ID_WIDTH = 7,
 	UNNAMED_DSO_WIDTH = 16,
 	UNNAMED_SYMBOL_WIDTH = 22,
 };
@@ -106,33 +105,6 @@ static const char *value_of(struct report_listing *listing, const struct table_r
 	return output_text(&listing->value);
 }
 
-static struct error *write_cell(struct report_listing *listing, const struct table_row *row,
-				enum sort_key column, struct output *cell)
-{
-	const struct profile *profile = listing->report->profile;
-	const struct profile_function *function = profile_function_of(profile, row->frame);
-	const char *value = value_of(listing, row, column);
-
-	TRY_ALLOC(value);
-	if (column == SORT_SYMBOL) {
-		bool is_address = !function->named && text_starts_with(value, "0x");
-
-		perf_table_write_symbol(cell, report_level_of(profile, row->frame),
-					is_address ? NULL : value, function->start);
-		if (function->inlined)
-			output_string(cell, " (inlined)");
-		return NULL;
-	}
-	if (key_kinds[column].identity) {
-		size_t digits = strspn(value, "0123456789");
-
-		if (value[digits] == ':' && digits < TASK_ID_WIDTH)
-			output_repeat(cell, ' ', TASK_ID_WIDTH - digits);
-	}
-	output_string(cell, value);
-	return NULL;
-}
-
 static struct error *make_line(struct report_listing *listing, const struct table_row *row,
 			       struct perf_table_line *line)
 {
@@ -145,7 +117,7 @@ static struct error *make_line(struct report_listing *listing, const struct tabl
 		if (key_is_measure(column))
 			continue;
 		cell->size = 0;
-		TRY(write_cell(listing, row, column, cell));
+		TRY(perf_table_write_cell(&listing->table, row, column, &listing->value, cell));
 		TRY_ALLOC(line->cells[column] = output_text(cell));
 	}
 	return NULL;

@@ -5,6 +5,10 @@
 
 #include "base/text.h"
 
+enum {
+	TASK_ID_WIDTH = 7
+};
+
 static const char *title_of(enum sort_key column)
 {
 	return key_kinds[column].perf_title ?: key_kinds[column].title;
@@ -216,8 +220,7 @@ static size_t print_measure(const struct perf_table *layout, const struct perf_t
 	return strlen(text);
 }
 
-/* As in perf, a dot replaces the separator within a field. */
-static size_t print_key(const char *cell, const char *separator, struct output *output)
+size_t perf_table_print_key(const char *cell, const char *separator, struct output *output)
 {
 	size_t length = text_escaped_length(cell);
 
@@ -247,7 +250,7 @@ void perf_table_print_line(const struct perf_table *layout, const struct perf_ta
 		if (key_is_measure(column))
 			length = print_measure(layout, line, column, output);
 		else
-			length = print_key(line->cells[column], separator, output);
+			length = perf_table_print_key(line->cells[column], separator, output);
 		if (is_last && (key_kinds[column].ragged || key_is_measure(column)))
 			break;
 		if (length < layout->widths[column])
@@ -287,4 +290,36 @@ void perf_table_write_symbol(struct output *text, char level, const char *name, 
 	output_string(text, offset ? "0x" : "");
 	output_repeat(text, '0', offset ? (size_t)__builtin_clzll(offset) / 4 : 15);
 	output_hex(text, offset, 0);
+}
+
+struct error *perf_table_write_cell(const struct table *table, const struct table_row *row,
+				    enum sort_key column, struct output *scratch,
+				    struct output *cell)
+{
+	const struct profile *profile = table->profile;
+	const struct profile_function *function = profile_function_of(profile, row->frame);
+
+	scratch->size = 0;
+	table_write_value(table, row, column, scratch);
+
+	const char *value = output_text(scratch);
+
+	TRY_ALLOC(value);
+	if (column == SORT_SYMBOL) {
+		bool is_address = !function->named && text_starts_with(value, "0x");
+
+		perf_table_write_symbol(cell, report_level_of(profile, row->frame),
+					is_address ? NULL : value, function->start);
+		if (function->inlined)
+			output_string(cell, " (inlined)");
+		return NULL;
+	}
+	if (key_kinds[column].identity) {
+		size_t digits = strspn(value, "0123456789");
+
+		if (value[digits] == ':' && digits < TASK_ID_WIDTH)
+			output_repeat(cell, ' ', TASK_ID_WIDTH - digits);
+	}
+	output_string(cell, value);
+	return NULL;
 }

@@ -43,3 +43,9 @@ bool perf_table_is_above_limit(const struct perf_table *layout, struct amount ow
 			       struct amount inclusive);
 /* "[.] main", or for code without a name its offset. Raw. */
 void perf_table_write_symbol(struct output *text, char level, const char *name, uint64_t offset);
+/* Appends a row's cell for a key, raw. `scratch` is an output to memory. */
+MUST_USE struct error *perf_table_write_cell(const struct table *table, const struct table_row *row,
+					     enum sort_key column, struct output *scratch,
+					     struct output *cell);
+/* Escaped and, as in perf, with a dot for any `separator` within it. Gives the length. */
+size_t perf_table_print_key(const char *cell, const char *separator, struct output *output);

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "format/parts/recorder.h"
 #include "view/diff/amount.h"
 #include "view/report/views.h"
 
@@ -11,7 +12,7 @@ static bool has_column(const struct report_options *options, enum sort_key colum
 
 bool report_has_perf_flags(const struct report_options *options)
 {
-	return options->sort.count || options->fields.count ||
+	return options->perf_table || options->sort.count || options->fields.count ||
 	       options->children != REPORT_DEFAULT || options->graph.given ||
 	       options->has_percent_limit || options->separator || options->show_samples ||
 	       options->show_period || options->relative || options->hide_unresolved ||
@@ -26,6 +27,35 @@ bool report_is_summary(const struct report_options *options)
 bool report_shapes_summary(const struct report_options *options)
 {
 	return options->group_by || options->by_line || options->limit != REPORT_ONE_SCREEN;
+}
+
+void report_take_perf_defaults(struct report_options *options, const struct recording *recording,
+			       bool may_count_branches)
+{
+	bool has_keys = options->sort.count || options->fields.count;
+	bool has_copies = false, has_branches = false, only_tracepoints = true;
+
+	if (options->json || options->callers || report_shapes_summary(options))
+		return;
+	options->perf_table = true;
+	if (!recording)
+		return;
+	vector_for_each(event, &recording->schema.events) {
+		const struct event_attr *attr = &(*event)->attr;
+
+		if (attr->type == WIRE_TYPE_SOFTWARE && attr->config == WIRE_SOFTWARE_DUMMY)
+			continue;
+		has_copies |= !!(attr->sample_type & WIRE_SAMPLE_STACK_USER);
+		has_branches |= attr->sample_type & WIRE_SAMPLE_BRANCH_STACK &&
+				!(attr->branch_sample_type & WIRE_BRANCH_CALL_STACK);
+		only_tracepoints &= attr->type == WIRE_TYPE_TRACEPOINT;
+	}
+	if (options->inlines == REPORT_DEFAULT && !has_copies &&
+	    !recorder_unwound_stacks(recording))
+		options->inlines = REPORT_NO;
+	options->branches |= has_branches && may_count_branches && !has_keys;
+	if (only_tracepoints && !has_keys && !options->branches)
+		sort_keys_add(&options->sort, SORT_TRACE);
 }
 
 struct error *report_check(const struct report_options *options)
@@ -90,6 +120,7 @@ struct aggregate_options report_needs(const struct report_options *options)
 			 has_column(options, SORT_SRCFILE) ||
 			 (draws && options->graph.key != GRAPH_BY_FUNCTION),
 		.by_cpu = has_column(options, SORT_CPU),
+		.by_trace = has_column(options, SORT_TRACE),
 		.by_function = true,
 		.perf_names = perf_text && !options->json,
 		.max_depth = options->max_stack,

@@ -30,6 +30,7 @@ struct report_options {
 	uint64_t limit; /* of rows; 0 for all */
 
 	/* Any of the rest asks for perf's text in place of the summary. */
+	bool perf_table; /* asks for nothing else */
 	struct sort_keys sort;
 	struct sort_keys fields;
 	enum report_choice children;
@@ -58,6 +59,9 @@ struct report {
 
 /* Refuses options that do not go together. */
 MUST_USE struct error *report_check(const struct report_options *options);
+/* Chooses as perf does what the options leave open. `recording` may be NULL. */
+void report_take_perf_defaults(struct report_options *options, const struct recording *recording,
+			       bool may_count_branches);
 bool report_is_summary(const struct report_options *options);
 /* Whether any option for the summary alone was given. */
 bool report_shapes_summary(const struct report_options *options);

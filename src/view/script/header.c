@@ -24,12 +24,23 @@ static void print_event(struct output *output, const struct event *event)
 		    attr_has(&event->attr, ATTR_FREQ) ? ", freq = 1" : "");
 }
 
-void script_print_header(const struct recording *recording, struct output *output)
+static void print_date(struct output *output, time_t time)
+{
+	char text[64];
+	struct tm local;
+
+	if (time && localtime_r(&time, &local) &&
+	    strftime(text, sizeof(text), "%a %b %e %H:%M:%S %Y", &local))
+		output_line(output, "# captured on    : %s", text);
+}
+
+void script_print_header(const struct recording *recording, time_t captured, struct output *output)
 {
 	const struct recording_header *header = &recording->header;
 	const struct recording_totals *totals = &recording->totals;
 
 	output_string(output, "# ========\n");
+	print_date(output, captured);
 	print_text(output, "hostname", header->hostname);
 	print_text(output, "os release", header->kernel_release);
 	print_text(output, "perf version", header->tool_version);

@@ -44,23 +44,6 @@ static struct error *lay_out_events(struct script *script)
 	return NULL;
 }
 
-static const char *name_kernel_function(void *context, uint64_t address, uint64_t *start)
-{
-	const struct script *script = context;
-	const struct mapping *mapping =
-		space_find(timeline_kernel_space(script->analysis->model.timeline), address);
-	struct location location;
-	struct symbol symbol;
-
-	if (!mapping)
-		return NULL;
-	location = (struct location){ mapping->object, address - mapping->start + mapping->offset };
-	if (!location_symbol(location, &symbol))
-		return NULL;
-	*start = address - (location.offset - symbol.start);
-	return symbol.name;
-}
-
 static struct error *print_batch(void *context, unsigned worker, const struct raw_record *records,
 				 size_t count, struct output *text)
 {
@@ -111,7 +94,8 @@ struct error *script_print(const struct analysis *analysis, const struct script_
 	if (!options->filter.time_spent && !recording_part(analysis->recording, PART_RECORDER))
 		job.script.selection.by_spans = false;
 	TRY(tracepoints_create(analysis->recording, &job.script.tracepoints));
-	tracepoints_name_functions(job.script.tracepoints, name_kernel_function, &job.script);
+	tracepoints_name_functions(job.script.tracepoints, analysis_name_kernel_function,
+				   (void *)analysis);
 	TRY(lay_out_events(&job.script));
 	if (options->relative_time || options->delta_time)
 		TRY(print_one_by_one(&job, output));

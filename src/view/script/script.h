@@ -1,6 +1,8 @@
 /* Every sample in time order, in the text of `perf script`. */
 #pragma once
 
+#include <time.h>
+
 #include "analysis/file/analysis.h"
 #include "base/output.h"
 #include "profile/filter.h"
@@ -41,5 +43,6 @@ MUST_USE struct error *script_print(const struct analysis *analysis,
 				    const struct script_options *options, struct output *output,
 				    struct script_counts *printed);
 
-/* What a recording says of itself, as the comment lines of perf's --header. */
-void script_print_header(const struct recording *recording, struct output *output);
+/* What a recording says of itself, as the comment lines of perf's --header. `captured` may
+ * be 0. */
+void script_print_header(const struct recording *recording, time_t captured, struct output *output);
