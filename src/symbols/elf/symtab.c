@@ -30,7 +30,7 @@ struct elf_symbol elf_symtab_symbol(const struct elf_symtab *symtab, size_t inde
 {
 	struct elf_symbol symbol = { .name = "" };
 
-	if (index >= symtab->count)
+	if (index >= symtab->count || !symtab->entries.bytes)
 		return symbol;
 	const struct elf_file *file = symtab->file;
 	size_t size = entry_size(file);
