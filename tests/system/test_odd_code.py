@@ -144,8 +144,7 @@ def test_adas_names_only_in_a_program_of_gnats(runtime, shown):
 def test_a_dwo_that_cannot_be_used_is_told_of(fate):
     def compile_with(version):
         Path("app.c").write_text(
-            f'#include "burn.h"\nBURNER(work_{version})\n'
-            f"int main(void) {{ work_{version}(50); }}"
+            f'#include "burn.h"\nBURNER(work_{version})\nint main(void) {{ work_{version}(50); }}'
         )
         run("cc", "-O1", "-g", "-gsplit-dwarf", "-I", WORKLOADS, "-c", "app.c")
 

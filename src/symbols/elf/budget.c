@@ -30,8 +30,10 @@ static bool grow(struct storage_budget *budget)
 	long before = share_of(limit.rlim_cur);
 
 	limit.rlim_cur = MIN(limit.rlim_max, 2 * limit.rlim_cur);
-	return !setrlimit(RLIMIT_NOFILE, &limit) &&
-	       (budget->descriptors += share_of(limit.rlim_cur) - before) >= 0;
+	if (setrlimit(RLIMIT_NOFILE, &limit))
+		return false;
+	budget->descriptors += share_of(limit.rlim_cur) - before;
+	return budget->descriptors >= 0;
 }
 
 bool storage_budget_take(struct storage_budget *budget)
