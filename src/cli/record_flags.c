@@ -143,6 +143,8 @@ const struct flag sampling_flags[] = {
 	  "sample only the kernel" },
 	{ "no-inherit", 0, FLAG_SWITCH, SETTING(options.no_inherit), NULL,
 	  "do not follow new threads and children" },
+	{ "no-cgroup", 0, FLAG_SWITCH, SETTING(options.no_cgroup), NULL,
+	  "do not give the command a cgroup of its own, without which brief tasks get few samples" },
 	{ "delay", 'D', FLAG_CUSTOM, SETTING(options.delay), "MS",
 	  "start sampling after MS milliseconds; with -1, once --control says so",
 	  .parse = control_parse_delay },

@@ -101,3 +101,9 @@ uint32_t attr_extended_type(const struct event_attr *attr)
 
 	return is_generic ? (uint32_t)(attr->config >> 32) : 0;
 }
+
+bool attr_counts_time(const struct event_attr *attr)
+{
+	return attr->type == WIRE_TYPE_SOFTWARE && (attr->config == WIRE_SOFTWARE_CPU_CLOCK ||
+						    attr->config == WIRE_SOFTWARE_TASK_CLOCK);
+}

@@ -85,6 +85,9 @@ static inline void attr_set(struct event_attr *attr, enum attr_flag flag, bool v
 	attr->flags = (attr->flags & ~(UINT64_C(1) << flag)) | (uint64_t)value << flag;
 }
 
+/* Whether it is one of the two clocks, whose unit is the nanosecond. */
+bool attr_counts_time(const struct event_attr *attr);
+
 /* The name that perf gives an event of which it has only the attr. */
 struct event_name {
 	char text[64];

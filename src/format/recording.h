@@ -53,6 +53,7 @@ enum part_kind {
 	PART_TASKS = 2, /* images' arguments, and which tasks are kernel threads */
 	PART_ASKED_NAMES = 3, /* of the functions that were probed */
 	PART_RECORDER = 4, /* how it was recorded, and what the recorder could not do */
+	PART_MISSED = 5, /* what the samples miss, and where records are missing */
 	PART_NAME_GAPS = 11, /* why the stored names may lack something */
 };
 

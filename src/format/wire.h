@@ -70,6 +70,8 @@ enum wire_misc {
 	WIRE_MISC_MMAP_BUILD_ID = 1 << 14,
 	WIRE_MISC_BUILD_ID_SIZE = 1 << 15,
 	WIRE_MISC_LOST_BY_FILTER = 1 << 15,
+	/* Ours, on a record that is no sample: it was made from /proc, after a loss. */
+	WIRE_MISC_AFTER_LOSS = 1 << 8,
 	/* Ours: an enum stack_end, in bits that the kernel leaves free. */
 	WIRE_MISC_STACK_END_SHIFT = 8,
 	WIRE_MISC_STACK_END_MASK = 15 << 8,

@@ -125,3 +125,61 @@ struct error *proc_list_cgroup(const struct proc *proc, int cgroup_fd, struct pi
 	pid_list_settle(pids);
 	return NULL;
 }
+
+static bool is_whole_unified_hierarchy(const struct mount *mount, UNUSED const void *context)
+{
+	return mount_has_type(mount, "cgroup2") && !strcmp(mount->root, "/");
+}
+
+int proc_open_own_cgroup(const struct proc *proc)
+{
+	char text[2 * PATH_MAX], hierarchy[PATH_MAX];
+
+	if (read_head(proc->fd, "self/cgroup", text, sizeof(text)) < 0 ||
+	    !proc_find_mount(proc, is_whole_unified_hierarchy, NULL, hierarchy))
+		return -1;
+	AUTO_CLOSE int root = open(hierarchy, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	char *rest = text;
+
+	/* One that lies outside our cgroup namespace starts with "/..". */
+	for (const char *line; root >= 0 && (line = next_line(&rest));)
+		if (text_starts_with(line, "0::/") && !text_starts_with(line, "0::/.."))
+			return openat(root, line[4] ? line + 4 : ".",
+				      O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	return -1;
+}
+
+bool cgroup_is_like_its_children(int cgroup_fd)
+{
+	/* Each file's first word where nothing is set. */
+	static const struct {
+		const char *file;
+		const char *unset;
+	} settings[] = {
+		{ "cgroup.subtree_control", "" },
+		{ "cpu.max", "max" },
+		{ "cpu.weight", "100" },
+		{ "cpuset.cpus", "" },
+		{ "cpuset.mems", "" },
+		{ "io.max", "" },
+		{ "memory.high", "max" },
+		{ "memory.low", "0" },
+		{ "memory.max", "max" },
+		{ "memory.min", "0" },
+		{ "memory.swap.max", "max" },
+		{ "pids.max", "max" },
+	};
+	char text[64];
+
+	for (size_t index = 0; index < ARRAY_SIZE(settings); index++) {
+		if (read_head(cgroup_fd, settings[index].file, text, sizeof(text)) < 0) {
+			if (errno != ENOENT)
+				return false;
+			continue;
+		}
+		text[strcspn(text, " \n")] = '\0';
+		if (strcmp(text, settings[index].unset) != 0)
+			return false;
+	}
+	return true;
+}

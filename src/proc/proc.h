@@ -57,6 +57,12 @@ MUST_USE struct error *proc_list_cgroup(const struct proc *proc, int cgroup_fd,
  * that has the perf_event controller (version 1, else version 2), or a full path inside it. */
 MUST_USE struct error *proc_open_cgroup(const struct proc *proc, const char *name, int *fd);
 
+/* The directory of our own cgroup of version 2, or -1. */
+int proc_open_own_cgroup(const struct proc *proc);
+/* Whether a program would read the same limits in a new cgroup below, and be scheduled alike: this
+ * one has no limit of its own, and hands no controller down. */
+bool cgroup_is_like_its_children(int cgroup_fd);
+
 /* The process that a bare tid belongs to. Opens /proc/TID. */
 MUST_USE struct error *proc_process_of(const struct proc *proc, pid_t tid, pid_t *pid);
 

@@ -49,11 +49,13 @@ static const struct {
 } kinds[DOUBT_KIND_COUNT] = {
 	[DOUBT_UNNAMED] = { "unnamed", "is in code with no symbol", "frames", "have no symbol" },
 	[DOUBT_CUT] = { "cut", "is in stacks that are cut short", "stacks", "are cut short" },
-	[DOUBT_LOST] = { "lost", NULL, "samples", "were lost" },
+	[DOUBT_LOST] = { "lost", NULL, "samples", NULL },
 	[DOUBT_COMPLETED] = { "completed", "is in stacks that were completed", "stacks",
 			      "were completed" },
 	[DOUBT_THROTTLED] = { "throttled" },
 	[DOUBT_EXEC] = { "exec" },
+	[DOUBT_NOT_SAMPLED] = { "not_sampled", "was not sampled" },
+	[DOUBT_AFTER_LOSS] = { "after_loss", NULL, "samples", "may have a wrong name" },
 };
 
 struct object_tally {
@@ -70,6 +72,7 @@ struct doubt_tally {
 	struct amount total;
 	struct amount ends[STACK_END_COUNT];
 	uint64_t frames;
+	uint64_t unsampled;
 	struct object_tally *objects;
 };
 
@@ -87,12 +90,20 @@ static struct share_text share_text(double percent)
 }
 
 /* NULL if short of memory. */
-static const char *describe(struct doubts *doubts, enum doubt_kind kind,
+static const char *describe(struct doubts *doubts, enum doubt_kind kind, uint64_t count,
 			    struct doubt_shares percent)
 {
 	struct share_text of_weight = share_text(percent.of_weight);
 	struct share_text of_count = share_text(percent.of_count);
 
+	/* The kernel does not say of what type they were. */
+	if (kind == DOUBT_LOST)
+		return arena_printf(&doubts->arena,
+				    "%" PRIu64 " record%s lost, which is at most %s of samples",
+				    count, count == 1 ? " was" : "s were", of_count.text);
+	if (!kinds[kind].counted)
+		return arena_printf(&doubts->arena, "%s of %s %s", of_weight.text, doubts->whole,
+				    kinds[kind].weighed);
 	if (!(percent.of_weight > 0))
 		return arena_printf(&doubts->arena, "%s of %s %s", of_count.text,
 				    kinds[kind].counted, kinds[kind].verb);
@@ -112,11 +123,11 @@ static struct error *add(const struct doubt_tally *tally, struct doubt doubt, ui
 
 	if (!doubt.count && !doubt.weight)
 		return NULL;
-	doubt.percent.of_count = what ? NAN : percent_of(doubt.count, whole);
+	doubt.percent.of_count = !kinds[doubt.kind].counted ? NAN : percent_of(doubt.count, whole);
 	doubt.percent.of_weight =
 		kinds[doubt.kind].weighed ? percent_of(doubt.weight, tally->total.weight) : NAN;
 	amount = what ? arena_printf(&doubts->arena, "%" PRIu64 " %s", doubt.count, what)
-		      : describe(doubts, doubt.kind, doubt.percent);
+		      : describe(doubts, doubt.kind, doubt.count, doubt.percent);
 	TRY_ALLOC(amount && doubt.cause);
 	doubt.line = arena_printf(&doubts->arena, "%s: %s (%s)", amount, doubt.cause, doubt.remedy);
 	TRY_ALLOC(doubt.line && vector_push(&doubts->list, doubt));
@@ -210,6 +221,9 @@ static struct error *count_rows(struct doubt_tally *tally)
 		amount_add(&tally->total, amount);
 		amount_add(&tally->ends[row->end < STACK_END_COUNT ? row->end : 0], amount);
 		tally->frames += row->samples * row->depth;
+		if (row->depth == 1 &&
+		    !strcmp(profile_function_of(profile, *row->frames)->name, PROFILE_NOT_SAMPLED))
+			tally->unsampled += amount.weight;
 		if (!any_unnamed)
 			continue;
 		uint32_t own = row->frames[profile_own_position(profile, row)];
@@ -306,6 +320,15 @@ static struct error *add_others(const struct doubt_tally *tally)
 		{ { DOUBT_LOST, profile->lost_samples, .cause = "the recorder fell behind",
 		    .remedy = "record with a larger -m or a lower -F" },
 		  MAX(tally->total.samples, profile->recorded_samples) + profile->lost_samples },
+		{ { DOUBT_AFTER_LOSS, profile->doubtful_samples,
+		    .cause = "they came after a loss, before the tasks were read again from /proc",
+		    .remedy = "record with a larger -m or a lower -F" },
+		  MAX(tally->total.samples, profile->recorded_samples) },
+		{ { DOUBT_NOT_SAMPLED, 0, tally->unsampled,
+		    .cause = profile->unsampled_cause
+				     ?: "it was only counted, as that of brief tasks is",
+		    .remedy = profile->unsampled_remedy
+				      ?: "record with sudo, or with a higher -F" } },
 		{ { DOUBT_COMPLETED, completed.samples, completed.weight,
 		    .cause = "the copy of the stack lacked their callers, which are from the "
 			     "thread's other samples",
@@ -356,7 +379,7 @@ struct error *doubts_above(struct doubts *doubts, double percent, const struct d
 		    fmin(fmax(all.of_weight, all.of_count), 100) <= percent)
 			continue;
 		*note = doubt;
-		TRY_ALLOC(*words = describe(doubts, doubt->kind, all));
+		TRY_ALLOC(*words = describe(doubts, doubt->kind, doubt->count, all));
 		break;
 	}
 	return NULL;

@@ -11,6 +11,8 @@
 #include "types/stack_end.h"
 
 #define PROFILE_NONE UINT32_MAX
+/* The lone frame of weight that was counted, and never sampled. */
+#define PROFILE_NOT_SAMPLED "[not sampled]"
 
 enum code_kind {
 	CODE_USER,
@@ -173,7 +175,11 @@ struct profile {
 	uint64_t end_time;
 	uint64_t slice_duration; /* slice n starts at start_time + n * slice_duration */
 	uint64_t recorded_samples; /* before any filter; 0 if unknown */
-	uint64_t lost_samples;
+	uint64_t lost_samples; /* records of any type */
+	uint64_t doubtful_samples; /* taken after a loss, and before the tasks were read again */
+	/* Why there is a PROFILE_NOT_SAMPLED, and what to do: constant texts, or NULL. */
+	const char *unsampled_cause;
+	const char *unsampled_remedy;
 	uint64_t throttles;
 	uint64_t inferred_execs;
 	uint64_t doubtful_execs;

@@ -161,6 +161,7 @@ static uint64_t stop_sampling(struct recorder *recorder)
 {
 	bool may_have_lost = false;
 
+	counters_stop(&recorder->counters);
 	drain_destroy(TAKE(recorder->drain));
 	recorder->part.end_time = recorder_record_time(recorder, record_clock_now());
 	vector_for_each(ring, &recorder->rings.list)
@@ -183,6 +184,7 @@ static struct error *add_last_records(struct recorder *recorder, uint64_t lost)
 	};
 
 	if (lost > recorder->pipeline.lost) {
+		TRY(gaps_confirm_suspected(&recorder->pipeline.rescan.gaps));
 		record.type = WIRE_RECORD_LOST;
 		record.lost.count = lost - recorder->pipeline.lost;
 		TRY_ALLOC(record_encode(&records, &record));
@@ -247,16 +249,29 @@ static struct error *tell_new_cpus(struct recorder *recorder)
 	return NULL;
 }
 
+static struct error *remove_cgroup(struct recorder *recorder)
+{
+	if (!own_cgroup_remove(&recorder->cgroup))
+		TRY_ALLOC(notices_add(
+			&recorder->notices, "Remove it with rmdir once its processes have ended.",
+			"the command's cgroup %s could not be removed", recorder->cgroup.name));
+	return NULL;
+}
+
 struct error *recorder_wait(struct recorder *recorder)
 {
 	if (!recorder->has_started || !recorder->drain)
 		return error_new(ERROR_ARGUMENT, "the recorder is not running");
 	await_end(recorder);
 
+	/* What a command uses after the sampling has stopped is not missed. */
+	recorder->pipeline.accounts.cpu_time = recorder->workload.cpu_time;
+
 	uint64_t lost = stop_sampling(recorder);
 
 	/* Before the names are stored, since some runtimes write their perf maps as they exit. */
 	recorder_end_command(recorder);
+	TRY(remove_cgroup(recorder));
 	TRY(pipeline_stop(&recorder->pipeline));
 	TRY(add_last_records(recorder, lost));
 	TRY(tell_losses(recorder));

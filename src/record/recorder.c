@@ -58,6 +58,7 @@ struct error *recorder_create(const struct recorder_options *options, struct rec
 	if (options->command && !options->command[0])
 		recorder->options.command = NULL;
 	recorder->workload = NO_WORKLOAD;
+	recorder->cgroup = NO_OWN_CGROUP;
 	recorder->destination = NO_DESTINATION;
 	recorder->part_bytes = OUTPUT_TO_MEMORY;
 	recorder->wakeup_fd = -1;
@@ -82,7 +83,9 @@ void recorder_destroy(struct recorder *recorder)
 	if (recorder->workload.control_fd < 0)
 		recorder_end_command(recorder);
 	workload_deinit(&recorder->workload);
+	own_cgroup_remove(&recorder->cgroup);
 	pipeline_deinit(&recorder->pipeline);
+	counters_deinit(&recorder->counters);
 	queue_deinit(&recorder->queue);
 	destination_deinit(&recorder->destination);
 	schema_deinit(&recorder->kernel_schema);

@@ -69,6 +69,7 @@ struct recorder_options {
 	char *const *command;
 	struct recorder_targets targets;
 	bool no_inherit; /* leaves out the threads and children that the targets start */
+	bool no_cgroup; /* leaves the command in our cgroup */
 
 	const char *const *events; /* each as the value of -e */
 	size_t event_count;

@@ -27,6 +27,41 @@ static void start_deinit(struct start *start)
 	output_deinit(&start->records);
 }
 
+static bool wants_cgroup(const struct recorder *recorder)
+{
+	vector_for_each(event, &recorder->plan.events)
+		if (planned_samples_by_time(&recorder->plan, event))
+			return !recorder->options.no_cgroup && !recorder->options.kernel;
+	return false;
+}
+
+static bool may_sample_cgroup(const struct recorder *recorder)
+{
+	struct event_attr attr = plan_ring_holder(&recorder->plan);
+	struct event_target target = { recorder->cgroup.fd, recorder->scope.online.items[0], -1,
+				       OPEN_CGROUP };
+	AUTO_CLOSE int fd = plan_open_event(&recorder->plan, &attr, target);
+
+	return fd >= 0;
+}
+
+/* False leaves neither a cgroup nor a command. */
+static bool hold_in_cgroup(struct recorder *recorder, enum workload_output output)
+{
+	if (!wants_cgroup(recorder) || !own_cgroup_create(&recorder->cgroup, &recorder->scope.proc))
+		return false;
+	error_destroy(workload_hold(&recorder->workload, recorder->options.command, output,
+				    &recorder->cgroup));
+	if (recorder->workload.pid && own_cgroup_guard(&recorder->cgroup) &&
+	    may_sample_cgroup(recorder)) {
+		recorder->sampler.command_cgroup = recorder->cgroup.fd;
+		return true;
+	}
+	workload_deinit(&recorder->workload);
+	own_cgroup_remove(&recorder->cgroup);
+	return false;
+}
+
 static struct error *hold_command(struct recorder *recorder)
 {
 	const struct recorder_options *options = &recorder->options;
@@ -38,7 +73,9 @@ static struct error *hold_command(struct recorder *recorder)
 		output = WORKLOAD_OUTPUT_NONE;
 	else if (options->path && destination_is_standard_output(options->path))
 		output = WORKLOAD_OUTPUT_TO_STDERR;
-	return workload_hold(&recorder->workload, options->command, output);
+	if (hold_in_cgroup(recorder, output))
+		return NULL;
+	return workload_hold(&recorder->workload, options->command, output, NULL);
 }
 
 static struct error *start_threads(struct start *start)
@@ -80,13 +117,27 @@ static struct error *cover_one(struct recorder *recorder, pid_t tid,
 	return explain_refused_open(&refused);
 }
 
+static struct error *cover_command(struct recorder *recorder)
+{
+	struct error *error = cover_one(recorder, recorder->workload.pid, NULL);
+
+	/* Some PMU may follow a task, and not a cgroup. */
+	if (error && error->kind != ERROR_NO_MEMORY && recorder->sampler.command_cgroup >= 0) {
+		error_destroy(error);
+		recorder->sampler.command_cgroup = -1;
+		error = cover_one(recorder, recorder->workload.pid, NULL);
+	}
+	TRY(error);
+	return counters_open(&recorder->counters, &recorder->plan, recorder->workload.pid);
+}
+
 static struct error *cover_scope(struct start *start)
 {
 	struct recorder *recorder = start->recorder;
 	const struct scope *scope = &recorder->scope;
 
 	if (scope->kind == SCOPE_COMMAND)
-		return cover_one(recorder, recorder->workload.pid, NULL);
+		return cover_command(recorder);
 	if (scope->kind == SCOPE_TASKS)
 		return cover_tasks(start);
 	if (scope->kind == SCOPE_CPUS)
@@ -168,6 +219,9 @@ static struct error *open_pipeline(struct start *start)
 		.destination = &recorder->destination,
 		.header = &recorder->header,
 		.watched = &start->attach.partial,
+		.in_own_cgroup = recorder->sampler.command_cgroup >= 0,
+		.counters = &recorder->counters,
+		.command = recorder->workload.pid,
 		.may_duplicate = start->attach.may_duplicate || scope->cgroups.count > 1,
 	};
 

@@ -13,6 +13,8 @@ struct recorder {
 	struct scope scope;
 	struct plan plan;
 	struct workload workload;
+	struct own_cgroup cgroup;
+	struct counters counters;
 	struct survivors survivors;
 	struct destination destination;
 	struct rings rings;

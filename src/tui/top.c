@@ -56,7 +56,7 @@ static void write_title(struct watcher *watcher)
 
 	snprintf(failure, sizeof(failure), "ended with status %d", status);
 	snprintf(watcher->title, sizeof(watcher->title),
-		 "%s: %" PRIu64 " samples, %" PRIu64 " lost",
+		 "%s: %" PRIu64 " samples, %" PRIu64 " records lost",
 		 status		      ? failure
 		 : watcher->has_ended ? "ended"
 				      : "live",

@@ -2,6 +2,7 @@
 
 #include "analysis/aggregate/joining.h"
 #include "analysis/file/selection.h"
+#include "analysis/weights/unsampled.h"
 #include "format/parts/recorder.h"
 #include "symbols/runtime/functions.h"
 
@@ -14,6 +15,7 @@ struct aggregation {
 	struct tally_plan plan;
 	struct selection selection;
 	uint64_t spans_read;
+	struct missed_words unsampled;
 	struct resolver *span_resolver;
 	struct tally tallies[WORKERS_MAX];
 };
@@ -25,12 +27,6 @@ struct aggregator {
 	uint64_t added;
 };
 
-static bool counts_time(const struct event_attr *attr)
-{
-	return attr->type == WIRE_TYPE_SOFTWARE && (attr->config == WIRE_SOFTWARE_CPU_CLOCK ||
-						    attr->config == WIRE_SOFTWARE_TASK_CLOCK);
-}
-
 /* A profile with the schema's events under the same ids, also where two have one name. Of a
  * logical event, the first gets all the samples. */
 static struct error *start_profile(const struct tally_plan *plan, struct profile **profile)
@@ -38,7 +34,8 @@ static struct error *start_profile(const struct tally_plan *plan, struct profile
 	TRY(profile_create(profile));
 	vector_for_each(item, &plan->schema->events) {
 		const struct event *event = *item;
-		enum weight_unit unit = counts_time(&event->attr) ? UNIT_NANOSECONDS : UNIT_COUNT;
+		enum weight_unit unit =
+			attr_counts_time(&event->attr) ? UNIT_NANOSECONDS : UNIT_COUNT;
 		struct counted_event counted = event_counted_as(&plan->options->filter, event);
 		const char *name = counted.index == event->index ? counted.name : event->name;
 
@@ -89,6 +86,8 @@ static struct error *read_samples(struct aggregation *reading, struct sample_chu
 		resolver_sample(resolver, &sample, &resolved);
 		if (options->stacks && !options->no_names)
 			TRY(resolver_stack(resolver, &resolved, options->max_depth));
+		tally->doubtful_samples +=
+			missed_is_in_doubt(&reading->analysis->missed, sample.origin.time);
 		weight.order++;
 		weight.weight = sample.period;
 		event = sample.origin.event;
@@ -134,6 +133,7 @@ static struct error *read_chunk(void *context, struct sample_chunk chunk)
 	uint64_t order = (uint64_t)chunk.index << 32;
 
 	if (tally_takes_heads(reading->plan.options) && !reading->selection.spans.count &&
+	    !reading->analysis->missed.gaps.count &&
 	    !symbols_have_runtimes(reading->analysis->model.symbols))
 		return read_heads(reading, chunk, order);
 	return read_samples(reading, chunk, order);
@@ -178,6 +178,8 @@ static struct error *read_span(void *context, const struct span *span)
 				   is_wait ? 0 : options->max_depth));
 	uint64_t left = span->weight;
 
+	if (span->samples && missed_is_in_doubt(&reading->analysis->missed, sample.origin.time))
+		reading->tallies[0].doubtful_samples++;
 	do {
 		uint64_t time = sample.origin.time;
 		uint64_t room = is_wait ? next_edge(reading, time) - time : 0;
@@ -194,6 +196,56 @@ static struct error *read_span(void *context, const struct span *span)
 	return NULL;
 }
 
+/* When in its task's life it was used is unknown, so it is spread evenly. */
+static struct error *read_unsampled(void *context, const struct unsampled *unsampled)
+{
+	struct aggregation *reading = context;
+	const struct recording_totals *totals = &reading->analysis->recording->totals;
+	const struct task *task = unsampled->task;
+	struct sample sample = { .origin = { unsampled->event, unsampled->end,
+					     .pid = task->process->pid, .tid = task->tid,
+					     .cpu = CPU_UNKNOWN } };
+	struct tally_weight weight = { .event = unsampled->event->index,
+				       .no_stack = true,
+				       .not_sampled = true };
+	struct resolved_sample resolved;
+	uint64_t left = unsampled->weight;
+
+	reading->unsampled = missed_cause_words(unsampled->cause);
+	resolver_sample(reading->span_resolver, &sample, &resolved);
+	for (uint64_t time = unsampled->start; left;) {
+		uint64_t edge = next_edge(reading, time);
+		bool is_last = edge <= time || edge >= unsampled->end;
+
+		weight.order = UINT64_MAX / 2 + reading->spans_read++;
+		weight.weight = is_last ? left
+					: (uint64_t)((double)left * (double)(edge - time) /
+						     (double)(unsampled->end - time));
+		weight.weight = MIN(weight.weight, left);
+		sample.origin.time =
+			MIN(MAX(time, totals->first_sample_time), totals->last_sample_time);
+		if (weight.weight && selection_has_time(&reading->selection, time))
+			TRY(tally_add(&reading->tallies[0], &resolved, &weight));
+		left -= weight.weight;
+		time = edge;
+	}
+	return NULL;
+}
+
+/* perf's text, and what lists each sample, keep to the real ones. */
+static struct error *add_unsampled(struct aggregation *reading)
+{
+	const struct aggregate_options *options = reading->plan.options;
+	const struct analysis *analysis = reading->analysis;
+
+	if (!analysis->missed.events.count || options->perf_names || options->keep_samples ||
+	    options->only_samples || reading->selection.by_spans)
+		return NULL;
+	TRY(resolver_create(&analysis->model, analysis->recording->header.architecture,
+			    &reading->span_resolver));
+	return unsampled_for_each(analysis, read_unsampled, reading);
+}
+
 static struct error *describe_waits(const struct aggregation *reading, struct profile *profile)
 {
 	const struct waiting_plan *waiting = &reading->selection.waiting;
@@ -207,6 +259,11 @@ static struct error *describe_waits(const struct aggregation *reading, struct pr
 		profile->start_time = waiting->start_time;
 		profile->end_time = MAX(waiting->end_time, waiting->start_time);
 	}
+	if (reading->analysis->recording->totals.lost)
+		TRY_ALLOC(
+			notices_add(&profile->notices, "Record with a larger -m.",
+				    "the time of threads that ran while records were lost is left "
+				    "out, and waits across a loss may hide some running"));
 	if (waiting->lacks_stacks && time_spent != TIME_SPENT_CPU)
 		TRY_ALLOC(notices_add(
 			&profile->notices,
@@ -252,6 +309,10 @@ static void describe_recording(const struct aggregation *reading, struct profile
 	profile->threads = analysis->threads;
 	profile->recorded_samples = totals->samples;
 	profile->lost_samples = totals->lost;
+	for (unsigned i = 0; i < analysis->threads; i++)
+		profile->doubtful_samples += reading->tallies[i].doubtful_samples;
+	profile->unsampled_cause = reading->unsampled.cause;
+	profile->unsampled_remedy = reading->unsampled.remedy;
 	profile->throttles = totals->throttles;
 	profile->inferred_execs = analysis->execs.inferred;
 	profile->doubtful_execs = analysis->execs.doubtful;
@@ -283,6 +344,7 @@ static struct error *read_profile(struct aggregation *reading, struct profile **
 		TRY(waiting_for_each(analysis, &reading->selection.waiting, read_span, reading));
 	else
 		TRY(analysis_for_each_chunk(analysis, threads, read_chunk, reading));
+	TRY(add_unsampled(reading));
 	TRY(start_profile(&reading->plan, profile));
 	TRY(tallies_join(reading->tallies, threads, analysis->threads, &analysis->progress,
 			 *profile));

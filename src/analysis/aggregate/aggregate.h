@@ -21,6 +21,7 @@ struct aggregate_options {
 	bool no_names; /* only labels matter: every row gets the same nameless frame */
 	bool perf_names; /* for perf's text: its choice of alias, and nothing added to namesakes */
 	bool declarations; /* of all functions, if the recording stores them: else of namesakes */
+	bool only_samples; /* leaves out what was counted, and not sampled */
 	bool keep_samples; /* fill `profile.samples` */
 	uint32_t slices; /* split the time into this many; 0 for none */
 	uint32_t max_depth; /* 0 for all */

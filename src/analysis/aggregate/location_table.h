@@ -20,7 +20,16 @@ enum stack_location_kind {
 	LOCATION_CODE,
 	LOCATION_UNMAPPED_KERNEL,
 	LOCATION_NO_STACK, /* stands for the stack of a span of time that has none */
+	LOCATION_NOT_SAMPLED, /* and for that of time that was only counted */
 };
+
+/* The function that stands for such a stack, or NULL for code. */
+static inline const char *location_stand_in(enum stack_location_kind kind)
+{
+	return kind == LOCATION_NO_STACK      ? "[no stack]"
+	       : kind == LOCATION_NOT_SAMPLED ? PROFILE_NOT_SAMPLED
+					      : NULL;
+}
 
 /* Shared by the threads. The first to meet an object loads it, while the others go on reading. */
 struct object_loading {

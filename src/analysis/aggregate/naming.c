@@ -126,8 +126,8 @@ static struct error *add_real_function(struct namer *namer, const struct stack_l
 	struct profile_function function = profile_function_from(namer->object, names, false);
 	char address[24];
 
-	if (where->kind == LOCATION_NO_STACK)
-		function.name = "[no stack]";
+	if (location_stand_in(where->kind))
+		function.name = location_stand_in(where->kind);
 	function.named = function.name;
 	if (!function.named) {
 		snprintf(address, sizeof(address), "0x%" PRIx64, function.start);

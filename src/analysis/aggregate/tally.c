@@ -237,9 +237,10 @@ static inline struct error *try_owner(struct tally *tally, uint32_t id, bool *pa
 	if (UNLIKELY(!caches->verdicts.items[id])) {
 		const struct stack_location *where = interner_key(&tally->locations.keys, id);
 
-		*passes = where->kind == LOCATION_NO_STACK
+		*passes = location_stand_in(where->kind)
 				  ? filter_has_function(filter, "[unknown]", "[unknown]",
-							&(struct function_names){ "[no stack]" })
+							&(struct function_names){
+								location_stand_in(where->kind) })
 				  : filter_has_location(filter, stack_location_in_code(where),
 							where->is_return);
 		caches->verdicts.items[id] = *passes ? 1 : -1;
@@ -323,7 +324,9 @@ struct error *tally_add(struct tally *tally, const struct resolved_sample *resol
 	if (!has_code)
 		TRY(location_table_add(
 			&tally->locations,
-			&(struct stack_location){ .object_bits = 0, .kind = LOCATION_NO_STACK },
+			&(struct stack_location){ .object_bits = 0,
+						  .kind = weight->not_sampled ? LOCATION_NOT_SAMPLED
+									      : LOCATION_NO_STACK },
 			ids));
 	else if (!has_stack || by_code)
 		TRY(location_table_find(

@@ -64,6 +64,7 @@ struct tally_weight {
 	uint32_t event; /* in the schema */
 	enum activity activity;
 	bool no_stack;
+	bool not_sampled; /* with `no_stack` */
 };
 
 struct tally_total {
@@ -86,6 +87,7 @@ struct tally {
 	uint64_t first_time;
 	uint64_t last_time;
 	bool saw_stacks;
+	uint64_t doubtful_samples; /* counted by the caller */
 	struct arena stacks;
 
 	struct row_index index;

@@ -131,6 +131,7 @@ struct error *analysis_open(const struct analysis_options *options, struct analy
 	TRY_ALLOC(notices_add_all(&opened->notices, &opened->recording->notices));
 	TRY(init_model(opened, options->symbols));
 	TRY(build_timeline(opened));
+	TRY(missed_load(&opened->missed, opened->recording, &opened->notices));
 	*analysis = TAKE(opened);
 	return NULL;
 }
@@ -139,6 +140,7 @@ void analysis_destroy(struct analysis *analysis)
 {
 	if (!analysis)
 		return;
+	missed_deinit(&analysis->missed);
 	model_deinit(&analysis->model);
 	recording_destroy(analysis->recording);
 	notices_deinit(&analysis->notices);

@@ -1,6 +1,7 @@
 /* A recording with its timeline built: the start of every reader. Constant once open. */
 #pragma once
 
+#include "analysis/file/missed.h"
 #include "analysis/resolve/resolver.h"
 #include "format/recording.h"
 
@@ -19,6 +20,7 @@ struct analysis {
 	struct recording *recording;
 	struct model model;
 	struct exec_counts execs;
+	struct missed missed;
 	struct notices notices; /* the recording's too */
 	unsigned threads;
 	struct progress progress;

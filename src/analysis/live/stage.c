@@ -48,6 +48,9 @@ struct live_stage {
 	struct sweeper sweeper;
 	struct memory_sharers sharers;
 	struct live_totals totals;
+	struct live_mender mender;
+	uint64_t strays;
+	bool saw_exec;
 	uint64_t watermark; /* no record up to this time is still in a ring, once the round ends */
 	uint64_t model_time;
 	uint64_t retired_at;
@@ -173,6 +176,7 @@ static struct error *change_model(struct live_stage *stage, struct record *recor
 {
 	struct object *mapped = NULL;
 
+	stage->saw_exec |= record->type == WIRE_RECORD_COMM && record->misc & WIRE_MISC_COMM_EXEC;
 	/* What /proc told of at the start is alive, so it is no reason to retire. */
 	stage->changes += record->origin.time != 0;
 	/* The model cannot go back, so a record that missed its round takes effect now. */
@@ -281,6 +285,10 @@ static struct error *take_sample(struct live_stage *stage, const struct raw_reco
 		stage->totals.malformed++;
 		return NULL;
 	}
+	if (stage->options.drops_strays && (!stage->saw_exec || sample.origin.tid <= 0)) {
+		stage->strays++;
+		return NULL;
+	}
 	TRY(find_task(stage, &sample, resolved));
 	const struct event_attr *attr = &sample.origin.event->attr;
 	struct runtime_image *runtime = attr->sample_type & WIRE_SAMPLE_CALLCHAIN
@@ -300,8 +308,32 @@ static struct error *take_sample(struct live_stage *stage, const struct raw_reco
 	return NULL;
 }
 
-static struct error *in_its_turn(void *stage, const struct raw_record *raw)
+static struct error *mend_before(struct live_stage *stage, const struct raw_record *next)
 {
+	for (;;) {
+		CLEANUP(output_deinit) struct output records = OUTPUT_TO_MEMORY;
+		struct raw_record raw;
+
+		TRY(stage->mender.mend(stage->mender.context, &stage->model, next, &records));
+		TRY(output_flush(&records));
+		if (!records.size)
+			return NULL;
+		struct record_walk walk = { (const uint8_t *)records.bytes,
+					    (const uint8_t *)records.bytes + records.size };
+
+		while (record_walk_next(&walk, &raw)) {
+			TRY(on_arrival(stage, &raw));
+			TRY(take_record(stage, &raw));
+		}
+	}
+}
+
+static struct error *in_its_turn(void *context, const struct raw_record *raw)
+{
+	struct live_stage *stage = context;
+
+	if (stage->mender.mend)
+		TRY(mend_before(stage, raw));
 	return raw->type == WIRE_RECORD_SAMPLE ? take_sample(stage, raw) : take_record(stage, raw);
 }
 
@@ -359,6 +391,19 @@ struct error *live_stage_end_round(struct live_stage *stage)
 bool live_stage_dates_maps(const struct live_stage *stage)
 {
 	return stage->dates_maps || stage->runtimes.living;
+}
+
+void live_stage_set_mender(struct live_stage *stage, struct live_mender mender)
+{
+	stage->mender = mender;
+}
+
+uint64_t live_stage_take_strays(struct live_stage *stage)
+{
+	uint64_t strays = stage->strays;
+
+	stage->strays = 0;
+	return strays;
 }
 
 struct error *live_stage_finish(struct live_stage *stage)

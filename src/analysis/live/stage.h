@@ -8,6 +8,7 @@
 
 #include "analysis/resolve/resolver.h"
 #include "base/notices.h"
+#include "base/output.h"
 #include "format/recording.h"
 
 /* Makes an event copy `size` bytes of the user stack, with the registers that unwinding needs.
@@ -53,6 +54,9 @@ struct live_stage_options {
 	const struct schema *schema;
 	bool keep_raw_stacks; /* no sample is marked `unwound` */
 	bool no_arguments;
+	/* For events on a command's cgroup, which also sample what is not the command's: our own
+	 * code before its exec, and the last steps of a task that has given up its tid. */
+	bool drops_strays;
 	const struct runtime_ops *const *runtimes; /* ended by NULL; NULL for none */
 	const char *proc_path; /* NULL for /proc */
 };
@@ -90,6 +94,18 @@ MUST_USE struct error *live_stage_end_round(struct live_stage *stage);
 /* While it does, rounds must end every 10 to 20 ms: they date the lines of JIT runtimes' maps,
  * and a runtime's memory must be read before it changes. */
 bool live_stage_dates_maps(const struct live_stage *stage);
+
+/* Is asked before each record's turn, and again for as long as it appends to `records`. Those are
+ * taken first, as if they had come from a ring. */
+struct live_mender {
+	struct error *(*mend)(void *context, const struct model *model,
+			      const struct raw_record *next, struct output *records);
+	void *context;
+};
+
+void live_stage_set_mender(struct live_stage *stage, struct live_mender mender);
+/* How many samples were dropped as strays since the last call. */
+uint64_t live_stage_take_strays(struct live_stage *stage);
 
 /* Hands on all that is left. */
 MUST_USE struct error *live_stage_finish(struct live_stage *stage);

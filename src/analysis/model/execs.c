@@ -36,6 +36,9 @@ struct judge {
 
 static bool is_evidence(const struct record *record)
 {
+	/* The recorder has judged those itself. */
+	if (record_maps_user_code(record) && record->misc & WIRE_MISC_AFTER_LOSS)
+		return false;
 	return record->type == WIRE_RECORD_COMM || record->type == WIRE_RECORD_FORK ||
 	       record->type == WIRE_RECORD_EXIT || record_maps_user_code(record);
 }
@@ -271,8 +274,9 @@ static void find_hidden_execs(struct judge *judge)
 		if (record->type == WIRE_RECORD_LOST)
 			last_loss = i;
 		else if (record->origin.time && judge->verdicts[i] != VERDICT_REPEAT &&
-			 record_maps_user_code(record) && record->mmap.pid == record->mmap.tid &&
-			 is_vdso(record) && !vdso_is_explained(judge, i) &&
+			 is_evidence(record) && record_maps_user_code(record) &&
+			 record->mmap.pid == record->mmap.tid && is_vdso(record) &&
+			 !vdso_is_explained(judge, i) &&
 			 /* A process that simpleperf read from /proc has it all at one time. */
 			 !(judge->recording->header.from_simpleperf && last_loss == NO_RECORD))
 			judge->verdicts[start_of_image(judge, i, last_loss)] = VERDICT_HIDDEN_EXEC;

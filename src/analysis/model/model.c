@@ -202,7 +202,9 @@ struct error *model_apply(struct model *model, const struct record *record, stru
 	case WIRE_RECORD_COMM:
 		if (record->misc & WIRE_MISC_COMM_EXEC && when.time)
 			return timeline_exec(model->timeline, when, record->comm.name,
-					     IMAGE_EXEC_FLAGGED);
+					     record->misc & WIRE_MISC_AFTER_LOSS
+						     ? IMAGE_EXEC_INFERRED
+						     : IMAGE_EXEC_FLAGGED);
 		return timeline_rename(model->timeline, when, record->comm.name, false);
 	case WIRE_RECORD_FORK:
 		/* In files of old tools only its time tells that a FORK was read from /proc. */

@@ -33,6 +33,7 @@ struct ledger {
 	span_visitor *visit;
 	void *context;
 	struct thread *threads; /* by task id */
+	uint64_t last_loss; /* the time of the latest LOST record */
 };
 
 static bool is_software(const struct event *event, enum wire_software_event config)
@@ -138,6 +139,54 @@ static struct error *advance(struct ledger *ledger, struct thread *thread, uint6
 	return NULL;
 }
 
+/* The stretch in which the switch out of a running thread may have been lost, given that nothing
+ * was heard of it from `since` to `time`. It is empty if there is none. */
+static struct gap find_gap(const struct ledger *ledger, uint64_t since, uint64_t time,
+			   bool has_waited)
+{
+	const struct missed *missed = &ledger->analysis->missed;
+	size_t index = PARTITION_POINT(missed->gaps.count, i, missed->gaps.items[i].first < since);
+	struct gap found = { time, 0 };
+
+	/* Other recorders tell only when a gap had ended. */
+	if (!missed->gaps.count)
+		return (struct gap){ since, MIN(ledger->last_loss, time) };
+	for (; index < missed->gaps.count && missed->gaps.items[index].first < time; index++) {
+		const struct gap *gap = &missed->gaps.items[index];
+
+		/* Else the thread has run on, on another CPU. */
+		if (gap->last <= time || has_waited)
+			found = (struct gap){ MIN(found.first, gap->first),
+					      MAX(found.last, MIN(gap->last, time)) };
+	}
+	return found;
+}
+
+/* What a running thread did during a gap is unknown, and is counted as nothing. */
+static void skip_gap(const struct ledger *ledger, struct thread *thread, uint64_t time,
+		     bool has_waited)
+{
+	if (thread->state != THREAD_RUNNING || !ledger->analysis->recording->totals.lost)
+		return;
+	struct gap gap = find_gap(ledger, thread->since, time, has_waited);
+
+	if (gap.first >= gap.last)
+		return;
+	thread->unsampled += gap.first - thread->since;
+	thread->since = gap.last;
+	if (has_waited)
+		thread->state = THREAD_BLOCKED;
+}
+
+/* Nothing is known of it before the first record that did come. */
+static bool birth_was_lost(const struct ledger *ledger, const struct task *task)
+{
+	const struct missed *missed = &ledger->analysis->missed;
+	uint64_t loss = missed->gaps.count ? missed->gaps.items[0].first : ledger->last_loss;
+
+	return loss && !task->start && (!task->name_count || task->names[0].time > loss);
+}
+
 /* Until its first record a thread has been running, unless that record is of its switch in. */
 static void begin(const struct ledger *ledger, struct thread *thread, bool was_waiting)
 {
@@ -159,8 +208,12 @@ static void begin(const struct ledger *ledger, struct thread *thread, bool was_w
 static struct error *see_running(struct ledger *ledger, struct thread *thread, uint64_t time,
 				 bool switched_in)
 {
-	if (thread->state == THREAD_UNSEEN)
+	if (thread->state == THREAD_UNSEEN) {
 		begin(ledger, thread, switched_in);
+		if (birth_was_lost(ledger, thread->task))
+			thread->since = time;
+	}
+	skip_gap(ledger, thread, time, switched_in);
 	TRY(advance(ledger, thread, time));
 	thread->state = THREAD_RUNNING;
 	return NULL;
@@ -175,7 +228,10 @@ static void forget(struct thread *thread)
 
 static struct error *end(struct ledger *ledger, struct thread *thread)
 {
-	TRY(advance(ledger, thread, MIN(thread->task->end, ledger->plan->end_time)));
+	uint64_t time = MIN(thread->task->end, ledger->plan->end_time);
+
+	skip_gap(ledger, thread, time, true);
+	TRY(advance(ledger, thread, time));
 	/* Its last moment, so that the span has the name and the image that the thread had. */
 	thread->since -= thread->since > 0;
 	TRY(emit(ledger, thread, &thread->last_sample,
@@ -230,6 +286,9 @@ static struct error *take_record(struct ledger *ledger, const struct raw_record 
 		raw->type == WIRE_RECORD_SWITCH || raw->type == WIRE_RECORD_SWITCH_CPU_WIDE;
 	struct record record;
 
+	if (raw->type == WIRE_RECORD_LOST &&
+	    origin_decode(&ledger->analysis->recording->schema, raw, &record.origin))
+		ledger->last_loss = record.origin.time;
 	if ((!is_switch && raw->type != WIRE_RECORD_EXIT) ||
 	    !record_decode(&ledger->analysis->recording->schema, raw, &record))
 		return NULL;
@@ -239,7 +298,8 @@ static struct error *take_record(struct ledger *ledger, const struct raw_record 
 	record.origin.tid = subject.tid;
 	struct thread *thread = thread_of(ledger, &record.origin);
 
-	if (!thread)
+	/* Our recorder has only found it gone. */
+	if (!thread || (!is_switch && record.misc & WIRE_MISC_AFTER_LOSS))
 		return NULL;
 	TRY(see_running(ledger, thread, subject.time, is_switch && !record.context_switch.out));
 	if (!is_switch)

@@ -1,5 +1,6 @@
 /* Divides each thread's life into spans on the CPU, blocked and runnable, from its SWITCH records.
- * The spans of a thread add up to its life within the recording. */
+ * The spans of a thread add up to its life within the recording, but for the time in which its
+ * records were lost. */
 #pragma once
 
 #include "analysis/file/analysis.h"

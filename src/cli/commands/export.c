@@ -78,6 +78,9 @@ static struct error *run(struct invocation *invocation)
 
 	struct aggregate_options needs = export_needs(settings->options.format);
 
+	/* Folded stacks count real samples, as those made from perf's text do. */
+	needs.only_samples = settings->options.format == EXPORT_FOLDED &&
+			     settings->options.weight != EXPORT_WEIGHT_PERIOD;
 	needs.filter = settings->filter;
 	needs.max_depth = (uint32_t)MIN(settings->max_depth, PROFILE_DEPTH_MAX);
 	if (settings->inlines != TRISTATE_UNSET)

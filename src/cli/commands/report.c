@@ -72,7 +72,7 @@ static const struct flag report_flags[] = {
 	{ "max-stack", 0, FLAG_NUMBER, AT(max_stack), "N",
 	  "use at most this many frames of a stack" },
 	{ "max-doubt", 0, FLAG_REAL, AT(max_doubt), "PERCENT",
-	  "fail if unnamed code, cut stacks or lost samples are above this share" },
+	  "fail if unnamed code, cut stacks or lost records are above this share" },
 	{ "source-path", 0, FLAG_LIST, AT(source_paths), "DIR",
 	  "where annotations find moved sources, as in `perfline annotate`" },
 	{ "header", 0, FLAG_SWITCH, AT(header), NULL, "start with what the file says of itself" },

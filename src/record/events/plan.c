@@ -428,6 +428,51 @@ void plan_deinit(struct plan *plan)
 	event_choices_deinit(&plan->choices);
 }
 
+bool planned_samples_by_time(const struct plan *plan, const struct planned_event *event)
+{
+	const struct event_attr *attr = &event->attr;
+
+	if (plan->scope->kind != SCOPE_COMMAND || event->role != ROLE_CHOSEN ||
+	    !attr_has(attr, ATTR_INHERIT))
+		return false;
+	/* The members of a group must be in one place. */
+	vector_for_each(other, &plan->events)
+		if (other != event && other->leader == event->leader)
+			return false;
+	return attr_counts_time(attr) || attr->type == WIRE_TYPE_HARDWARE ||
+	       plan->choices.list.items[event - plan->events.items].is_default;
+}
+
+#define TRACKING_FLAGS                                                                     \
+	(FLAG(ATTR_MMAP) | FLAG(ATTR_MMAP2) | FLAG(ATTR_MMAP_DATA) | FLAG(ATTR_BUILD_ID) | \
+	 FLAG(ATTR_COMM) | FLAG(ATTR_COMM_EXEC) | FLAG(ATTR_TASK) | FLAG(ATTR_KSYMBOL) |   \
+	 FLAG(ATTR_CONTEXT_SWITCH))
+
+struct event_attr planned_on_cgroup(const struct planned_event *event)
+{
+	struct event_attr attr = event->attr;
+
+	if (attr_has(&attr, ATTR_ENABLE_ON_EXEC))
+		attr_set(&attr, ATTR_DISABLED, false);
+	attr.flags &= ~(TRACKING_FLAGS | FLAG(ATTR_INHERIT) | FLAG(ATTR_ENABLE_ON_EXEC));
+	return attr;
+}
+
+bool planned_tracking(const struct plan *plan, const struct planned_event *event,
+		      struct event_attr *attr)
+{
+	*attr = idle_attr(plan);
+	attr->flags |=
+		event->attr.flags & (TRACKING_FLAGS | FLAG(ATTR_INHERIT) | FLAG(ATTR_DISABLED) |
+				     FLAG(ATTR_ENABLE_ON_EXEC) | FLAG(ATTR_SAMPLE_ID_ALL));
+	attr->sample_type = event->attr.sample_type &
+			    (WIRE_SAMPLE_TID | WIRE_SAMPLE_TIME | WIRE_SAMPLE_ID |
+			     WIRE_SAMPLE_STREAM_ID | WIRE_SAMPLE_CPU | WIRE_SAMPLE_IDENTIFIER);
+	attr->read_format = event->attr.read_format;
+	set_clock(plan, attr);
+	return attr->flags & TRACKING_FLAGS;
+}
+
 struct event_attr plan_ring_holder(const struct plan *plan)
 {
 	struct event_attr attr = idle_attr(plan);

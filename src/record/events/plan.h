@@ -78,6 +78,14 @@ static inline bool planned_on_cpu(const struct planned_event *event, int cpu)
 	       (!event->pmu_cpus || cpu_list_has(event->pmu_cpus, cpu));
 }
 
+/* Whether it follows the command, and samples it at intervals that a brief task may never reach. */
+bool planned_samples_by_time(const struct plan *plan, const struct planned_event *event);
+/* Such an event in two halves: what samples on a CPU, and what tells of tasks and mappings. The
+ * second is false if it has nothing to tell. */
+struct event_attr planned_on_cgroup(const struct planned_event *event);
+bool planned_tracking(const struct plan *plan, const struct planned_event *event,
+		      struct event_attr *attr);
+
 /* An event of our own thread that counts nothing, and to whose ring the others can write. */
 struct event_attr plan_ring_holder(const struct plan *plan);
 /* The largest copy of the stack that any event takes, or 0. */

@@ -95,6 +95,7 @@ static struct error *take_batch(struct pipeline *pipeline, struct batch *taken)
 	bool ends_round = batch->ends_round;
 	uint64_t round_start = batch->round_start;
 
+	TRY(rescan_note(&pipeline->rescan, batch));
 	if (batch->size && pipeline->watched.count)
 		sibling_threads_sift(pipeline->plan, pipeline->schema, &pipeline->watched, batch);
 	if (batch->size && pipeline->duplicates.schema)
@@ -109,6 +110,7 @@ static struct error *take_batch(struct pipeline *pipeline, struct batch *taken)
 	if (!ends_round)
 		return NULL;
 	TRY(live_stage_end_round(pipeline->stage));
+	pipeline->samples -= live_stage_take_strays(pipeline->stage);
 	pipeline->queue->wants_each_round = live_stage_dates_maps(pipeline->stage);
 	return flush_if_due(pipeline, round_start);
 }
@@ -153,6 +155,7 @@ struct error *pipeline_open(struct pipeline *pipeline, const struct pipeline_opt
 		.schema = options->kernel_schema,
 		.keep_raw_stacks = wishes->call_graph == CALL_GRAPH_RAW,
 		.no_arguments = wishes->no_arguments,
+		.drops_strays = options->in_own_cgroup,
 		.runtimes = wishes->no_runtime_frames ? NULL : known_runtimes,
 	};
 
@@ -165,6 +168,14 @@ struct error *pipeline_open(struct pipeline *pipeline, const struct pipeline_opt
 	if (options->plan->scope->kind == SCOPE_CGROUPS)
 		pipeline->migrations = (struct migrations){ options->plan, pipeline->schema };
 	TRY(live_stage_create(&live, &pipeline->stage));
+	pipeline->rescan = (struct rescan){ options->plan, pipeline->schema, pipeline->stage,
+					    pipeline->queue };
+	pipeline->missed_part = OUTPUT_TO_MEMORY;
+	pipeline->missed_cause = options->in_own_cgroup		? MISSED_OUTSIDE_CGROUP
+				 : options->plan->kernel_denied ? MISSED_UNPRIVILEGED
+								: MISSED_WITHOUT_CGROUP;
+	TRY(accounts_attach(&pipeline->accounts, options->counters, options->command,
+			    pipeline->stage));
 	if (wishes->consumer)
 		TRY(live_stage_add_consumer(pipeline->stage, wishes->consumer));
 	if (destination->fd < 0)
@@ -191,13 +202,30 @@ struct error *pipeline_stop(struct pipeline *pipeline)
 	return TAKE(pipeline->error);
 }
 
+static struct error *add_missed_part(struct pipeline *pipeline, struct recording_header *header,
+				     struct notices *notices)
+{
+	struct output *bytes = &pipeline->missed_part;
+
+	rescan_encode_gaps(&pipeline->rescan, bytes);
+	TRY(accounts_finish(&pipeline->accounts, pipeline->missed_cause, bytes, notices));
+
+	struct part part = { PART_MISSED, MISSED_PART_VERSION, (const uint8_t *)bytes->bytes,
+			     bytes->size };
+
+	TRY_ALLOC(!part.size || vector_push(&header->parts, part));
+	return NULL;
+}
+
 struct error *pipeline_finish(struct pipeline *pipeline, struct recording_header *header,
 			      struct notices *notices)
 {
 	TRY(live_stage_finish(pipeline->stage));
+	pipeline->samples -= live_stage_take_strays(pipeline->stage);
 	TRY_ALLOC(live_stage_add_notices(pipeline->stage, notices));
 	if (!pipeline->writer)
 		return NULL;
+	TRY(add_missed_part(pipeline, header, notices));
 	TRY(record_encoder_finish(&pipeline->encoder, pipeline->stage, header, notices));
 	TRY(writer_finish(pipeline->writer, header));
 	pipeline->written_bytes = writer_totals(pipeline->writer).written_bytes;
@@ -215,4 +243,7 @@ void pipeline_deinit(struct pipeline *pipeline)
 	vector_deinit(&pipeline->watched);
 	duplicates_deinit(&pipeline->duplicates);
 	migrations_deinit(&pipeline->migrations);
+	rescan_deinit(&pipeline->rescan);
+	accounts_deinit(&pipeline->accounts);
+	output_deinit(&pipeline->missed_part);
 }

@@ -4,10 +4,12 @@
 
 #include "format/write/writer.h"
 #include "record/helper_thread.h"
+#include "record/output/accounts.h"
 #include "record/output/destination.h"
 #include "record/output/encoder.h"
 #include "record/source/duplicates.h"
 #include "record/target/migrations.h"
+#include "record/target/rescan.h"
 
 struct pipeline_options {
 	const struct plan *plan;
@@ -17,6 +19,9 @@ struct pipeline_options {
 	const struct recording_header *header;
 	const struct pid_list *watched; /* processes that may have sibling threads; copied */
 	bool may_duplicate;
+	bool in_own_cgroup; /* the command is sampled there */
+	struct counters *counters;
+	pid_t command;
 };
 
 /* All zeros is one that has not started. It must not move afterwards. */
@@ -29,6 +34,10 @@ struct pipeline {
 	struct record_encoder encoder; /* feeds the writer */
 	struct duplicates duplicates; /* unused without a schema */
 	struct migrations migrations; /* likewise */
+	struct rescan rescan;
+	struct accounts accounts;
+	enum missed_cause missed_cause;
+	struct output missed_part;
 	const struct plan *plan;
 	struct pid_list watched;
 	uint64_t last_flush;

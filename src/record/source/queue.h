@@ -12,6 +12,9 @@ struct batch {
 	int cpu;
 	bool has_exec;
 	bool has_sideband; /* a name or a mapping, whose process must be looked at while it lives */
+	bool has_loss;
+	bool was_full; /* its ring, so nearly that what came next may have been lost */
+	uint64_t taken_at; /* from then on the ring had room */
 	bool ends_round; /* with it, every ring has been drained once more */
 	uint64_t round_start; /* if so: when that round began */
 	size_t size;
@@ -45,7 +48,8 @@ void queue_announce(struct queue *queue);
 /* Whether the reader should hear of what has come at once, whatever it is. */
 bool queue_is_urgent(struct queue *queue);
 
-/* Before the flow starts: the batch after `batch`, or the first after NULL, without taking it. */
+/* For the reader, or before the flow starts: the batch after `batch`, or the first after NULL,
+ * without taking it. */
 const struct batch *queue_peek(struct queue *queue, const struct batch *batch);
 void queue_start_flow(struct queue *queue);
 /* Nothing more will come. */

@@ -4,6 +4,7 @@
 #include <linux/perf_event.h>
 #include <sys/mman.h>
 
+#include "analysis/live/clock.h"
 #include "record/doctor/refusal.h"
 #include "record/events/negotiate.h"
 
@@ -61,8 +62,7 @@ static uint32_t trimmed_copy(const struct plan *plan)
 	return copy >= SMALLEST_TRIMMED_COPY ? copy : 0;
 }
 
-/* Gives 0, or the errno of the mapping. */
-static int map_ring(struct ring *ring)
+int ring_map(struct ring *ring)
 {
 	assert(ring->size >= page_size() && !(ring->size & (ring->size - 1)));
 	void *memory = mmap(NULL, page_size() + ring->size, PROT_READ | PROT_WRITE, MAP_SHARED,
@@ -100,7 +100,7 @@ static struct error *open_ring(struct rings *rings, const struct plan *plan, int
 								    .attr = &attr,
 								    .event_name = "task-clock",
 								    .cpu = cpu });
-	*map_errno = map_ring(&ring);
+	*map_errno = ring_map(&ring);
 	rings->list.items[rings->list.count++] = ring;
 	return NULL;
 }
@@ -134,13 +134,17 @@ struct error *rings_open(struct rings *rings, const struct plan *plan)
 	}
 }
 
+void ring_deinit(struct ring *ring)
+{
+	if (ring->memory)
+		munmap(ring->memory, page_size() + ring->size);
+	cleanup_close(&ring->fd);
+}
+
 void rings_deinit(struct rings *rings)
 {
-	vector_for_each(ring, &rings->list) {
-		if (ring->memory)
-			munmap(ring->memory, page_size() + ring->size);
-		close(ring->fd);
-	}
+	vector_for_each(ring, &rings->list)
+		ring_deinit(ring);
 	vector_deinit(&rings->list);
 }
 
@@ -221,6 +225,7 @@ static size_t copy_records(const struct ring *ring, uint64_t head, struct batch 
 			copy_record(ring, position, &record, batch->bytes + size);
 			batch->has_exec |= record.header.type == WIRE_RECORD_COMM &&
 					   record.header.misc & WIRE_MISC_COMM_EXEC;
+			batch->has_loss |= record.header.type == WIRE_RECORD_LOST;
 			batch->has_sideband |= record.header.type == WIRE_RECORD_COMM ||
 					       record.header.type == WIRE_RECORD_MMAP ||
 					       record.header.type == WIRE_RECORD_MMAP2;
@@ -247,9 +252,11 @@ struct batch *ring_take(struct ring *ring)
 		return NULL;
 	copy_records(ring, head, batch);
 	batch->cpu = ring->cpu;
-	ring->was_full |=
-		(uint32_t)(__atomic_load_n(ring->head, __ATOMIC_ACQUIRE) - tail) + LARGEST_RECORD >
-		ring->size;
+	size_t used = (uint32_t)(__atomic_load_n(ring->head, __ATOMIC_ACQUIRE) - tail);
+
 	__atomic_store_n(ring->tail, written, __ATOMIC_RELEASE);
+	batch->taken_at = record_clock_now();
+	batch->was_full = used + MIN(LARGEST_RECORD, ring->size / 2) > ring->size;
+	ring->was_full |= used + LARGEST_RECORD > ring->size;
 	return batch;
 }

@@ -28,6 +28,10 @@ struct rings {
 MUST_USE struct error *rings_open(struct rings *rings, const struct plan *plan);
 void rings_deinit(struct rings *rings);
 
+/* For a ring outside the set, with its `fd` and `size`. Gives 0, or the errno. */
+int ring_map(struct ring *ring);
+void ring_deinit(struct ring *ring);
+
 /* Moves all that the ring holds into a new batch, or gives NULL if it is empty or memory is short.
  * In the second case the records stay in the ring. */
 struct batch *ring_take(struct ring *ring);

@@ -32,6 +32,7 @@ void sampler_init(struct sampler *sampler, const struct plan *plan, const struct
 	*sampler = (struct sampler){
 		.plan = plan,
 		.rings = rings,
+		.command_cgroup = -1,
 		.mutex = PTHREAD_MUTEX_INITIALIZER,
 	};
 }
@@ -66,6 +67,9 @@ static uint64_t descriptors_for(const struct sampler *sampler, size_t targets)
 	uint64_t events =
 		plan->events.count - (vector_last(&plan->events)->role == ROLE_SIBLING_THREAD);
 
+	/* A command's event may have a counter, and a half that only tracks. */
+	if (plan->scope->kind == SCOPE_COMMAND)
+		events *= 3;
 	return sampler->event_fds.count + (uint64_t)targets * events * cpus + cpus +
 	       SPARE_DESCRIPTORS;
 }
@@ -117,7 +121,8 @@ static int leader_fd(const struct event_fd_list *event_fds, uint32_t leader)
 
 /* The event is joined to its ring as it is opened, so that no record falls in between. */
 static bool open_fd(const struct plan *plan, const struct ring *ring, uint32_t index,
-		    struct event_target target, struct event_fd_list *event_fds)
+		    struct event_attr attr, struct event_target target,
+		    struct event_fd_list *event_fds)
 {
 	const struct planned_event *event = &plan->events.items[index];
 	bool leads = event->leader == index;
@@ -130,7 +135,7 @@ static bool open_fd(const struct plan *plan, const struct ring *ring, uint32_t i
 		return false;
 	}
 
-	struct event_attr attr = event->attr;
+	bool starts_now = !attr_has(&attr, ATTR_DISABLED);
 
 	/* It must not sample before it has its filter. */
 	if (event->filter)
@@ -141,11 +146,32 @@ static bool open_fd(const struct plan *plan, const struct ring *ring, uint32_t i
 	if (fd < 0)
 		return false;
 	event_fds->items[event_fds->count++] = (struct event_fd){ .fd = fd, .event = index };
-	if (event->filter &&
-	    (!event_set_filter(fd, event->filter) ||
-	     (!attr_has(&event->attr, ATTR_DISABLED) && ioctl(fd, PERF_EVENT_IOC_ENABLE, 0))))
+	if (event->filter && (!event_set_filter(fd, event->filter) ||
+			      (starts_now && ioctl(fd, PERF_EVENT_IOC_ENABLE, 0))))
 		return false;
 	return read_id(vector_last(event_fds));
+}
+
+/* An inherited event starts anew in each task, and one on a cgroup runs on from task to task. What
+ * tells of tasks stays inherited, so that it follows them wherever they go. */
+static bool open_event(const struct sampler *sampler, const struct ring *ring, uint32_t index,
+		       struct event_target target, struct event_fd_list *event_fds)
+{
+	const struct plan *plan = sampler->plan;
+	const struct planned_event *event = &plan->events.items[index];
+	struct event_target cgroup = { .task = sampler->command_cgroup, .flags = OPEN_CGROUP };
+	struct event_attr tracking;
+
+	if (sampler->command_cgroup < 0 || !planned_samples_by_time(plan, event) || event->filter)
+		return open_fd(plan, ring, index, event->attr, target, event_fds);
+	if (!open_fd(plan, ring, index, planned_on_cgroup(event), cgroup, event_fds))
+		return false;
+	if (!planned_tracking(plan, event, &tracking))
+		return true;
+	if (!open_fd(plan, ring, index, tracking, target, event_fds))
+		return false;
+	vector_last(event_fds)->only_tracks = true;
+	return true;
 }
 
 static bool open_fds(const struct sampler *sampler, pid_t tid, const struct scope_cgroup *cgroup,
@@ -164,7 +190,7 @@ static bool open_fds(const struct sampler *sampler, pid_t tid, const struct scop
 			    !planned_on_cpu(event, ring->cpu) ||
 			    !planned_on_cpu(&plan->events.items[event->leader], ring->cpu) ||
 			    (event->cgroup && event->cgroup != cgroup) ||
-			    open_fd(plan, ring, index, target, event_fds))
+			    open_event(sampler, ring, index, target, event_fds))
 				continue;
 			if (errno == ENODEV &&
 			    event_fds->count) /* this CPU has just gone offline */

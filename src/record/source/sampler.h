@@ -8,6 +8,7 @@ struct event_fd {
 	int fd;
 	uint32_t event; /* in the plan */
 	uint64_t id;
+	bool only_tracks; /* the half of that event that never samples */
 };
 
 struct sampler {
@@ -16,6 +17,9 @@ struct sampler {
 	pthread_mutex_t mutex; /* of `event_fds`, while targets are covered */
 	VECTOR(struct event_fd) event_fds;
 	size_t ended_fds; /* the first ones, whose tasks are known to have exited */
+	/* If not -1: the command's own cgroup, on which the events that sample by time are opened.
+	 */
+	int command_cgroup;
 };
 
 /* Both must outlive the sampler. The rings may be opened later. */

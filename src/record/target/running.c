@@ -231,25 +231,32 @@ static void encode_name(const struct running_encoder *encoder, pid_t tid, const 
 				 .comm = { encoder->process->pid, tid, name } });
 }
 
+struct record running_mapping_record(pid_t pid, const struct proc_mapping *mapping)
+{
+	struct record record = { .type = WIRE_RECORD_MMAP2, .misc = WIRE_MISC_USER };
+
+	record.mmap.pid = record.mmap.tid = pid;
+	record.mmap.start = mapping->start;
+	record.mmap.length = mapping->end - mapping->start;
+	record.mmap.offset = mapping->offset;
+	record.mmap.major = mapping->major;
+	record.mmap.minor = mapping->minor;
+	record.mmap.inode = mapping->inode;
+	record.mmap.build_id = mapping->build_id;
+	record.mmap.prot = mapping->protection;
+	record.mmap.flags = mapping->shared ? MAP_SHARED : MAP_PRIVATE;
+	record.mmap.executable = mapping->protection & PROT_EXEC;
+	record.mmap.path = mapping->path;
+	return record;
+}
+
 static void encode_mappings(const struct running_encoder *encoder, uint64_t time)
 {
 	pid_t pid = encoder->process->pid;
 
 	vector_for_each(mapping, &encoder->process->mappings) {
-		struct record record = { .type = WIRE_RECORD_MMAP2, .misc = WIRE_MISC_USER };
+		struct record record = running_mapping_record(pid, mapping);
 
-		record.mmap.pid = record.mmap.tid = pid;
-		record.mmap.start = mapping->start;
-		record.mmap.length = mapping->end - mapping->start;
-		record.mmap.offset = mapping->offset;
-		record.mmap.major = mapping->major;
-		record.mmap.minor = mapping->minor;
-		record.mmap.inode = mapping->inode;
-		record.mmap.build_id = mapping->build_id;
-		record.mmap.prot = mapping->protection;
-		record.mmap.flags = mapping->shared ? MAP_SHARED : MAP_PRIVATE;
-		record.mmap.executable = mapping->protection & PROT_EXEC;
-		record.mmap.path = mapping->path;
 		encode(encoder, pid, time, &record);
 	}
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/containers/arena.h"
+#include "format/record.h"
 #include "proc/maps.h"
 #include "record/target/sideband.h"
 
@@ -43,6 +44,9 @@ size_t running_count_denied(const struct running *running);
 void running_encode(const struct running *running, const struct plan *plan,
 		    const struct sideband *sideband, const struct event *event,
 		    struct output *output);
+
+/* With no origin. */
+struct record running_mapping_record(pid_t pid, const struct proc_mapping *mapping);
 
 /* Reads one process that has turned up unannounced, and appends its records with `time`. */
 MUST_USE struct error *running_encode_migrated(const struct plan *plan, pid_t pid, uint64_t time,

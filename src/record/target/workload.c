@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -56,7 +57,7 @@ static int open_exit_fd(UNUSED pid_t pid)
 }
 
 struct error *workload_hold(struct workload *workload, char *const *command,
-			    enum workload_output output)
+			    enum workload_output output, const struct own_cgroup *cgroup)
 {
 	int ends[2];
 
@@ -66,7 +67,7 @@ struct error *workload_hold(struct workload *workload, char *const *command,
 
 	AUTO_CLOSE int ours = ends[0];
 	AUTO_CLOSE int theirs = ends[1];
-	pid_t pid = fork();
+	pid_t pid = cgroup ? own_cgroup_fork(cgroup) : fork();
 
 	if (pid < 0)
 		return error_from_errno(errno, "cannot start %s", command[0]);
@@ -81,14 +82,21 @@ struct error *workload_hold(struct workload *workload, char *const *command,
 	return NULL;
 }
 
+static uint64_t nanoseconds(struct timeval time)
+{
+	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
+}
+
 static bool reap(struct workload *workload, int options)
 {
+	struct rusage usage = { 0 };
 	int status = 0;
 
-	if (!TEMP_FAILURE_RETRY(waitpid(workload->pid, &status, options)))
+	if (!TEMP_FAILURE_RETRY(wait4(workload->pid, &status, options, &usage)))
 		return false;
 	/* Where SIGCHLD is ignored the wait fails, and the status is not to be had. */
 	workload->pid = 0;
+	workload->cpu_time = nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime);
 	workload->fatal_signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 	workload->exit_status = workload->fatal_signal ? STATUS_SIGNAL_BASE + workload->fatal_signal
 						       : WEXITSTATUS(status);

@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "base/error.h"
+#include "record/target/own_cgroup.h"
 
 enum workload_output {
 	WORKLOAD_OUTPUT_SHARED,
@@ -19,12 +19,14 @@ struct workload {
 	int exit_fd; /* readable once it has ended; -1 before Linux 5.3 */
 	int exit_status; /* as a shell would say it */
 	int fatal_signal; /* that ended it, or 0 */
+	uint64_t cpu_time; /* once it has ended, with that of the children that it waited for */
 };
 
 #define NO_WORKLOAD ((struct workload){ .control_fd = -1, .exit_fd = -1 })
 
+/* It is born in `cgroup`, unless that is NULL. */
 MUST_USE struct error *workload_hold(struct workload *workload, char *const *command,
-				     enum workload_output output);
+				     enum workload_output output, const struct own_cgroup *cgroup);
 /* Returns once the exec has succeeded or failed. */
 MUST_USE struct error *workload_release(struct workload *workload);
 /* Reaps it if it has ended. */
