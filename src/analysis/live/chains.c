@@ -186,6 +186,10 @@ struct error *chain_maker_unwind(struct chain_maker *maker, struct resolver *res
 	sample->callchain = maker->chain.items;
 	sample->callchain_length = (uint32_t)maker->chain.count;
 	sample->stack_end = user->end;
+	/* A task that has exited has no stack in user space any more. */
+	if (user->end == STACK_END_NO_COPY && resolved->moment.task &&
+	    sample->origin.time >= resolved->moment.task->end)
+		sample->stack_end = STACK_END_ROOT;
 	sample->regs_abi = 0;
 	sample->regs = NULL;
 	sample->stack = NULL;

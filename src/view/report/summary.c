@@ -135,7 +135,8 @@ static void print_rest(const struct hottest *hottest, size_t shown, struct outpu
 
 	for (size_t i = shown; i < functions->rows.count; i++) {
 		weight += functions->rows.items[i].own.weight;
-		count += functions->rows.items[i].own.samples > 0;
+		count +=
+			functions->rows.items[i].own.samples || functions->rows.items[i].own.weight;
 	}
 	if (count)
 		output_printf(output, "%6.2f%%  in %zu more %s%s\n",
@@ -183,7 +184,8 @@ static struct error *print_event(const struct report *report, uint32_t event, si
 
 	TRY(hottest_init(&hottest, report, event));
 	while (shown < MIN(most_rows, functions->rows.count) &&
-	       functions->rows.items[shown].own.samples)
+	       (functions->rows.items[shown].own.samples ||
+		functions->rows.items[shown].own.weight))
 		shown++;
 	AUTO_FREE struct inline_host *hosts = calloc(shown + 1, sizeof(*hosts));
 
