@@ -24,7 +24,8 @@ def programs(workloads, own_folder):
 
 
 def record_stalled(mode, work, *flags):
-    argv = [PERFLINE, "record", *CLOCK, "-m", "512K", *flags, "--", "./first", mode]
+    small = ("-m", "512K", "--call-graph", "dwarf,2048")
+    argv = [PERFLINE, "record", *CLOCK, *small, *flags, "--", "./first", mode]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(argv, bufsize=0, start_new_session=True, **pipes) as recorder:
         try:
@@ -54,13 +55,13 @@ def test_what_was_lost_is_read_again(mode, comm, work):
     working = [sample for sample in found if any(s.endswith("_work") for s in sample.symbols)]
     assert count_under(working, work) == len(working) >= fewest_in(60)
     assert {sample.comm for sample in working} == {comm}
-    assert perfline("tasks").stdout.count("inferred") == (mode == "exec")
+    assert perfline("tasks").stdout.count("(exec, inferred)") == (mode == "exec")
     if mode == "exec":
         assert count_under(samples(reader=perf), work) == len(working)
 
 
 def test_a_lost_switch_makes_no_cpu_time_of_a_sleep():
-    record_stalled("sleep", "first_work", "--off-cpu", "-m", "1M")
+    record_stalled("sleep", "first_work", "--off-cpu")
     assert "is left out" in perfline("report").stderr
     on_cpu = perfline_json("report", "--time-spent", "cpu")["events"][0]["weight"] / 1e6
     # The sleep alone took 500 ms, and all of the work about 100.

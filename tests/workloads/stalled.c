@@ -20,6 +20,8 @@ static void stall(void)
 {
 	char path[64], state = 0;
 
+	while (access("perf.data", F_OK))
+		usleep(1000);
 	MUST(!kill(recorder, SIGSTOP));
 	snprintf(path, sizeof(path), "/proc/%d/stat", recorder);
 	while (state != 'T') {

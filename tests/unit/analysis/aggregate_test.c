@@ -194,6 +194,7 @@ TEST(doubt_has_a_share_a_cause_and_a_remedy)
 	assert_contains(doubts.list.items[0].cause, "/bin/one");
 	assert_contains(doubts.list.items[2].line,
 			"66.7% of the time is in stacks that are cut short");
-	assert_contains(doubts.list.items[3].line, "25.0% of samples were lost");
+	assert_contains(doubts.list.items[3].line,
+			"1 record was lost, which is at most 25.0% of samples");
 	assert_true(doubts.percent[DOUBT_UNNAMED].of_weight > 99.9);
 }
