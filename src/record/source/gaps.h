@@ -1,5 +1,6 @@
 /* Finds when each ring had no room. The kernel tells of a loss only in front of the ring's next
- * record, which may be long in coming, so a ring that was found nearly full is suspected at once. */
+ * record, which may be long in coming, so a ring that was found nearly full is suspected at once.
+ */
 #pragma once
 
 #include "format/parts/missed.h"

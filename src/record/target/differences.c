@@ -147,6 +147,6 @@ void differences_of_departed(struct differences *differences, struct when task)
 	pid_t parent = moment.task->process->parent_pid;
 
 	append(differences, task.pid, task.tid,
-	       (struct record){ WIRE_RECORD_EXIT,
-				.task = { task.pid, parent, task.tid, parent, differences->time } });
+	       (struct record){ WIRE_RECORD_EXIT, .task = { task.pid, parent, task.tid, parent,
+							    differences->time } });
 }

@@ -75,9 +75,9 @@ static struct error *read_all(struct rescan *rescan, struct differences *differe
 		gone.count = 0;
 		TRY(differences_of_process(differences, process->pid, &gone));
 		vector_for_each(tid, &gone)
-			TRY_ALLOC(vector_push(&rescan->departed,
-					      (struct when){ record_clock_now(), process->pid,
-							     *tid }));
+			TRY_ALLOC(vector_push(
+				&rescan->departed,
+				(struct when){ record_clock_now(), process->pid, *tid }));
 	}
 	uint64_t end = record_clock_now();
 
@@ -146,8 +146,9 @@ static struct error *mend(void *context, const struct model *model, const struct
 	if (next->type >= WIRE_RECORD_FIRST_OF_TOOLS ||
 	    !origin_decode(rescan->schema, next, &origin) || !origin.time)
 		return NULL;
-	struct differences differences = { rescan->plan, rescan->schema->events.items[0],
-					   model->timeline, origin.time, origin.cpu, records };
+	struct differences differences = { rescan->plan,    rescan->schema->events.items[0],
+					   model->timeline, origin.time,
+					   origin.cpu,	    records };
 
 	end_departed(rescan, &differences);
 	if (records->size)
