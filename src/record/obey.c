@@ -10,8 +10,12 @@ enum {
 static bool switch_events(struct recorder *recorder, const char *name, bool on)
 {
 	uint64_t now = record_clock_now();
+	bool is_found = sampler_switch(&recorder->sampler, name, on);
 
-	if (!sampler_switch(&recorder->sampler, name, on))
+	vector_for_each(event, &recorder->file_schema.events)
+		if (name && (*event)->core_type && !strcmp(name, (*event)->logical_name))
+			is_found |= sampler_switch(&recorder->sampler, (*event)->name, on);
+	if (!is_found)
 		return false;
 	if (on && !recorder->sampling_since)
 		recorder_note_sampling(recorder, now);

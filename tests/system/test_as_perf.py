@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from harness import PERFLINE, ROOT, needs_root, perf, perfline, perfline_json, run
+from recorder_harness import as_user
 
 STORED = ROOT / "tests/recordings/version-1"
 
@@ -55,6 +56,18 @@ def test_under_its_own_name_nothing_of_that_holds(can_record):
     assert perfline("record", "true").stdout == ""
     assert "sample_freq }: 999," in attr_of() and "CALLCHAIN" in attr_of()
     assert perfline("--no-pager", "--version").stdout.startswith("perfline ")
+
+
+@needs_root
+def test_without_a_target_it_asks_for_the_whole_machine(can_record):
+    """As a user who may not have that, so that nothing else on this machine is sampled."""
+    if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) < 1:
+        pytest.skip("every user may sample the whole machine")
+    with as_user(PERFLINE) as (options, (copy,)):
+        options |= {"executable": copy, "check": False}
+        bare, whole = (run("perf", "record", "-o", "data", *a, **options) for a in ((), ("-a",)))
+        assert bare.returncode > 0 and bare.stderr == whole.stderr
+        assert "nothing to record" in run("perfline", "record", **options).stderr
 
 
 def test_pipes_go_before_an_old_file(can_record, link, workloads):

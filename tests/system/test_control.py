@@ -8,6 +8,7 @@ import pytest
 from bounds import samples_in
 from harness import PERFLINE, needs_root, needs_x86_64, perf, perfline
 from recorder_harness import CLOCK, QUICK, running, samples
+from stand_ins import StandIn
 
 pytestmark = pytest.mark.usefixtures("can_record")
 
@@ -16,10 +17,10 @@ def say(command):
     return f"echo {command} >ctl; head -c 5 ack >>acks"
 
 
-def controlled(script, *flags):
+def controlled(script, *flags, tool=perfline):
     os.mkfifo("ctl")
     os.mkfifo("ack")
-    return perfline("record", *flags, "--control", "fifo:ctl,ack", "sh", "-c", script)
+    return tool("record", *flags, "--control", "fifo:ctl,ack", "sh", "-c", script)
 
 
 def test_only_what_runs_between_enable_and_disable_is_sampled(workloads):
@@ -53,6 +54,15 @@ def test_one_event_is_switched_by_its_name(workloads):
     assert set(perfline("script", "-F", "event").stdout.split()) == {"task-clock:"}
     assert 'there is no event "nothing"' in done.stderr
     assert "cpu-clock: sample_freq=500\ntask-clock: sample_freq=500\n" in done.stderr
+
+
+def test_one_name_switches_the_events_of_every_kind_of_core(workloads):
+    machine, program = StandIn("hybrid", workloads), workloads.build("one_burn")
+    runs = [f"taskset -c {cpu} {program} 30" for cpu in (machine.big_cpu, machine.small_cpu)]
+    script = "; ".join([say("enable cycles"), *runs])
+    controlled(script, "-e", "cycles", "-D", "-1", "--call-graph", "none", tool=machine.perfline)
+    events = perfline("script", "-F", "event").stdout
+    assert set(re.findall(r"(\w+)/cycles", events)) == {"cpu_core", "cpu_atom"}
 
 
 def test_inherited_descriptors_carry_ping_and_stop():

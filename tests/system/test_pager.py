@@ -12,14 +12,14 @@ from harness import PERFLINE, ROOT, perfline
 COMMAND = ("script", "-i", ROOT / "tests/recordings/version-1/file.data")
 
 
-def at_terminal(pager, term="xterm"):
+def at_terminal(pager, term="xterm", flags=()):
     """Gives what reached the terminal."""
     reader, terminal = pty.openpty()
     environment = os.environ | {"PAGER": pager, "TERM": term}
     streams = {"stdin": subprocess.DEVNULL, "stdout": terminal, "stderr": subprocess.DEVNULL}
     shown = b""
     with subprocess.Popen(
-        ["timeout", "60", PERFLINE, *COMMAND], env=environment, **streams
+        ["timeout", "60", PERFLINE, *flags, *COMMAND], env=environment, **streams
     ) as process:
         os.close(terminal)
         with contextlib.suppress(OSError):  # EIO, once the last writer has gone
@@ -47,6 +47,10 @@ def test_leaving_the_pager_early_is_no_failure():
 @pytest.mark.parametrize(("pager", "term"), [("", "xterm"), ("cat >paged", "dumb")])
 def test_an_empty_pager_or_a_dumb_terminal_shows_the_text_itself(pager, term):
     assert at_terminal(pager, term) == perfline(*COMMAND).stdout
+
+
+def test_the_pager_can_be_turned_off():
+    assert at_terminal("cat >paged", flags=["--no-pager"]) == perfline(*COMMAND).stdout
 
 
 def test_a_pipe_gets_no_pager():

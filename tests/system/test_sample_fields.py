@@ -133,6 +133,13 @@ def test_branches_are_grouped_as_by_perf(branches, keys):
     assert ours == rows(perf)
 
 
+def test_under_the_name_perf_recorded_branches_are_what_is_reported(branches, link):
+    pair = r"\[\.\] main +\[\.\] work\b"
+    assert re.search(pair, run(link, "report", "--stdio").stdout)
+    assert not re.search(pair, run(link, "report", "--stdio", "--no-branch-stack").stdout)
+    assert not re.search(pair, perfline("report", "--stdio", "-n").stdout)
+
+
 def test_branches_as_json(branches):
     report = perfline_json("report", "-b", "--sort", "symbol_from,cycles,cpu,pid")
     rows = report["events"][0]["rows"]
