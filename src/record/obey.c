@@ -1,5 +1,6 @@
 /* What a recorder does on the commands of its control channel. */
 #include "analysis/live/clock.h"
+#include "base/text.h"
 #include "record/state.h"
 
 /* So that a client that never pauses cannot keep the recording from ending. */
@@ -7,13 +8,23 @@ enum {
 	COMMANDS_AT_A_TIME = 64
 };
 
+/* For a user who may not sample the kernel, the names have gained the modifier u. */
+static bool is_called(const struct plan *plan, const char *name, const char *typed)
+{
+	if (!text_starts_with(name, typed))
+		return false;
+	name += strlen(typed);
+	return !*name || (plan->kernel_denied && !strcmp(name + (*name == ':'), "u"));
+}
+
 static bool switch_events(struct recorder *recorder, const char *name, bool on)
 {
 	uint64_t now = record_clock_now();
-	bool is_found = sampler_switch(&recorder->sampler, name, on);
+	bool is_found = !name && sampler_switch(&recorder->sampler, NULL, on);
 
 	vector_for_each(event, &recorder->file_schema.events)
-		if (name && (*event)->core_type && !strcmp(name, (*event)->logical_name))
+		if (name && (is_called(&recorder->plan, (*event)->name, name) ||
+			     is_called(&recorder->plan, (*event)->logical_name, name)))
 			is_found |= sampler_switch(&recorder->sampler, (*event)->name, on);
 	if (!is_found)
 		return false;

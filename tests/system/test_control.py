@@ -6,8 +6,8 @@ from collections import Counter
 
 import pytest
 from bounds import samples_in
-from harness import PERFLINE, needs_root, needs_x86_64, perf, perfline
-from recorder_harness import CLOCK, QUICK, running, samples
+from harness import PERFLINE, needs_root, needs_x86_64, perf, perfline, run
+from recorder_harness import CLOCK, QUICK, as_user, running, samples
 from stand_ins import StandIn
 
 pytestmark = pytest.mark.usefixtures("can_record")
@@ -115,6 +115,11 @@ def test_a_stack_can_be_kept_to_one_side(side):
     assert {int(frame.split()[0], 16) >> 63 for frame in frames} == {side == "kernel"}
 
 
-def test_a_clock_has_no_branches_and_the_error_says_so():
-    done = perfline("record", *CLOCK, "-b", "true", check=False)
-    assert done.returncode and "records no such branches" in done.stderr
+@pytest.mark.parametrize("flags", [(), ("--all-user",)])
+def test_a_clock_has_no_branches_and_the_error_says_so_to_any_user(flags):
+    with as_user(PERFLINE) as (options, (copy,)):
+        done = run(copy, "record", *CLOCK, "-b", *flags, "true", check=False, **options)
+        if run(copy, "record", *CLOCK, "true", check=False, **options).returncode:
+            pytest.skip("an ordinary user may not record here")
+    assert done.returncode > 0
+    assert "records no such branches" in done.stderr

@@ -281,14 +281,26 @@ static void keep_tracepoints_only(const struct plan *plan, struct trials *trials
 	}
 }
 
+/* Newer kernels deny an ordinary user callchains that do not exclude the kernel. So giving that up
+ * brings a denial of our own making, behind which the earlier cause still stands. */
+static bool is_own_denial(const struct plan *plan, const struct refusal *refusal)
+{
+	const struct event_attr *attr = &plan->events.items[refusal->event].attr;
+
+	return refusal->errno_value == EACCES && !plan_has(plan, CAPABILITY_EXCLUDE_CALLCHAIN) &&
+	       attr_has(attr, ATTR_EXCLUDE_KERNEL) && attr->sample_type & WIRE_SAMPLE_CALLCHAIN;
+}
+
 struct error *plan_negotiate(struct plan *plan, struct trials *trials, struct notices *notices)
 {
 	struct refusal refusal;
 
-	for (;;) {
+	for (int cause = 0;; cause = refusal.errno_value) {
 		TRY(try_plan(plan, trials, &refusal));
 		if (!refusal.errno_value)
 			break;
+		if (is_own_denial(plan, &refusal))
+			refusal.errno_value = cause;
 		TRY(give_way(plan, &refusal, notices));
 	}
 	TRY(try_filters(plan, trials));

@@ -91,6 +91,9 @@ static void set_hardware_state(const struct recorder_options *options,
 		attr->branch_sample_type = options->branch_filter;
 	if (attr->branch_sample_type)
 		attr->sample_type |= WIRE_SAMPLE_BRANCH_STACK;
+	/* Otherwise the hypervisor's branches are meant too, and they take privilege. */
+	if (attr->branch_sample_type && options->user_only && attr_has(attr, ATTR_EXCLUDE_KERNEL))
+		attr_set(attr, ATTR_EXCLUDE_HV, true);
 	attr->sample_regs_intr = options->interrupt_registers;
 	if (attr->sample_regs_intr)
 		attr->sample_type |= WIRE_SAMPLE_REGS_INTR;
