@@ -46,6 +46,7 @@ if deflate.found()
     compile_args: '-DHAVE_LIBDEFLATE')
   archive_needs += '-ldeflate'
 endif
+subdir('src/record/source/python')
 # There is no shared libiberty, so both of our libraries hold what they use of it.
 archive_dependencies = library_dependencies
 library_dependencies += cc.find_library('iberty')
@@ -65,7 +66,7 @@ dialect = ['c_std=gnu17']
 
 subdir('src/view/page')
 
-core = static_library('perfline-core', library_sources,
+core = static_library('perfline-core', library_sources, python_bpf_sources,
   include_directories: includes,
   dependencies: library_dependencies,
   gnu_symbol_visibility: 'hidden',

@@ -251,7 +251,7 @@ void record_catch_signals(struct recorder *recorder)
 	for (size_t index = 0; index < ARRAY_SIZE(caught_signals); index++) {
 		struct caught_signal *caught = &caught_signals[index];
 		struct sigaction action = { .sa_sigaction = caught->handler,
-					    .sa_flags = SA_SIGINFO };
+					    .sa_flags = SA_SIGINFO | SA_NOCLDSTOP };
 
 		/* Stopping must also end the wait for a FIFO's reader. */
 		if (caught->handler != stop_recorder)

@@ -75,6 +75,16 @@ bool proc_hides_processes(const struct proc *proc);
 /* A descriptor for pread() of the address space that the process has now, or -1 and errno. */
 int proc_open_memory(const struct proc *proc, pid_t pid);
 
+struct proc_segments {
+	uint64_t code_start; /* of the executable */
+	uint64_t code_end;
+	uint64_t stack_start;
+};
+
+/* False if the thread has ended, or is closed to us. */
+MUST_USE bool proc_read_segments(const struct proc *proc, pid_t pid, pid_t tid,
+				 struct proc_segments *segments);
+
 /* An open process. It stays the same process even if its pid is used again. */
 struct proc_process {
 	const struct proc *proc;

@@ -169,6 +169,7 @@ static uint64_t stop_sampling(struct recorder *recorder)
 
 	uint64_t lost = may_have_lost ? sampler_count_lost(&recorder->sampler) : 0;
 
+	python_reader_stop(&recorder->python);
 	sampler_deinit(&recorder->sampler);
 	rings_deinit(&recorder->rings);
 	return lost;
@@ -282,5 +283,6 @@ struct error *recorder_wait(struct recorder *recorder)
 		TRY(survivors_tell(recorder->pipeline.stage, follows_survivors(recorder),
 				   &recorder->notices));
 	TRY_ALLOC(destination_add_notices(&recorder->destination, &recorder->notices));
+	TRY_ALLOC(python_reader_add_notices(&recorder->python, &recorder->notices));
 	return destination_close(&recorder->destination);
 }

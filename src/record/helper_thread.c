@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -40,4 +41,34 @@ void helper_thread_join(struct helper_thread *helper)
 	if (helper->is_running)
 		pthread_join(helper->thread, NULL);
 	helper->is_running = false;
+}
+
+/* As sched_setattr(2) takes it. Newer C libraries have a struct sched_attr, and older ones not. */
+struct scheduling {
+	uint32_t size;
+	uint32_t policy;
+	uint64_t flags;
+	int32_t nice;
+	uint32_t priority;
+	uint64_t slice;
+	uint64_t deadline;
+	uint64_t period;
+};
+
+/* Root may raise its priority, and since Linux 6.12
+ * anyone may ask for short time slices, and so gets a busy CPU soon after waking. */
+void helper_thread_ask_for_prompt_wakeups(void)
+{
+	if (sched_getscheduler(0) != SCHED_OTHER)
+		return;
+	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
+
+	struct scheduling scheduling = {
+		.size = sizeof(scheduling),
+		.policy = SCHED_OTHER,
+		.nice = getpriority(PRIO_PROCESS, 0),
+		.slice = 300 * NS_PER_US,
+	};
+
+	syscall(SYS_sched_setattr, 0, &scheduling, 0);
 }

@@ -23,3 +23,6 @@ MUST_USE struct error *helper_thread_start(struct helper_thread *helper, const c
 pid_t helper_thread_tid(const struct helper_thread *helper);
 /* Harmless if it does not run. */
 void helper_thread_join(struct helper_thread *helper);
+
+/* For the calling thread, if it cannot wait long: a small ring overflows in a few milliseconds. */
+void helper_thread_ask_for_prompt_wakeups(void);

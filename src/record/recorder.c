@@ -67,6 +67,7 @@ struct error *recorder_create(const struct recorder_options *options, struct rec
 	sampler_init(&recorder->sampler, &recorder->plan, &recorder->rings);
 	if (options->control)
 		TRY(control_open(&recorder->control, options->control));
+	python_reader_init(&recorder->python, &recorder->sampler, &recorder->kernel_schema);
 	TRY(scope_init(&recorder->scope, &recorder->options));
 	TRY(plan_init(&recorder->plan, &recorder->options, &recorder->scope, &recorder->notices));
 	TRY(wakeup_create(&recorder->wakeup_fd));
@@ -76,6 +77,7 @@ struct error *recorder_create(const struct recorder_options *options, struct rec
 
 void recorder_destroy(struct recorder *recorder)
 {
+	python_reader_stop(&recorder->python);
 	if (recorder->drain)
 		drain_destroy(recorder->drain);
 	sampler_deinit(&recorder->sampler);
@@ -86,6 +88,7 @@ void recorder_destroy(struct recorder *recorder)
 	own_cgroup_remove(&recorder->cgroup);
 	pipeline_deinit(&recorder->pipeline);
 	counters_deinit(&recorder->counters);
+	python_reader_deinit(&recorder->python);
 	queue_deinit(&recorder->queue);
 	destination_deinit(&recorder->destination);
 	schema_deinit(&recorder->kernel_schema);

@@ -16,6 +16,7 @@ struct start {
 	struct running running;
 	struct sideband sideband;
 	struct output records;
+	struct python_source *python_source;
 };
 
 static void start_deinit(struct start *start)
@@ -218,6 +219,7 @@ static struct error *open_pipeline(struct start *start)
 		.file_schema = &recorder->file_schema,
 		.destination = &recorder->destination,
 		.header = &recorder->header,
+		.python_source = start->python_source,
 		.watched = &start->attach.partial,
 		.in_own_cgroup = recorder->sampler.command_cgroup >= 0,
 		.counters = &recorder->counters,
@@ -260,6 +262,7 @@ struct error *recorder_start(struct recorder *recorder)
 	TRY(plan_negotiate(&recorder->plan, &start.trials, &recorder->notices));
 	if (recorder->options.path)
 		TRY(destination_open(&recorder->destination, recorder->options.path));
+	start.python_source = python_reader_open(&recorder->python);
 	TRY(start_threads(&start));
 	TRY(cover_scope(&start));
 	recorder->start_time = record_clock_now();

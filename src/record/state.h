@@ -4,6 +4,7 @@
 #include "format/parts/recorder.h"
 #include "record/output/pipeline.h"
 #include "record/source/drain.h"
+#include "record/source/python/reader.h"
 #include "record/source/sampler.h"
 #include "record/target/survivors.h"
 #include "record/target/workload.h"
@@ -19,6 +20,7 @@ struct recorder {
 	struct destination destination;
 	struct rings rings;
 	struct sampler sampler;
+	struct python_reader python;
 	struct queue queue;
 	struct drain *drain;
 	struct pipeline pipeline;

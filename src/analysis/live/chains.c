@@ -149,6 +149,7 @@ static struct error *find_user_part(struct chain_maker *maker, const struct reso
 	user->addresses.count = 0;
 	user->end = resolved->stack_end;
 	user->thread_name = NULL;
+	user->ip = resolved->sample->ip;
 	while (first < resolved->depth &&
 	       (resolved->addresses[first].in_kernel || resolved->addresses[first].foreign))
 		first++;
@@ -190,6 +191,7 @@ struct error *chain_maker_unwind(struct chain_maker *maker, struct resolver *res
 	if (user->end == STACK_END_NO_COPY && resolved->moment.task &&
 	    sample->origin.time >= resolved->moment.task->end)
 		sample->stack_end = STACK_END_ROOT;
+	sample->ip = user->ip;
 	sample->regs_abi = 0;
 	sample->regs = NULL;
 	sample->stack = NULL;

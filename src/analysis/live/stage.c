@@ -71,10 +71,10 @@ struct error *live_stage_create(const struct live_stage_options *options, struct
 	TRY(model_init(&made->model, &symbols));
 	static const struct runtime_ops *const none[] = { NULL };
 
-	made->runtimes = (struct runtimes){ options->runtimes && !options->keep_raw_stacks
-						    ? options->runtimes
-						    : none,
-					    made->model.symbols, &made->arguments.proc };
+	made->runtimes = (struct runtimes){
+		options->runtimes && !options->keep_raw_stacks ? options->runtimes : none,
+		made->model.symbols, &made->arguments.proc, options->python_source
+	};
 	TRY(resolver_create(&made->model, symbols.architecture, &made->resolver));
 	*stage = TAKE(made);
 	return NULL;

@@ -58,6 +58,7 @@ struct live_stage_options {
 	 * code before its exec, and the last steps of a task that has given up its tid. */
 	bool drops_strays;
 	const struct runtime_ops *const *runtimes; /* ended by NULL; NULL for none */
+	struct python_source *python_source; /* NULL leaves Python its native frames */
 	const char *proc_path; /* NULL for /proc */
 };
 

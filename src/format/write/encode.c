@@ -289,7 +289,16 @@ bool sample_rewrite(struct output *output, const struct event *event, const stru
 		return false;
 	size_t start = sample_begin(output, raw->misc, rewrite->stack_end);
 
-	put_range(output, raw, sizeof(struct wire_record_header), pieces.start[PIECE_CALLCHAIN]);
+	size_t kept = sizeof(struct wire_record_header);
+
+	if (rewrite->ip && rewrite->sample_type & WIRE_SAMPLE_IP) {
+		size_t ip = kept + (rewrite->sample_type & WIRE_SAMPLE_IDENTIFIER ? 8 : 0);
+
+		put_range(output, raw, kept, ip);
+		output_bytes(output, &rewrite->ip, sizeof(rewrite->ip));
+		kept = ip + sizeof(rewrite->ip);
+	}
+	put_range(output, raw, kept, pieces.start[PIECE_CALLCHAIN]);
 	if (rewrite->sample_type & WIRE_SAMPLE_CALLCHAIN)
 		put_callchain(output, rewrite->callchain, rewrite->callchain_length);
 	put_range(output, raw, pieces.start[PIECE_RAW], pieces.start[PIECE_REGS]);

@@ -22,6 +22,7 @@ struct sample_rewrite {
 	const uint64_t *callchain; /* with its WIRE_CONTEXT_ marks */
 	uint32_t callchain_length;
 	enum stack_end stack_end;
+	uint64_t ip; /* 0 keeps it */
 };
 
 /* Copies a raw sample of `event` with another callchain, and without its registers and stack copy.

@@ -33,8 +33,8 @@ static struct error *on_sample(void *context, UNUSED const struct model *model,
 
 		live_describe_output(&attr);
 		const struct sample_rewrite rewrite = { attr.sample_type, sample->callchain,
-							sample->callchain_length,
-							sample->stack_end };
+							sample->callchain_length, sample->stack_end,
+							sample->ip };
 
 		if (!sample_rewrite(&encoder->batch, sample->origin.event, live->raw, &rewrite))
 			encoder->oversized++;

@@ -157,6 +157,7 @@ struct error *pipeline_open(struct pipeline *pipeline, const struct pipeline_opt
 		.no_arguments = wishes->no_arguments,
 		.drops_strays = options->in_own_cgroup,
 		.runtimes = wishes->no_runtime_frames ? NULL : known_runtimes,
+		.python_source = options->python_source,
 	};
 
 	pipeline->schema = options->kernel_schema;

@@ -22,6 +22,7 @@ struct pipeline_options {
 	bool in_own_cgroup; /* the command is sampled there */
 	struct counters *counters;
 	pid_t command;
+	struct python_source *python_source; /* may be NULL */
 };
 
 /* All zeros is one that has not started. It must not move afterwards. */

@@ -1,9 +1,6 @@
 #include "record/source/drain.h"
 
 #include <poll.h>
-#include <sched.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
 
 #include "analysis/live/clock.h"
 #include "base/workers.h"
@@ -43,36 +40,6 @@ struct drain {
 	size_t drainer_count;
 	struct drainer drainers[];
 };
-
-/* As sched_setattr(2) takes it. Newer C libraries have a struct sched_attr, and older ones not. */
-struct scheduling {
-	uint32_t size;
-	uint32_t policy;
-	uint64_t flags;
-	int32_t nice;
-	uint32_t priority;
-	uint64_t slice;
-	uint64_t deadline;
-	uint64_t period;
-};
-
-/* A small ring overflows in a few milliseconds. Root may raise its priority, and since Linux 6.12
- * anyone may ask for short time slices, and so gets a busy CPU soon after waking. */
-static void ask_for_prompt_wakeups(void)
-{
-	if (sched_getscheduler(0) != SCHED_OTHER)
-		return;
-	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
-
-	struct scheduling scheduling = {
-		.size = sizeof(scheduling),
-		.policy = SCHED_OTHER,
-		.nice = getpriority(PRIO_PROCESS, 0),
-		.slice = 300 * NS_PER_US,
-	};
-
-	syscall(SYS_sched_setattr, 0, &scheduling, 0);
-}
 
 struct drained {
 	bool has_records;
@@ -140,7 +107,7 @@ static void run_drainer(void *context)
 	uint64_t now = record_clock_now();
 	uint64_t last_exec = now, last_sideband = now, last_call = now;
 
-	ask_for_prompt_wakeups();
+	helper_thread_ask_for_prompt_wakeups();
 	for (size_t index = 0; index < drainer->ring_count; index++)
 		waits[index] = (struct pollfd){ .fd = drainer->rings[index].fd, .events = POLLIN };
 	waits[drainer->ring_count] = (struct pollfd){ .fd = drain->stop_fd, .events = POLLIN };

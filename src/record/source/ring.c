@@ -260,3 +260,32 @@ struct batch *ring_take(struct ring *ring)
 	ring->was_full |= used + LARGEST_RECORD > ring->size;
 	return batch;
 }
+
+uint64_t ring_written(const struct ring *ring)
+{
+	return __atomic_load_n(ring->head, __ATOMIC_ACQUIRE);
+}
+
+bool ring_peek(const struct ring *ring, uint64_t *position, struct ring_glimpse *glimpse)
+{
+	struct wire_record_header header;
+
+	if (*position == ring_written(ring))
+		return false;
+	copy_out(ring, *position, glimpse->words, sizeof(glimpse->words));
+	memcpy(&header, glimpse->words, sizeof(header));
+
+	/* The kernel may be writing one record beyond what it has published. */
+	uint64_t head = ring_written(ring);
+
+	if (head - *position > MAX(ring->size / 2, ring->size - MIN(ring->size, LARGEST_RECORD)) ||
+	    header.size < sizeof(header) || header.size > head - *position) {
+		*position = head;
+		return false;
+	}
+	glimpse->raw = (struct raw_record){ header.type, header.misc,
+					    MIN(header.size, sizeof(glimpse->words)),
+					    (const uint8_t *)glimpse->words, *position + 1 };
+	*position += header.size;
+	return true;
+}

@@ -33,6 +33,7 @@ void sampler_init(struct sampler *sampler, const struct plan *plan, const struct
 		.plan = plan,
 		.rings = rings,
 		.command_cgroup = -1,
+		.program_fd = -1,
 		.mutex = PTHREAD_MUTEX_INITIALIZER,
 	};
 }
@@ -120,10 +121,11 @@ static int leader_fd(const struct event_fd_list *event_fds, uint32_t leader)
 }
 
 /* The event is joined to its ring as it is opened, so that no record falls in between. */
-static bool open_fd(const struct plan *plan, const struct ring *ring, uint32_t index,
+static bool open_fd(const struct sampler *sampler, const struct ring *ring, uint32_t index,
 		    struct event_attr attr, struct event_target target,
 		    struct event_fd_list *event_fds)
 {
+	const struct plan *plan = sampler->plan;
 	const struct planned_event *event = &plan->events.items[index];
 	bool leads = event->leader == index;
 
@@ -146,6 +148,9 @@ static bool open_fd(const struct plan *plan, const struct ring *ring, uint32_t i
 	if (fd < 0)
 		return false;
 	event_fds->items[event_fds->count++] = (struct event_fd){ .fd = fd, .event = index };
+	/* Tracepoints and probes refuse this type of program, and do without. */
+	if (sampler->program_fd >= 0 && attr.sample_type & WIRE_SAMPLE_CALLCHAIN)
+		ioctl(fd, PERF_EVENT_IOC_SET_BPF, sampler->program_fd);
 	if (event->filter && (!event_set_filter(fd, event->filter) ||
 			      (starts_now && ioctl(fd, PERF_EVENT_IOC_ENABLE, 0))))
 		return false;
@@ -163,12 +168,12 @@ static bool open_event(const struct sampler *sampler, const struct ring *ring, u
 	struct event_attr tracking;
 
 	if (sampler->command_cgroup < 0 || !planned_samples_by_time(plan, event) || event->filter)
-		return open_fd(plan, ring, index, event->attr, target, event_fds);
-	if (!open_fd(plan, ring, index, planned_on_cgroup(event), cgroup, event_fds))
+		return open_fd(sampler, ring, index, event->attr, target, event_fds);
+	if (!open_fd(sampler, ring, index, planned_on_cgroup(event), cgroup, event_fds))
 		return false;
 	if (!planned_tracking(plan, event, &tracking))
 		return true;
-	if (!open_fd(plan, ring, index, tracking, target, event_fds))
+	if (!open_fd(sampler, ring, index, tracking, target, event_fds))
 		return false;
 	vector_last(event_fds)->only_tracks = true;
 	return true;

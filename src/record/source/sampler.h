@@ -16,6 +16,7 @@ struct sampler {
 	const struct rings *rings;
 	pthread_mutex_t mutex; /* of `event_fds`, while targets are covered */
 	VECTOR(struct event_fd) event_fds;
+	int program_fd; /* of a BPF program for each event with stacks, or -1 */
 	size_t ended_fds; /* the first ones, whose tasks are known to have exited */
 	/* If not -1: the command's own cgroup, on which the events that sample by time are opened.
 	 */

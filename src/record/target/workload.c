@@ -90,8 +90,14 @@ static uint64_t nanoseconds(struct timeval time)
 static bool reap(struct workload *workload, int options)
 {
 	struct rusage usage = { 0 };
+	siginfo_t info = { 0 };
 	int status = 0;
 
+	/* Any wait also reports a stop by our own tracing thread, which must be left to that. */
+	if (options & WNOHANG &&
+	    !waitid(P_PID, (id_t)workload->pid, &info, WEXITED | WNOHANG | WNOWAIT) &&
+	    (!info.si_pid || info.si_code == CLD_TRAPPED || info.si_code == CLD_STOPPED))
+		return false;
 	if (!TEMP_FAILURE_RETRY(wait4(workload->pid, &status, options, &usage)))
 		return false;
 	/* Where SIGCHLD is ignored the wait fails, and the status is not to be had. */

@@ -1,8 +1,10 @@
 /* The table of runtimes. */
 #include "analysis/live/runtimes/hotspot.h"
+#include "analysis/live/runtimes/python/python.h"
 #include "analysis/live/runtimes/runtimes.h"
 
 const struct runtime_ops *const known_runtimes[] = {
 	&hotspot_runtime,
+	&python_runtime,
 	NULL,
 };

@@ -14,6 +14,7 @@ struct runtime_image {
 	void **shared; /* likewise, for the whole recording */
 	struct symbols *symbols;
 	const struct proc *proc;
+	struct python_source *python_source; /* may be NULL */
 	struct object *object; /* the file that was recognised */
 	uint64_t load_bias; /* what makes one of its link addresses an address in the process */
 	int32_t pid;
@@ -41,6 +42,7 @@ struct runtime_stack {
 	enum stack_end end;
 	/* The runtime may set its own name for the thread, which holds from this sample on. */
 	const char *thread_name;
+	uint64_t ip; /* likewise the sample's, where it has put another instant in its place */
 };
 
 /* All are called on the live stage's thread. The last four may be NULL. */

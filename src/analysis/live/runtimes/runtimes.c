@@ -82,6 +82,7 @@ static struct error *add_image(struct runtimes *runtimes, const struct runtime_i
 		.shared = like->shared,
 		.symbols = runtimes->symbols,
 		.proc = runtimes->proc,
+		.python_source = runtimes->python_source,
 		.object = like->object,
 		.load_bias = like->load_bias,
 		.pid = pid,

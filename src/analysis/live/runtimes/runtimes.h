@@ -7,11 +7,12 @@ enum {
 	RUNTIMES_MAX = 8
 };
 
-/* Start with all zeros but the first three fields. It must not move afterwards. */
+/* Start with all zeros but the first four fields. It must not move afterwards. */
 struct runtimes {
 	const struct runtime_ops *const *table; /* ended by NULL */
 	struct symbols *symbols;
 	const struct proc *proc;
+	struct python_source *python_source;
 	struct map recognised; /* by object id: a bit for each of the table's */
 	struct map images; /* by pid: the latest */
 	size_t living;

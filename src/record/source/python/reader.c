@@ -1,0 +1,117 @@
+#include "record/source/python/reader.h"
+
+#include "base/workers.h"
+#include "proc/kernel.h"
+#include "record/source/python/tracee.h"
+
+enum {
+	YAMA_ONLY_PRIVILEGED = 2,
+	YAMA_NOBODY = 3,
+};
+
+static struct error *follow(struct python_source *source, const struct python_target *target)
+{
+	struct python_reader *reader = (struct python_reader *)source;
+	const struct scope *scope = reader->sampler->plan->scope;
+
+	if (!reader->is_set_up && !reader->bpf_obstacle)
+		reader->bpf_obstacle =
+			python_bpf_load(&reader->bpf, scope->online.count, &source->inbox);
+	reader->is_set_up = true;
+	if (!reader->bpf_obstacle)
+		return python_bpf_follow(&reader->bpf, &scope->proc, target);
+
+	LOCKED(&reader->mutex);
+	if (!reader->stopper && !reader->has_ended)
+		TRY(stopper_start(reader->sampler, reader->schema, &source->inbox,
+				  &reader->stopper));
+	if (reader->stopper)
+		stopper_follow(reader->stopper, target);
+	return NULL;
+}
+
+static struct error *collect(struct python_source *source)
+{
+	struct python_reader *reader = (struct python_reader *)source;
+
+	return reader->bpf_obstacle ? NULL : python_bpf_collect(&reader->bpf);
+}
+
+void python_reader_init(struct python_reader *reader, struct sampler *sampler,
+			const struct schema *kernel_schema)
+{
+	*reader = (struct python_reader){
+		.source = { { PTHREAD_MUTEX_INITIALIZER }, follow, collect },
+		.sampler = sampler,
+		.schema = kernel_schema,
+		.bpf = NO_PYTHON_BPF,
+		.mutex = PTHREAD_MUTEX_INITIALIZER,
+	};
+}
+
+void python_reader_deinit(struct python_reader *reader)
+{
+	python_reader_stop(reader);
+	python_bpf_deinit(&reader->bpf);
+	python_inbox_deinit(&reader->source.inbox);
+	error_destroy(TAKE(reader->bpf_obstacle));
+	error_destroy(TAKE(reader->stop_obstacle));
+}
+
+struct python_source *python_reader_open(struct python_reader *reader)
+{
+	const struct plan *plan = reader->sampler->plan;
+	const struct recorder_options *options = plan->options;
+
+	if (options->no_runtime_frames || options->call_graph == CALL_GRAPH_RAW ||
+	    options->call_graph == CALL_GRAPH_NONE || !plan_has(plan, CAPABILITY_CLOCK_ID))
+		return NULL;
+	reader->bpf_obstacle = python_bpf_open(&reader->bpf);
+	reader->sampler->program_fd = reader->bpf.stub_fd;
+	return &reader->source;
+}
+
+void python_reader_stop(struct python_reader *reader)
+{
+	LOCKED(&reader->mutex);
+	reader->has_ended = true;
+	if (reader->stopper)
+		reader->stop_obstacle = stopper_destroy(TAKE(reader->stopper));
+}
+
+bool python_reader_add_notices(const struct python_reader *reader, struct notices *notices)
+{
+	const struct error *obstacle =
+		CAN_STOP_THREADS ? reader->stop_obstacle : reader->bpf_obstacle;
+
+	return !reader->is_set_up || !obstacle ||
+	       notices_add(notices, obstacle->remedy, "Python's frames are missing: %s",
+			   obstacle->message);
+}
+
+struct error *python_check_bpf(void)
+{
+	CLEANUP(python_bpf_deinit) struct python_bpf bpf = NO_PYTHON_BPF;
+	struct python_inbox inbox = { PTHREAD_MUTEX_INITIALIZER };
+
+	TRY(python_bpf_open(&bpf));
+	return python_bpf_load(&bpf, 1, &inbox);
+}
+
+struct error *python_check_stops(const struct proc *proc, bool may_trace)
+{
+	int64_t scope = 0;
+
+	if (!CAN_STOP_THREADS)
+		return error_with_remedy(
+			error_new(ERROR_UNSUPPORTED,
+				  "threads can be stopped unnoticed only on x86-64"),
+			"Run with sudo, or grant CAP_BPF and CAP_PERFMON.");
+	if (!proc_kernel_setting(proc, "yama/ptrace_scope", &scope) ||
+	    scope < (may_trace ? YAMA_NOBODY : YAMA_ONLY_PRIVILEGED))
+		return NULL;
+	return error_with_remedy(
+		error_new(ERROR_PERMISSION, "kernel.yama.ptrace_scope is %d", (int)scope),
+		scope < YAMA_NOBODY ? "Run with sudo, or grant CAP_SYS_PTRACE."
+				    : "Only a reboot can lower it.");
+}
