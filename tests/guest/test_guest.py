@@ -149,8 +149,9 @@ def test_doctor_follows_the_settings(guest):
     assert guest.allowed("strict_doctor") == set()
     assert guest.read("strict_doctor.status") == "1\n"
     assert "kernel.perf_event_paranoid=2" in guest.read("strict_doctor.out")
-    assert guest.allowed("plain_doctor") == {"own_programs", "own_processes"}
-    assert guest.allowed("hidden_doctor") == everything - {"hardware_events", "other_users"}
+    assert guest.allowed("plain_doctor") == {"own_programs", "own_processes", "python_stops"}
+    closed = {"hardware_events", "other_users", "python_bpf"}
+    assert guest.allowed("hidden_doctor") == everything - closed
 
 
 @pytest.mark.parametrize(

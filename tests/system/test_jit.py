@@ -18,7 +18,7 @@ PYTHON = os.environ.get("PYTHON_WITH_PERF_MAP") or shutil.which("python3.12", pa
 
 def record_jit_frames(*command):
     """The names of the frames in anonymous code, once the runtime's own files are gone."""
-    perfline("record", "-q", "-e", "cpu-clock", "--", *command)
+    perfline("record", "-q", "-e", "cpu-clock", "--no-runtime-frames", "--", *command)
     for pid in set(perfline("script", "-G", "-F", "pid").stdout.split()):
         if os.geteuid() == 0 or os.access(f"/tmp/perf-{pid}.map", os.W_OK):
             Path(f"/tmp/perf-{pid}.map").unlink(missing_ok=True)

@@ -6,6 +6,7 @@
 #include "proc/kernel.h"
 #include "record/doctor/advice.h"
 #include "record/doctor/probe.h"
+#include "record/source/python/reader.h"
 
 struct examination {
 	const struct permissions *permissions;
@@ -112,6 +113,18 @@ static struct error *check_cgroups(struct examination *examination)
 	return proc_open_cgroup(&examination->proc, "/", &root);
 }
 
+static struct error *check_python_bpf(struct examination *examination)
+{
+	TRY(check_own_programs(examination));
+	return python_check_bpf();
+}
+
+static struct error *check_python_stops(struct examination *examination)
+{
+	TRY(check_own_programs(examination));
+	return python_check_stops(&examination->proc, examination->permissions->may_trace);
+}
+
 static const struct {
 	const char *key;
 	const char *title;
@@ -126,6 +139,8 @@ static const struct {
 	{ "kernel_symbols", "the names of kernel functions", check_kernel_symbols },
 	{ "tracepoints", "tracepoints", check_tracepoints },
 	{ "hardware_events", "hardware events, such as cycles", check_hardware },
+	{ "python_bpf", "Python's frames, read by BPF", check_python_bpf },
+	{ "python_stops", "Python's frames without BPF, by brief stops", check_python_stops },
 };
 
 void checkup_run(struct checkup *checkup)

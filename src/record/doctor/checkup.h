@@ -11,7 +11,7 @@ struct check {
 };
 
 enum {
-	CHECK_COUNT = 9
+	CHECK_COUNT = 11
 };
 
 struct checkup {

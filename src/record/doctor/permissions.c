@@ -41,20 +41,42 @@ static bool call_reaches_kernel(void)
 	return syscall(SYS_perf_event_open, NULL, 0, -1, -1, ULONG_MAX) < 0 && errno == EINVAL;
 }
 
-static enum sandbox probe_filter(void)
+static bool bpf_reaches_kernel(void)
+{
+	return syscall(SYS_bpf, -1, NULL, 0) < 0 && errno == EINVAL;
+}
+
+static enum sandbox probe_filter(bool (*reaches_kernel)(void))
 {
 	int status = 0;
 	pid_t child = fork();
 
 	if (!child) {
 		prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
-		_exit(!call_reaches_kernel());
+		_exit(!reaches_kernel());
 	}
 	if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
-		return call_reaches_kernel() ? SANDBOX_NONE : SANDBOX_BLOCKS;
+		return reaches_kernel() ? SANDBOX_NONE : SANDBOX_BLOCKS;
 	if (WIFSIGNALED(status))
 		return WTERMSIG(status) == SIGSYS ? SANDBOX_KILLS : SANDBOX_NONE;
 	return WEXITSTATUS(status) ? SANDBOX_BLOCKS : SANDBOX_NONE;
+}
+
+static bool ptrace_reaches_kernel(void)
+{
+	return syscall(SYS_process_vm_readv, 0, NULL, 0, NULL, 0, 0) == 0 &&
+	       syscall(SYS_get_robust_list, -1, NULL, NULL) < 0 &&
+	       syscall(SYS_ptrace, -1, 0, 0, 0) < 0 && errno == ESRCH;
+}
+
+bool sandbox_kills_bpf(void)
+{
+	return prctl(PR_GET_SECCOMP) > 0 && probe_filter(bpf_reaches_kernel) == SANDBOX_KILLS;
+}
+
+bool sandbox_forbids_ptrace(void)
+{
+	return prctl(PR_GET_SECCOMP) > 0 && probe_filter(ptrace_reaches_kernel) != SANDBOX_NONE;
 }
 
 static void read_status(struct permissions *permissions, const struct proc *proc)
@@ -73,7 +95,7 @@ static void read_status(struct permissions *permissions, const struct proc *proc
 	permissions->may_monitor = permissions->may_administer || held >> CAPABILITY_PERFMON & 1;
 	permissions->may_lock = held >> CAPABILITY_IPC_LOCK & 1;
 	if (status_number(status, "Seccomp", 10))
-		permissions->sandbox = probe_filter();
+		permissions->sandbox = probe_filter(call_reaches_kernel);
 }
 
 static bool is_in_user_namespace(const struct proc *proc)

@@ -40,6 +40,10 @@ struct permissions {
 /* What cannot be read is unknown or false. Under a seccomp filter it briefly starts a child. */
 void permissions_read(struct permissions *permissions);
 
+/* Of a seccomp filter, under which each briefly starts a child. */
+bool sandbox_kills_bpf(void);
+bool sandbox_forbids_ptrace(void);
+
 struct task_owner {
 	bool known;
 	uid_t user;

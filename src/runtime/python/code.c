@@ -112,7 +112,12 @@ static uint32_t signed_varint(const uint8_t *at, const uint8_t *end)
 /* From 3.11. Only the first byte of an entry has its top bit set, and holds its form and length. */
 static bool decode_locations(struct python_code *code, const uint8_t *bytes, size_t size)
 {
-	enum { SAME_LINE = 10, NO_COLUMNS = 13, LONG_FORM = 14, NO_LOCATION = 15 };
+	enum {
+		SAME_LINE = 10,
+		NO_COLUMNS = 13,
+		LONG_FORM = 14,
+		NO_LOCATION = 15
+	};
 	uint32_t end = 0, line = code->first_line;
 
 	for (size_t at = 0; at < size; at++) {

@@ -21,7 +21,8 @@ struct python_code {
 
 /* Decodes the first `size` bytes of `copy`. A text that it lacks is read from `memory`. Needs
  * python_code_deinit() after a failure too. */
-MUST_USE struct error *python_code_init(struct python_code *code, const struct memory_reader *memory,
+MUST_USE struct error *python_code_init(struct python_code *code,
+					const struct memory_reader *memory,
 					const struct python_layout *layout,
 					const struct python_code_copy *copy, size_t size);
 void python_code_deinit(struct python_code *code);

@@ -58,7 +58,8 @@ static enum python_verdict read_debug_offsets(struct python_process *process,
 		if (!memory_read_number(memory, runtime + (uint64_t)WORD * layout->at[field], WORD,
 					&word))
 			return PYTHON_UNREADABLE;
-		if (word > (field < PYTHON_FRAME_PREVIOUS ? UINT16_MAX : PYTHON_BLOCK_SIZE - 2 * WORD))
+		if (word >
+		    (field < PYTHON_FRAME_PREVIOUS ? UINT16_MAX : PYTHON_BLOCK_SIZE - 2 * WORD))
 			return PYTHON_UNKNOWN_BUILD;
 		layout->at[field] = (uint16_t)word;
 	}
@@ -96,7 +97,8 @@ enum python_verdict python_process_init(struct python_process *process,
 		if (verdict != PYTHON_KNOWN)
 			return verdict;
 	}
-	layout->frame_size = size_through(layout, PYTHON_FRAME_PREVIOUS, PYTHON_FRAME_BYTECODE_INDEX);
+	layout->frame_size =
+		size_through(layout, PYTHON_FRAME_PREVIOUS, PYTHON_FRAME_BYTECODE_INDEX);
 	layout->code_size = size_through(layout, PYTHON_CODE_FILE, PYTHON_CODE_BYTECODES);
 	if (!memory_read_number(memory, process->code_type + layout->at[PYTHON_OBJECT_BODY] + WORD,
 				WORD, &process->code_type_name))

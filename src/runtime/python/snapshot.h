@@ -21,7 +21,8 @@ enum python_message {
 #define PYTHON_ENTRY_SOMEWHERE UINT64_C(1)
 
 struct python_frame {
-	uint64_t code; /* the key of its code object; 0 for a frame of the interpreter's own making */
+	uint64_t code; /* the key of its code object; 0 for a frame of the interpreter's own making
+			*/
 	uint64_t offset; /* of its instruction, in bytes */
 	/* 0 if its caller runs in the same call of the interpreter's loop. Otherwise an address in
 	 * the native frame of that call. */

@@ -68,7 +68,8 @@ static struct dict_entries entries_of(const struct heap *heap, uint64_t keys)
 }
 
 /* `values` is 0 unless they are kept apart from the keys. */
-static uint64_t look_up(const struct heap *heap, uint64_t keys, uint64_t values, struct dict_key key)
+static uint64_t look_up(const struct heap *heap, uint64_t keys, uint64_t values,
+			struct dict_key key)
 {
 	struct dict_entries entries = entries_of(heap, keys);
 	size_t count = (size_t)MIN(entries.count, MAX_ENTRIES), words = entries.words;
@@ -111,7 +112,8 @@ static uint64_t attribute_of(const struct heap *heap, uint64_t object, struct di
 
 	if (minor < 11)
 		return dict_item(
-			heap, python_word_at(memory, object + field_of(heap, type, TYPE_DICT_OFFSET)),
+			heap,
+			python_word_at(memory, object + field_of(heap, type, TYPE_DICT_OFFSET)),
 			key);
 	uint64_t dict = python_word_at(memory, object - (heap->layout->is_free_threaded ? 8 : 24));
 

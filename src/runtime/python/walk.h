@@ -101,10 +101,10 @@ PYTHON_STEP bool python_enter_state(const struct memory_reader *memory, struct p
 	uint64_t state = walk->state, minor = walk->process.layout.minor;
 	uint64_t pthread = python_word_at(memory, state + PYTHON_AT(walk, THREAD_PTHREAD));
 
-	if (walk->thread.pointer ? walk->thread.pointer - pthread > walk->thread.slack
-				 : minor < 11 || python_word_at(memory,
-								state + PYTHON_AT(walk, THREAD_TID)) !=
-							 walk->thread.tid)
+	if (walk->thread.pointer
+		    ? walk->thread.pointer - pthread > walk->thread.slack
+		    : minor < 11 || python_word_at(memory, state + PYTHON_AT(walk, THREAD_TID)) !=
+					    walk->thread.tid)
 		return false;
 	uint64_t frame = python_word_at(memory, state + PYTHON_AT(walk, THREAD_FRAME));
 
@@ -193,7 +193,8 @@ PYTHON_STEP bool python_frame_step(const struct memory_reader *memory, struct py
 	frame->code = python_block_word(walk, PYTHON_AT(walk, FRAME_CODE)) &
 		      ~(uint64_t)PYTHON_REFERENCE_TAGS;
 	if (minor < 11) {
-		int32_t index = (int32_t)python_block_half(walk, PYTHON_AT(walk, FRAME_INSTRUCTION));
+		int32_t index =
+			(int32_t)python_block_half(walk, PYTHON_AT(walk, FRAME_INSTRUCTION));
 
 		frame->offset = (uint64_t)(int64_t)index * (minor == 10 ? 2 : 1);
 		frame->entry = PYTHON_ENTRY_SOMEWHERE;
@@ -202,8 +203,9 @@ PYTHON_STEP bool python_frame_step(const struct memory_reader *memory, struct py
 	frame->offset = python_block_word(walk, PYTHON_AT(walk, FRAME_INSTRUCTION));
 	frame->entry = 0;
 	if (PYTHON_AT(walk, FRAME_BYTECODE_INDEX))
-		frame->offset |= (uint64_t)python_block_half(walk, PYTHON_AT(walk, FRAME_BYTECODE_INDEX))
-				 << PYTHON_POINTER_BITS;
+		frame->offset |=
+			(uint64_t)python_block_half(walk, PYTHON_AT(walk, FRAME_BYTECODE_INDEX))
+			<< PYTHON_POINTER_BITS;
 	if (minor == 11 && owner) {
 		frame->entry = walk->cframe;
 		walk->cframe = python_word_at(memory, walk->cframe + 16);
@@ -225,7 +227,12 @@ PYTHON_STEP uint64_t python_locate_text(const struct memory_reader *memory,
 					const struct python_layout *layout, bool is_bytes,
 					struct python_text *text)
 {
-	enum { KIND = 7, COMPACT = 8, ASCII = 16, LONGEST = 1 << 20 };
+	enum {
+		KIND = 7,
+		COMPACT = 8,
+		ASCII = 16,
+		LONGEST = 1 << 20
+	};
 	uint64_t body = text->object + layout->at[PYTHON_OBJECT_BODY], head[3] = { 0 };
 
 	text->size = text->width = 0;
@@ -312,7 +319,8 @@ PYTHON_STEP bool python_key_step(const struct memory_reader *memory, struct pyth
 {
 	uint64_t address = frame->code, index = frame->offset >> PYTHON_POINTER_BITS;
 
-	if (!address || (address != walk->code_address && !python_read_code(memory, walk, address))) {
+	if (!address ||
+	    (address != walk->code_address && !python_read_code(memory, walk, address))) {
 		walk->stack.is_broken = true;
 		return false;
 	}

@@ -63,6 +63,9 @@ static void read_block(struct jitdump_reader *reader, struct cursor block,
 		uint32_t size = cursor_u32(&block);
 		uint64_t time = cursor_u64(&block);
 
+		/* A child of CPython flushes the buffer that it has inherited, header and all. */
+		if (type == MAGIC)
+			size = HEADER_SIZE;
 		if (size < RECORD_HEADER_SIZE) {
 			reader->damaged = true;
 			return;

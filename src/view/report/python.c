@@ -101,7 +101,8 @@ struct error *python_print(const struct profile *profile, uint32_t event, uint64
 	if (percent_of(python.named, whole) >= PERCENT_AT_LEAST)
 		print_hottest(&python, whole, output);
 	else if (percent_of(python.interpreted, whole) >= PERCENT_AT_LEAST)
-		output_string(output, "To see Python's own functions, run Python 3.12 or later "
-				      "with -X perf.\n\n");
+		output_string(output,
+			      "To see Python's own functions, use `perfline record`, or run "
+			      "Python 3.12 or later with -X perf.\n\n");
 	return NULL;
 }

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include "record/doctor/permissions.h"
 #include "record/source/python/bpf_maps.h"
 
 /* Half a second of samples that are 80 frames deep. */
@@ -31,6 +32,8 @@ struct error *python_bpf_open(struct python_bpf *bpf)
 			       .value_size = sizeof(uint32_t),
 			       .max_entries = 1 };
 
+	if (sandbox_kills_bpf())
+		return explain(EPERM);
 	if ((bpf->jump_fd = (int)syscall(SYS_bpf, BPF_MAP_CREATE, &map, sizeof(map))) < 0)
 		return explain(errno);
 	const struct bpf_insn stub[] = {

@@ -2,7 +2,7 @@
  *
  * A child takes over its parent's program only as it forks, so each event must have one from the
  * start. But loading ours takes milliseconds, and most recordings have no Python. So the events get
- * a stub of five instructions, which jumps to the real program once there is one. */
+ * a stub of a few instructions, which jumps to the real program once there is one. */
 #pragma once
 
 #include "analysis/live/runtimes/python/source.h"

@@ -2,12 +2,23 @@
 
 #include "base/workers.h"
 #include "proc/kernel.h"
+#include "record/doctor/permissions.h"
 #include "record/source/python/tracee.h"
 
 enum {
 	YAMA_ONLY_PRIVILEGED = 2,
 	YAMA_NOBODY = 3,
 };
+
+static struct error *check_sandbox(void)
+{
+	if (!sandbox_forbids_ptrace())
+		return NULL;
+	return error_with_remedy(
+		error_new(ERROR_PERMISSION, "a seccomp filter forbids ptrace"),
+		"Allow ptrace, process_vm_readv and get_robust_list, or record from "
+		"outside with sudo.");
+}
 
 static struct error *follow(struct python_source *source, const struct python_target *target)
 {
@@ -22,7 +33,8 @@ static struct error *follow(struct python_source *source, const struct python_ta
 		return python_bpf_follow(&reader->bpf, &scope->proc, target);
 
 	LOCKED(&reader->mutex);
-	if (!reader->stopper && !reader->has_ended)
+	if (!reader->stopper && !reader->has_ended && !reader->stop_obstacle &&
+	    !(reader->stop_obstacle = check_sandbox()))
 		TRY(stopper_start(reader->sampler, reader->schema, &source->inbox,
 				  &reader->stopper));
 	if (reader->stopper)
@@ -107,6 +119,7 @@ struct error *python_check_stops(const struct proc *proc, bool may_trace)
 			error_new(ERROR_UNSUPPORTED,
 				  "threads can be stopped unnoticed only on x86-64"),
 			"Run with sudo, or grant CAP_BPF and CAP_PERFMON.");
+	TRY(check_sandbox());
 	if (!proc_kernel_setting(proc, "yama/ptrace_scope", &scope) ||
 	    scope < (may_trace ? YAMA_NOBODY : YAMA_ONLY_PRIVILEGED))
 		return NULL;
