@@ -24,6 +24,7 @@ CACHE = os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")
 CALLS = WORKLOADS / "calls_of_python.py"
 UNDISTURBED = WORKLOADS / "undisturbed.py"
 ENOUGH = 20
+BURNERS = "größe_面积 numbers fetch compare descend below_made work child".split()
 
 Frame = collections.namedtuple("Frame", "name object")
 
@@ -116,8 +117,8 @@ def check_calls(minor):
     for comm, line, frames in stacks():
         names = python_names(frames)
         mark = marks.get(line)
-        # A library has such a line too.
-        if not mark or names.split()[-1] not in expected[mark]:
+        # What is imported has such a line too.
+        if not mark or re.split(r"[ .]", names)[-1] not in BURNERS:
             continue
         counts[mark] += 1
         assert re.fullmatch(expected[mark], names)

@@ -313,7 +313,7 @@ PYTHON_STEP bool python_read_code(const struct memory_reader *memory, struct pyt
 }
 
 /* Gives a frame the key of its code and the offset of its instruction, and leaves that code in
- * `walk->code`. The thread may be running again by now. False makes the stack a broken one. */
+ * `walk->code`. False makes the stack a broken one. */
 PYTHON_STEP bool python_key_step(const struct memory_reader *memory, struct python_walk *walk,
 				 struct python_frame *frame)
 {

@@ -59,11 +59,8 @@ struct error *python_bpf_open(struct python_bpf *bpf)
 static int take_message(void *context, void *bytes, size_t size)
 {
 	struct python_bpf *bpf = context;
-	const uint32_t *message = bytes;
 
-	bpf->error = *message == PYTHON_MESSAGE_CODE
-			     ? python_inbox_add_code(bpf->inbox, bytes, size)
-			     : python_inbox_add_stack(bpf->inbox, bytes, NULL);
+	bpf->error = python_inbox_add(bpf->inbox, bytes, size, NULL);
 	return bpf->error ? -ENOMEM : 0;
 }
 

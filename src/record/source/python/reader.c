@@ -32,10 +32,12 @@ static struct error *follow(struct python_source *source, const struct python_ta
 	if (!reader->bpf_obstacle)
 		return python_bpf_follow(&reader->bpf, &scope->proc, target);
 
+	if (!reader->capture)
+		TRY(python_capture_create(&reader->capture));
 	LOCKED(&reader->mutex);
 	if (!reader->stopper && !reader->has_ended && !reader->stop_obstacle &&
 	    !(reader->stop_obstacle = check_sandbox()))
-		TRY(stopper_start(reader->sampler, reader->schema, &source->inbox,
+		TRY(stopper_start(reader->sampler, reader->schema, reader->capture,
 				  &reader->stopper));
 	if (reader->stopper)
 		stopper_follow(reader->stopper, target);
@@ -46,14 +48,15 @@ static struct error *collect(struct python_source *source)
 {
 	struct python_reader *reader = (struct python_reader *)source;
 
-	return reader->bpf_obstacle ? NULL : python_bpf_collect(&reader->bpf);
+	return reader->capture ? python_capture_collect(reader->capture, &source->inbox)
+			       : python_bpf_collect(&reader->bpf);
 }
 
 void python_reader_init(struct python_reader *reader, struct sampler *sampler,
 			const struct schema *kernel_schema)
 {
 	*reader = (struct python_reader){
-		.source = { { PTHREAD_MUTEX_INITIALIZER }, follow, collect },
+		.source = { .follow = follow, .collect = collect },
 		.sampler = sampler,
 		.schema = kernel_schema,
 		.bpf = NO_PYTHON_BPF,
@@ -65,6 +68,8 @@ void python_reader_deinit(struct python_reader *reader)
 {
 	python_reader_stop(reader);
 	python_bpf_deinit(&reader->bpf);
+	if (reader->capture)
+		python_capture_destroy(TAKE(reader->capture));
 	python_inbox_deinit(&reader->source.inbox);
 	error_destroy(TAKE(reader->bpf_obstacle));
 	error_destroy(TAKE(reader->stop_obstacle));
@@ -104,7 +109,7 @@ bool python_reader_add_notices(const struct python_reader *reader, struct notice
 struct error *python_check_bpf(void)
 {
 	CLEANUP(python_bpf_deinit) struct python_bpf bpf = NO_PYTHON_BPF;
-	struct python_inbox inbox = { PTHREAD_MUTEX_INITIALIZER };
+	struct python_inbox inbox = { 0 };
 
 	TRY(python_bpf_open(&bpf));
 	return python_bpf_load(&bpf, 1, &inbox);

@@ -12,6 +12,7 @@ struct python_reader {
 	struct python_bpf bpf;
 	struct error *bpf_obstacle;
 	bool is_set_up;
+	struct python_capture *capture; /* with stops */
 	pthread_mutex_t mutex; /* of the rest */
 	struct stopper *stopper;
 	bool has_ended;

@@ -12,7 +12,6 @@
 #include "record/helper_thread.h"
 #include "record/source/python/remote.h"
 #include "record/source/python/tracee.h"
-#include "runtime/python/frames.h"
 
 /* A thread on another CPU stops sooner than we could sleep and wake. */
 #define SPIN_TIME (50 * NS_PER_US)
@@ -55,7 +54,7 @@ struct latest_sample {
 struct stopper {
 	const struct sampler *sampler;
 	const struct schema *schema;
-	struct python_inbox *inbox;
+	struct python_capture *capture;
 	struct helper_thread helper;
 	atomic_bool must_end;
 	pthread_mutex_t mutex; /* of the next two */
@@ -66,8 +65,6 @@ struct stopper {
 	struct watched_thread threads[THREAD_SLOTS];
 	VECTOR(struct latest_sample) samples;
 	VECTOR(struct pending_stop) pending;
-	struct remote_memory memory;
-	struct python_walk walk;
 	uint8_t stack[RECORDER_MAX_STACK_COPY];
 	int state_fd; /* of /proc/PID/task/TID/syscall */
 	pid_t state_tid;
@@ -84,44 +81,6 @@ static struct watched_thread *thread_of(struct stopper *stopper, pid_t tid)
 	if (thread->tid != tid)
 		*thread = (struct watched_thread){ .tid = tid };
 	return thread;
-}
-
-static bool has_code(void *context, uint64_t key)
-{
-	return python_inbox_function(context, key);
-}
-
-static struct error *add_code(void *context, const struct python_code_copy *copy, size_t size)
-{
-	return python_inbox_add_code(context, copy, size);
-}
-
-static void read_frames(struct stopper *stopper, const struct python_process *process, pid_t tid,
-			struct python_thread key)
-{
-	struct watched_thread *thread = thread_of(stopper, tid);
-	struct python_walk *walk = &stopper->walk;
-
-	remote_memory_reset(&stopper->memory, tid);
-	walk->process = *process;
-	walk->thread = key;
-	python_read_frames(&stopper->memory.reader, walk, thread->known_state);
-	thread->known_state = walk->state;
-}
-
-static struct error *deliver(struct stopper *stopper, pid_t pid, pid_t tid, uint64_t time,
-			     const struct python_stop *stop)
-{
-	struct python_inbox *inbox = stopper->inbox;
-	struct python_walk *walk = &stopper->walk;
-
-	LOCKED(&inbox->mutex);
-	walk->salt = python_mix(python_mix(walk->process.runtime, (uint32_t)pid), inbox->epoch);
-	walk->stack.tid = tid;
-	walk->stack.start = walk->stack.end = time;
-	TRY(python_read_codes(&stopper->memory.reader, walk,
-			      &(struct python_code_sink){ has_code, add_code, inbox }));
-	return python_inbox_add_stack(inbox, &walk->stack, stop);
 }
 
 /* "running", or else the system call that it sleeps in. Empty if that cannot be read. */
@@ -160,11 +119,17 @@ static struct error *read_sleeper(struct stopper *stopper, const struct python_p
 
 	if (!is_asleep(&before) || syscall(SYS_get_robust_list, origin->tid, &head, &size))
 		return NULL;
-	read_frames(stopper, process, origin->tid,
-		    (struct python_thread){ head, LARGEST_PTHREAD, (uint32_t)origin->tid });
+	TRY(python_capture_begin(
+		stopper->capture,
+		&(struct capture_request){ origin->pid,
+					   origin->tid,
+					   process,
+					   { head, LARGEST_PTHREAD, (uint32_t)origin->tid },
+					   &thread_of(stopper, origin->tid)->known_state,
+					   origin->time }));
 	if (strcmp(before.text, state_of(stopper, origin).text) != 0)
 		return NULL;
-	return deliver(stopper, origin->pid, origin->tid, origin->time, NULL);
+	return python_capture_finish(stopper->capture, NULL);
 }
 
 static bool find_process(struct stopper *stopper, const struct origin *origin,
@@ -177,8 +142,8 @@ static bool find_process(struct stopper *stopper, const struct origin *origin,
 
 		*process = target->pid == origin->pid ? target->process : stopper->latest;
 	}
-	remote_memory_reset(&stopper->memory, origin->tid);
-	return process->runtime && python_is_there(&stopper->memory.reader, process);
+	return process->runtime &&
+	       python_capture_recognises(stopper->capture, origin->tid, process);
 }
 
 /* An exec waits for the other threads to be reaped, and holds a lock meanwhile that tracing needs.
@@ -235,20 +200,25 @@ static bool finish_stop(struct stopper *stopper, struct pending_stop *pending)
 {
 	const struct tracee *tracee = &pending->tracee;
 	struct python_stop stop = { .stack = stopper->stack };
-	uint64_t time = record_clock_now();
+	struct watched_thread *thread = thread_of(stopper, tracee->tid);
 
-	if (tracee->is_in_user_code) {
-		read_frames(stopper, &pending->process, tracee->tid,
-			    (struct python_thread){ tracee->thread_pointer });
+	if (tracee->is_in_user_code && !stopper->error) {
+		stopper->error = python_capture_begin(
+			stopper->capture, &(struct capture_request){ tracee->pid,
+								     tracee->tid,
+								     &pending->process,
+								     { tracee->thread_pointer },
+								     &thread->known_state,
+								     record_clock_now() });
 		stop.stack_size = remote_read(tracee->tid, tracee->stack_pointer, stopper->stack,
 					      plan_stack_copy(stopper->sampler->plan));
 	}
 	if (!tracee_release(tracee))
 		return false;
-	thread_of(stopper, tracee->tid)->debt += record_clock_now() - pending->seen_running;
+	thread->debt += record_clock_now() - pending->seen_running;
 	memcpy(stop.registers, tracee->registers, sizeof(stop.registers));
 	if (tracee->is_in_user_code && !stopper->error)
-		stopper->error = deliver(stopper, tracee->pid, tracee->tid, time, &stop);
+		stopper->error = python_capture_finish(stopper->capture, &stop);
 	return true;
 }
 
@@ -356,7 +326,7 @@ static void run_stopper(void *context)
 }
 
 struct error *stopper_start(struct sampler *sampler, const struct schema *schema,
-			    struct python_inbox *inbox, struct stopper **result)
+			    struct python_capture *capture, struct stopper **result)
 {
 	AUTO_FREE struct stopper *stopper =
 		calloc(1, sizeof(*stopper) + sampler->rings->list.count * sizeof(uint64_t));
@@ -364,7 +334,7 @@ struct error *stopper_start(struct sampler *sampler, const struct schema *schema
 	TRY_ALLOC(stopper);
 	stopper->sampler = sampler;
 	stopper->schema = schema;
-	stopper->inbox = inbox;
+	stopper->capture = capture;
 	stopper->state_fd = -1;
 	pthread_mutex_init(&stopper->mutex, NULL);
 	for (size_t index = 0; index < sampler->rings->list.count; index++)

@@ -4,13 +4,14 @@
 #pragma once
 
 #include "analysis/live/runtimes/python/source.h"
+#include "record/source/python/capture.h"
 #include "record/source/sampler.h"
 
 struct stopper;
 
 /* All must outlive it. The sampler's events must be open, and `schema` must describe them. */
 MUST_USE struct error *stopper_start(struct sampler *sampler, const struct schema *schema,
-				     struct python_inbox *inbox, struct stopper **stopper);
+				     struct python_capture *capture, struct stopper **stopper);
 /* Leaves no thread stopped or traced. Gives what kept it from its work, or NULL. */
 MUST_USE struct error *stopper_destroy(struct stopper *stopper);
 

@@ -61,8 +61,8 @@ void python_inbox_deinit(struct python_inbox *inbox)
 	drop_functions(&inbox->older_functions);
 }
 
-struct error *python_inbox_add_stack(struct python_inbox *inbox, const struct python_stack *stack,
-				     const struct python_stop *stop)
+static struct error *add_stack(struct python_inbox *inbox, const struct python_stack *stack,
+			       const struct python_stop *stop)
 {
 	struct snapshot_queue *queue = map_pointer(&inbox->threads, (uint32_t)stack->tid);
 	size_t size = python_stack_size(stack->count);
@@ -89,8 +89,8 @@ struct error *python_inbox_add_stack(struct python_inbox *inbox, const struct py
 	return NULL;
 }
 
-struct error *python_inbox_add_code(struct python_inbox *inbox, const struct python_code_copy *copy,
-				    size_t size)
+static struct error *add_code(struct python_inbox *inbox, const struct python_code_copy *copy,
+			      size_t size)
 {
 	if (python_inbox_function(inbox, copy->head.key))
 		return NULL;
@@ -108,6 +108,13 @@ struct error *python_inbox_add_code(struct python_inbox *inbox, const struct pyt
 	*TAKE(function) = (struct python_function){ memcpy(TAKE(kept), copy, size), size };
 	inbox->function_bytes += sizeof(*function) + size;
 	return NULL;
+}
+
+struct error *python_inbox_add(struct python_inbox *inbox, const void *message, size_t size,
+			       const struct python_stop *stop)
+{
+	return *(const uint32_t *)message == PYTHON_MESSAGE_CODE ? add_code(inbox, message, size)
+								 : add_stack(inbox, message, stop);
 }
 
 struct python_function *python_inbox_function(const struct python_inbox *inbox, uint64_t key)

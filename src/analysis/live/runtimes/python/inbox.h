@@ -2,8 +2,6 @@
  * snapshots are in time order, and a code object comes before the first snapshot that needs it. */
 #pragma once
 
-#include <pthread.h>
-
 #include "base/containers/map.h"
 #include "runtime/python/code.h"
 
@@ -35,9 +33,8 @@ struct python_function {
 	uint64_t address; /* in stacks; 0 until it is known */
 };
 
-/* Start with all zeros but the mutex, which must be held for each call and each use of a result. */
+/* All zeros is an empty one. It is the live stage's alone. */
 struct python_inbox {
-	pthread_mutex_t mutex;
 	struct map threads; /* by tid */
 	uint64_t purged_at;
 	/* By key. To bound the memory, each epoch has its own, and the source must then send them
@@ -50,12 +47,9 @@ struct python_inbox {
 
 void python_inbox_deinit(struct python_inbox *inbox);
 
-/* These copy what they are given. `stop` may be NULL. */
-MUST_USE struct error *python_inbox_add_stack(struct python_inbox *inbox,
-					      const struct python_stack *stack,
-					      const struct python_stop *stop);
-MUST_USE struct error *python_inbox_add_code(struct python_inbox *inbox,
-					     const struct python_code_copy *copy, size_t size);
+/* Copies a struct python_stack or python_code_copy. Only the first may come with a `stop`. */
+MUST_USE struct error *python_inbox_add(struct python_inbox *inbox, const void *message,
+					size_t size, const struct python_stop *stop);
 
 /* NULL if there is none. */
 struct python_function *python_inbox_function(const struct python_inbox *inbox, uint64_t key);

@@ -4,7 +4,6 @@
 #include "analysis/live/runtimes/python/interleave.h"
 #include "analysis/live/runtimes/python/names.h"
 #include "analysis/live/runtimes/python/source.h"
-#include "base/workers.h"
 #include "symbols/code.h"
 
 enum {
@@ -227,7 +226,6 @@ static struct error *add_frames(struct runtime_image *image, struct runtime_stac
 		TRY(learn_image(recording, image, sample->origin.tid));
 	if (!source || !python->is_known || !stack->addresses.count)
 		return NULL;
-	LOCKED(&source->inbox.mutex);
 	TRY(source->collect(source));
 
 	struct python_snapshot *snapshot =

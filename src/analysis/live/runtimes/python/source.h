@@ -17,7 +17,7 @@ struct python_target {
 struct python_source {
 	struct python_inbox inbox;
 	struct error *(*follow)(struct python_source *source, const struct python_target *target);
-	/* Brings the inbox up to date. Its mutex is held. */
+	/* Brings the inbox up to date. */
 	struct error *(*collect)(struct python_source *source);
 };
 
