@@ -104,6 +104,7 @@ static struct error *cover_tasks(struct start *start)
 	TRY_ALLOC(vector_push(&ours, recorder->workload.pid));
 	TRY(attach_cover(&start->attach, &start->sideband, &ours, &recorder->notices));
 	TRY(attach_tell_children(&start->attach, &start->sideband, &recorder->notices));
+	drain_expect_tasks(recorder->drain, start->attach.covered.count);
 	return sibling_threads_watch(&start->attach, &recorder->notices);
 }
 

@@ -18,6 +18,17 @@ enum {
 	/* Waking the reader, and its cold caches, cost more than a round of samples does. So it
 	 * sleeps this long, unless there was a name or a mapping within as long a time. */
 	LEISURE_MS = 50,
+	/* Among a thousand runnable threads a drainer gets a thousandth of a CPU, and waits for a
+	 * third of a second after each turn. So with that many tasks, reliefs take turns with it.
+	 */
+	CROWD_PER_RING = 64,
+	RELIEFS = 12,
+	RELIEF_MS = 8, /* from one's turn to the next one's */
+};
+
+struct relief {
+	struct drainer *drainer;
+	struct helper_thread helper;
 };
 
 struct drainer {
@@ -27,12 +38,15 @@ struct drainer {
 	struct ring *rings;
 	size_t ring_count;
 	uint64_t counted_round; /* the last in which it has drained */
+	struct relief reliefs[RELIEFS];
+	size_t relief_count;
 };
 
 struct drain {
 	struct queue *queue;
 	bool chases_execs;
 	int stop_fd;
+	atomic_long room; /* for more tasks, before they are a crowd */
 	pthread_mutex_t mutex; /* of the round */
 	_Atomic uint64_t round;
 	uint64_t round_start;
@@ -62,6 +76,7 @@ static struct drained empty_rings(struct drainer *drainer, bool is_last)
 		drained.has_records = true;
 		drained.has_exec |= batch->has_exec;
 		drained.has_sideband |= batch->has_sideband;
+		drainer->drain->room -= batch->more_tasks;
 		queue_push(queue, batch);
 	}
 	return drained;
@@ -99,6 +114,33 @@ static bool await_records(struct pollfd *waits, size_t ring_count, int timeout_m
 	return !waits[ring_count].revents;
 }
 
+static void run_relief(void *context)
+{
+	struct relief *relief = context;
+	struct drainer *drainer = relief->drainer;
+	struct pollfd stop = { .fd = drainer->drain->stop_fd, .events = POLLIN };
+	uint64_t offset = (uint64_t)(relief - drainer->reliefs) * RELIEF_MS;
+	const int cycle = RELIEFS * RELIEF_MS;
+
+	ask_for_prompt_wakeups();
+	while (poll(&stop, 1, cycle - (int)((record_clock_now() / NS_PER_MS + offset) % cycle)) <=
+	       0)
+		if (drainer->drain->room < 0)
+			empty_rings(drainer, false);
+}
+
+/* Those that cannot be had are done without. */
+static void call_reliefs(struct drainer *drainer)
+{
+	while (drainer->relief_count < RELIEFS) {
+		struct relief *relief = &drainer->reliefs[drainer->relief_count++];
+
+		relief->drainer = drainer;
+		error_destroy(
+			helper_thread_start(&relief->helper, "perfline-drain", run_relief, relief));
+	}
+}
+
 static void run_drainer(void *context)
 {
 	struct drainer *drainer = context;
@@ -118,6 +160,8 @@ static void run_drainer(void *context)
 		uint64_t round = drain->round;
 		struct drained drained = empty_rings(drainer, false);
 
+		if (drain->room < 0)
+			call_reliefs(drainer);
 		now = record_clock_now();
 		if (drained.has_exec)
 			last_exec = now;
@@ -133,6 +177,8 @@ static void run_drainer(void *context)
 			last_call = now;
 		}
 	}
+	for (size_t index = 0; index < drainer->relief_count; index++)
+		helper_thread_join(&drainer->reliefs[index].helper);
 }
 
 struct error *drain_start(struct rings *rings, struct queue *queue, bool chases_execs,
@@ -145,6 +191,7 @@ struct error *drain_start(struct rings *rings, struct queue *queue, bool chases_
 	drain->queue = queue;
 	drain->chases_execs = chases_execs;
 	drain->round = 1;
+	drain->room = (long)rings->list.count * CROWD_PER_RING;
 	drain->drainer_count = count;
 	pthread_mutex_init(&drain->mutex, NULL);
 	for (size_t index = 0; index < count; index++) {
@@ -181,6 +228,11 @@ void drain_destroy(struct drain *drain)
 	pthread_mutex_destroy(&drain->mutex);
 	cleanup_close(&drain->stop_fd);
 	free(drain);
+}
+
+void drain_expect_tasks(struct drain *drain, size_t count)
+{
+	drain->room -= (long)count;
 }
 
 void drain_now(struct drain *drain)

@@ -12,6 +12,9 @@ MUST_USE struct error *drain_start(struct rings *rings, struct queue *queue, boo
 /* Ends the threads, and empties every ring one last time. */
 void drain_destroy(struct drain *drain);
 
+/* Tells of tasks that ran before the start. The rings tell of the others. */
+void drain_expect_tasks(struct drain *drain, size_t count);
+
 /* On return, the queue has all that the kernel wrote before the call, if it has room for it. */
 void drain_now(struct drain *drain);
 MUST_USE bool drain_list_threads(const struct drain *drain, struct pid_list *tids);

@@ -12,6 +12,7 @@ struct batch {
 	int cpu;
 	bool has_exec;
 	bool has_sideband; /* a name or a mapping, whose process must be looked at while it lives */
+	int more_tasks; /* its forks, less its exits */
 	bool has_loss;
 	bool was_full; /* its ring, so nearly that what came next may have been lost */
 	uint64_t taken_at; /* from then on the ring had room */

@@ -225,6 +225,8 @@ static size_t copy_records(const struct ring *ring, uint64_t head, struct batch 
 			copy_record(ring, position, &record, batch->bytes + size);
 			batch->has_exec |= record.header.type == WIRE_RECORD_COMM &&
 					   record.header.misc & WIRE_MISC_COMM_EXEC;
+			batch->more_tasks += (record.header.type == WIRE_RECORD_FORK) -
+					     (record.header.type == WIRE_RECORD_EXIT);
 			batch->has_loss |= record.header.type == WIRE_RECORD_LOST;
 			batch->has_sideband |= record.header.type == WIRE_RECORD_COMM ||
 					       record.header.type == WIRE_RECORD_MMAP ||
