@@ -50,7 +50,8 @@ struct live_stage {
 	struct live_totals totals;
 	struct live_mender mender;
 	uint64_t strays;
-	bool saw_exec;
+	uint64_t first_exec;
+	bool saw_clock;
 	uint64_t watermark; /* no record up to this time is still in a ring, once the round ends */
 	uint64_t model_time;
 	uint64_t retired_at;
@@ -176,7 +177,9 @@ static struct error *change_model(struct live_stage *stage, struct record *recor
 {
 	struct object *mapped = NULL;
 
-	stage->saw_exec |= record->type == WIRE_RECORD_COMM && record->misc & WIRE_MISC_COMM_EXEC;
+	if (!stage->first_exec && record->type == WIRE_RECORD_COMM &&
+	    record->misc & WIRE_MISC_COMM_EXEC)
+		stage->first_exec = record->origin.time;
 	/* What /proc told of at the start is alive, so it is no reason to retire. */
 	stage->changes += record->origin.time != 0;
 	/* The model cannot go back, so a record that missed its round takes effect now. */
@@ -275,6 +278,21 @@ static struct error *make_chain(struct live_stage *stage, struct runtime_image *
 	return NULL;
 }
 
+static bool is_stray(struct live_stage *stage, const struct sample *sample)
+{
+	const struct origin *origin = &sample->origin;
+
+	if (!stage->first_exec || origin->tid <= 0)
+		return true;
+	if (stage->saw_clock || !attr_counts_time(&origin->event->attr))
+		return false;
+	stage->saw_clock = true;
+	/* The clock's first period began before the exec. For that one sample, the briefest of
+	 * commands would wait 50 ms for the kernel's symbols. */
+	return (sample->misc & WIRE_MISC_CPUMODE_MASK) == WIRE_MISC_KERNEL &&
+	       origin->time < stage->first_exec + 20 * NS_PER_MS;
+}
+
 static struct error *take_sample(struct live_stage *stage, const struct raw_record *raw)
 {
 	struct live_sample live = { .raw = raw };
@@ -285,7 +303,7 @@ static struct error *take_sample(struct live_stage *stage, const struct raw_reco
 		stage->totals.malformed++;
 		return NULL;
 	}
-	if (stage->options.drops_strays && (!stage->saw_exec || sample.origin.tid <= 0)) {
+	if (stage->options.drops_strays && is_stray(stage, &sample)) {
 		stage->strays++;
 		return NULL;
 	}

@@ -122,7 +122,7 @@ static void run_relief(void *context)
 	uint64_t offset = (uint64_t)(relief - drainer->reliefs) * RELIEF_MS;
 	const int cycle = RELIEFS * RELIEF_MS;
 
-	ask_for_prompt_wakeups();
+	helper_thread_ask_for_prompt_wakeups();
 	while (poll(&stop, 1, cycle - (int)((record_clock_now() / NS_PER_MS + offset) % cycle)) <=
 	       0)
 		if (drainer->drain->room < 0)
