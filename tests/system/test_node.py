@@ -1,0 +1,227 @@
+"""JavaScript's frames. $NODES lists the programs to try, as PATH does; else it is the machine's."""
+
+import bisect
+import collections
+import functools
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from bounds import fewest_in, most_strays
+from harness import WORKLOADS, needs_x86_64, perf, perfline, run
+from recorder_harness import recording, running, wait_for_cpu, wait_for_samples
+
+pytestmark = [pytest.mark.usefixtures("can_record"), needs_x86_64]
+slow = pytest.mark.slow
+
+JOB = WORKLOADS / "node/job.js"
+NODES = os.environ.get("NODES", "node").split(":")
+KNOWN = (20, 22, 24)
+CLOCK = ("-e", "cpu-clock")
+MS = 300
+
+Frame = collections.namedtuple("Frame", "name place")
+Sample = collections.namedtuple("Sample", "pid tid time frames")
+
+
+@functools.cache
+def major_of(node):
+    return int(run(node, "--version").stdout[1:].split(".")[0])
+
+
+@pytest.fixture(params=NODES)
+def node(request):
+    if not shutil.which(request.param) or major_of(request.param) not in KNOWN:
+        pytest.skip("needs Node 20, 22 or 24")
+    return request.param
+
+
+def read_samples(*flags):
+    """Frames come root first."""
+    text = perfline("script", "--ns", "-F", "pid,tid,time,ip,sym,srcline", *flags).stdout
+    found = []
+    for pid, tid, seconds, nanoseconds, stack in re.findall(
+        r"^ *(\d+)/(\d+) +(\d+)\.(\d+): *\n((?:.+\n)*)", text, re.MULTILINE
+    ):
+        frames = re.findall(r"^\t *[0-9a-f]+ (.*)\n(?:  (.*)\n)?", stack, re.MULTILINE)
+        time = int(seconds + nanoseconds)
+        found.append(Sample(int(pid), int(tid), time, [Frame(*frame) for frame in frames[::-1]]))
+    return found
+
+
+def names_of(sample):
+    return ";".join(frame.name for frame in sample.frames)
+
+
+def record_job(node, way, *flags, record=()):
+    """The job is kept alive and busy until the recorder, however late, has read enough of it."""
+    with recording(*CLOCK, *record, "--", node, *flags, JOB, way, "Infinity") as recorder:
+        wait_for_samples(" outer ", MS)
+    return recorder.messages
+
+
+def below(name, samples):
+    """The frames from the last one with that name on, in each sample that has it."""
+    found = []
+    for sample in samples:
+        names = [frame.name for frame in sample.frames]
+        if name in names:
+            found.append(sample.frames[len(names) - 1 - names[::-1].index(name) :])
+    return found
+
+
+def place(comment):
+    lines = JOB.read_text().splitlines()
+    return f"job.js:{next(n for n, line in enumerate(lines, 1) if line.endswith(comment))}"
+
+
+def assert_mostly(found, is_right, share=0.05):
+    wrong = [each for each in found if not is_right(each)]
+    assert len(found) >= fewest_in(MS)
+    assert len(wrong) <= most_strays(len(found), share), wrong[:5]
+
+
+def assert_chain(samples):
+    chain = [
+        Frame("outer", place("// calls middle")),
+        Frame("middle", place("// calls inner")),
+        Frame("inner", place("// hot")),
+    ]
+    assert_mostly(below("outer", samples), lambda frames: frames[:3] == chain, share=0.1)
+
+
+TIERS = {
+    "every tier": (),
+    "interpreter": ("--max-optimized-bytecode-size=0", "--no-sparkplug", "--no-maglev"),
+    "baseline": ("--always-sparkplug", "--no-opt", "--no-maglev"),
+    "maglev": ("--maglev", "--no-turbofan"),
+    "turbofan": ("--no-maglev",),
+    "perf map": ("--perf-basic-prof", "--interpreted-frames-native-stack", "--no-sparkplug"),
+    "jitdump": ("--perf-prof",),
+}
+QUICK_TIERS = ("every tier", "interpreter")
+
+
+@pytest.mark.parametrize(
+    "tier", [tier if tier in QUICK_TIERS else pytest.param(tier, marks=slow) for tier in TIERS]
+)
+def test_functions_and_lines(node, tier):
+    record_job(node, "plain", *TIERS[tier])
+    samples = read_samples()
+    Path(f"/tmp/perf-{samples[-1].pid}.map").unlink(missing_ok=True)
+    assert_chain(samples)
+    whole = re.compile(r"node::Start;.*;Module\._compile;\(anonymous\);enter;plain;outer;middle")
+    busy = [names for sample in samples if ";inner" in (names := names_of(sample))]
+    assert_mostly(busy, whole.search)
+    assert all(names.count("inner") == 1 for names in busy)
+
+
+@slow
+def test_the_interpreter_can_be_shown(node):
+    record_job(node, "plain", *TIERS["interpreter"])
+    assert_mostly(below("inner", read_samples()), lambda frames: len(frames) == 1, share=0.1)
+    shown = below("inner", read_samples("--interpreter-frames"))
+    assert_mostly(shown, lambda frames: len(frames) > 1)
+    assert perf("script", "-G", "-F", "tid").stdout.count("\n") == len(read_samples())
+
+
+@slow
+@pytest.mark.parametrize(
+    ("way", "order"),
+    [
+        ("names", r";größe𝛑;holder\.assigned;outer"),
+        ("builtin", r";builtin;.*Builtins_ArrayPrototypeSort;(.*;)?compare;outer"),
+        ("addon", r";addon;.*;call_from_c;napi_call_function;.*;callback;outer"),
+        ("deep", r";enter;deep;(descend;){301}outer"),
+    ],
+)
+def test_frames_in_their_order(node, workloads, monkeypatch, way, order):
+    if way == "addon":
+        addon = workloads.build("node/addon", "-shared", "-fPIC", name="addon.node")
+        monkeypatch.setenv("ADDON", str(addon))
+    record_job(node, way)
+    busy = [names for sample in read_samples() if ";outer" in (names := names_of(sample))]
+    assert_mostly(busy, re.compile(order).search)
+
+
+@slow
+def test_a_worker(node):
+    record_job(node, "worker")
+    samples = read_samples()
+    assert not below("outer", [sample for sample in samples if sample.tid == sample.pid])
+    assert_chain(samples)
+
+
+@slow
+@pytest.mark.parametrize("ending", ["\r\n", "\r", "\u2028"])
+def test_a_module_with_an_odd_path_and_line_endings(node, ending):
+    script = Path("ä b%20c/job.js")
+    script.parent.mkdir()
+    script.with_name("package.json").write_text('{"type": "module"}')
+    source = JOB.read_text().replace('require("worker_threads")', 'await import("worker_threads")')
+    script.write_bytes(source.replace("\n", ending).encode())
+    with recording(*CLOCK, "--", node, script, "plain", "Infinity"):
+        wait_for_samples(" outer ", MS)
+    assert_chain(read_samples())
+    assert "// hot" in perfline("annotate", "inner").stdout or ending != "\r\n"
+
+
+def test_attached(node):
+    with running(node, JOB, "plain", "Infinity") as job:
+        job.stdout.readline()
+        wait_for_cpu(job.pid, 0.1)
+        with recording(*CLOCK, "-p", job.pid):
+            wait_for_samples(" outer ", MS)
+        assert job.poll() is None
+    assert_chain(read_samples())
+
+
+@slow
+def test_a_wait(node):
+    Path("wait.js").write_text(
+        "const cell = new Int32Array(new SharedArrayBuffer(4));\n"
+        "function doze() { Atomics.wait(cell, 0, 0, 2); }\n"
+        "for (;;) doze();\n"
+    )
+    if perfline("record", "--off-cpu", "--", "true", check=False).returncode:
+        pytest.skip("may not record waits")
+    with recording("--off-cpu", "--", node, "wait.js"):
+        wait_for_samples(" doze ", 100)
+    folded = perfline("export", "--off-cpu", "--format", "folded", "-o", "-").stdout
+    assert re.search(r";doze;.*Futex", folded)
+
+
+@slow
+def test_stacks_that_the_kernel_walked_get_a_notice(node):
+    done = perfline("record", *CLOCK, "--call-graph", "fp", "--", node, JOB, "plain", 100)
+    assert "Leave out --call-graph fp" in done.stderr
+
+
+@slow
+def test_an_unknown_version_falls_back_on_its_perf_map():
+    node = os.environ.get("UNKNOWN_NODE") or pytest.skip("needs another Node in $UNKNOWN_NODE")
+    with recording(*CLOCK, "--", node, "--perf-basic-prof", JOB, "plain", "Infinity") as recorder:
+        wait_for_samples("/tmp/perf-", 3 * MS)
+    samples = read_samples()
+    Path(f"/tmp/perf-{samples[-1].pid}.map").unlink()
+    assert "cannot read JavaScript frames from this build of V8" in recorder.messages
+    assert sum("outer" in names_of(sample) for sample in samples) >= fewest_in(100)
+
+
+@pytest.mark.parametrize(
+    "flags", [(), pytest.param(("--compact-on-every-full-gc", "--always-sparkplug"), marks=slow)]
+)
+def test_collected_and_deoptimised_code_never_gets_a_wrong_name(node, flags):
+    churn = (*flags, "--expose-gc", "--allow-natives-syntax", WORKLOADS / "node/churn.js")
+    with Path("starts").open("w") as out, recording(*CLOCK, "--", node, *churn, stdout=out):
+        wait_for_samples(" leaf_", MS)
+    starts = [int(line) for line in Path("starts").read_text().splitlines()]
+    samples = read_samples()
+    for sample in samples:
+        running_round = bisect.bisect(starts, sample.time) - 1
+        ours = re.findall(r"\b(top|via|leaf)_(\d{5})", names_of(sample))
+        assert all(int(number) == running_round for _, number in ours), sample
+        assert re.fullmatch("(top)?(via)?(leaf)?", "".join(name for name, _ in ours)), sample
+    assert sum("leaf_" in names_of(sample) for sample in samples) >= MS
