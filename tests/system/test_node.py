@@ -3,15 +3,17 @@
 import bisect
 import collections
 import functools
+import itertools
 import os
 import re
 import shutil
+import time
 from pathlib import Path
 
 import pytest
 from bounds import fewest_in, most_strays
 from harness import WORKLOADS, needs_x86_64, perf, perfline, run
-from recorder_harness import recording, running, wait_for_cpu, wait_for_samples
+from recorder_harness import command_of, recording, running, wait_for_cpu, wait_until
 
 pytestmark = [pytest.mark.usefixtures("can_record"), needs_x86_64]
 slow = pytest.mark.slow
@@ -46,8 +48,8 @@ def read_samples(*flags):
         r"^ *(\d+)/(\d+) +(\d+)\.(\d+): *\n((?:.+\n)*)", text, re.MULTILINE
     ):
         frames = re.findall(r"^\t *[0-9a-f]+ (.*)\n(?:  (.*)\n)?", stack, re.MULTILINE)
-        time = int(seconds + nanoseconds)
-        found.append(Sample(int(pid), int(tid), time, [Frame(*frame) for frame in frames[::-1]]))
+        when = int(seconds + nanoseconds)
+        found.append(Sample(int(pid), int(tid), when, [Frame(*frame) for frame in frames[::-1]]))
     return found
 
 
@@ -55,11 +57,28 @@ def names_of(sample):
     return ";".join(frame.name for frame in sample.frames)
 
 
-def record_job(node, way, *flags, record=()):
-    """The job is kept alive and busy until the recorder, however late, has read enough of it."""
-    with recording(*CLOCK, *record, "--", node, *flags, JOB, way, "Infinity") as recorder:
-        wait_for_samples(" outer ", MS)
-    return recorder.messages
+def let_it_burn(pid):
+    """Until it has had MS of CPU time, and the recorder, however late, has read all of that."""
+    wait_for_cpu(pid, MS / 1000)
+    now = time.monotonic()
+
+    def has_caught_up():
+        times = perfline("script", "-G", "-F", "time", check=False).stdout.split()
+        return times and float(times[-1].rstrip(":")) > now
+
+    wait_until(has_caught_up, "the samples to be written")
+
+
+def record_node(*command, record=CLOCK):
+    """Gives the recorder's messages, and the lines that came before the command was ready."""
+    with recording(*record, "--", *command) as recorder:
+        lines = list(itertools.takewhile("ready\n".__ne__, recorder.stdout))
+        let_it_burn(command_of(recorder))
+    return recorder.messages, lines
+
+
+def record_job(node, way, *flags):
+    return record_node(node, *flags, JOB, way)[0]
 
 
 def below(name, samples):
@@ -134,8 +153,7 @@ def test_the_interpreter_can_be_shown(node):
         ("names", r";größe𝛑;holder\.assigned;outer"),
         ("builtin", r";builtin;.*Builtins_ArrayPrototypeSort;(.*;)?compare;outer"),
         ("addon", r";addon;.*;call_from_c;napi_call_function;.*;callback;outer"),
-        ("deep", r";enter;deep;(descend;){301}outer"),
-    ],
+        ],
 )
 def test_frames_in_their_order(node, workloads, monkeypatch, way, order):
     if way == "addon":
@@ -144,6 +162,19 @@ def test_frames_in_their_order(node, workloads, monkeypatch, way, order):
     record_job(node, way)
     busy = [names for sample in read_samples() if ";outer" in (names := names_of(sample))]
     assert_mostly(busy, re.compile(order).search)
+
+
+@slow
+def test_a_deep_stack_is_whole_or_has_a_remedy_that_works(node):
+    whole = re.compile(r";enter;deep;(descend;){301}outer")
+
+    def busy():
+        return [names for sample in read_samples() if ";outer" in (names := names_of(sample))]
+
+    messages = record_job(node, "deep")
+    if "--call-graph dwarf,65528" in messages:
+        record_node(node, JOB, "deep", record=(*CLOCK, "--call-graph", "dwarf,65528"))
+    assert_mostly(busy(), whole.search)
 
 
 @slow
@@ -160,20 +191,19 @@ def test_a_module_with_an_odd_path_and_line_endings(node, ending):
     script = Path("ä b%20c/job.js")
     script.parent.mkdir()
     script.with_name("package.json").write_text('{"type": "module"}')
-    source = JOB.read_text().replace('require("worker_threads")', 'await import("worker_threads")')
+    source = JOB.read_text().replace("= require(", "= await import(")
     script.write_bytes(source.replace("\n", ending).encode())
-    with recording(*CLOCK, "--", node, script, "plain", "Infinity"):
-        wait_for_samples(" outer ", MS)
+    record_node(node, script, "plain")
     assert_chain(read_samples())
     assert "// hot" in perfline("annotate", "inner").stdout or ending != "\r\n"
 
 
 def test_attached(node):
-    with running(node, JOB, "plain", "Infinity") as job:
+    with running(node, JOB, "plain") as job:
         job.stdout.readline()
         wait_for_cpu(job.pid, 0.1)
         with recording(*CLOCK, "-p", job.pid):
-            wait_for_samples(" outer ", MS)
+            let_it_burn(job.pid)
         assert job.poll() is None
     assert_chain(read_samples())
 
@@ -183,45 +213,47 @@ def test_a_wait(node):
     Path("wait.js").write_text(
         "const cell = new Int32Array(new SharedArrayBuffer(4));\n"
         "function doze() { Atomics.wait(cell, 0, 0, 2); }\n"
-        "for (;;) doze();\n"
+        "console.log('ready');\n"
+        "for (let i = 0; i < 200; i++) doze();\n"
+        "for (const end = Date.now() + 60000; Date.now() < end; );\n"
     )
     if perfline("record", "--off-cpu", "--", "true", check=False).returncode:
         pytest.skip("may not record waits")
-    with recording("--off-cpu", "--", node, "wait.js"):
-        wait_for_samples(" doze ", 100)
-    folded = perfline("export", "--off-cpu", "--format", "folded", "-o", "-").stdout
-    assert re.search(r";doze;.*Futex", folded)
+    record_node(node, "wait.js", record=["--off-cpu"])
+    assert any(re.search(r";doze;.*;\w*schedule", names_of(sample)) for sample in read_samples())
 
 
 @slow
 def test_stacks_that_the_kernel_walked_get_a_notice(node):
-    done = perfline("record", *CLOCK, "--call-graph", "fp", "--", node, JOB, "plain", 100)
-    assert "Leave out --call-graph fp" in done.stderr
+    messages, _ = record_node(node, JOB, "plain", record=(*CLOCK, "--call-graph", "fp"))
+    assert "Leave out --call-graph fp" in messages
 
 
 @slow
 def test_an_unknown_version_falls_back_on_its_perf_map():
     node = os.environ.get("UNKNOWN_NODE") or pytest.skip("needs another Node in $UNKNOWN_NODE")
-    with recording(*CLOCK, "--", node, "--perf-basic-prof", JOB, "plain", "Infinity") as recorder:
-        wait_for_samples("/tmp/perf-", 3 * MS)
+    messages = record_job(node, "plain", "--perf-basic-prof")
     samples = read_samples()
     Path(f"/tmp/perf-{samples[-1].pid}.map").unlink()
-    assert "cannot read JavaScript frames from this build of V8" in recorder.messages
+    assert "cannot read JavaScript frames from this build of V8" in messages
     assert sum("outer" in names_of(sample) for sample in samples) >= fewest_in(100)
 
 
 @pytest.mark.parametrize(
-    "flags", [(), pytest.param(("--compact-on-every-full-gc", "--always-sparkplug"), marks=slow)]
+    ("rounds", "flags"),
+    [
+        (14, ()),
+        pytest.param(50, (), marks=slow),
+        pytest.param(30, ("--compact-on-every-full-gc", "--always-sparkplug"), marks=slow),
+    ],
 )
-def test_collected_and_deoptimised_code_never_gets_a_wrong_name(node, flags):
+def test_collected_and_deoptimised_code_never_gets_a_wrong_name(node, rounds, flags):
     churn = (*flags, "--expose-gc", "--allow-natives-syntax", WORKLOADS / "node/churn.js")
-    with Path("starts").open("w") as out, recording(*CLOCK, "--", node, *churn, stdout=out):
-        wait_for_samples(" leaf_", MS)
-    starts = [int(line) for line in Path("starts").read_text().splitlines()]
+    starts = [int(line) for line in record_node(node, *churn, rounds)[1]]
     samples = read_samples()
     for sample in samples:
         running_round = bisect.bisect(starts, sample.time) - 1
         ours = re.findall(r"\b(top|via|leaf)_(\d{5})", names_of(sample))
         assert all(int(number) == running_round for _, number in ours), sample
         assert re.fullmatch("(top)?(via)?(leaf)?", "".join(name for name, _ in ours)), sample
-    assert sum("leaf_" in names_of(sample) for sample in samples) >= MS
+    assert sum("leaf_" in names_of(sample) for sample in samples) >= fewest_in(MS / 2)

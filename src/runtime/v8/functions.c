@@ -10,12 +10,14 @@ enum {
 	/* From this many locals on, their names lie in one table of their own. */
 	SCOPE_MAX_INLINE_NAMES = 75,
 	DEBUG_INFO_SCRIPT = 24,
+	MAX_FAILURES = 4,
 };
 
 void v8_functions_deinit(struct v8_functions *functions)
 {
 	map_deinit(&functions->scripts);
 	map_deinit(&functions->functions);
+	map_deinit(&functions->failures);
 	arena_deinit(&functions->arena);
 }
 
@@ -73,7 +75,19 @@ static bool read_path(struct v8_heap *heap, uint64_t object, char path[V8_TEXT_S
 	return true;
 }
 
-static struct v8_script *read_script(struct v8_functions *functions, uint64_t object)
+/* A source cannot be read while the collector moves it, so one failure does not cost its lines. */
+static bool may_try_again(struct v8_functions *functions, uint64_t object, uint64_t id)
+{
+	struct v8_heap *heap = functions->heap;
+	uint64_t source = v8_field(heap, object, heap->layout->script_source);
+	struct map_entry *failures = map_insert(&functions->failures, id);
+
+	if (!v8_allocated(heap, failures) || v8_type(heap, source) < 0)
+		return true;
+	return ++failures->value < MAX_FAILURES;
+}
+
+static struct v8_script *read_script(struct v8_functions *functions, uint64_t object, uint64_t id)
 {
 	struct v8_heap *heap = functions->heap;
 	const struct v8_layout *layout = heap->layout;
@@ -83,6 +97,9 @@ static struct v8_script *read_script(struct v8_functions *functions, uint64_t ob
 	if (!read_path(heap, object, path))
 		return NULL;
 	bool has_lines = v8_read_lines(heap, v8_field(heap, object, layout->script_source), &lines);
+
+	if (!has_lines && may_try_again(functions, object, id))
+		return NULL;
 	struct v8_script script = {
 		.path = arena_string(&functions->arena, *path ? path : "[eval]"),
 		.line_starts = lines.count ? arena_copy(&functions->arena, lines.items,
@@ -113,8 +130,8 @@ static bool read_scope(struct v8_heap *heap, uint64_t scope, char name[V8_TEXT_S
 	uint64_t first = scope_slot(heap, scope, 0);
 	uint32_t flags = is_newer ? (uint32_t)first : (uint32_t)v8_smi(first);
 	int64_t locals = v8_smi(scope_slot(heap, scope, layout->scope_local_count_index));
-	int64_t slot =
-		layout->scope_locals_index + locals + (locals < SCOPE_MAX_INLINE_NAMES ? locals : 1);
+	int64_t slot = layout->scope_locals_index + locals +
+		       (locals < SCOPE_MAX_INLINE_NAMES ? locals : 1);
 
 	*name = '\0';
 	if (flags & SCOPE_HAS_NAME) {
@@ -149,8 +166,8 @@ static struct v8_function *read_function(struct v8_functions *functions, uint64_
 		.declared_line = v8_function_line(&function, position),
 	};
 
-	if (!v8_allocated(heap,
-			  functions->host->name(functions->host->context, &frame, &function.address)))
+	if (!v8_allocated(heap, functions->host->name(functions->host->context, &frame,
+						      &function.address)))
 		return NULL;
 	struct v8_function *kept = arena_copy(&functions->arena, &function, sizeof(function));
 
@@ -189,7 +206,7 @@ const struct v8_function *v8_function_of(struct v8_functions *functions, uint64_
 	struct v8_script *script = map_pointer(&functions->scripts, key >> 32);
 
 	if (!script)
-		script = read_script(functions, object);
+		script = read_script(functions, object, key >> 32);
 	function = script ? read_function(functions, shared, script) : NULL;
 	/* What was freed while we read it must not be kept under its numbers. */
 	if (!function || read_key(heap, shared, &object) != key)

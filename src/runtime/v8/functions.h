@@ -33,6 +33,7 @@ struct v8_functions {
 	const struct v8_host *host;
 	struct map scripts;
 	struct map functions;
+	struct map failures; /* how often each script's source could not be read */
 	struct arena arena;
 };
 

@@ -199,7 +199,7 @@ static int64_t bytecode_index(const struct walk *walk, int64_t saved)
 	return saved - (walk->layout->bytecode_data - 1);
 }
 
-/* A handler without a frame has not saved its offset, which is still in a register. */
+/* A handler saves its offset only when it calls. Until then it is in a register. */
 static int64_t interpreted_offset(const struct walk *walk, const struct slots *slots,
 				  const struct v8_code *bytecode, bool is_running)
 {
@@ -232,6 +232,7 @@ static bool put_interpreted(struct walk *walk, const struct frame *frame, const 
 		return false;
 	if (!is_sure && frame->is_return && entries->count < MAX_INTERPRETER_ADDRESSES)
 		v8_allocated(&walk->isolate->heap, map_insert(entries, frame->ip));
+	is_running |= walk->follows_stub && walk->stack->frames.count == 1;
 	if (walk->follows_stub && walk->stack->frames.count)
 		vector_last(&walk->stack->frames)->fingerprint |= 1;
 	put_native(walk, frame, true);

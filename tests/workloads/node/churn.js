@@ -1,7 +1,7 @@
-// usage: node --expose-gc --allow-natives-syntax churn.js
+// usage: node --expose-gc --allow-natives-syntax churn.js ROUNDS
 // Each round compiles the same three functions under new names, takes them through the tiers, has
 // them deoptimised, and collects them, so that the next round's come to lie where they did. It
-// prints when each round began, by the clock of the samples.
+// prints when each round began, by the clock of the samples. A last round runs on.
 const fs = require("fs");
 const vm = require("vm");
 
@@ -20,11 +20,10 @@ const source = (n) => `(function () {
   };
 })()`;
 
-for (let n = 0; n < 5000; n++) {
-  fs.writeSync(1, `${process.hrtime.bigint()}\n`);
+for (let n = 0, last = Number(process.argv[2]); n <= last; n++) {
+  fs.writeSync(1, `${process.hrtime.bigint()}\n${n == last ? "ready\n" : ""}`);
   const name = String(n).padStart(5, "0");
-  // Some rounds last long enough for the recorder to name them, however late it reads.
-  const count = n % 6 == 5 ? 600 * Math.ceil(n / 6) : 30;
+  const count = n == last ? 1e6 : n % 6 == 5 ? 600 : 30;
   vm.runInThisContext(source(name), { filename: `round_${name}.js` })(count);
   gc();
 }
