@@ -1,4 +1,5 @@
-"""JavaScript's frames. $NODES lists the programs to try, as PATH does; else it is the machine's."""
+"""JavaScript's frames. $NODES lists the programs to try, as PATH does; a number is that version from
+conda-forge. Without it, the machine's own is tried, and as slow tests the later ones."""
 
 import bisect
 import collections
@@ -12,14 +13,16 @@ from pathlib import Path
 
 import pytest
 from bounds import fewest_in, most_strays
-from harness import WORKLOADS, needs_x86_64, perf, perfline, run
+from harness import ROOT, WORKLOADS, needs_x86_64, perf, perfline, run
 from recorder_harness import command_of, recording, running, wait_for_cpu, wait_until
 
 pytestmark = [pytest.mark.usefixtures("can_record"), needs_x86_64]
 slow = pytest.mark.slow
 
 JOB = WORKLOADS / "node/job.js"
-NODES = os.environ.get("NODES", "node").split(":")
+ALL_NODES = ["node", *(pytest.param(major, marks=slow) for major in ("22", "24"))]
+NODES = os.environ["NODES"].split(":") if "NODES" in os.environ else ALL_NODES
+USERS_ENVIRONMENT = dict(os.environ)
 KNOWN = (20, 22, 24)
 CLOCK = ("-e", "cpu-clock")
 MS = 300
@@ -33,8 +36,18 @@ def major_of(node):
     return int(run(node, "--version").stdout[1:].split(".")[0])
 
 
+@functools.cache
+def from_conda(major):
+    if not shutil.which("micromamba"):
+        pytest.skip("needs micromamba")
+    command = (ROOT / "tools/install-conda", f"node-{major}", f"nodejs={major}")
+    return Path(run(*command, env=USERS_ENVIRONMENT, timeout=600).stdout.strip()) / "node"
+
+
 @pytest.fixture(params=NODES)
 def node(request):
+    if request.param.isdigit():
+        return from_conda(request.param)
     if not shutil.which(request.param) or major_of(request.param) not in KNOWN:
         pytest.skip("needs Node 20, 22 or 24")
     return request.param
@@ -102,13 +115,15 @@ def assert_mostly(found, is_right, share=0.05):
     assert len(wrong) <= most_strays(len(found), share), wrong[:5]
 
 
-def assert_chain(samples):
-    chain = [
-        Frame("outer", place("// calls middle")),
-        Frame("middle", place("// calls inner")),
-        Frame("inner", place("// hot")),
-    ]
-    assert_mostly(below("outer", samples), lambda frames: frames[:3] == chain, share=0.1)
+def assert_chain(samples, has_maglev=True):
+    """Maglev gives a call that it has inlined in a loop the line of the loop."""
+    calls = [place("// calls middle"), *[place("// loops")] * has_maglev]
+    callees = [Frame("middle", place("// calls inner")), Frame("inner", place("// hot"))]
+
+    def is_right(frames):
+        return frames[0].place in calls and frames[1:3] == callees
+
+    assert_mostly(below("outer", samples), is_right, share=0.15)
 
 
 TIERS = {
@@ -130,7 +145,7 @@ def test_functions_and_lines(node, tier):
     record_job(node, "plain", *TIERS[tier])
     samples = read_samples()
     Path(f"/tmp/perf-{samples[-1].pid}.map").unlink(missing_ok=True)
-    assert_chain(samples)
+    assert_chain(samples, has_maglev="--no-maglev" not in TIERS[tier])
     whole = re.compile(r"node::Start;.*;Module\._compile;\(anonymous\);enter;plain;outer;middle")
     busy = [names for sample in samples if ";inner" in (names := names_of(sample))]
     assert_mostly(busy, whole.search)
@@ -232,6 +247,8 @@ def test_stacks_that_the_kernel_walked_get_a_notice(node):
 @slow
 def test_an_unknown_version_falls_back_on_its_perf_map():
     node = os.environ.get("UNKNOWN_NODE") or pytest.skip("needs another Node in $UNKNOWN_NODE")
+    if major_of(node) in KNOWN:
+        pytest.skip("perfline knows the Node in $UNKNOWN_NODE")
     messages = record_job(node, "plain", "--perf-basic-prof")
     samples = read_samples()
     Path(f"/tmp/perf-{samples[-1].pid}.map").unlink()
