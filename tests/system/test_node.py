@@ -186,8 +186,9 @@ def test_a_deep_stack_is_whole_or_has_a_remedy_that_works(node):
     def busy():
         return [names for sample in read_samples() if ";outer" in (names := names_of(sample))]
 
-    messages = record_job(node, "deep")
-    if "--call-graph dwarf,65528" in messages:
+    record_job(node, "deep")
+    report = perfline("report")
+    if "--call-graph dwarf,65528" in report.stdout + report.stderr:
         record_node(node, JOB, "deep", record=(*CLOCK, "--call-graph", "dwarf,65528"))
     assert_mostly(busy(), whole.search)
 

@@ -26,7 +26,8 @@ static uint64_t number_at(const struct v8_heap *heap, uint64_t address, size_t s
 
 uint64_t v8_field(const struct v8_heap *heap, uint64_t object, int64_t offset)
 {
-	return v8_is_object(object) ? number_at(heap, v8_field_address(object, offset), V8_WORD) : 0;
+	return v8_is_object(object) ? number_at(heap, v8_field_address(object, offset), V8_WORD)
+				    : 0;
 }
 
 uint32_t v8_field32(const struct v8_heap *heap, uint64_t object, int64_t offset)

@@ -14,7 +14,8 @@ struct v8_row v8_unpack_position(uint64_t packed)
 
 	return (struct v8_row){
 		.value = is_external ? -1 : (int32_t)(packed >> 1 & ((1 << POSITION_BITS) - 1)) - 1,
-		.inlining = (int32_t)(packed >> (1 + POSITION_BITS) & ((1 << INLINING_BITS) - 1)) - 1,
+		.inlining =
+			(int32_t)(packed >> (1 + POSITION_BITS) & ((1 << INLINING_BITS) - 1)) - 1,
 	};
 }
 
@@ -68,7 +69,8 @@ bool v8_decode_bytecode_offsets(const struct v8_layout *layout, const struct v8_
 
 		if (!size)
 			break;
-		if (!vector_push(rows, (struct v8_row){ (int32_t)offset, (int32_t)at, V8_NOT_INLINED }))
+		if (!vector_push(rows,
+				 (struct v8_row){ (int32_t)offset, (int32_t)at, V8_NOT_INLINED }))
 			return false;
 		uint32_t advance = (uint32_t)cursor_uleb128(&cursor);
 

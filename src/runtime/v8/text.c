@@ -131,7 +131,8 @@ bool v8_read_text(struct v8_heap *heap, uint64_t string, char text[V8_TEXT_SIZE]
 	for (uint32_t i = 0; i < count && at < text + V8_TEXT_SIZE - 4; i++) {
 		uint32_t point = units[i];
 
-		if (point >> 10 == 0xd800 >> 10 && i + 1 < count && units[i + 1] >> 10 == 0xdc00 >> 10)
+		if (point >> 10 == 0xd800 >> 10 && i + 1 < count &&
+		    units[i + 1] >> 10 == 0xdc00 >> 10)
 			point = 0x10000 + ((point & 0x3ff) << 10 | (units[++i] & 0x3ff));
 		else if (!point || point >> 11 == 0xd800 >> 11)
 			point = 0xfffd;
