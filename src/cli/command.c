@@ -45,7 +45,6 @@ static const struct {
 	{ "kwork", NULL },
 	{ "lock", NULL },
 	{ "mem", NULL },
-	{ "stat", NULL },
 	{ "test", NULL },
 	{ "trace", NULL },
 };

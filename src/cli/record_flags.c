@@ -1,13 +1,10 @@
 #include "cli/record_flags.h"
 
 #include <errno.h>
-#include <signal.h>
-#include <stdatomic.h>
 
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/control.h"
-#include "cli/leftovers.h"
 #include "cli/personality.h"
 
 #define SETTING(field) offsetof(struct record_settings, field)
@@ -205,68 +202,14 @@ struct error *record_options(const struct record_settings *settings,
 	return NULL;
 }
 
-enum {
-	/* The last one is obeyed at once, for a recorder that is stuck writing to a pipe. */
-	STOPS_BEFORE_GIVING_UP = 5
-};
-
-static struct recorder *_Atomic stoppable;
-static atomic_uint stops;
-
-static void stop_recorder(int signal, siginfo_t *info, UNUSED void *context)
+static void stop_recorder(void *recorder, int signal)
 {
-	struct recorder *recorder = stoppable;
-
-	if (++stops >= STOPS_BEFORE_GIVING_UP) {
-		leftovers_remove();
-		sigaction(signal, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
-		raise(signal);
-	}
-	/* The terminal sends Ctrl-C to the command too. */
-	if (recorder)
-		recorder_stop(recorder,
-			      signal == SIGINT && info->si_code == SI_KERNEL ? 0 : signal);
+	recorder_stop(recorder, signal);
 }
-
-/* Unlike SIG_IGN, a handler is not handed down to the command. */
-static void do_nothing(UNUSED int signal, UNUSED siginfo_t *info, UNUSED void *context)
-{
-}
-
-static struct caught_signal {
-	void (*handler)(int signal, siginfo_t *info, void *context);
-	int number;
-	bool even_if_ignored; /* as SIGINT is in a shell's background job; nohup means it */
-	struct sigaction previous;
-} caught_signals[] = {
-	{ stop_recorder, SIGINT, true }, { stop_recorder, SIGTERM, true },
-	{ stop_recorder, SIGHUP },	 { do_nothing, SIGPIPE },
-	{ do_nothing, SIGXFSZ },	 { do_nothing, SIGCHLD, true },
-};
 
 void record_catch_signals(struct recorder *recorder)
 {
-	stoppable = recorder;
-	stops = 0;
-	for (size_t index = 0; index < ARRAY_SIZE(caught_signals); index++) {
-		struct caught_signal *caught = &caught_signals[index];
-		struct sigaction action = { .sa_sigaction = caught->handler,
-					    .sa_flags = SA_SIGINFO | SA_NOCLDSTOP };
-
-		/* Stopping must also end the wait for a FIFO's reader. */
-		if (caught->handler != stop_recorder)
-			action.sa_flags |= SA_RESTART;
-		sigaction(caught->number, NULL, &caught->previous);
-		if (caught->even_if_ignored || caught->previous.sa_handler != SIG_IGN)
-			sigaction(caught->number, &action, NULL);
-	}
-}
-
-void record_release_signals(void)
-{
-	for (size_t index = 0; index < ARRAY_SIZE(caught_signals); index++)
-		sigaction(caught_signals[index].number, &caught_signals[index].previous, NULL);
-	stoppable = NULL;
+	signals_catch(stop_recorder, recorder);
 }
 
 void record_show_notices(struct recorder *recorder)
@@ -305,7 +248,7 @@ struct error *record_run(const struct recorder_options *options, bool quiet,
 
 	struct error *error = run_to_end(recorder, options, quiet);
 
-	record_release_signals();
+	signals_release();
 	/* A reader that stops early is no failure of a view, but a recording is then lost. */
 	if (error && error->errno_value == EPIPE) {
 		error->errno_value = 0;

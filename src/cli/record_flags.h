@@ -8,6 +8,7 @@
 #pragma once
 
 #include "cli/command.h"
+#include "cli/signals.h"
 #include "record/recorder.h"
 
 /* All zeros gives the defaults. */
@@ -30,10 +31,8 @@ MUST_USE struct error *record_options(const struct record_settings *settings,
 				      const struct invocation *invocation,
 				      struct recorder_options *options);
 
-/* Until the release, SIGINT, SIGTERM and SIGHUP stop `recorder`, and a closed pipe or a file past
- * its size limit is an error of the write and no signal. For one recorder at a time. */
+/* Stops `recorder` on the signals of signals.h, until signals_release(). */
 void record_catch_signals(struct recorder *recorder);
-void record_release_signals(void);
 
 /* Shows those that have come since the last call. */
 void record_show_notices(struct recorder *recorder);

@@ -159,3 +159,40 @@ def test_codspeed(tool, workloads):
     stacks = collapse(run(tool, "script", "-i", "data").stdout)
     assert count_ending(stacks, r"^timed;.*;main;burn$") in samples_in(60, 997)
     assert not count_ending(stacks, "^setup")
+
+
+def test_jmh_perf(tool, workloads):
+    """It probes with `echo 1`, and shows what follows the heading on standard error."""
+    assert run(tool, "stat", "--log-fd", 2, "--delay", 1, "echo", 1).stdout == "1\n"
+    flags = ("--log-fd", 2, *["--detailed"] * 3, "--delay", 1)
+    text = run(tool, "stat", *flags, workloads.build("one_burn"), 60).stderr
+    table = text.partition("Performance counter stats")[2]
+    assert re.search(r"^ +[\d.,]+ msec task-clock\S* +# ", table, re.M)
+    assert re.search(r"^ +(<not \w+>|[\d,]+) +(\S+/)?L1-dcache-loads", table, re.M)
+
+
+def test_jmh_perfnorm(tool, workloads):
+    """It tries each event alone, then reads time, count and name from fields 0, 1 and 3."""
+    flags = ("stat", "--log-fd", 2, "--field-separator", ",")
+    run(tool, *flags, "--interval-print", 100, "echo", 1)
+    probed = run(tool, *flags, "--event", "cycles", "echo", 1).stderr
+    assert re.search(r"^(<not supported>|\d+),,\S*cycles", probed, re.M)
+    events = ("--event", "task-clock,page-faults", "-I", 100)
+    text = run(tool, *flags, *events, workloads.build("one_burn"), 250).stderr
+    rows = [line.split(",") for line in text.splitlines() if not line.startswith("#")]
+    assert {row[3].removesuffix(":u") for row in rows} == {"task-clock", "page-faults"}
+    times = [float(row[0]) for row in rows if row[3].startswith("task-clock")]
+    assert len(times) >= 2 and times == sorted(set(times))
+
+
+def test_rustc_perf_counts(tool, workloads):
+    """It reads count, unit, name, time and share from standard output, and wants a share of 100."""
+    names = "instructions:u,cycles:u,task-clock,cpu-clock,faults,context-switches"
+    program = workloads.build("one_burn")
+    text = run(tool, "stat", "-x;", "-e", names, "--log-fd", 1, program, 60).stdout
+    rows = {
+        row[2].removesuffix(":u"): row for row in (line.split(";") for line in text.splitlines())
+    }
+    assert float(rows["task-clock"][0]) >= 59
+    for name in ("task-clock", "cpu-clock", "faults", "context-switches"):
+        assert rows[name][4] == "100.00"

@@ -132,7 +132,7 @@ static struct error *run_top(struct invocation *invocation)
 	struct error *error = watch(live, settings);
 
 	error_destroy(live_finish(live));
-	record_release_signals();
+	signals_release();
 	invocation->exit_status = recorder_exit_status(live_recorder(live));
 	return error;
 }

@@ -46,6 +46,10 @@ struct event_choice {
 	struct event_attr attr;
 	const char *name; /* as perf names it */
 	const char *format; /* a tracepoint's file `format`, for struct event; else NULL */
+	/* What sysfs says of a PMU's named event: a count times `scale` is in `unit`. Else empty.
+	 */
+	double scale;
+	char unit[16];
 	const char *filter; /* a tracepoint's condition, or NULL */
 	uint32_t leader; /* the index of its group's leader; its own if it has no group */
 	const char *group_name; /* on the leader of a group: its name, or "{anon_group}" */

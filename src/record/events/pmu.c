@@ -149,6 +149,19 @@ bool pmu_find_alias(const struct pmu *pmu, const char *name, char terms[PMU_TEXT
 	return false;
 }
 
+void pmu_read_unit(const struct pmu *pmu, const char *name, struct event_choice *choice)
+{
+	char file[NAME_MAX + 1], text[PMU_TEXT_SIZE];
+
+	snprintf(file, sizeof(file), "%s.scale", name);
+	if (read_setting(pmu, "events", file, text))
+		choice->scale = strtod(text, NULL);
+	snprintf(file, sizeof(file), "%s.unit", name);
+	if (read_setting(pmu, "events", file, text))
+		snprintf(choice->unit, sizeof(choice->unit), "%.*s", (int)sizeof(choice->unit) - 1,
+			 text);
+}
+
 bool pmu_has_field(const struct pmu *pmu, const char *name)
 {
 	char format[PMU_TEXT_SIZE];

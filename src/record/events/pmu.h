@@ -36,6 +36,9 @@ enum {
 /* The terms for which one of its named events stands, such as "event=0x3c,umask=1". */
 MUST_USE bool pmu_find_alias(const struct pmu *pmu, const char *name, char terms[PMU_TEXT_SIZE]);
 
+/* Sets the `scale` and the `unit` of that named event, if it has them. */
+void pmu_read_unit(const struct pmu *pmu, const char *name, struct event_choice *choice);
+
 bool pmu_has_field(const struct pmu *pmu, const char *name);
 /* Spreads `value` over the bits that the PMU's format gives to the field. */
 MUST_USE struct error *pmu_set_field(const struct pmu *pmu, const char *name, uint64_t value,

@@ -265,9 +265,10 @@ struct error *terms_apply(const struct terms *terms, const struct pmu *pmu, stru
 		const char *event = pmu ? event_named_by(term, pmu) : "";
 		char alias[PMU_TEXT_SIZE];
 
-		if (pmu && pmu_find_alias(pmu, event, alias))
+		if (pmu && pmu_find_alias(pmu, event, alias)) {
 			TRY(apply_alias(alias, terms, pmu, arena, choice));
-		else if (config_by_name(&choice->attr, term->name))
+			pmu_read_unit(pmu, event, choice);
+		} else if (config_by_name(&choice->attr, term->name))
 			TRY(apply_term(term, pmu, arena, choice));
 		else if (!pmu || !apply_generic(event, pmu, choice))
 			TRY_ALLOC(vector_push(&later, *term));

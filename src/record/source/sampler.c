@@ -1,11 +1,11 @@
 #include "record/source/sampler.h"
+#include "record/events/descriptors.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <poll.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 
 #include "analysis/live/stage.h"
 #include "base/workers.h"
@@ -77,22 +77,12 @@ static uint64_t descriptors_for(const struct sampler *sampler, size_t targets)
 
 struct error *sampler_reserve(struct sampler *sampler, size_t targets)
 {
-	uint64_t needed = descriptors_for(sampler, targets);
-	struct rlimit limit;
+	uint64_t needed = descriptors_for(sampler, targets), limit;
 
-	if (getrlimit(RLIMIT_NOFILE, &limit))
-		return error_from_errno(errno, "cannot read the limit on open files");
-	if (needed > limit.rlim_max)
-		return explain_descriptor_limit(needed);
-	/* The objects may take a quarter of whatever the limit is. */
-	if (2 * needed > limit.rlim_cur) {
-		limit.rlim_cur = MIN(limit.rlim_max, 4 * needed);
-		if (setrlimit(RLIMIT_NOFILE, &limit))
-			return explain_descriptor_limit(needed);
-	}
+	TRY(descriptors_reserve(needed, &limit));
 
 	AUTO_CLOSE UNUSED int highest = fcntl(sampler->plan->scope->proc.fd, F_DUPFD_CLOEXEC,
-					      (int)MIN(needed + needed / 8, limit.rlim_cur - 1));
+					      (int)MIN(needed + needed / 8, limit - 1));
 
 	return NULL;
 }

@@ -103,6 +103,8 @@ static bool reap(struct workload *workload, int options)
 	/* Where SIGCHLD is ignored the wait fails, and the status is not to be had. */
 	workload->pid = 0;
 	workload->cpu_time = nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime);
+	workload->user_time = nanoseconds(usage.ru_utime);
+	workload->peak_memory = (uint64_t)usage.ru_maxrss * KIB;
 	workload->fatal_signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 	workload->exit_status = workload->fatal_signal ? STATUS_SIGNAL_BASE + workload->fatal_signal
 						       : WEXITSTATUS(status);
@@ -147,6 +149,11 @@ struct error *workload_release(struct workload *workload)
 bool workload_has_ended(struct workload *workload)
 {
 	return !workload->pid || reap(workload, WNOHANG);
+}
+
+void workload_wait(struct workload *workload)
+{
+	reap(workload, 0);
 }
 
 void workload_signal(const struct workload *workload, int signal)

@@ -20,6 +20,8 @@ struct workload {
 	int exit_status; /* as a shell would say it */
 	int fatal_signal; /* that ended it, or 0 */
 	uint64_t cpu_time; /* once it has ended, with that of the children that it waited for */
+	uint64_t user_time; /* the part of that in user space */
+	uint64_t peak_memory; /* bytes, of the largest of those processes */
 };
 
 #define NO_WORKLOAD ((struct workload){ .control_fd = -1, .exit_fd = -1 })
@@ -31,6 +33,7 @@ MUST_USE struct error *workload_hold(struct workload *workload, char *const *com
 MUST_USE struct error *workload_release(struct workload *workload);
 /* Reaps it if it has ended. */
 bool workload_has_ended(struct workload *workload);
+void workload_wait(struct workload *workload);
 void workload_signal(const struct workload *workload, int signal);
 /* One that is still held never runs. One that still runs is left to itself. */
 void workload_deinit(struct workload *workload);

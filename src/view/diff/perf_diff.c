@@ -28,7 +28,7 @@ struct diff_column {
 };
 
 /* Of one event. */
-struct comparison {
+struct perf_comparison {
 	const struct perf_diff_file *files;
 	size_t count;
 	const struct perf_diff_options *options;
@@ -40,7 +40,7 @@ struct comparison {
 	struct output cell;
 };
 
-static void comparison_deinit(struct comparison *comparison)
+static void comparison_deinit(struct perf_comparison *comparison)
 {
 	interner_deinit(&comparison->keys);
 	vector_deinit(&comparison->rows);
@@ -80,7 +80,7 @@ static uint32_t counterpart(const struct profile *profile, const char *name)
 	return found;
 }
 
-static struct error *add_file(struct comparison *comparison, size_t file, uint32_t event)
+static struct error *add_file(struct perf_comparison *comparison, size_t file, uint32_t event)
 {
 	const struct profile *profile = comparison->files[file].profile;
 	const struct sort_keys *keys = &comparison->options->keys;
@@ -111,14 +111,14 @@ static struct error *add_file(struct comparison *comparison, size_t file, uint32
 	return NULL;
 }
 
-static double share_of(const struct comparison *comparison, const struct matched_row *row,
+static double share_of(const struct perf_comparison *comparison, const struct matched_row *row,
 		       size_t file)
 {
 	return percent_of(row->weights[file], comparison->totals[file]);
 }
 
 /* NaN where there is nothing to set it against. */
-static double change_of(const struct comparison *comparison, const struct matched_row *row,
+static double change_of(const struct perf_comparison *comparison, const struct matched_row *row,
 			size_t file)
 {
 	const struct perf_diff_options *options = comparison->options;
@@ -133,7 +133,7 @@ static double change_of(const struct comparison *comparison, const struct matche
 	return after * (double)options->other_factor - before * (double)options->baseline_factor;
 }
 
-static double rank_of(const struct comparison *comparison, const struct matched_row *row)
+static double rank_of(const struct perf_comparison *comparison, const struct matched_row *row)
 {
 	size_t file = (size_t)comparison->options->order;
 	double change = change_of(comparison, row, file);
@@ -145,7 +145,7 @@ static double rank_of(const struct comparison *comparison, const struct matched_
 
 static int compare_rows(const void *left, const void *right, void *context)
 {
-	const struct comparison *comparison = context;
+	const struct perf_comparison *comparison = context;
 	const struct matched_row *a = left, *b = right;
 	size_t file = (size_t)comparison->options->order;
 	int order = COMPARE(b->is_in[file], a->is_in[file]);
@@ -157,7 +157,7 @@ static int compare_rows(const void *left, const void *right, void *context)
 	return order ?: memcmp(a->cells, b->cells, MIN(a->cells_size, b->cells_size));
 }
 
-static struct error *write_cell(struct comparison *comparison, const struct matched_row *row,
+static struct error *write_cell(struct perf_comparison *comparison, const struct matched_row *row,
 				const struct diff_column *column)
 {
 	struct output *cell = &comparison->cell;
@@ -190,7 +190,7 @@ static struct error *write_cell(struct comparison *comparison, const struct matc
 	return NULL;
 }
 
-static struct error *add_column(struct comparison *comparison, struct diff_column column)
+static struct error *add_column(struct perf_comparison *comparison, struct diff_column column)
 {
 	if (comparison->count > 2 && column.kind != COLUMN_KEY)
 		TRY_ALLOC(column.title = arena_printf(&comparison->arena, "%s/%zu", column.title,
@@ -206,7 +206,7 @@ static struct error *add_column(struct comparison *comparison, struct diff_colum
 	return NULL;
 }
 
-static struct error *lay_out(struct comparison *comparison)
+static struct error *lay_out(struct perf_comparison *comparison)
 {
 	enum {
 		SHARE_WIDTH = 7,
@@ -243,7 +243,7 @@ static struct error *lay_out(struct comparison *comparison)
 	return NULL;
 }
 
-static void print_heading(const struct comparison *comparison, const char *event,
+static void print_heading(const struct perf_comparison *comparison, const char *event,
 			  struct output *output)
 {
 	const char *separator = comparison->options->separator;
@@ -274,7 +274,7 @@ static void print_heading(const struct comparison *comparison, const char *event
 	output_string(output, "\n#\n");
 }
 
-static struct error *print_row(struct comparison *comparison, const struct matched_row *row,
+static struct error *print_row(struct perf_comparison *comparison, const struct matched_row *row,
 			       struct output *output)
 {
 	const struct perf_diff_options *options = comparison->options;
@@ -301,7 +301,7 @@ static struct error *print_row(struct comparison *comparison, const struct match
 	return NULL;
 }
 
-static struct error *match_rows(struct comparison *comparison, uint32_t event)
+static struct error *match_rows(struct perf_comparison *comparison, uint32_t event)
 {
 	const char *name = comparison->files->profile->events.items[event].name;
 
@@ -326,7 +326,8 @@ struct error *perf_diff_print(const struct perf_diff_file *files, size_t count,
 	assert(count <= PERF_DIFF_FILES_MAX && options->order < count);
 	for (uint32_t event = 0; event < files->profile->events.count; event++) {
 		CLEANUP(comparison_deinit)
-		struct comparison comparison = { files, count, options, .cell = OUTPUT_TO_MEMORY };
+		struct perf_comparison comparison = { files, count, options,
+						      .cell = OUTPUT_TO_MEMORY };
 
 		TRY(match_rows(&comparison, event));
 		if (!comparison.rows.count)

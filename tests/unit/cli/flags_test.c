@@ -62,7 +62,7 @@ TEST(a_bad_flag_is_named_with_a_remedy)
 	assert_fails(PARSE(&invocation, "-F", "9k"), ERROR_ARGUMENT, "-F: \"9k\" is not");
 	assert_fails(PARSE(&invocation, "--quiet=1"), ERROR_ARGUMENT, "takes no value");
 	assert_fails(PARSE(&invocation, "--gtk"), ERROR_UNSUPPORTED, "Use the terminal.");
-	assert_fails(command_unknown("stat"), ERROR_UNSUPPORTED, "perf stat");
+	assert_fails(command_unknown("mem"), ERROR_UNSUPPORTED, "perf mem");
 }
 
 TEST(every_command_has_help_that_fits_a_screens_width)
