@@ -184,6 +184,7 @@ struct profile {
 	uint64_t inferred_execs;
 	uint64_t doubtful_execs;
 	uint32_t stack_copy_size; /* 0 if stacks were not copied */
+	uint32_t ending; /* one more than the exit status of its command; 0 if unknown */
 	struct notices notices;
 	unsigned threads; /* how many may work on it at once; 0 for one */
 

@@ -85,6 +85,8 @@ static bool command_is_over(struct recorder *recorder)
 	/* Ctrl-C reaches the command as it reaches us. */
 	if (!recorder->stop_requests || !recorder->workload.fatal_signal)
 		recorder->exit_status = recorder->workload.exit_status;
+	if (!recorder->stop_requests)
+		recorder->part.ending = (uint32_t)recorder->exit_status + 1;
 	survivors->are_awaited = survivors->are_awaited ||
 				 (may_leave_survivors(recorder) && !recorder->stop_requests);
 	return !follows_survivors(recorder) || survivors->have_ended;

@@ -183,3 +183,18 @@ def test_hidepid_hides_names_but_no_samples(guest):
     assert "hidepid" in guest.read("hidden.err")
     assert "hidepid" in guest.refusal("hidden_process")
     assert "hidepid" in guest.read("hidden_doctor.out")
+
+
+def test_stat_counts_cpus_and_cgroups(guest):
+    def rows(case):
+        guest.succeeded(case)
+        return [line.split(",") for line in guest.read(f"{case}.err").splitlines()]
+
+    *clocks, duration = rows("stat_cpus")
+    assert [row[0] for row in clocks] == ["CPU0", "CPU2"]
+    # A CPU's clock runs for as long as it is enabled, whatever the CPU does.
+    assert all(500 <= float(row[1]) for row in clocks) and int(duration[0]) >= 500e6
+    ((count, _, _, cgroup, *_, utilized, _),) = rows("stat_cgroup")
+    # Its one spinner shares a CPU with another.
+    assert cgroup == "service" and float(count) > 0 and float(utilized) < 1
+    assert "perf_event_paranoid" in guest.refusal("stat_refused")

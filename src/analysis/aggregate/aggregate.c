@@ -306,6 +306,7 @@ static void describe_recording(const struct aggregation *reading, struct profile
 	}
 	if (recorder_part_decode(recording_part(analysis->recording, PART_RECORDER), &part))
 		profile->stack_copy_size = part.stack_copy;
+	profile->ending = part.ending;
 	profile->threads = analysis->threads;
 	profile->recorded_samples = totals->samples;
 	profile->lost_samples = totals->lost;

@@ -1,11 +1,12 @@
 #include <errno.h>
+#include <glob.h>
 
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/input.h"
 #include "cli/picture.h"
-#include "view/diff/amount.h"
 #include "view/diff/diff_view.h"
+#include "view/diff/gate.h"
 
 enum {
 	/* Not 1, so that a job can tell a slower program from a missing file. */
@@ -20,7 +21,7 @@ struct diff_settings {
 	bool json;
 	bool inlines;
 	uint64_t limit;
-	double fail_above; /* negative if not given */
+	struct gate_options gate; /* its limit is negative if not given */
 	struct diff_options diff;
 	struct input_settings input;
 	struct filter filter;
@@ -34,8 +35,15 @@ static const struct flag flags[] = {
 	  "write JSON, with every row" },
 	{ "output", 'o', FLAG_PATH, offsetof(struct diff_settings, output), "FILE",
 	  "also draw a differential flame graph: a page, or a still picture if it ends in .svg" },
-	{ "fail-above", 0, FLAG_REAL, offsetof(struct diff_settings, fail_above), "PERCENT",
-	  "exit with 2 if the total grew by more than this, and by more than sampling noise" },
+	{ "fail-above", 0, FLAG_REAL, offsetof(struct diff_settings, gate.limit), "PERCENT",
+	  "exit with 2 if the total grew by more than this and by more than noise, or if the "
+	  "commands ended differently" },
+	{ "gate", 0, FLAG_TEXT, offsetof(struct diff_settings, gate.functions), "NAMES",
+	  "with --fail-above: judge each of these functions, in place of the total" },
+	{ "gate-any", 0, FLAG_SWITCH, offsetof(struct diff_settings, gate.any_function), NULL,
+	  "with --fail-above: judge the total, and each function that has 1% of it" },
+	{ "gate-runnable", 0, FLAG_SWITCH, offsetof(struct diff_settings, gate.counts_runnable),
+	  NULL, "with --fail-above: also count the time spent waiting for a CPU" },
 	{ "children", 0, FLAG_SWITCH, offsetof(struct diff_settings, diff.children), NULL,
 	  "count each function with its callees" },
 	{ "group-by", 0, FLAG_CHOICE, offsetof(struct diff_settings, diff.group_by), "WHAT",
@@ -66,13 +74,17 @@ static const struct flag flags[] = {
 static void defaults(void *settings)
 {
 	*(struct diff_settings *)settings =
-		(struct diff_settings){ .limit = LIMIT_UNSET, .fail_above = -1 };
+		(struct diff_settings){ .limit = LIMIT_UNSET, .gate.limit = -1 };
 }
 
 static struct error *check_arguments(const struct diff_settings *settings, const char *const *paths)
 {
+	const struct gate_options *gate = &settings->gate;
 	uint64_t column;
 
+	if (gate->limit < 0 && (gate->functions || gate->any_function || gate->counts_runnable))
+		return error_with_remedy(error_new(ERROR_ARGUMENT, "the gate has no limit"),
+					 "Add --fail-above, as in --fail-above 10%%.");
 	if (!settings->output)
 		return NULL;
 	if (text_to_number(settings->output, &column))
@@ -87,18 +99,10 @@ static struct error *check_arguments(const struct diff_settings *settings, const
 	return picture_check_path(settings->output, paths[DIFF_AFTER]);
 }
 
-static struct error *check_exists(const char *path)
+static struct error *read_run(const struct diff_settings *settings, const char *path,
+			      struct runs *runs)
 {
-	if (!strcmp(path, "-") || !access(path, F_OK) || errno != ENOENT)
-		return NULL;
-	return error_with_remedy(error_from_errno(ENOENT, "%s: cannot open it", path),
-				 "Name two files: perfline diff BEFORE AFTER. Without names, it "
-				 "compares the last two runs of `perfline record`.");
-}
-
-static struct error *read_side(const struct diff_settings *settings, const char *path,
-			       struct input *input)
-{
+	CLEANUP(input_deinit) struct input input = { 0 };
 	struct input_settings source = settings->input;
 	struct aggregate_options wanted = {
 		.filter = settings->filter,
@@ -110,7 +114,40 @@ static struct error *read_side(const struct diff_settings *settings, const char 
 	};
 
 	source.path = path;
-	return input_init(input, &source, &wanted);
+	if (settings->diff.children)
+		wanted.filter.symbols = NULL;
+	TRY(input_init(&input, &source, &wanted));
+	if (input.profile->ending > 1)
+		console_notice("It may not have done all of its work.",
+			       "the command in %s exited with %u", path, input.profile->ending - 1);
+	struct error *error = runs_add(runs, TAKE(input.profile));
+
+	return error ? error_with_context(error, "%s", path) : NULL;
+}
+
+/* A name that is no file's may be a pattern, for several runs. */
+static struct error *read_side(const struct diff_settings *settings, const char *name,
+			       struct runs *runs)
+{
+	CLEANUP(globfree) glob_t found = { 0 };
+
+	if (!strcmp(name, "-") || !access(name, F_OK) || errno != ENOENT)
+		return read_run(settings, name, runs);
+	int status = glob(name, 0, NULL, &found);
+
+	TRY_ALLOC(status != GLOB_NOSPACE);
+	if (status)
+		return error_with_remedy(
+			error_from_errno(ENOENT, "%s: cannot open it", name),
+			"Name two files: perfline diff BEFORE AFTER. Without names, it "
+			"compares the last two runs of `perfline record`.");
+	if (found.gl_pathc > 1 && settings->output)
+		return error_with_remedy(
+			error_new(ERROR_ARGUMENT, "a picture shows one run of each side"),
+			"Name two files, or leave out -o.");
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		TRY(read_run(settings, found.gl_pathv[i], runs));
+	return runs_finish(runs);
 }
 
 /* A comparison with nothing must not pass for good news. */
@@ -121,7 +158,7 @@ static struct error *check_sides(const struct diff_view *view, bool judged)
 	const char *event_before = before->events.items[view->diff->events[DIFF_BEFORE]].name;
 	const char *event_after = after->events.items[view->diff->events[DIFF_AFTER]].name;
 
-	if (!before->rows.count && !after->rows.count)
+	if (!view->diff->rows.count)
 		return error_with_remedy(
 			error_new(ERROR_NOT_FOUND, "there are no samples to compare"),
 			"Loosen the filters, or record for longer or with a higher -F.");
@@ -157,34 +194,38 @@ static struct error *draw_diff(const struct diff_settings *settings, const struc
 	return picture_write(settings->output, &options);
 }
 
-static int judge(const struct diff_amounts *total, double allowed)
+static struct error *judge(const struct diff_view *view, const struct gate_options *options,
+			   int *exit_status)
 {
-	if (allowed < 0 || diff_change_percent(total) <= allowed)
-		return 0;
-	if (diff_is_noise(total)) {
-		console_notice("Record for longer, or with a higher -F, to tell.",
-			       "the change in total (%s) is past %g%%, but within sampling noise",
-			       amount_growth_text(total).text, allowed);
-		return 0;
-	}
-	console_notice(NULL, "regression: the change in total (%s) is past %g%%",
-		       amount_growth_text(total).text, allowed);
-	return EXIT_REGRESSION;
+	CLEANUP(notices_deinit) struct notices verdicts = { 0 };
+	bool fails;
+
+	TRY(gate_judge(view, options, &verdicts, &fails));
+	console_notices(&verdicts);
+	*exit_status = fails ? EXIT_REGRESSION : 0;
+	return NULL;
+}
+
+static void sides_deinit(struct runs (*sides)[DIFF_SIDES])
+{
+	runs_deinit(&(*sides)[DIFF_BEFORE]);
+	runs_deinit(&(*sides)[DIFF_AFTER]);
 }
 
 static struct error *run(struct invocation *invocation)
 {
 	const struct diff_settings *settings = invocation->settings;
-	CLEANUP(input_deinit) struct input before = { 0 };
-	CLEANUP(input_deinit) struct input after = { 0 };
+	CLEANUP(sides_deinit) struct runs sides[DIFF_SIDES] = { 0 };
 	CLEANUP(diff_deinit) struct diff diff = { 0 };
-	struct diff_view view = { &diff,
-				  { "perf.data.old", "perf.data" },
-				  .colour = console_has_colour() };
+	struct diff_options options = settings->diff;
+	struct diff_view view = {
+		&diff, { "perf.data.old", "perf.data" }, sides, .colour = console_has_colour()
+	};
 
 	if (invocation->operand_count > DIFF_SIDES)
-		return error_with_remedy(error_new(ERROR_ARGUMENT, "diff compares two files"),
-					 "Use: perfline diff BEFORE AFTER");
+		return error_with_remedy(
+			error_new(ERROR_ARGUMENT, "diff compares two files"),
+			"For several runs of each, quote two patterns: perfline diff 'old-*' 'new-*'");
 	/* As in perf, a lone file is the second one. */
 	for (size_t i = 0; i < invocation->operand_count; i++)
 		view.names[DIFF_SIDES - invocation->operand_count + i] = invocation->operands[i];
@@ -193,17 +234,21 @@ static struct error *run(struct invocation *invocation)
 	else if (!settings->json)
 		view.limit = TEXT_ROWS;
 	TRY(check_arguments(settings, view.names));
-	TRY(check_exists(view.names[DIFF_BEFORE]));
-	TRY(check_exists(view.names[DIFF_AFTER]));
-	TRY(read_side(settings, view.names[DIFF_BEFORE], &before));
-	TRY(read_side(settings, view.names[DIFF_AFTER], &after));
-	if (before.profile->has_waits != after.profile->has_waits && !settings->filter.time_spent)
+	for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
+		TRY(read_side(settings, view.names[side], &sides[side]));
+		options.runs[side] = (uint32_t)sides[side].endings.count;
+	}
+	const struct profile *before = sides[DIFF_BEFORE].profile,
+			     *after = sides[DIFF_AFTER].profile;
+
+	options.only = options.children ? settings->filter.symbols : NULL;
+	if (before->has_waits != after->has_waits && !settings->filter.time_spent)
 		return error_with_remedy(
 			error_new(ERROR_ARGUMENT,
 				  "only one of the two was recorded with --off-cpu"),
 			"Compare their time on the CPU, with --time-spent cpu.");
-	TRY(diff_init(&diff, before.profile, after.profile, &settings->diff));
-	TRY(check_sides(&view, settings->fail_above >= 0));
+	TRY(diff_init(&diff, before, after, &options));
+	TRY(check_sides(&view, settings->gate.limit >= 0));
 	if (settings->json)
 		TRY(diff_write_json(&view, console_output()));
 	else if (!settings->output || strcmp(settings->output, "-") != 0)
@@ -214,8 +259,14 @@ static struct error *run(struct invocation *invocation)
 
 	if (!error && settings->output)
 		error = draw_diff(settings, &view);
-	invocation->exit_status = judge(&diff.total, settings->fail_above);
-	return error;
+	if (settings->gate.limit < 0)
+		return error;
+	struct error *unjudged = judge(&view, &settings->gate, &invocation->exit_status);
+
+	if (!unjudged)
+		return error;
+	error_destroy(error);
+	return unjudged;
 }
 
 const struct command diff_command = {
@@ -226,12 +277,16 @@ const struct command diff_command = {
 		"Shows how the time of each function changed, in absolute terms first and in "
 		"shares second. Functions are matched by name, so the program may have been "
 		"rebuilt. A change that sampling alone could explain is marked with ~.\n\n"
-		"Each file is a recording, a pprof profile or folded stacks. Without any, it "
+		"Each file is a recording, a pprof profile or folded stacks. A quoted pattern names "
+		"several runs, which are judged by their spread. Without any name, it "
 		"compares perf.data.old with perf.data.",
-	.examples = (const char *const[]){ "perfline diff before.data after.data",
-					   "perfline diff before.data after.data -o diff.html",
-					   "perfline diff --fail-above 5% main.data branch.data",
-					   NULL },
+	.examples =
+		(const char *const[]){
+			"perfline diff before.data after.data",
+			"perfline diff before.data after.data -o diff.html",
+			"perfline diff --fail-above 5% main.data branch.data",
+			"perfline diff --fail-above 5% --gate-any 'main-*.data' 'branch-*.data'",
+			NULL },
 	.groups =
 		(const struct flag_group[]){
 			{ NULL, flags, 0 },

@@ -9,6 +9,8 @@ void recorder_part_encode(const struct recorder_part *part, struct output *outpu
 	output_uleb128(output, part->start_time);
 	output_uleb128(output, part->end_time);
 	output_uleb128(output, part->denied_processes);
+	if (part->ending)
+		output_uleb128(output, part->ending);
 }
 
 bool recorder_part_decode(const struct part *stored, struct recorder_part *part)
@@ -24,6 +26,8 @@ bool recorder_part_decode(const struct part *stored, struct recorder_part *part)
 	part->start_time = cursor_uleb128(&cursor);
 	part->end_time = cursor_uleb128(&cursor);
 	part->denied_processes = (uint32_t)cursor_uleb128(&cursor);
+	if (cursor_left(&cursor))
+		part->ending = (uint32_t)cursor_uleb128(&cursor);
 	if (cursor.failed)
 		*part = (struct recorder_part){ 0 };
 	return !cursor.failed;

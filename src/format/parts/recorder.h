@@ -26,6 +26,9 @@ struct recorder_part {
 	uint64_t start_time;
 	uint64_t end_time;
 	uint32_t denied_processes; /* that could not be sampled or read */
+	/* One more than the command's exit status, as a shell would say it. 0 if there was no
+	 * command, or if it did not end by itself. */
+	uint32_t ending;
 };
 
 /* Whether its callchains were unwound from copies of the stack while it was made. */

@@ -1,9 +1,10 @@
 #include "profile/diff/diff.h"
 
-#include "profile/owner.h"
 #include <math.h>
 
 #include "base/containers/map.h"
+#include "profile/diff/runs.h"
+#include "profile/owner.h"
 
 /* Samples fall like a Poisson process: n of them, of weight w each, have the variance n w^2.
  * A wait is measured and not sampled, so it adds none. */
@@ -12,6 +13,8 @@ void diff_amounts_add(struct diff_amounts *amounts, enum diff_side side,
 {
 	amounts->weight[side] += row->weight;
 	amounts->samples[side] += row->samples;
+	if (activity == ACTIVITY_RUNNABLE)
+		amounts->runnable[side] += row->weight;
 	if (activity == ACTIVITY_RUNNING)
 		amounts->variance +=
 			(double)row->weight * (double)row->weight / (double)MAX(row->samples, 1);
@@ -33,7 +36,7 @@ double diff_change_percent(const struct diff_amounts *amounts)
 
 double diff_noise(const struct diff_amounts *amounts)
 {
-	return DIFF_NOISE_DEVIATIONS * sqrt(amounts->variance);
+	return (amounts->deviations ?: DIFF_NOISE_DEVIATIONS) * sqrt(amounts->variance);
 }
 
 bool diff_is_noise(const struct diff_amounts *amounts)
@@ -101,6 +104,7 @@ struct diff_tally {
 	struct map row_by_key;
 	/* By row of the diff: the last stack that was added, since recursion must count once. */
 	VECTOR(const struct profile_row *) last_added;
+	struct run_weights by_run;
 };
 
 static void tally_deinit(struct diff_tally *tally)
@@ -108,6 +112,7 @@ static void tally_deinit(struct diff_tally *tally)
 	interner_deinit(&tally->group_names);
 	map_deinit(&tally->row_by_key);
 	vector_deinit(&tally->last_added);
+	run_weights_deinit(&tally->by_run);
 }
 
 static struct error *find_group(struct diff_tally *tally, const struct profile_label *label,
@@ -151,47 +156,93 @@ static struct error *find_row(struct diff_tally *tally, uint32_t group, uint32_t
 	return NULL;
 }
 
-/* `keys` holds find_key() by function, or 0 where that is not known yet. */
+static bool is_listed(const char *list, const struct profile *profile, uint32_t frame)
+{
+	const struct profile_object *object = profile_object_of(profile, frame);
+	struct function_names names = profile_function_names(profile_function_of(profile, frame));
+
+	return list && filter_has_function(&(struct filter){ .symbols = list }, object->name,
+					   object->path, &names);
+}
+
+/* What is known of a function, once its key is not 0. */
+struct diff_function {
+	uint32_t key;
+	bool has_row;
+	bool is_named;
+};
+
+static struct error *know_function(struct diff *diff, enum diff_side side, uint32_t frame,
+				   struct diff_function *function)
+{
+	const struct diff_options *options = &diff->options;
+
+	function->has_row = !options->only || is_listed(options->only, diff->profiles[side], frame);
+	function->is_named = is_listed(options->named, diff->profiles[side], frame);
+	return find_key(diff, side, frame, &function->key);
+}
+
+static struct error *add_to(struct diff_tally *tally, enum diff_side side,
+			    const struct profile_row *row, enum diff_part part, size_t index)
+{
+	const struct profile_label *label = profile_label_of(tally->diff->profiles[side], row);
+
+	diff_amounts_add(diff_part_amounts(tally->diff, part, index), side, row, label->activity);
+	if (!diff_has_runs(tally->diff))
+		return NULL;
+	return run_weights_add(&tally->by_run, tally->diff, part, index, side, label, row->weight);
+}
+
 static struct error *add_row(struct diff_tally *tally, enum diff_side side,
-			     const struct profile_row *row, uint32_t *keys)
+			     const struct profile_row *row, struct diff_function *functions)
 {
 	struct diff *diff = tally->diff;
 	const struct profile *profile = diff->profiles[side];
-	const struct profile_label *label = profile_label_of(profile, row);
 	size_t first = diff->options.children ? 0 : profile_own_position(profile, row);
-	uint32_t group;
+	uint32_t group = PROFILE_NONE;
 
-	TRY(find_group(tally, label, &group));
-	diff_amounts_add(&diff->total, side, row, label->activity);
-	diff_amounts_add(&diff->groups.items[group].amounts, side, row, label->activity);
 	for (size_t i = first; i < (diff->options.children ? row->depth : first + 1); i++) {
 		uint32_t frame = row->frames[i];
-		uint32_t *key = &keys[profile->frames.items[frame].function];
+		struct diff_function *function = &functions[profile->frames.items[frame].function];
 		size_t at = 0;
 
-		if (!*key)
-			TRY(find_key(diff, side, frame, key));
-		TRY(find_row(tally, group, *key, &at));
+		if (!function->key)
+			TRY(know_function(diff, side, frame, function));
+		if (!function->has_row)
+			continue;
+		if (group == PROFILE_NONE) {
+			TRY(find_group(tally, profile_label_of(profile, row), &group));
+			TRY(add_to(tally, side, row, DIFF_TOTAL, 0));
+			TRY(add_to(tally, side, row, DIFF_GROUPS, group));
+		}
+		TRY(find_row(tally, group, function->key, &at));
+		diff->rows.items[at].is_named |= function->is_named;
 		if (tally->last_added.items[at] == row)
 			continue;
 		tally->last_added.items[at] = row;
 		diff->rows.items[at].object = profile_object_of(profile, frame)->name;
-		diff_amounts_add(&diff->rows.items[at].amounts, side, row, label->activity);
+		TRY(add_to(tally, side, row, DIFF_ROWS, at));
 	}
 	return NULL;
 }
 
 static struct error *add_side(struct diff_tally *tally, enum diff_side side)
 {
-	const struct profile *profile = tally->diff->profiles[side];
-	AUTO_FREE uint32_t *keys = calloc(profile->functions.count + 1, sizeof(*keys));
+	const struct diff *diff = tally->diff;
+	const struct profile *profile = diff->profiles[side];
+	AUTO_FREE struct diff_function *functions =
+		calloc(profile->functions.count + 1, sizeof(*functions));
 
-	TRY_ALLOC(keys);
+	TRY_ALLOC(functions);
 	vector_for_each(last, &tally->last_added)
 		*last = NULL;
-	vector_for_each(row, &profile->rows)
-		if (profile_label_of(profile, row)->event == tally->diff->events[side])
-			TRY(add_row(tally, side, row, keys));
+	vector_for_each(row, &profile->rows) {
+		const struct profile_label *label = profile_label_of(profile, row);
+
+		if (label->event == diff->events[side] &&
+		    !(diff->options.skips_runnable && label->activity == ACTIVITY_RUNNABLE))
+			TRY(add_row(tally, side, row, functions));
+	}
 	return NULL;
 }
 
@@ -218,6 +269,8 @@ struct error *diff_init(struct diff *diff, const struct profile *before,
 	TRY(diff_name_functions(diff));
 	TRY(add_side(&tally, DIFF_BEFORE));
 	TRY(add_side(&tally, DIFF_AFTER));
+	if (diff_has_runs(diff))
+		run_weights_settle(&tally.by_run, diff);
 	if (options->group_by <= SORT_NONE)
 		diff->groups.count = 0;
 	vector_sort(&diff->rows, compare_rows);

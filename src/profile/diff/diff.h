@@ -1,6 +1,7 @@
 /* How much each function grew or shrank between two profiles, and whether sampling explains it. */
 #pragma once
 
+#include "profile/filter.h"
 #include "profile/sort_keys.h"
 
 enum diff_side {
@@ -15,10 +16,19 @@ enum {
 	DIFF_NOISE_DEVIATIONS = 3
 };
 
+/* With several runs, how often in a hundred comparisons a program should differ from itself. */
+#define DIFF_CHANCE_PERCENT 1.0
+
+/* Of several runs, the weights are means and the samples are sums. */
 struct diff_amounts {
 	uint64_t weight[DIFF_SIDES];
 	uint64_t samples[DIFF_SIDES];
 	double variance; /* of the difference */
+	/* Where that is the spread of several runs: its degrees of freedom, and how many standard
+	 * deviations are then noise. Else 0. */
+	double degrees;
+	double deviations;
+	uint64_t runnable[DIFF_SIDES]; /* the part of the weight spent waiting for a CPU */
 };
 
 struct diff_row {
@@ -26,11 +36,19 @@ struct diff_row {
 	const char *name;
 	const char *object; /* the newest that was seen to hold it */
 	struct diff_amounts amounts;
+	bool is_named; /* by the options */
 };
 
 struct diff_options {
 	enum sort_key group_by;
 	bool children; /* count a function's callees too */
+	/* With `children`: only these functions have rows, and only their stacks count. A filter on
+	 * the profiles would go by the function that runs, and lose the callees. */
+	const char *only;
+	const char *named; /* marks the rows of these functions; may be NULL */
+	bool skips_runnable;
+	/* 0 for one. A label's `slice` then tells its run: see runs.h. */
+	uint32_t runs[DIFF_SIDES];
 };
 
 /* It points into both profiles. */
@@ -51,6 +69,11 @@ struct diff {
 MUST_USE struct error *diff_init(struct diff *diff, const struct profile *before,
 				 const struct profile *after, const struct diff_options *options);
 void diff_deinit(struct diff *diff);
+
+static inline bool diff_has_runs(const struct diff *diff)
+{
+	return diff->options.runs[DIFF_BEFORE] > 1 || diff->options.runs[DIFF_AFTER] > 1;
+}
 
 static inline const struct profile_event *diff_event(const struct diff *diff)
 {

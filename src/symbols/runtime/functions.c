@@ -54,7 +54,7 @@ enum language object_language(const struct object *object)
 	enum language language = 0;
 
 	assert(object->kind == OBJECT_RUNTIME);
-	while (language + 1 < LANGUAGE_COUNT && strcmp(object->path, object_paths[language]))
+	while (language + 1 < LANGUAGE_COUNT && strcmp(object->path, object_paths[language]) != 0)
 		language++;
 	return language;
 }

@@ -1,5 +1,7 @@
 #include "tui/live/recent.h"
 
+#include "profile/copy.h"
+
 struct error *recent_create(struct recent **recent)
 {
 	AUTO(recent) struct recent *created = calloc(1, sizeof(*created));
@@ -64,132 +66,39 @@ struct error *recent_adopt(struct profile *profile, const struct timeline *timel
 	return NULL;
 }
 
-/* The part's ids map to the sum's plus one, or to 0 until first used. */
-struct copier {
-	struct recent *to;
-	const struct recent *from;
-	uint32_t *objects;
-	uint32_t *functions;
-	uint32_t *callers; /* by function: its frame where it is no leaf */
-	uint32_t *labels;
-	VECTOR(uint32_t) stack;
+struct recent_addition {
+	struct family *to;
+	const struct family *from;
 };
 
-static void copier_deinit(struct copier *copier)
+static struct error *adopt_ancestors(void *context, struct profile_label *label)
 {
-	free(copier->objects);
-	free(copier->functions);
-	free(copier->callers);
-	free(copier->labels);
-	vector_deinit(&copier->stack);
-}
+	const struct recent_addition *families = context;
+	const struct relative *relative = family_find(families->from, label->process);
 
-static struct error *copy_function(struct copier *copier, uint32_t source, uint32_t *id)
-{
-	const struct profile *from = copier->from->profile;
-	struct profile_function function = from->functions.items[source];
-
-	if (!copier->objects[function.object]) {
-		TRY(profile_add_object(copier->to->profile, from->objects.items[function.object],
-				       id));
-		copier->objects[function.object] = *id + 1;
-	}
-	if (!copier->functions[source]) {
-		function.object = copier->objects[function.object] - 1;
-		TRY(profile_add_function(copier->to->profile, function, id));
-		copier->functions[source] = *id + 1;
-	}
-	*id = copier->functions[source] - 1;
-	return NULL;
-}
-
-static struct error *copy_frame(struct copier *copier, uint32_t source, bool is_leaf, uint32_t *id)
-{
-	const struct profile *from = copier->from->profile;
-	struct profile_frame frame = from->frames.items[source];
-	uint32_t *as_caller = &copier->callers[frame.function];
-
-	if (!is_leaf && *as_caller) {
-		*id = *as_caller - 1;
-		return NULL;
-	}
-	if (!is_leaf)
-		frame.offset = from->functions.items[frame.function].start;
-	TRY(copy_function(copier, frame.function, &frame.function));
-	TRY(profile_add_frame(copier->to->profile, frame, id));
-	if (!is_leaf)
-		*as_caller = *id + 1;
-	return NULL;
-}
-
-static struct error *copy_ancestors(struct copier *copier, uint32_t process)
-{
-	struct family *family = &copier->to->family;
-
-	for (const struct relative *relative = family_find(&copier->from->family, process);
-	     relative && !family_find(family, relative->process);
-	     relative = family_find(&copier->from->family, relative->parent))
-		TRY(family_add(family, *relative));
-	return NULL;
-}
-
-static struct error *copy_label(struct copier *copier, uint32_t source, uint32_t *id)
-{
-	if (!copier->labels[source]) {
-		struct profile_label label = copier->from->profile->labels.items[source];
-
-		TRY(copy_ancestors(copier, label.process));
-		const struct relative *relative = family_find(&copier->to->family, label.process);
-
-		if (relative)
-			label.process_name = relative->name;
-		TRY(profile_add_label(copier->to->profile, label, id));
-		copier->labels[source] = *id + 1;
-	}
-	*id = copier->labels[source] - 1;
-	return NULL;
-}
-
-static struct error *copy_row(struct copier *copier, struct profile_row row, double factor)
-{
-	row.samples = (uint64_t)((double)row.samples * factor);
-	row.weight = (uint64_t)((double)row.weight * factor);
-	if (row.samples < RECENT_LEAST)
-		return NULL;
-	copier->stack.count = 0;
-	TRY_ALLOC(vector_extend(&copier->stack, row.depth));
-	for (size_t i = 0; i < row.depth; i++)
-		TRY(copy_frame(copier, row.frames[i], !i, &copier->stack.items[i]));
-	row.frames = copier->stack.items;
-	TRY(copy_label(copier, row.label, &row.label));
-	return profile_add_row(copier->to->profile, &row);
-}
-
-static struct error *copy_events(struct profile *to, const struct profile *from)
-{
-	for (size_t i = to->events.count; i < from->events.count; i++)
-		TRY(profile_append_event(to, from->events.items[i]));
-	to->has_stacks |= from->has_stacks;
-	to->stack_copy_size = MAX(to->stack_copy_size, from->stack_copy_size);
+	for (; relative && !family_find(families->to, relative->process);
+	     relative = family_find(families->from, relative->parent))
+		TRY(family_add(families->to, *relative));
+	if ((relative = family_find(families->to, label->process)))
+		label->process_name = relative->name;
 	return NULL;
 }
 
 struct error *recent_add(struct recent *recent, const struct recent *part, double factor)
 {
-	const struct profile *from = part->profile;
-	CLEANUP(copier_deinit)
-	struct copier copier = {
-		.to = recent,
-		.from = part,
-		.objects = calloc(from->objects.count + 1, sizeof(uint32_t)),
-		.functions = calloc(from->functions.count + 1, sizeof(uint32_t)),
-		.callers = calloc(from->functions.count + 1, sizeof(uint32_t)),
-		.labels = calloc(from->labels.count + 1, sizeof(uint32_t)),
-	};
+	CLEANUP(profile_copier_deinit) struct profile_copier copier = { 0 };
+	struct recent_addition families = { &recent->family, &part->family };
 
-	TRY_ALLOC(copier.objects && copier.functions && copier.callers && copier.labels);
-	TRY(copy_events(recent->profile, from));
-	vector_for_each(row, &from->rows)
-		TRY(copy_row(&copier, *row, factor));
+	TRY(profile_copier_init(&copier, recent->profile, part->profile));
+	copier.relabel = adopt_ancestors;
+	copier.context = &families;
+	vector_for_each(source, &part->profile->rows) {
+		struct profile_row row = *source;
+
+		row.samples = (uint64_t)((double)row.samples * factor);
+		row.weight = (uint64_t)((double)row.weight * factor);
+		if (row.samples >= RECENT_LEAST)
+			TRY(profile_copy_row(&copier, row));
+	}
 	return NULL;
 }

@@ -49,6 +49,12 @@ static struct error *write_side(struct json *json, const struct diff_view *view,
 	json_begin_object(json, side == DIFF_BEFORE ? "before" : "after");
 	json_string(json, "file", view->names[side]);
 	json_string(json, "event", profile->events.items[view->diff->events[side]].name);
+	json_unsigned(json, "runs", view->runs[side].endings.count);
+	json_unsigned(json, "runnable", view->diff->total.runnable[side]);
+	json_begin_array(json, "exit_statuses");
+	vector_for_each(ending, &view->runs[side].endings)
+		json_if_known(json, NULL, *ending - 1, *ending);
+	json_end_array(json);
 	doubts_to_json(&doubts, json);
 	json_end_object(json);
 	return NULL;

@@ -30,21 +30,29 @@ static void write_totals(const struct diff_view *view, struct output *output)
 		const struct profile_event *event =
 			&diff->profiles[side]->events.items[diff->events[side]];
 		bool named = !profile_event_is_nameless(event);
+		char runs[48] = "";
 
+		if (diff->options.runs[side] > 1)
+			snprintf(runs, sizeof(runs), "; the mean of %" PRIu32 " runs",
+				 diff->options.runs[side]);
 		text_table_add(&table, side == DIFF_BEFORE ? "Before" : "After");
 		text_table_add(&table, amount_text((double)diff->total.weight[side], unit).text);
-		output_printf(text_table_cell(&table), "%s: %" PRIu64 " samples%s%s",
+		output_printf(text_table_cell(&table), "%s: %" PRIu64 " samples%s%s%s",
 			      view->names[side], diff->total.samples[side], named ? " of " : "",
-			      named ? event->name : "");
+			      named ? event->name : "", runs);
 	}
 	text_table_add(&table, "Change");
 	table.style = style_of(view, &diff->total);
 	text_table_add(&table, amount_change_text(&diff->total, unit).text);
-	output_printf(text_table_cell(&table), "%s, %s sampling noise (%s either way)",
+	output_printf(text_table_cell(&table), "%s, %s %s (%s either way)",
 		      amount_growth_text(&diff->total).text,
-		      diff_is_noise(&diff->total) ? "within" : "beyond",
+		      diff_is_noise(&diff->total) ? "within" : "beyond", diff_noise_name(diff),
 		      amount_text(diff_noise(&diff->total), unit).text);
 	text_table_print(&table, output);
+	if (diff->total.runnable[DIFF_BEFORE] || diff->total.runnable[DIFF_AFTER])
+		output_printf(output, "Of that, waiting for a CPU: %s before, %s after\n",
+			      amount_text((double)diff->total.runnable[DIFF_BEFORE], unit).text,
+			      amount_text((double)diff->total.runnable[DIFF_AFTER], unit).text);
 }
 
 static void add_row(const struct diff_view *view, const struct diff_row *row,
@@ -105,8 +113,10 @@ static void write_table(const struct diff_view *view, const struct diff_row *row
 
 static bool is_filtered(const struct diff *diff, enum diff_side side)
 {
+	uint32_t runs = MAX(diff->options.runs[side], 1);
+
 	return diff->total.weight[side] <
-	       profile_unfiltered_weight(diff->profiles[side], diff->events[side]);
+	       profile_unfiltered_weight(diff->profiles[side], diff->events[side]) / runs;
 }
 
 static struct error *write_doubts(const struct diff *diff, enum diff_side side,
@@ -126,7 +136,7 @@ struct error *diff_write_text(const struct diff_view *view, struct output *outpu
 	write_totals(view, output);
 	write_table(view, diff->groups.items, diff->groups.count, output);
 	write_table(view, diff->rows.items, diff->rows.count, output);
-	output_string(output, "\n~ marks a change within sampling noise\n");
+	output_printf(output, "\n~ marks a change within %s\n", diff_noise_name(diff));
 	if (is_filtered(diff, DIFF_BEFORE) || is_filtered(diff, DIFF_AFTER))
 		output_string(output, "Totals and shares are of what the filters pass.\n");
 	TRY(write_doubts(diff, DIFF_BEFORE, output));
