@@ -154,6 +154,21 @@ struct error *read_through_live_thread(const struct proc_process *process, threa
 	return reader(process, process->pid, context);
 }
 
+/* A server that sets its title, as PostgreSQL and nginx do, writes words over its first argument
+ * and fills the room of the others with NULs, which are no empty arguments. */
+static void drop_title_padding(struct output *arguments)
+{
+	const char *title = (const char *)arguments->bytes;
+	size_t size = strlen(title) + 1;
+
+	if (!strchr(title, ' ') || title[0] == '/' || title[0] == '.')
+		return;
+	for (size_t i = size; i < arguments->size; i++)
+		if (title[i])
+			return;
+	arguments->size = size;
+}
+
 static struct error *read_arguments(const struct proc_process *process, pid_t tid, void *context)
 {
 	struct output *arguments = context;
@@ -166,7 +181,9 @@ static struct error *read_arguments(const struct proc_process *process, pid_t ti
 	/* A program that writes over its arguments may leave no NUL at the end. */
 	if (arguments->bytes[arguments->size - 1])
 		output_char(arguments, '\0');
-	return output_flush(arguments);
+	TRY(output_flush(arguments));
+	drop_title_padding(arguments);
+	return NULL;
 }
 
 struct error *proc_command_line(const struct proc_process *process, struct output *arguments)

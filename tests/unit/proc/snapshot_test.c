@@ -73,6 +73,33 @@ TEST(a_process_has_its_threads_mappings_and_arguments)
 	assert_int_equal(with_data.processes.items[0].mapping_count, 6);
 }
 
+TEST(the_padding_of_a_title_is_no_arguments)
+{
+	static const struct {
+		const char *bytes;
+		size_t count;
+	} cases[] = {
+		{ "postgres: walwriter ||||||", 1 },
+		{ "grep||", 2 },
+		{ "/opt/my app/run|||", 3 },
+		{ "my app||-v|", 3 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		tree_task((struct made_up_task){ 20 + (pid_t)i, 0, 1, "app", .maps = maps,
+						 .arguments = cases[i].bytes });
+	SNAPSHOT snapshot = take(0);
+
+	assert_int_equal(snapshot.processes.count, ARRAY_SIZE(cases));
+	vector_for_each(process, &snapshot.processes) {
+		size_t count = 0;
+
+		while (process->arguments[count])
+			count++;
+		assert_int_equal(count, cases[process->pid - 20].count);
+	}
+}
+
 TEST(names_arrive_byte_for_byte)
 {
 	static const char *const names[] = {
