@@ -68,6 +68,9 @@ def test_an_ordinary_user_sees_all_the_time_under_the_right_program(workloads):
     assert "[not sampled]" in report and "of the time was not sampled" in report
     for view in (("script",), ("report", "--sort", "sym"), ("export", "--format", "folded")):
         assert "[not sampled]" not in perfline(*view).stdout
+    for name in ("folded", "csv", "firefox"):
+        assert "not sampled is left out" in perfline("export", "--format", name).stderr
+    assert "left out" not in perfline("export", "--format", "folded", "--weight", "period").stderr
     halves = (unsampled_ms("--time", half)[1] for half in ("0%-50%", "50%-100%"))
     assert sum(halves) == pytest.approx(total, rel=0.1)
 

@@ -246,6 +246,25 @@ static struct error *add_unsampled(struct aggregation *reading)
 	return unsampled_for_each(analysis, read_unsampled, reading);
 }
 
+/* An export that lists or counts samples has no place for the time between them. */
+static struct error *mention_unsampled(const struct aggregation *reading, struct profile *profile)
+{
+	const struct aggregate_options *options = reading->plan.options;
+
+	if (!options->keep_samples && !options->only_samples)
+		return NULL;
+	vector_for_each(missed, &reading->analysis->missed.events)
+		if (missed->weight) {
+			TRY_ALLOC(notices_add(
+				&profile->notices,
+				"`perfline report` tells how much. Export to pprof, or to "
+				"folded with --weight period, to keep it.",
+				"the time that was not sampled is left out"));
+			break;
+		}
+	return NULL;
+}
+
 static struct error *describe_waits(const struct aggregation *reading, struct profile *profile)
 {
 	const struct waiting_plan *waiting = &reading->selection.waiting;
@@ -351,6 +370,7 @@ static struct error *read_profile(struct aggregation *reading, struct profile **
 			 *profile));
 	if (reading->selection.by_spans)
 		TRY(describe_waits(reading, *profile));
+	TRY(mention_unsampled(reading, *profile));
 	describe_recording(reading, *profile);
 	TRY_ALLOC(symbols_add_notices(analysis->model.symbols, &(*profile)->notices));
 	return NULL;
