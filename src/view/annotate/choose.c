@@ -1,4 +1,5 @@
 /* Which functions to annotate. */
+#include "analysis/resolve/frames.h"
 #include "base/spelling.h"
 #include "profile/typed_name.h"
 #include "view/annotate/annotate.h"
@@ -25,19 +26,16 @@ static bool is_in_inlined(const struct profile *profile, struct symbols *symbols
 {
 	const struct profile_object *wanted = profile_object_of(profile, frame);
 	struct location location = { .offset = profile->frames.items[frame].offset };
-	struct source_frame sources[SOURCE_FRAMES_MAX];
+	struct location_frame frames[SOURCE_FRAMES_MAX];
 	size_t position = 0;
 
 	while ((location.object = symbols_next_at_path(symbols, wanted->path, &wanted->build_id,
 						       &position))) {
-		size_t count = location_source(location, sources);
+		size_t count = location_frames(location, false, FRAMES_INLINES, frames);
 
-		for (size_t i = 0; i + 1 < count; i++) {
-			struct function_names names = source_frame_names(&sources[i]);
-
-			if (function_is_called(&names, name, strlen(name)))
+		for (size_t i = 0; i + 1 < count; i++)
+			if (function_is_called(&frames[i].function, name, strlen(name)))
 				return true;
-		}
 	}
 	return false;
 }
