@@ -18,7 +18,7 @@ const char *perfline_frame_function(const struct perfline_frame *frame)
 
 const char *perfline_frame_linkage_name(const struct perfline_frame *frame)
 {
-	return frame->linkage_name;
+	return frame->inlined ? NULL : frame->linkage_name;
 }
 
 bool perfline_frame_is_inlined(const struct perfline_frame *frame)

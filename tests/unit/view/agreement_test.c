@@ -468,8 +468,18 @@ static void ask_library(struct question asked, const struct perfline_recording *
 	struct row_sums sums = { 0 };
 
 	assert_done(perfline_profile_create(recording, &options, &profile));
-	for (size_t i = 0; (function = perfline_profile_function_at(profile, i)); i++)
-		add_sum(&sums, i, perfline_function_own_weight(function));
+	/* By name, so that namesakes must be told apart. */
+	for (size_t i = 0; (function = perfline_profile_function_at(profile, i)); i++) {
+		const struct perfline_frame *frame = perfline_function_frame(function);
+		const char *name = perfline_frame_function(frame);
+		const char *object = perfline_frame_object(frame);
+		bool inlined = perfline_frame_is_inlined(frame);
+
+		assert_true(!inlined || !perfline_frame_linkage_name(frame));
+		add_sum(&sums,
+			hash_bytes(name, strlen(name), hash_bytes(object, strlen(object), inlined)),
+			perfline_function_own_weight(function));
+	}
 	assert_sums(&question, "library", BY_FUNCTION, &sums);
 	assert_total(&question, "library", IN_SAMPLES, perfline_profile_sample_count(profile));
 	perfline_profile_destroy(profile);
