@@ -17,6 +17,9 @@
 /* How long a command may take over each signal. */
 #define GRACE (2 * NS_PER_SECOND)
 #define SHORT_GRACE (250 * NS_PER_MS)
+/* A cgroup's account of its time lags by up to a tick on each CPU. */
+#define LEAST_TIME_OUTSIDE (50 * NS_PER_MS)
+#define LEAST_PERCENT_OUTSIDE 3
 
 /* Returns at `deadline`, or earlier if something may have changed. */
 static void doze(struct recorder *recorder, uint64_t deadline)
@@ -252,6 +255,24 @@ static struct error *tell_new_cpus(struct recorder *recorder)
 	return NULL;
 }
 
+/* For a recording that counts no task's time, and so has no [not sampled] to show it. */
+static struct error *tell_time_outside_cgroup(struct recorder *recorder)
+{
+	uint64_t used = recorder->workload.cpu_time, inside;
+
+	if (!own_cgroup_cpu_time(&recorder->cgroup, &inside) || used < inside + LEAST_TIME_OUTSIDE)
+		return NULL;
+	double percent = percent_of(used - inside, used);
+
+	if (percent >= LEAST_PERCENT_OUTSIDE)
+		TRY_ALLOC(notices_add(&recorder->notices,
+				      "Use --no-cgroup to follow tasks into other cgroups.",
+				      "tasks left the command's cgroup, so %.1f%% of its CPU time "
+				      "could not be sampled",
+				      percent));
+	return NULL;
+}
+
 static struct error *remove_cgroup(struct recorder *recorder)
 {
 	if (!own_cgroup_remove(&recorder->cgroup))
@@ -270,10 +291,13 @@ struct error *recorder_wait(struct recorder *recorder)
 	/* What a command uses after the sampling has stopped is not missed. */
 	recorder->pipeline.accounts.cpu_time = recorder->workload.cpu_time;
 
+	bool samples_cgroup = recorder->sampler.command_cgroup >= 0;
 	uint64_t lost = stop_sampling(recorder);
 
 	/* Before the names are stored, since some runtimes write their perf maps as they exit. */
 	recorder_end_command(recorder);
+	if (samples_cgroup && !recorder->counters.list.count)
+		TRY(tell_time_outside_cgroup(recorder));
 	TRY(remove_cgroup(recorder));
 	TRY(pipeline_stop(&recorder->pipeline));
 	TRY(add_last_records(recorder, lost));

@@ -114,6 +114,15 @@ def test_a_task_that_leaves_the_cgroup_is_counted(workloads, hierarchy):
     assert "--no-cgroup" in done.stderr
 
 
+@pytest.mark.parametrize("flags", [("--off-cpu",), ("-D", 1)])
+def test_leaving_the_cgroup_is_said_where_nothing_is_counted(workloads, hierarchy, flags):
+    work = (workloads.build("brief"), "threads", 400)
+    script = 'echo $$ > "$0/cgroup.procs" && exec "$@"'
+    left = perfline("record", *CLOCK, *flags, "sh", "-c", script, hierarchy, *work)
+    assert "tasks left the command's cgroup" in left.stderr and "--no-cgroup" in left.stderr
+    assert "cgroup" not in perfline("record", *CLOCK, *flags, *work).stderr
+
+
 @pytest.mark.slow
 @needs_root
 def test_threads_that_wake_together_lose_nothing(workloads):

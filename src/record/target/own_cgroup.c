@@ -105,6 +105,18 @@ pid_t own_cgroup_fork(const struct own_cgroup *cgroup)
 						     .cgroup = (uint64_t)cgroup->fd });
 }
 
+bool own_cgroup_cpu_time(const struct own_cgroup *cgroup, uint64_t *time)
+{
+	static const char key[] = "usage_usec ";
+	char text[64];
+
+	if (read_head(cgroup->fd, "cpu.stat", text, sizeof(text)) < 0 ||
+	    !text_starts_with(text, key))
+		return false;
+	*time = strtoull(text + strlen(key), NULL, 10) * NS_PER_US;
+	return true;
+}
+
 /* From here on all runs in the sweeper too, so nothing allocates or takes a lock. */
 
 static void move_processes(int from, int to)

@@ -22,6 +22,8 @@ MUST_USE bool own_cgroup_create(struct own_cgroup *cgroup, const struct proc *pr
 /* As fork(), with the child born inside: to move it there would cost an RCU grace period. The child
  * may only make system calls. Needs Linux 5.7. */
 pid_t own_cgroup_fork(const struct own_cgroup *cgroup);
+/* What its tasks have used while inside, in nanoseconds. False if the kernel does not tell. */
+MUST_USE bool own_cgroup_cpu_time(const struct own_cgroup *cgroup, uint64_t *time);
 /* Starts the sweeper. */
 MUST_USE bool own_cgroup_guard(struct own_cgroup *cgroup);
 /* What still runs inside goes to the cgroup above, where it would have been without us. False if
