@@ -144,6 +144,12 @@ struct error *input_init(struct input *input, const struct input_settings *setti
 	return input_aggregate(input, options);
 }
 
+void input_suggest_inlines(void)
+{
+	console_notice("If they are inlined, add --inline.",
+		       "no sample is in the functions of --symbols");
+}
+
 void input_deinit(struct input *input)
 {
 	profile_destroy(input->profile);

@@ -48,3 +48,6 @@ MUST_USE struct error *input_open(struct input *input, const struct input_settin
 MUST_USE struct error *input_aggregate(struct input *input,
 				       const struct aggregate_options *options);
 void input_deinit(struct input *input);
+
+/* For perf's own text, where -S knows only real functions and has let nothing through. */
+void input_suggest_inlines(void);

@@ -43,14 +43,19 @@ def data(workloads):
     program = workloads.build("reading", "-no-pie", "-Wl,-Ttext-segment=0x400000")
     symbols = re.findall(r"^(\w+) [tT] (\w+)$", run("nm", program).stdout, re.M)
     starts = {name: int(address, 16) for address, name in symbols}
+    write_recording(program, [[starts[n] for n in stack] for stack in STACKS], STACKS.values())
+    return program, starts
+
+
+def write_recording(program, stacks, counts):
     task = struct.pack("II", PID, PID)
     records = [
         record(COMM, USER, task + b"reading\0"),
         record(MMAP, USER, task + struct.pack("3Q", 0x400000, 1 << 20, 0) + bytes(program) + b"\0"),
     ]
-    for stack, count in STACKS.items():
+    for stack, count in zip(stacks, counts, strict=True):
         for turn in range(count):
-            records.append(sample(len(records) * 1000, [starts[name] for name in stack], turn == 1))
+            records.append(sample(len(records) * 1000, stack, turn == 1))
     body = b"".join(records)
     head = b"PERFILE2" + struct.pack("6Q48x", 104, 96, 104, 96, 200, len(body))
     Path("perf.data").write_bytes(head + EVENT + bytes(16) + body)
@@ -72,3 +77,14 @@ def test_callers_get_the_shares_that_perf_gives_them(data):
             "heavy_caller": 60,
             "recurse": 30,
         }
+
+
+def test_branches_are_filtered_by_an_inlined_function_on_request(data):
+    program, starts = data
+    places = range(starts["holds_inlined"], starts["holds_inlined"] + 128)
+    names = run("addr2line", "-fe", program, *map(hex, places)).stdout.splitlines()[::2]
+    write_recording(program, [[places[names.index("inlined_sum")] - 5, starts["work"]]], [1])
+    only = ("report", "-b", "--sort", "symbol_from", "-S", "inlined_sum")
+    plain, inlined = perfline(*only), perfline(*only, "--inline")
+    assert "] work" not in plain.stdout and "add --inline" in plain.stderr
+    assert "] work" in inlined.stdout and "add --inline" not in inlined.stderr

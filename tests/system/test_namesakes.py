@@ -1,10 +1,13 @@
 """Functions that share a name stay apart in every view, and a function answers to its aliases."""
 
+import json
 import re
 from pathlib import Path
 
 import pytest
-from harness import WORKLOADS, perfline, perfline_json, run
+from harness import WORKLOADS, needs_tool, perfline, perfline_json, run
+from test_flamegraph import description
+from test_terminal import Terminal
 
 pytestmark = pytest.mark.usefixtures("can_record")
 
@@ -83,6 +86,23 @@ def test_exports_tell_them_apart(data, output):
 def test_a_picture_has_a_box_for_each(data):
     perfline("flamegraph", "-i", data, "-o", "out.svg")
     assert len(re.findall(r"<title>scale\(", Path("out.svg").read_text())) == 2
+
+
+def test_the_page_tells_them_apart(data):
+    perfline("flamegraph", "-i", data, "-o", "out.html")
+    text = json.dumps(description("out.html"))
+    assert [name for name in REAL | LAMBDAS if f'"{name}"' not in text] == []
+
+
+@needs_tool("tmux")
+def test_the_terminal_tells_them_apart(data):
+    terminal = Terminal()
+    try:
+        terminal.start("report", "-i", data, "--sort", "sym")
+        for name in REAL:
+            terminal.see(" " + re.escape(name) + "$")
+    finally:
+        terminal.tmux("kill-server", check=False)
 
 
 def test_pprof_files_keep_identity_and_aliases(data):

@@ -112,6 +112,14 @@ def test_script_says_how_to_filter_by_an_inlined_function(stacks):
     assert len(printed) == perfline_json("tasks", *only)["samples"] > 0
 
 
+def test_a_flat_table_says_how_to_filter_by_an_inlined_function(stacks):
+    table = ("report", "-i", stacks, "--no-children", "-g", "none", "--sort", "sym", "-S")
+    plain = perfline(*table, "inlined_sum")
+    assert "%" not in plain.stdout and "add --inline" in plain.stderr
+    for found in (perfline(*table, "inlined_sum", "--inline"), perfline(*table, "holds_inlined")):
+        assert "%" in found.stdout and "add --inline" not in found.stderr
+
+
 def test_script_ends_quietly_on_a_closed_pipe(stacks):
     reader, writer = os.pipe()
     os.close(reader)

@@ -241,6 +241,9 @@ static struct error *print_report(struct report_settings *settings)
 	TRY(report_print(
 		&(struct report){ &settings->options, input.profile, input.analysis, &doubts },
 		output));
+	if (!input.profile->rows.count && needs.filter.symbols && needs.filter.ignores_inlined &&
+	    settings->options.inlines == REPORT_DEFAULT)
+		input_suggest_inlines();
 	if (settings->max_doubt < 0)
 		return NULL;
 	TRY(console_finish());
@@ -275,7 +278,9 @@ static struct error *browse(const struct report_settings *settings)
 	sort_keys_add_all(&view.keys, &options->sort);
 	view.annotate.source_paths = settings->source_paths.items;
 	view.annotate.source_path_count = settings->source_paths.count;
+	/* --sort and --children ask for perf's text only where text is printed. */
 	needs.stacks = true;
+	needs.perf_names = needs.filter.ignores_inlined = false;
 	return tui_report(&input, &needs, &view);
 }
 

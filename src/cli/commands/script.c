@@ -130,8 +130,7 @@ static struct error *run_script(struct invocation *invocation)
 	TRY(script_print(analysis, options, output, &printed));
 	TRY(input_finish(analysis));
 	if (!printed.samples && options->filter.symbols && settings->inlines == TRISTATE_UNSET)
-		console_notice("If they are inlined, add --inline.",
-			       "no sample is in the functions of --symbols");
+		input_suggest_inlines();
 	if (printed.cut_stacks && !chose_depth)
 		console_notice("Use --max-stack to print more.",
 			       "%" PRIu64 " stacks were printed only to a depth of %d",

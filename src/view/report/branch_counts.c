@@ -255,7 +255,6 @@ struct error *branch_counts_init(struct branch_counts *counts, const struct anal
 	TRY_ALLOC(counts->unfiltered =
 			  calloc(recording->schema.events.count + 1, sizeof(uint64_t)));
 	TRY(selection_init(&counting.selection, filter, analysis));
-	counting.selection.filter.ignores_inlined = true;
 	TRY(analysis_for_each_chunk(analysis, 1, count_chunk, &counting));
 	for (uint32_t id = 0; id < counting.raw_counts.count; id++)
 		TRY(add_named(counts, interner_key(&counting.raw_branches, id),

@@ -106,6 +106,7 @@ static bool has_branch_stacks(const struct analysis *analysis)
 
 struct error *branches_print(const struct report *report, struct output *output)
 {
+	struct aggregate_options needs = report_needs(report->options);
 	static const struct sort_keys defaults = {
 		{ SORT_COMM, SORT_DSO_FROM, SORT_SYMBOL_FROM, SORT_SYMBOL_TO, SORT_CYCLES }, 5
 	};
@@ -119,7 +120,7 @@ struct error *branches_print(const struct report *report, struct output *output)
 			error_new(ERROR_UNSUPPORTED, "the recording has no branch stacks"),
 			"Record with `perf record -b`, on a processor that keeps them.");
 	perf_table_init(&listing.layout, report, &defaults, false);
-	TRY(branch_counts_init(&listing.counts, report->analysis, &report->options->filter,
+	TRY(branch_counts_init(&listing.counts, report->analysis, &needs.filter,
 			       &listing.layout.order));
 	perf_table_print_opening(&listing.layout, &listing.json);
 	for (size_t start = 0, end = 0; start < counts->rows.count; start = end) {

@@ -126,7 +126,8 @@ struct aggregate_options report_needs(const struct report_options *options)
 		.max_depth = options->max_stack,
 	};
 
-	needs.filter.ignores_inlined = perf_text && !needs.inlines;
+	needs.filter.ignores_inlined =
+		options->branches ? options->inlines != REPORT_YES : perf_text && !needs.inlines;
 	return needs;
 }
 
