@@ -179,6 +179,21 @@ def test_trampolines_add_no_frames():
             Path(f"/tmp/perf-{pid}.map").unlink(missing_ok=True)
 
 
+@pytest.mark.slow
+def test_a_jitdump_is_read_past_what_a_child_has_flushed_into_it():
+    Path("forks.py").write_text(
+        "import os, time\n"
+        "def late():\n    while time.process_time() < 0.3: sum(range(9999))\n"
+        "if not os.fork(): raise SystemExit\n"
+        "os.wait()\nlate()\n"
+    )
+    command = ("env", "PYTHON_PERF_JIT_SUPPORT=1", conda_python("3.13"), "forks.py")
+    perfline("record", *CLOCK, "--no-runtime-frames", "--", *command)
+    for pid in set(perfline("script", "-G", "-F", "pid").stdout.split()):
+        Path(f"/tmp/jit-{pid}.dump").unlink(missing_ok=True)
+    assert "py::late:" in perfline("script", "-F", "ip,sym").stdout
+
+
 @needs_root
 @pytest.mark.slow
 def test_a_container():

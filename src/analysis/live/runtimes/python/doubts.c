@@ -38,7 +38,7 @@ bool python_doubts_tell(const struct python_doubts *doubts, struct notices *noti
 		const char *remedy;
 	} kinds[] = {
 		{ doubts->missed, 2, "have only native frames: Python's were not read in time",
-		  "Reading begins some 30 ms after the first Python starts, and without BPF it "
+		  "Reading begins up to 100 ms after the first Python starts, and without BPF it "
 		  "covers less: see `perfline doctor`." },
 		{ doubts->broken, 0.5, "have only native frames: Python's made no sense" },
 		{ doubts->cut, 0.5, "lack their outermost Python frames: there were over 1024" },
