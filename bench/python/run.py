@@ -46,7 +46,7 @@ def seconds_of(*argv: str) -> float:
 
 def cost(perfline: str) -> None:
     record = [perfline, "record", "-F", "1000", "--"]
-    ways = {
+    ways: dict[str, list[str]] = {
         "alone": [],
         "BPF": record,
         "stops": [*POWERLESS, *record],

@@ -209,7 +209,7 @@ def test_waits_have_the_line_that_waits():
         "import time\ndef nap():\n    time.sleep(0.002)\nwhile True:\n    nap()\n"
     )
     record_until((*recorder_for("bpf"), "--off-cpu"), (sys.executable, "naps.py"), 3)
-    found = perfline("export", "--format", "folded", "--off-cpu").stdout
+    found = perfline("export", "--format", "folded").stdout
     assert re.search(r";<module>;nap;[^;]*nanosleep", found)
 
 

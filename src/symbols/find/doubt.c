@@ -42,7 +42,7 @@ struct object_doubt jit_doubt(struct object *object)
 	object_generation(object, 0, 0);
 	LOCKED(&image->lock);
 
-	if (image->dump_reader.damaged)
+	if (image->dump_reader.damaged || image->dump_reader.is_astray)
 		return (struct object_doubt){ "a jitdump is damaged", "record again" };
 	if (image->histories[JIT_DUMP].codes.count || image->histories[JIT_MAP].codes.count)
 		return about(object, "does not list all of the JIT code",

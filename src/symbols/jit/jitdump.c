@@ -6,6 +6,8 @@
 #define MAGIC UINT32_C(0x4a695444)
 #define HEADER_SIZE 40
 #define RECORD_HEADER_SIZE 16
+#define LARGEST_RECORD (16 * MIB)
+#define LARGEST_TYPE 255
 #define TIMES_ARE_CYCLES 1
 
 enum {
@@ -25,7 +27,9 @@ static void read_header(struct jitdump_reader *reader, int fd)
 	reader->swap = cursor.swap = magic != MAGIC;
 	cursor_u32(&cursor); /* version */
 	reader->offset = cursor_u32(&cursor);
-	cursor_bytes(&cursor, 20); /* machine, padding, pid and time */
+	cursor_u64(&cursor); /* machine and padding */
+	reader->pid = cursor_u32(&cursor);
+	cursor_u64(&cursor); /* time */
 	reader->undated = cursor_u64(&cursor) & TIMES_ARE_CYCLES;
 	reader->damaged = (magic != MAGIC && magic != __builtin_bswap32(MAGIC)) ||
 			  reader->offset < HEADER_SIZE;
@@ -53,23 +57,54 @@ static struct jit_code decode(uint32_t type, struct cursor *body, const struct j
 	return code;
 }
 
+enum record_look {
+	LOOKS_WRONG,
+	LOOKS_UNFINISHED,
+	LOOKS_LIKE_LOAD,
+	LOOKS_LIKE_OTHER,
+};
+
+static enum record_look look_at_record(struct cursor at, uint32_t pid)
+{
+	uint32_t type = cursor_u32(&at), size = cursor_u32(&at);
+
+	if (size < RECORD_HEADER_SIZE || size > LARGEST_RECORD || type > LARGEST_TYPE)
+		return LOOKS_WRONG;
+	if (type != RECORD_LOAD)
+		return LOOKS_LIKE_OTHER;
+	cursor_u64(&at); /* time */
+	uint32_t writer = cursor_u32(&at);
+
+	cursor_u32(&at); /* tid */
+	uint64_t copy = cursor_u64(&at), start = cursor_u64(&at);
+
+	if (at.failed)
+		return LOOKS_UNFINISHED;
+	return writer == pid && start && start == copy ? LOOKS_LIKE_LOAD : LOOKS_LIKE_OTHER;
+}
+
 /* A record need be in the block only up to the end of its name: the instructions come after. */
 static void read_block(struct jitdump_reader *reader, struct cursor block,
 		       struct jit_history *history)
 {
 	while (cursor_left(&block) >= RECORD_HEADER_SIZE) {
 		bool is_first = !cursor_offset(&block);
+		enum record_look look = look_at_record(block, reader->pid);
+
+		if (look == LOOKS_UNFINISHED)
+			return;
+		/* A child of CPython flushes the buffer that it has inherited, so a stretch of the
+		 * file comes twice, and begins within a record. */
+		reader->is_astray =
+			look == LOOKS_WRONG || (reader->is_astray && look != LOOKS_LIKE_LOAD);
+		if (reader->is_astray) {
+			cursor_u8(&block);
+			reader->offset++;
+			continue;
+		}
 		uint32_t type = cursor_u32(&block);
 		uint32_t size = cursor_u32(&block);
 		uint64_t time = cursor_u64(&block);
-
-		/* A child of CPython flushes the buffer that it has inherited, header and all. */
-		if (type == MAGIC)
-			size = HEADER_SIZE;
-		if (size < RECORD_HEADER_SIZE) {
-			reader->damaged = true;
-			return;
-		}
 		size_t body_size = size - RECORD_HEADER_SIZE;
 		bool is_whole = body_size <= cursor_left(&block);
 		struct cursor body = cursor_slice(&block, MIN(body_size, cursor_left(&block)));

@@ -8,7 +8,9 @@
 struct jitdump_reader {
 	uint64_t offset; /* of the first record not yet read */
 	int64_t clock_offset; /* of its writer's time namespace */
+	uint32_t pid;
 	bool swap;
+	bool is_astray; /* `offset` is at no record, and the next that loads code is sought */
 	bool undated; /* its times are the processor's cycles */
 	bool damaged;
 };
