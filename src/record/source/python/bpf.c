@@ -37,7 +37,7 @@ struct error *python_bpf_open(struct python_bpf *bpf)
 	if ((bpf->jump_fd = (int)syscall(SYS_bpf, BPF_MAP_CREATE, &map, sizeof(map))) < 0)
 		return explain(errno);
 	const struct bpf_insn stub[] = {
-		{ BPF_LD | BPF_DW | BPF_IMM, BPF_REG_2, BPF_PSEUDO_MAP_FD, .imm = bpf->jump_fd },
+		{ BPF_LD | BPF_DW, BPF_REG_2, BPF_PSEUDO_MAP_FD, .imm = bpf->jump_fd },
 		{ 0 },
 		{ BPF_ALU64 | BPF_MOV, BPF_REG_3, .imm = 0 },
 		{ BPF_JMP | BPF_CALL, .imm = BPF_FUNC_tail_call },

@@ -1,5 +1,7 @@
 #include "record/source/python/reader.h"
 
+#include <stdio.h>
+
 #include "base/workers.h"
 #include "proc/kernel.h"
 #include "record/doctor/permissions.h"
@@ -20,15 +22,35 @@ static struct error *check_sandbox(void)
 		"outside with sudo.");
 }
 
+static void load_bpf(struct python_reader *reader)
+{
+	if (!reader->bpf.object && !reader->bpf_obstacle)
+		reader->bpf_obstacle =
+			python_bpf_load(&reader->bpf, reader->sampler->plan->scope->online.count,
+					&reader->source.inbox);
+}
+
+/* Only a hint, which has the program loaded before the sampling begins. */
+static bool any_looks_like_python(const struct scope *scope)
+{
+	vector_for_each(pid, &scope->pids) {
+		char link[32], path[PATH_MAX] = "";
+
+		snprintf(link, sizeof(link), "%d/exe", *pid);
+		if (readlinkat(scope->proc.fd, link, path, sizeof(path) - 1) > 0 &&
+		    strstr(path, "/python"))
+			return true;
+	}
+	return false;
+}
+
 static struct error *follow(struct python_source *source, const struct python_target *target)
 {
 	struct python_reader *reader = (struct python_reader *)source;
 	const struct scope *scope = reader->sampler->plan->scope;
 
-	if (!reader->is_set_up && !reader->bpf_obstacle)
-		reader->bpf_obstacle =
-			python_bpf_load(&reader->bpf, scope->online.count, &source->inbox);
-	reader->is_set_up = true;
+	load_bpf(reader);
+	reader->has_seen_python = true;
 	if (!reader->bpf_obstacle)
 		return python_bpf_follow(&reader->bpf, &scope->proc, target);
 
@@ -85,6 +107,8 @@ struct python_source *python_reader_open(struct python_reader *reader)
 		return NULL;
 	reader->bpf_obstacle = python_bpf_open(&reader->bpf);
 	reader->sampler->program_fd = reader->bpf.stub_fd;
+	if (!reader->bpf_obstacle && any_looks_like_python(plan->scope))
+		load_bpf(reader);
 	return &reader->source;
 }
 
@@ -101,7 +125,7 @@ bool python_reader_add_notices(const struct python_reader *reader, struct notice
 	const struct error *obstacle =
 		CAN_STOP_THREADS ? reader->stop_obstacle : reader->bpf_obstacle;
 
-	return !reader->is_set_up || !obstacle ||
+	return !reader->has_seen_python || !obstacle ||
 	       notices_add(notices, obstacle->remedy, "Python's frames are missing: %s",
 			   obstacle->message);
 }

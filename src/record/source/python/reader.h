@@ -11,7 +11,7 @@ struct python_reader {
 	const struct schema *schema;
 	struct python_bpf bpf;
 	struct error *bpf_obstacle;
-	bool is_set_up;
+	bool has_seen_python;
 	struct python_capture *capture; /* with stops */
 	pthread_mutex_t mutex; /* of the rest */
 	struct stopper *stopper;

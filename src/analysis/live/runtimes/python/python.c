@@ -105,7 +105,13 @@ static struct error *create(struct runtime_image *image)
 {
 	TRY_ALLOC(*image->shared || (*image->shared = calloc(1, sizeof(struct python_recording))));
 	TRY_ALLOC(image->state = calloc(1, sizeof(struct python_image)));
-	return NULL;
+
+	struct python_recording *recording = *image->shared;
+
+	/* Until a file is known no frames are read, so the first image of each does not wait. */
+	if (!image->python_source || map_find(&recording->files, object_id(image->object)))
+		return NULL;
+	return learn_image(recording, image, image->pid);
 }
 
 static void destroy(struct runtime_image *image)
