@@ -1,6 +1,8 @@
 #include "base/demangle.h"
 
+#include <assert.h>
 #include <ctype.h>
+#include <errno.h>
 #include <libiberty/demangle.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -13,6 +15,44 @@
 /* Its demangler of D cannot be stopped, and each two back references can double the text. */
 #define D_REFERENCES_MAX 27
 #define D_LONGEST_ON_ANY_STACK 256
+
+/* libiberty's demanglers of D and Ada allocate with xmalloc() and xrealloc(), and its own two exit
+ * when memory runs out. The linker takes these in their place. They have no argument for a context,
+ * so the way out stands here for the length of one call. */
+static _Thread_local jmp_buf *on_shortage;
+
+void *xrealloc(void *block, size_t size)
+{
+	void *moved = realloc(block, size ?: 1);
+
+	if (moved)
+		return moved;
+	free(block);
+	errno = ENOMEM;
+	assert(on_shortage);
+	longjmp(*on_shortage, 1);
+}
+
+void *xmalloc(size_t size)
+{
+	return xrealloc(NULL, size);
+}
+
+/* Gives NULL if memory runs out. The pieces of a D name that were begun by then are not freed. */
+static char *run_allocating(char *(*demangler)(const char *, int), const char *name, int options)
+{
+	jmp_buf way_out;
+
+	if (setjmp(way_out)) {
+		on_shortage = NULL;
+		return NULL;
+	}
+	on_shortage = &way_out;
+	char *text = demangler(name, options);
+
+	on_shortage = NULL;
+	return text;
+}
 
 static void append(const char *piece, size_t length, void *context)
 {
@@ -88,7 +128,7 @@ static int d_demangle(const char *name, int options, demangle_callbackref emit, 
 	if (!is_d(name) || strlen(name) > LONGEST_ON_ANY_STACK ||
 	    count_of(name, "Q") > D_REFERENCES_MAX)
 		return 0;
-	AUTO_FREE char *text = dlang_demangle(name, options);
+	AUTO_FREE char *text = run_allocating(dlang_demangle, name, options);
 
 	if (!text || strlen(text) > DEMANGLED_MAX)
 		return 0;
@@ -177,9 +217,9 @@ char *demangle_ada(const char *name)
 	/* libiberty leaves room for the name of one attribute, which begins with S or D. */
 	if (count_of(name, "SD") > 1 || !(strstr(name, "__") || text_starts_with(name, "_ada_")))
 		return NULL;
-	AUTO_FREE char *text = ada_demangle(name, DMGL_NO_OPTS);
+	AUTO_FREE char *text = run_allocating(ada_demangle, name, DMGL_NO_OPTS);
 
-	return text[0] == '<' ? NULL : TAKE(text);
+	return !text || text[0] == '<' ? NULL : TAKE(text);
 }
 
 bool name_may_be_mangled(const char *name)
