@@ -1,9 +1,7 @@
 #include "base/clock.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -49,23 +47,4 @@ int64_t clock_namespace_offset(int32_t pid)
 	if (!pid && !gives_children(folder, &own))
 		snprintf(folder, sizeof(folder), "/proc/%d", (int)getppid());
 	return gives_children(folder, &own) ? offset_of_children(folder) : 0;
-}
-
-/* A constant of the process, like its page size: offsets are frozen once a namespace is entered. */
-static int64_t own_offset;
-
-static void find_own_offset(void)
-{
-	int before = errno;
-
-	own_offset = clock_namespace_offset(0);
-	errno = before;
-}
-
-uint64_t clock_read_kernels(void)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	pthread_once(&once, find_own_offset);
-	return clock_read(CLOCK_MONOTONIC) - (uint64_t)own_offset;
 }

@@ -21,5 +21,10 @@ static inline uint64_t clock_read(clockid_t clock)
 /* What the time namespace of a process adds to CLOCK_MONOTONIC; 0 if that cannot be told.
  * `pid` 0 is this process. */
 int64_t clock_namespace_offset(int32_t pid);
-/* CLOCK_MONOTONIC outside of all time namespaces, as the kernel stamps its records with it. */
-uint64_t clock_read_kernels(void);
+
+/* CLOCK_MONOTONIC outside of all time namespaces, as the kernel stamps its records with it.
+ * `own_offset` is clock_namespace_offset(0), which reads /proc, so its users keep it. */
+static inline uint64_t clock_read_kernels(int64_t own_offset)
+{
+	return clock_read(CLOCK_MONOTONIC) - (uint64_t)own_offset;
+}

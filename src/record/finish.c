@@ -30,7 +30,7 @@ static void doze(struct recorder *recorder, uint64_t deadline)
 		{ .fd = workload->pid ? workload->exit_fd : -1, .events = POLLIN },
 		{ .fd = recorder->drain ? recorder->control.fd : -1, .events = POLLIN },
 	};
-	uint64_t now = record_clock_now();
+	uint64_t now = record_clock_now(recorder->plan.clock_offset);
 
 	if (recorder->scope.kind == SCOPE_TASKS || (workload->pid && workload->exit_fd < 0))
 		deadline = MIN(deadline, now + LOOK_INTERVAL);
@@ -105,7 +105,7 @@ static void await_end(struct recorder *recorder)
 	for (;;) {
 		recorder_obey(recorder);
 
-		uint64_t now = record_clock_now();
+		uint64_t now = record_clock_now(recorder->plan.clock_offset);
 
 		if (!recorder->sampling_since && now >= begin) {
 			recorder_note_sampling(recorder, now);
@@ -126,12 +126,12 @@ static void await_end(struct recorder *recorder)
 
 static bool await_command(struct recorder *recorder)
 {
-	uint64_t start = record_clock_now();
+	uint64_t start = record_clock_now(recorder->plan.clock_offset);
 
 	while (!workload_has_ended(&recorder->workload)) {
 		uint64_t deadline = start + (recorder->stop_requests > 1 ? SHORT_GRACE : GRACE);
 
-		if (record_clock_now() >= deadline)
+		if (record_clock_now(recorder->plan.clock_offset) >= deadline)
 			return false;
 		doze(recorder, deadline);
 	}
@@ -168,7 +168,8 @@ static uint64_t stop_sampling(struct recorder *recorder)
 
 	counters_stop(&recorder->counters);
 	drain_destroy(TAKE(recorder->drain));
-	recorder->part.end_time = recorder_record_time(recorder, record_clock_now());
+	recorder->part.end_time =
+		recorder_record_time(recorder, record_clock_now(recorder->plan.clock_offset));
 	vector_for_each(ring, &recorder->rings.list)
 		may_have_lost |= ring->was_full;
 

@@ -19,7 +19,7 @@ static bool is_called(const struct plan *plan, const char *name, const char *typ
 
 static bool switch_events(struct recorder *recorder, const char *name, bool on)
 {
-	uint64_t now = record_clock_now();
+	uint64_t now = record_clock_now(recorder->plan.clock_offset);
 	bool is_found = !name && sampler_switch(&recorder->sampler, NULL, on);
 
 	vector_for_each(event, &recorder->file_schema.events)

@@ -132,7 +132,7 @@ void recorder_note_sampling(struct recorder *recorder, uint64_t time)
 
 void recorder_skip_delay(struct recorder *recorder)
 {
-	recorder->start_time = record_clock_now();
+	recorder->start_time = record_clock_now(recorder->plan.clock_offset);
 	recorder_note_sampling(recorder, recorder->start_time);
 	recorder->options.delay = 0;
 	sampler_switch(&recorder->sampler, NULL, true);

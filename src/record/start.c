@@ -266,7 +266,7 @@ struct error *recorder_start(struct recorder *recorder)
 	start.python_source = python_reader_open(&recorder->python);
 	TRY(start_threads(&start));
 	TRY(cover_scope(&start));
-	recorder->start_time = record_clock_now();
+	recorder->start_time = record_clock_now(recorder->plan.clock_offset);
 	if (recorder->options.delay != CONTROL_UNTIL_ENABLED)
 		recorder->part.start_time = recorder_record_time(
 			recorder, recorder->start_time + recorder->options.delay);
@@ -275,7 +275,7 @@ struct error *recorder_start(struct recorder *recorder)
 	TRY(open_pipeline(&start));
 	TRY(release_command(recorder));
 	if (recorder->scope.kind == SCOPE_COMMAND)
-		recorder->start_time = record_clock_now();
+		recorder->start_time = record_clock_now(recorder->plan.clock_offset);
 	/* Removing a large old file takes long, and a program can be read only while it lives. */
 	queue_start_flow(&recorder->queue);
 	TRY(destination_commit(&recorder->destination));

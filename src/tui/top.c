@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "analysis/live/clock.h"
+#include "base/clock.h"
 #include "tui/display.h"
 
 #define FIRST_INTERVAL (300 * NS_PER_MS)
@@ -88,7 +88,7 @@ struct error *tui_top(struct live *live, uint64_t interval, const struct tui_opt
 {
 	CLEANUP(watcher_deinit) struct watcher watcher = { live };
 	const struct browser *browser = &watcher.display.browser;
-	uint64_t due = record_clock_now() + MIN(interval, FIRST_INTERVAL);
+	uint64_t due = clock_read(CLOCK_MONOTONIC) + MIN(interval, FIRST_INTERVAL);
 
 	TRY_ALLOC(recorder_take_notices(live_recorder(live), &watcher.notices));
 	TRY(recent_create(&watcher.latest));
@@ -98,11 +98,11 @@ struct error *tui_top(struct live *live, uint64_t interval, const struct tui_opt
 			TRY(show_latest(&watcher));
 		TRY(display_step(&watcher.display, WAIT_MILLISECONDS));
 		if (watcher.has_ended || browser->wants_quit ||
-		    (record_clock_now() < due && !browser->wants_zero &&
+		    (clock_read(CLOCK_MONOTONIC) < due && !browser->wants_zero &&
 		     !live_ends_within(live, 0)))
 			continue;
 		TRY(advance(&watcher));
-		due = record_clock_now() + interval;
+		due = clock_read(CLOCK_MONOTONIC) + interval;
 	}
 	return NULL;
 }

@@ -8,10 +8,11 @@
 #define PATIENCE (500 * NS_PER_MS)
 
 struct error *argument_reader_init(struct argument_reader *reader, const char *proc_path,
-				   bool kernel_threads_only)
+				   bool kernel_threads_only, int64_t clock_offset)
 {
 	*reader = (struct argument_reader){
 		.kernel_threads_only = kernel_threads_only,
+		.clock_offset = clock_offset,
 		.buffer = OUTPUT_TO_MEMORY,
 	};
 	struct error *error = proc_open(&reader->proc, proc_path);
@@ -51,7 +52,7 @@ struct error *argument_reader_note(struct argument_reader *reader, const struct 
 	struct argument_request request = {
 		.pid = record->comm.pid,
 		.time = record->origin.time,
-		.deadline = was_running ? 0 : record_clock_now() + PATIENCE,
+		.deadline = was_running ? 0 : record_clock_now(reader->clock_offset) + PATIENCE,
 		.on_our_clock =
 			attr_has(attr, ATTR_USE_CLOCKID) && attr->clockid == CLOCK_MONOTONIC,
 	};
@@ -90,9 +91,9 @@ static struct error *read_process(struct argument_reader *reader,
 		TRY_ALLOC(vector_push(&reader->readings, reading));
 	if (facts.is_kernel_thread || reader->kernel_threads_only)
 		return NULL;
-	reading.began = record_clock_now();
+	reading.began = record_clock_now(reader->clock_offset);
 	TRY(proc_command_line(&process, &reader->buffer));
-	reading.ended = record_clock_now();
+	reading.ended = record_clock_now(reader->clock_offset);
 	*again = !reader->buffer.size && reading.began < request->deadline;
 	if (!request->on_our_clock)
 		reading.began = reading.ended = request->time;

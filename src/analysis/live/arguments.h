@@ -27,13 +27,14 @@ struct argument_reading {
 struct argument_reader {
 	struct proc proc; /* closed if it cannot be used */
 	bool kernel_threads_only;
+	int64_t clock_offset; /* for record_clock_now() */
 	VECTOR(struct argument_request) requests;
 	VECTOR(struct argument_reading) readings;
 	struct output buffer;
 };
 
 MUST_USE struct error *argument_reader_init(struct argument_reader *reader, const char *proc_path,
-					    bool kernel_threads_only);
+					    bool kernel_threads_only, int64_t clock_offset);
 void argument_reader_deinit(struct argument_reader *reader);
 
 /* Takes a COMM record as it arrives. */

@@ -3,7 +3,9 @@
 
 #include "base/clock.h"
 
-static inline uint64_t record_clock_now(void)
+/* `clock_offset` is clock_namespace_offset(0), as the plan and the live stage keep it. A mere
+ * duration needs only clock_read(CLOCK_MONOTONIC). */
+static inline uint64_t record_clock_now(int64_t clock_offset)
 {
-	return clock_read_kernels();
+	return clock_read_kernels(clock_offset);
 }

@@ -49,6 +49,7 @@ struct live_stage {
 	struct memory_sharers sharers;
 	struct live_totals totals;
 	struct live_mender mender;
+	int64_t clock_offset; /* for record_clock_now(stage->clock_offset) */
 	uint64_t strays;
 	uint64_t first_exec;
 	bool saw_clock;
@@ -68,14 +69,17 @@ struct error *live_stage_create(const struct live_stage_options *options, struct
 
 	TRY_ALLOC(made);
 	made->options = *options;
-	TRY(argument_reader_init(&made->arguments, options->proc_path, options->no_arguments));
+	made->clock_offset = made->stamper.clock_offset = clock_namespace_offset(0);
+	TRY(argument_reader_init(&made->arguments, options->proc_path, options->no_arguments,
+				 made->clock_offset));
 	TRY(model_init(&made->model, &symbols));
 	static const struct runtime_ops *const none[] = { NULL };
 
-	made->runtimes = (struct runtimes){
-		options->runtimes && !options->keep_raw_stacks ? options->runtimes : none,
-		made->model.symbols, &made->arguments.proc, options->python_source
-	};
+	made->runtimes = (struct runtimes){ options->runtimes && !options->keep_raw_stacks
+						    ? options->runtimes
+						    : none,
+					    made->model.symbols, &made->arguments.proc,
+					    options->python_source, made->clock_offset };
 	TRY(resolver_create(&made->model, symbols.architecture, &made->resolver));
 	*stage = TAKE(made);
 	return NULL;
@@ -164,7 +168,8 @@ static void note_exit(struct live_stage *stage, const struct record *record)
 	chain_maker_forget_thread(&stage->chains, record->task.tid);
 	if (timeline_moment(stage->model.timeline, record_subject(record), &moment) &&
 	    !moment.task->process->live_tasks)
-		symbols_process_ended(stage->model.symbols, record->task.pid, record_clock_now());
+		symbols_process_ended(stage->model.symbols, record->task.pid,
+				      record_clock_now(stage->clock_offset));
 }
 
 static bool changes_model(uint32_t type)
@@ -357,7 +362,8 @@ static struct error *in_its_turn(void *context, const struct raw_record *raw)
 
 static struct error *release_until(struct live_stage *stage, uint64_t time)
 {
-	stage->dates_maps = symbols_follow(stage->model.symbols, record_clock_now());
+	stage->dates_maps =
+		symbols_follow(stage->model.symbols, record_clock_now(stage->clock_offset));
 	TRY(argument_reader_read(&stage->arguments));
 	TRY(record_queue_release(&stage->queue, time, in_its_turn, stage));
 	TRY(argument_reader_deliver(&stage->arguments, stage->model.timeline, time));
@@ -386,7 +392,9 @@ static struct error *retire(struct live_stage *stage)
 static struct error *let_go(struct live_stage *stage, uint64_t safe)
 {
 	/* Time passes also while no record comes. */
-	uint64_t time = stage->queue.records.count ? safe : MAX(safe, record_clock_now());
+	uint64_t time = stage->queue.records.count
+				? safe
+				: MAX(safe, record_clock_now(stage->clock_offset));
 
 	if (!sweeper_find(&stage->sweeper, &stage->model, time))
 		return NULL;

@@ -33,7 +33,8 @@ static bool find_file(const struct record *record, struct stat *status)
 
 /* Whether a short-lived program has been overwritten even before its record arrived. A time in the
  * future is that of another machine's clock. */
-static bool was_written_since(const struct record *record, const struct stat *status)
+static bool was_written_since(const struct stamper *stamper, const struct record *record,
+			      const struct stat *status)
 {
 	const struct event *event = record->origin.event;
 
@@ -41,7 +42,7 @@ static bool was_written_since(const struct record *record, const struct stat *st
 	    event->attr.clockid != CLOCK_MONOTONIC)
 		return false;
 	/* In this order, a pause between the two clocks cannot make the file seem younger. */
-	uint64_t age_of_mapping = record_clock_now() - record->origin.time;
+	uint64_t age_of_mapping = record_clock_now(stamper->clock_offset) - record->origin.time;
 	uint64_t age = clock_read(CLOCK_REALTIME) - clock_nanoseconds(status->st_mtim);
 
 	return age < age_of_mapping;
@@ -59,8 +60,8 @@ struct error *stamper_note(struct stamper *stamper, struct record *record)
 
 	TRY_ALLOC(latest);
 	if (find_file(record, &status))
-		latest->value = was_written_since(record, &status) ? FILE_STAMP_OF_NO_FILE
-								   : file_stamp(&status);
+		latest->value = was_written_since(stamper, record, &status) ? FILE_STAMP_OF_NO_FILE
+									    : file_stamp(&status);
 	record->mmap.generation |= latest->value << 32;
 	TRY_ALLOC(map_set(&stamper->waiting, record->position, record->mmap.generation));
 	return NULL;

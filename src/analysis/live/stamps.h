@@ -9,6 +9,7 @@
 struct stamper {
 	struct map latest; /* by inode: the stamp, for when the file is out of reach */
 	struct map waiting; /* by the position of a record: its stamp */
+	int64_t clock_offset; /* for record_clock_now() */
 };
 
 /* For a mapping that has just arrived. Changes `record` if it needs a stamp. */

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "analysis/live/stage.h"
+#include "base/clock.h"
 #include "format/branch_filter.h"
 #include "proc/kernel.h"
 #include "record/events/filter.h"
@@ -419,7 +420,9 @@ static struct error *choose_events(struct plan *plan, struct notices *notices)
 struct error *plan_init(struct plan *plan, const struct recorder_options *options,
 			const struct scope *scope, struct notices *notices)
 {
-	*plan = (struct plan){ .options = options, .scope = scope };
+	*plan = (struct plan){ .options = options,
+			       .scope = scope,
+			       .clock_offset = clock_namespace_offset(0) };
 	TRY(choose_frequency(plan, notices));
 	TRY(choose_events(plan, notices));
 	return plan_update(plan);

@@ -49,6 +49,7 @@ struct plan {
 	const struct scope *scope;
 	struct event_choices choices;
 	uint64_t frequency;
+	int64_t clock_offset; /* for record_clock_now() */
 	unsigned lacking; /* a bit for each enum capability */
 	bool kernel_denied; /* the user may sample only user space */
 	bool waits_denied;

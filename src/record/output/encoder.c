@@ -1,8 +1,8 @@
 #include "record/output/encoder.h"
 
-#include "analysis/live/clock.h"
 #include "analysis/live/stamps.h"
 #include "analysis/model/task_part.h"
+#include "base/clock.h"
 #include "format/parts/name_gaps.h"
 #include "format/write/encode.h"
 #include "record/output/names.h"
@@ -61,7 +61,7 @@ static struct error *on_round(void *context, UNUSED const struct model *model)
 {
 	struct record_encoder *encoder = context;
 
-	if (record_clock_now() - encoder->started > WORK_AHEAD_AFTER)
+	if (clock_read(CLOCK_MONOTONIC) - encoder->started > WORK_AHEAD_AFTER)
 		name_gatherer_work_ahead(encoder->names);
 	return empty_batch(encoder, 1);
 }
@@ -86,7 +86,7 @@ static struct error *on_retiring(void *context, const struct model *model, uint6
 struct error *record_encoder_attach(struct record_encoder *encoder, struct live_stage *stage)
 {
 	encoder->batch = encoder->task_part = OUTPUT_TO_MEMORY;
-	encoder->started = record_clock_now();
+	encoder->started = clock_read(CLOCK_MONOTONIC);
 	TRY(name_gatherer_create(live_stage_model(stage)->symbols, &encoder->names));
 	return live_stage_add_consumer(stage, &(struct live_consumer){ on_sample, on_record,
 								       on_round, on_retiring,

@@ -1,7 +1,7 @@
 #include "record/output/pipeline.h"
 
-#include "analysis/live/clock.h"
 #include "analysis/live/runtimes/runtimes.h"
+#include "base/clock.h"
 #include "format/write/encode.h"
 #include "record/target/sibling_threads.h"
 #include "record/wakeup.h"
@@ -76,7 +76,7 @@ static struct error *introduce_migrated(struct pipeline *pipeline, const struct 
 
 static struct error *flush_if_due(struct pipeline *pipeline, uint64_t round_start)
 {
-	uint64_t now = record_clock_now();
+	uint64_t now = clock_read(CLOCK_MONOTONIC);
 
 	if (!pipeline->writer || now < pipeline->last_flush + FLUSH_INTERVAL)
 		return NULL;

@@ -123,8 +123,8 @@ static void run_relief(void *context)
 	const int cycle = RELIEFS * RELIEF_MS;
 
 	helper_thread_ask_for_prompt_wakeups();
-	while (poll(&stop, 1, cycle - (int)((record_clock_now() / NS_PER_MS + offset) % cycle)) <=
-	       0)
+	while (poll(&stop, 1,
+		    cycle - (int)((clock_read(CLOCK_MONOTONIC) / NS_PER_MS + offset) % cycle)) <= 0)
 		if (drainer->drain->room < 0)
 			empty_rings(drainer, false);
 }
@@ -146,7 +146,7 @@ static void run_drainer(void *context)
 	struct drainer *drainer = context;
 	struct drain *drain = drainer->drain;
 	struct pollfd waits[RINGS_PER_THREAD + 1];
-	uint64_t now = record_clock_now();
+	uint64_t now = record_clock_now(drainer->rings->clock_offset);
 	uint64_t last_exec = now, last_sideband = now, last_call = now;
 
 	helper_thread_ask_for_prompt_wakeups();
@@ -162,7 +162,7 @@ static void run_drainer(void *context)
 
 		if (drain->room < 0)
 			call_reliefs(drainer);
-		now = record_clock_now();
+		now = record_clock_now(drainer->rings->clock_offset);
 		if (drained.has_exec)
 			last_exec = now;
 		if (drained.has_sideband)

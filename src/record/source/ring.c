@@ -87,6 +87,7 @@ static struct error *open_ring(struct rings *rings, const struct plan *plan, int
 		.cpu = cpu,
 		.size = is_sampled ? rings->size : MIN(rings->size, USUAL_RING),
 		.stack_copy = trimmed_copy(plan),
+		.clock_offset = plan->clock_offset,
 	};
 
 	attr_set(&attr, ATTR_WATERMARK, true);
@@ -257,7 +258,7 @@ struct batch *ring_take(struct ring *ring)
 	size_t used = (uint32_t)(__atomic_load_n(ring->head, __ATOMIC_ACQUIRE) - tail);
 
 	__atomic_store_n(ring->tail, written, __ATOMIC_RELEASE);
-	batch->taken_at = record_clock_now();
+	batch->taken_at = record_clock_now(ring->clock_offset);
 	batch->was_full = used + MIN(LARGEST_RECORD, ring->size / 2) > ring->size;
 	ring->was_full |= used + LARGEST_RECORD > ring->size;
 	return batch;

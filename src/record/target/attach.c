@@ -124,7 +124,7 @@ static struct error *cover_some(void *context, size_t job, UNUSED unsigned worke
 		struct refused_open refused;
 
 		if (sampler_cover(attach->sampler, thread->tid, NULL, &refused)) {
-			thread->covered_at = record_clock_now();
+			thread->covered_at = record_clock_now(attach->sampler->plan->clock_offset);
 			continue;
 		}
 		thread->was_denied = refused.errno_value == EACCES || refused.errno_value == EPERM;

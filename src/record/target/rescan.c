@@ -58,7 +58,7 @@ static struct error *read_all(struct rescan *rescan, struct differences *differe
 {
 	const struct timeline *timeline = differences->timeline;
 	struct rescan_pass pass = { differences->time, differences->time };
-	uint64_t start = record_clock_now();
+	uint64_t start = record_clock_now(rescan->plan->clock_offset);
 	AUTO_VECTOR struct pid_list gone = { 0 };
 	size_t kept = 0;
 
@@ -77,9 +77,10 @@ static struct error *read_all(struct rescan *rescan, struct differences *differe
 		vector_for_each(tid, &gone)
 			TRY_ALLOC(vector_push(
 				&rescan->departed,
-				(struct when){ record_clock_now(), process->pid, *tid }));
+				(struct when){ record_clock_now(rescan->plan->clock_offset),
+					       process->pid, *tid }));
 	}
-	uint64_t end = record_clock_now();
+	uint64_t end = record_clock_now(rescan->plan->clock_offset);
 
 	if (differences->records->size || differences->are_incomplete)
 		pass.settled = end;
@@ -153,7 +154,8 @@ static struct error *mend(void *context, const struct model *model, const struct
 	end_departed(rescan, &differences);
 	if (records->size)
 		return NULL;
-	if (origin.time >= rescan->next_due && record_clock_now() >= rescan->not_before)
+	if (origin.time >= rescan->next_due &&
+	    record_clock_now(rescan->plan->clock_offset) >= rescan->not_before)
 		return read_all(rescan, &differences);
 	if (origin.pid <= 0 || origin.tid <= 0 || next->type == WIRE_RECORD_EXIT ||
 	    next->type == WIRE_RECORD_LOST || is_exec(next))

@@ -156,9 +156,9 @@ static struct error *read_process(const struct plan *plan, struct running_proces
 {
 	struct proc_skipped skipped = { 0 };
 
-	process->read_start = record_clock_now();
+	process->read_start = record_clock_now(plan->clock_offset);
 	TRY(proc_skip(&skipped, read_or_fail(plan, process)));
-	process->read_end = record_clock_now();
+	process->read_end = record_clock_now(plan->clock_offset);
 	process->was_denied |= skipped.denied > 0;
 	return NULL;
 }

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 
-#include "analysis/live/clock.h"
+#include "base/clock.h"
 #include "record/wakeup.h"
 
 /* The model lags: one that has gone may have started another that it has yet to hear of. */
@@ -40,7 +40,7 @@ static struct error *on_round(void *context, const struct model *model)
 	if (!survivors->are_awaited || survivors->have_ended)
 		return NULL;
 	struct survivor_count count = count_survivors(model->timeline);
-	uint64_t now = record_clock_now();
+	uint64_t now = clock_read(CLOCK_MONOTONIC);
 	bool all_exits_seen = !count.in_model && timeline_process_count(model->timeline);
 
 	survivors->unseen_since = count.running ? 0 : survivors->unseen_since ?: now;

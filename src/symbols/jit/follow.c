@@ -113,7 +113,7 @@ static void read_new_lines(struct jit_image *image, uint64_t now)
 	/* The file's own time dates its last line. The others get the earliest time that they can
 	 * have, since code that they replace has been dead for a while. */
 	uint64_t written = clock_nanoseconds(file->status.st_mtim) - clock_read(CLOCK_REALTIME) +
-			   clock_read_kernels();
+			   clock_read_kernels(image->images->clock_offset);
 	struct perf_map_dates dates = { image->last_look ?: BEFORE_FOLLOWING,
 					MAX(MIN(written, now), image->last_look) };
 
@@ -211,7 +211,7 @@ void jit_follow_map(struct jit_image *image, const struct mapper *mapper)
 
 	if (!once_begin(&image->loaded))
 		return;
-	uint64_t now = clock_read_kernels();
+	uint64_t now = clock_read_kernels(images->clock_offset);
 	LOCKED(&images->lock);
 
 	/* The image that this one has replaced writes no more. */
@@ -257,7 +257,7 @@ bool symbols_follow(struct symbols *symbols, uint64_t now)
 
 void jit_follow_catch_up(struct jit_images *images)
 {
-	look_at_all(images, clock_read_kernels(), true);
+	look_at_all(images, clock_read_kernels(images->clock_offset), true);
 }
 
 void symbols_process_ended(struct symbols *symbols, int32_t pid, uint64_t now)

@@ -19,6 +19,7 @@ struct jit_images *jit_images_create(const char *root)
 	if (images) {
 		images->root = root;
 		images->created = clock_read(CLOCK_REALTIME);
+		images->clock_offset = clock_namespace_offset(0);
 	}
 	return images;
 }

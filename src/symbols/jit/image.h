@@ -52,6 +52,7 @@ struct jit_images {
 	const char *root;
 	struct storage_budget *budget; /* of the followed images' descriptors */
 	uint64_t created; /* in nanoseconds since 1970 */
+	int64_t clock_offset; /* for clock_read_kernels() */
 	pthread_mutex_t lock;
 	struct map by_pid; /* the latest image */
 	VECTOR(struct jit_image *) followed;

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "analysis/live/clock.h"
+#include "base/clock.h"
 #include "base/text.h"
 #include "base/text_table.h"
 #include "profile/doubt.h"
@@ -64,7 +64,7 @@ struct error *frames_print(struct live *live, const struct frames_options *optio
 			   struct output *output)
 {
 	AUTO(recent) struct recent *recent = NULL;
-	uint64_t start = record_clock_now();
+	uint64_t start = clock_read(CLOCK_MONOTONIC);
 	bool ended = false;
 
 	for (uint64_t frame = 1; !ended && (!options->count || frame <= options->count); frame++) {
@@ -77,7 +77,7 @@ struct error *frames_print(struct live *live, const struct frames_options *optio
 		output_printf(output,
 			      "# Frame %" PRIu64 " at %.1f s: %" PRIu64 " samples so far, %" PRIu64
 			      " lost\n",
-			      frame, (double)(record_clock_now() - start) / NS_PER_SECOND,
+			      frame, (double)(clock_read(CLOCK_MONOTONIC) - start) / NS_PER_SECOND,
 			      totals.samples, totals.lost);
 		TRY(print_tables(recent->profile, options, output));
 	}

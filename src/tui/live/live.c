@@ -4,8 +4,8 @@
 #include <math.h>
 #include <signal.h>
 
-#include "analysis/live/clock.h"
 #include "analysis/live/stage.h"
+#include "base/clock.h"
 #include "base/workers.h"
 
 /* A live stage that is busy for longer keeps its samples for the next frame. */
@@ -170,7 +170,7 @@ struct error *live_start(struct live *live)
 	TRY(recorder_start(live->recorder));
 	TRY(thread_start(&live->waiter, await_end, live));
 	live->has_waiter = true;
-	live->advanced = record_clock_now();
+	live->advanced = clock_read(CLOCK_MONOTONIC);
 	return NULL;
 }
 
@@ -222,7 +222,7 @@ struct error *live_advance(struct live *live, const struct recent *previous, str
 {
 	CLEANUP(batches_deinit) struct batches batches = take_batches(live);
 	AUTO(recent) struct recent *sum = NULL;
-	uint64_t now = record_clock_now(), half_life = live->options.half_life;
+	uint64_t now = clock_read(CLOCK_MONOTONIC), half_life = live->options.half_life;
 
 	TRY(recent_create(&sum));
 	for (size_t i = batches.count; i--;)

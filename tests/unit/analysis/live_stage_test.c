@@ -210,8 +210,8 @@ TEST(arguments_go_to_the_image_that_ran_when_they_were_read)
 	BENCH bench;
 
 	set_up(&bench, recipe_default_attr(), OPTIONS());
-	recipe_exec(bench.recipe, record_clock_now() - 2, PID(7), "sh");
-	uint64_t second_exec = record_clock_now() - 1;
+	recipe_exec(bench.recipe, record_clock_now(clock_namespace_offset(0)) - 2, PID(7), "sh");
+	uint64_t second_exec = record_clock_now(clock_namespace_offset(0)) - 1;
 
 	set_arguments("python\0job", 11);
 	push(&bench);
@@ -228,7 +228,8 @@ TEST(arguments_are_awaited_while_the_exec_is_under_way)
 
 		set_up(&bench, recipe_default_attr(), OPTIONS(.no_arguments = hidden));
 		set_arguments("", 0);
-		recipe_exec(bench.recipe, record_clock_now(), PID(7), "make");
+		recipe_exec(bench.recipe, record_clock_now(clock_namespace_offset(0)), PID(7),
+			    "make");
 		push(&bench);
 		set_arguments("make", 5);
 		finish(&bench);
@@ -300,7 +301,7 @@ TEST(a_file_has_the_arguments_and_build_ids_of_what_was_retired)
 	BENCH bench;
 
 	set_up(&bench, recipe_default_attr(), OPTIONS());
-	uint64_t time = record_clock_now();
+	uint64_t time = record_clock_now(clock_namespace_offset(0));
 	struct record mapping = {
 		.type = WIRE_RECORD_MMAP2,
 		.misc = WIRE_MISC_USER,
@@ -321,7 +322,7 @@ TEST(a_file_has_the_arguments_and_build_ids_of_what_was_retired)
 	assert_true(record_encode(&bench.recipe->records, &mapping));
 	recipe_sample(bench.recipe, time + 2, PID(7), TID(7), STACK(0x1100));
 	push(&bench);
-	time = record_clock_now() + 1;
+	time = record_clock_now(clock_namespace_offset(0)) + 1;
 	recipe_exit(bench.recipe, time, PID(7), TID(7));
 	churn(&bench, time, 6);
 	finish(&bench);

@@ -110,7 +110,7 @@ TEST(a_process_records_its_own_threads_old_and_new)
 	skip_unless_sampling();
 	pthread_barrier_init(&barrier, NULL, 2);
 	assert_ok(thread_start(&old.thread, run_burner, &old));
-	uint64_t before = record_clock_now();
+	uint64_t before = record_clock_now(clock_namespace_offset(0));
 	struct perfline_recorder *recorder =
 		start((struct perfline_recorder_options){ .flags = PERFLINE_RECORDER_SELF });
 
@@ -125,7 +125,7 @@ TEST(a_process_records_its_own_threads_old_and_new)
 	assert_true(count_burning(recording, "old") >= FEWEST_SAMPLES);
 	assert_true(count_burning(recording, "young") >= FEWEST_SAMPLES);
 	assert_in_range(perfline_recording_first_sample_time(recording), before,
-			record_clock_now());
+			record_clock_now(clock_namespace_offset(0)));
 	perfline_recording_destroy(recording);
 }
 

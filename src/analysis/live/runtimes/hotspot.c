@@ -105,7 +105,8 @@ static const struct runtime_stepper *begin_sample(struct runtime_image *image,
 
 	if (!is_supported(resolved->sample))
 		return NULL;
-	hotspot_begin_sample(java->vm, resolved->sample->origin.time, record_clock_now());
+	hotspot_begin_sample(java->vm, resolved->sample->origin.time,
+			     record_clock_now(image->clock_offset));
 	return &java->stepper;
 }
 

@@ -15,6 +15,7 @@ struct runtime_image {
 	struct symbols *symbols;
 	const struct proc *proc;
 	struct python_source *python_source; /* may be NULL */
+	int64_t clock_offset; /* for record_clock_now() */
 	struct object *object; /* the file that was recognised */
 	uint64_t load_bias; /* what makes one of its link addresses an address in the process */
 	int32_t pid;

@@ -83,6 +83,7 @@ static struct error *add_image(struct runtimes *runtimes, const struct runtime_i
 		.symbols = runtimes->symbols,
 		.proc = runtimes->proc,
 		.python_source = runtimes->python_source,
+		.clock_offset = runtimes->clock_offset,
 		.object = like->object,
 		.load_bias = like->load_bias,
 		.pid = pid,

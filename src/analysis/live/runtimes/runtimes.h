@@ -13,6 +13,7 @@ struct runtimes {
 	struct symbols *symbols;
 	const struct proc *proc;
 	struct python_source *python_source;
+	int64_t clock_offset; /* for record_clock_now() */
 	struct map recognised; /* by object id: a bit for each of the table's */
 	struct map images; /* by pid: the latest */
 	size_t living;

@@ -185,7 +185,7 @@ static struct error *take_sample(struct stopper *stopper, const struct latest_sa
 	if (!CAN_STOP_THREADS || is_asleep(&state))
 		return NULL;
 	stop.shares_cpu = sched_getcpu() == sample->cpu;
-	stop.asked = stop.seen_running = record_clock_now();
+	stop.asked = stop.seen_running = record_clock_now(stopper->sampler->plan->clock_offset);
 	if (tracee_interrupt(&stop.tracee)) {
 		stopper->pending.items[stopper->pending.count++] = stop;
 		stopper->stops++;
@@ -204,18 +204,21 @@ static bool finish_stop(struct stopper *stopper, struct pending_stop *pending)
 
 	if (tracee->is_in_user_code && !stopper->error) {
 		stopper->error = python_capture_begin(
-			stopper->capture, &(struct capture_request){ tracee->pid,
-								     tracee->tid,
-								     &pending->process,
-								     { tracee->thread_pointer },
-								     &thread->known_state,
-								     record_clock_now() });
+			stopper->capture,
+			&(struct capture_request){
+				tracee->pid,
+				tracee->tid,
+				&pending->process,
+				{ tracee->thread_pointer },
+				&thread->known_state,
+				record_clock_now(stopper->sampler->plan->clock_offset) });
 		stop.stack_size = remote_read(tracee->tid, tracee->stack_pointer, stopper->stack,
 					      plan_stack_copy(stopper->sampler->plan));
 	}
 	if (!tracee_release(tracee))
 		return false;
-	thread->debt += record_clock_now() - pending->seen_running;
+	thread->debt +=
+		record_clock_now(stopper->sampler->plan->clock_offset) - pending->seen_running;
 	memcpy(stop.registers, tracee->registers, sizeof(stop.registers));
 	if (tracee->is_in_user_code && !stopper->error)
 		stopper->error = python_capture_finish(stopper->capture, &stop);
@@ -229,7 +232,8 @@ static uint64_t poll_stops(struct stopper *stopper)
 	size_t kept = 0;
 
 	vector_for_each(stop, &stopper->pending) {
-		uint64_t now = record_clock_now(), age = now - stop->asked;
+		uint64_t now = record_clock_now(stopper->sampler->plan->clock_offset),
+			 age = now - stop->asked;
 		enum tracee_state state = tracee_poll(&stop->tracee, age > LATE);
 
 		if (state == TRACEE_GONE || (state == TRACEE_STOPPED && finish_stop(stopper, stop)))
@@ -306,11 +310,13 @@ static void run_stopper(void *context)
 	helper_thread_ask_for_prompt_wakeups();
 	prctl(PR_SET_TIMERSLACK, NS_PER_US);
 	/* When this thread ends, the kernel lets go of any that has still not stopped. */
-	while (record_clock_now() < deadline) {
+	while (record_clock_now(stopper->sampler->plan->clock_offset) < deadline) {
 		bool is_ending = stopper->must_end || stopper->error;
 
 		if (is_ending)
-			deadline = MIN(deadline, record_clock_now() + LAST_WAIT);
+			deadline = MIN(deadline,
+				       record_clock_now(stopper->sampler->plan->clock_offset) +
+					       LAST_WAIT);
 		else
 			stopper->error = take_samples(stopper);
 

@@ -40,9 +40,11 @@ static bool name_frame(void *context, const struct runtime_frame *frame, uint64_
 	return is_named;
 }
 
-static uint64_t read_clock(UNUSED void *context)
+static uint64_t read_clock(void *context)
 {
-	return record_clock_now();
+	const struct runtime_image *image = context;
+
+	return record_clock_now(image->clock_offset);
 }
 
 static struct error *create(struct runtime_image *image)
