@@ -55,7 +55,8 @@ def node(request):
 
 def read_samples(*flags):
     """Frames come root first."""
-    text = perfline("script", "--ns", "-F", "pid,tid,time,ip,sym,srcline", *flags).stdout
+    fields = "pid,tid,time,ip,sym,srcline"
+    text = perfline("script", "--ns", "--max-stack", 1000, "-F", fields, *flags).stdout
     found = []
     for pid, tid, seconds, nanoseconds, stack in re.findall(
         r"^ *(\d+)/(\d+) +(\d+)\.(\d+): *\n((?:.+\n)*)", text, re.MULTILINE

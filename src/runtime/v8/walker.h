@@ -8,7 +8,7 @@
 
 struct v8_sample {
 	uint64_t time;
-	const struct frame *frames; /* leaf first, and all within the copy */
+	const struct frame *frames; /* leaf first; those beyond the copy are native */
 	size_t count;
 	const struct stack_copy *copy;
 	const struct registers *registers;

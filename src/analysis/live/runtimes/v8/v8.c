@@ -180,15 +180,29 @@ static bool has_tables(void *context, uint64_t address)
 	       cfi_find_rule(mapping->object, address - mapping->start + mapping->offset, &rule);
 }
 
-/* How many frames lie wholly in the copy. Sets `end` to what holds for those alone. */
-static size_t count_copied(const struct unwound_stack *unwound, enum stack_end *end)
+static bool is_native_from(struct runtime_stack *stack, size_t first)
 {
+	const struct unwound_stack *unwound = stack->unwound;
+
+	for (size_t i = first; i < unwound->count; i++)
+		if (!has_tables(stack, unwound->frames[i].ip - unwound->frames[i].is_return))
+			return false;
+	return true;
+}
+
+/* How many frames can be named: beyond the copy, only native ones can. Sets `end` to what holds
+ * for those. */
+static size_t count_nameable(struct runtime_stack *stack, enum stack_end *end)
+{
+	const struct unwound_stack *unwound = stack->unwound;
 	const struct stack_copy *copy = unwound->copy;
 	size_t count = 0;
 
 	while (count < unwound->count && unwound->frames[count].sp - copy->start <= copy->size)
 		count++;
 	*end = unwound->end;
+	if (*end == STACK_END_COMPLETED && count && is_native_from(stack, count - 1))
+		return unwound->count;
 	if (count < unwound->count &&
 	    (*end == STACK_END_COMPLETED || *end == STACK_END_DEPTH_LIMIT))
 		*end = copy->size ? STACK_END_COPY_EXHAUSTED : STACK_END_NO_COPY;
@@ -228,7 +242,7 @@ static struct error *walk(struct runtime_image *image, struct v8_thread *thread,
 	const struct v8_sample sample = {
 		.time = stack->resolved->sample->origin.time,
 		.frames = unwound->frames,
-		.count = count_copied(unwound, &end),
+		.count = count_nameable(stack, &end),
 		.copy = unwound->copy,
 		.registers = unwound->registers,
 		.presence = find_presence,
