@@ -1,5 +1,5 @@
-"""JavaScript's frames. $NODES lists the programs to try, as PATH does; a number is that version from
-conda-forge. Without it, the machine's own is tried, and as slow tests the later ones."""
+"""JavaScript's frames. $NODES lists the programs to try, as PATH does; a number is that version
+from conda-forge. Without it, the machine's own is tried, and as slow tests the later ones."""
 
 import bisect
 import collections
@@ -169,7 +169,7 @@ def test_the_interpreter_can_be_shown(node):
         ("names", r";größe𝛑;holder\.assigned;outer"),
         ("builtin", r";builtin;.*Builtins_ArrayPrototypeSort;(.*;)?compare;outer"),
         ("addon", r";addon;.*;call_from_c;napi_call_function;.*;callback;outer"),
-        ],
+    ],
 )
 def test_frames_in_their_order(node, workloads, monkeypatch, way, order):
     if way == "addon":

@@ -87,6 +87,7 @@ static const struct exported exports[] = {
 	{ AT(stub_frame), { "frametype_StubFrame" } },
 	{ AT(wasm_frame), { "frametype_WasmFrame" }, .is_optional = true },
 	{ AT(regexp_frame), { "frametype_IrregexpFrame" } },
+	{ AT(closure_register), { "JSFunctionRegister" }, .is_optional = true },
 	{ AT(bytecode_register), { "InterpreterBytecodeArrayRegister" }, .is_optional = true },
 	{ AT(bytecode_offset_register),
 	  { "InterpreterBytecodeOffsetRegister" },

@@ -48,7 +48,7 @@ struct v8_layout {
 
 	int32_t frame_marker, frame_function, frame_bytecode, frame_bytecode_offset;
 	int32_t stub_frame, wasm_frame, regexp_frame;
-	int32_t bytecode_register, bytecode_offset_register;
+	int32_t closure_register, bytecode_register, bytecode_offset_register;
 
 	/* By the scale of the operands. All zeros where the file has lost the symbol. */
 	uint8_t bytecode_sizes[V8_OPERAND_SCALES][V8_MAX_BYTECODES];

@@ -388,8 +388,12 @@ static void put_generated_leaf(struct walk *walk, const struct frame *leaf,
 		return;
 	}
 	struct frame caller = caller_at(walk, leaf, row->value);
+	uint64_t closure = 0; /* a prologue has it in a register */
 
-	put_code(walk, leaf, code, 0);
+	if (!row->offset && register_get(walk->sample->registers,
+					 v8_x86_register(walk->layout->closure_register), &closure))
+		ask(walk, leaf, closure);
+	put_code(walk, leaf, code, closure);
 	if (presence(walk, caller.ip) != CODE_NONE)
 		put_frame(walk, &caller, false);
 	else if (is_function(slots) && !is_builtin(walk, slots))
