@@ -130,7 +130,8 @@ static struct error *cover_command(struct recorder *recorder)
 		error = cover_one(recorder, recorder->workload.pid, NULL);
 	}
 	TRY(error);
-	return counters_open(&recorder->counters, &recorder->plan, recorder->workload.pid);
+	return counters_open(&recorder->counters, &recorder->plan, recorder->workload.pid,
+			     &recorder->notices);
 }
 
 static struct error *cover_scope(struct start *start)

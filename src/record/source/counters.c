@@ -88,7 +88,8 @@ static bool open_counter(struct counter *counter, const struct plan *plan, pid_t
 	return false;
 }
 
-struct error *counters_open(struct counters *counters, const struct plan *plan, pid_t pid)
+struct error *counters_open(struct counters *counters, const struct plan *plan, pid_t pid,
+			    struct notices *notices)
 {
 	const struct recorder_options *options = plan->options;
 
@@ -106,10 +107,16 @@ struct error *counters_open(struct counters *counters, const struct plan *plan, 
 			continue;
 		TRY_ALLOC(vector_reserve(&counters->list, 1) &&
 			  vector_reserve(&counter.rings.list, event->cpus->count));
-		if (open_counter(&counter, plan, pid))
+		if (open_counter(&counter, plan, pid)) {
 			counters->list.items[counters->list.count++] = counter;
-		else
-			counter_deinit(&counter);
+			continue;
+		}
+		counter_deinit(&counter);
+		TRY_ALLOC(
+			notices_add(notices, "If locked memory is short, record with a smaller -m.",
+				    "%s cannot also be counted, so what its samples miss of brief "
+				    "tasks will not be shown",
+				    event->name));
 	}
 	return NULL;
 }

@@ -34,8 +34,9 @@ struct task_counts {
 	size_t capacity;
 };
 
-/* On the held command, from its exec on. What the kernel refuses is done without. */
-MUST_USE struct error *counters_open(struct counters *counters, const struct plan *plan, pid_t pid);
+/* On the held command, from its exec on. What the kernel refuses is done without, with a notice. */
+MUST_USE struct error *counters_open(struct counters *counters, const struct plan *plan, pid_t pid,
+				     struct notices *notices);
 /* The counts then stand still, and tasks still tell them as they exit. */
 void counters_stop(const struct counters *counters);
 void counters_deinit(struct counters *counters);
