@@ -1,5 +1,4 @@
 /* Waiting for the end of a recording, and completing its file. */
-#include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
@@ -14,9 +13,6 @@
 #define LONGEST_DOZE (3600 * NS_PER_SECOND)
 /* For ends that no descriptor tells of. */
 #define LOOK_INTERVAL (20 * NS_PER_MS)
-/* How long a command may take over each signal. */
-#define GRACE (2 * NS_PER_SECOND)
-#define SHORT_GRACE (250 * NS_PER_MS)
 /* A cgroup's account of its time lags by up to a tick on each CPU. */
 #define LEAST_TIME_OUTSIDE (50 * NS_PER_MS)
 #define LEAST_PERCENT_OUTSIDE 3
@@ -42,14 +38,6 @@ static void doze(struct recorder *recorder, uint64_t deadline)
 		wakeup_clear(recorder->wakeup_fd);
 }
 
-static bool all_are_gone(const struct pid_list *ids)
-{
-	vector_for_each(id, ids)
-		if (!kill(*id, 0) || errno != ESRCH)
-			return false;
-	return true;
-}
-
 static bool targets_have_ended(struct recorder *recorder)
 {
 	const struct scope *scope = &recorder->scope;
@@ -60,7 +48,7 @@ static bool targets_have_ended(struct recorder *recorder)
 		return true;
 	/* A kernel without this capability may be too old to hang up an event. */
 	return !plan_has(&recorder->plan, CAPABILITY_CLOCK_ID) && !scope->by_user &&
-	       all_are_gone(&scope->pids) && all_are_gone(&scope->tids);
+	       scope_tasks_have_ended(scope);
 }
 
 static uint64_t later(uint64_t time, uint64_t by)
@@ -124,41 +112,15 @@ static void await_end(struct recorder *recorder)
 	}
 }
 
-static bool await_command(struct recorder *recorder)
-{
-	uint64_t start = record_clock_now(recorder->plan.clock_offset);
-
-	while (!workload_has_ended(&recorder->workload)) {
-		uint64_t deadline = start + (recorder->stop_requests > 1 ? SHORT_GRACE : GRACE);
-
-		if (record_clock_now(recorder->plan.clock_offset) >= deadline)
-			return false;
-		doze(recorder, deadline);
-	}
-	return true;
-}
-
 void recorder_end_command(struct recorder *recorder)
 {
 	struct workload *workload = &recorder->workload;
-	int first_signal = recorder->stop_requests ? recorder->stop_signal : SIGTERM;
 
-	if (!workload->pid)
-		return;
-	workload_signal(workload, first_signal);
-	if (!await_command(recorder) && first_signal != SIGTERM) {
-		workload_signal(workload, SIGTERM);
-		await_command(recorder);
-	}
-	if (workload->pid) {
-		UNUSED bool is_told = notices_add(&recorder->notices, "End it with kill -KILL.",
-						  "%s (process %d) has not ended on SIGTERM",
-						  workload->name, workload->pid);
-
-		workload->pid = 0;
-	} else if (!workload->fatal_signal) {
+	if (workload->pid &&
+	    workload_end(workload, recorder->stop_requests ? recorder->stop_signal : SIGTERM,
+			 &recorder->stop_requests, &recorder->notices) &&
+	    !workload->fatal_signal)
 		recorder->exit_status = workload->exit_status;
-	}
 }
 
 /* The kernel tells of a loss only in front of the next record, and at the end none may come. */

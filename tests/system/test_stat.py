@@ -27,6 +27,10 @@ def rows_of(text):
     return [line.split(",") for line in text.splitlines() if line.count(",") > 5]
 
 
+def is_asleep(pid):
+    return "State:\tS" in Path(f"/proc/{pid}/status").read_text()
+
+
 def faults(*arguments, **options):
     text = perfline("stat", "-x,", "-e", "page-faults", *arguments, **options).stderr
     return [int(row[-7]) for row in rows_of(text)]
@@ -167,6 +171,45 @@ def test_a_timeout_and_a_signal_end_the_command_and_still_print():
         counter.stdout.readline()
         counter.send_signal(signal.SIGTERM)
         assert "(1 runs)" in counter.communicate(timeout=20)[1]
+        assert counter.returncode == 128 + signal.SIGTERM
+
+
+def test_a_command_that_is_asked_to_end_keeps_its_status_and_is_never_killed():
+    os.mkfifo("never")
+    wait = "echo $$; read line <>never"
+    with running(PERFLINE, "stat", "sh", "-c", f"trap 'exit 5' TERM; {wait}") as counter:
+        pid = int(counter.stdout.readline())
+        wait_until(lambda: is_asleep(pid), "the read")
+        counter.send_signal(signal.SIGTERM)
+        assert counter.wait(30) == 5
+    with running(PERFLINE, "stat", "-o", "out", "sh", "-c", f"trap '' INT TERM; {wait}") as counter:
+        pid = int(counter.stdout.readline())
+        counter.send_signal(signal.SIGTERM)
+        counter.send_signal(signal.SIGINT)
+        counter.wait(30)
+        wait_until(lambda: is_asleep(pid), "the read")
+        os.kill(pid, signal.SIGKILL)
+        assert f"(process {pid}) has not ended" in counter.stderr.read()
+
+
+def test_a_target_that_is_not_reaped_has_ended_all_the_same():
+    try:
+        os.close(os.pidfd_open(os.getpid()))
+    except OSError:
+        pytest.skip("needs pidfd_open")
+    with (
+        running("sleep", 30) as target,
+        running(PERFLINE, "stat", "-x,", "-e", "faults", "-I", 5, "-p", target.pid) as counter,
+    ):
+        counter.stderr.readline()
+        target.kill()
+        counter.communicate(timeout=20)
+        assert counter.returncode == 0
+
+
+def test_every_run_gets_the_same_limit_on_open_files():
+    line = f"ulimit -Sn 15; exec {PERFLINE} stat -d -r 2 --post 'ulimit -n' sh -c 'ulimit -n'"
+    assert run("sh", "-c", line).stdout.split() == ["15"] * 4
 
 
 def test_an_ordinary_user_counts_user_space():

@@ -198,9 +198,9 @@ static struct error *check_arguments(const struct stat_settings *settings,
 			error_new(ERROR_UNSUPPORTED, "perfline does not have perf's `stat %s`",
 				  first),
 			"Keep counts with -o FILE. For a program of that name, put -- before it.");
-	if (settings->compare &&
-	    (invocation->operand_count != 2 || has_target || settings->options.timeout))
-		return refuse("--compare takes two commands, and neither a target nor --timeout",
+	if (settings->compare && (invocation->operand_count != 2 || has_target ||
+				  settings->options.timeout || settings->options.interval))
+		return refuse("--compare takes two commands, and no target, -I or --timeout",
 			      "Quote each: perfline stat --compare './old input' './new input'");
 	if (settings->view.json && settings->view.separator)
 		return refuse("the output is either CSV or JSON", "Give one of -x and -j.");

@@ -109,7 +109,7 @@ static bool wants_run(const struct counting *counting, uint64_t done)
 	const struct counting_options *options = &counting->options;
 
 	return !done ||
-	       (!counting->is_stopping &&
+	       (!counting->stop_requests &&
 		(!options->runs || done < saturating_add(options->warmups, options->runs)));
 }
 
@@ -121,7 +121,7 @@ struct error *counting_run(struct counting *counting, struct counts *counts)
 	for (uint64_t done = 0; wants_run(counting, done); done++) {
 		TRY(run_between_hooks(counting, options->command, WORKLOAD_OUTPUT_SHARED, &run));
 		/* A run that was cut short would spoil the mean of whole ones. */
-		if (counting->is_stopping ? !counts->elapsed.count : done >= options->warmups)
+		if (counting->stop_requests ? !counts->elapsed.count : done >= options->warmups)
 			TRY(counts_add_run(counts, &run));
 	}
 	return NULL;
@@ -131,10 +131,10 @@ static struct error *run_pair(struct counting *counting, const char *const lines
 			      uint64_t number, struct counts pair[2])
 {
 	/* Each goes first in every other pair, so that neither always finds the caches warm. */
-	for (uint64_t turn = number; turn < number + 2 && !counting->is_stopping; turn++) {
+	for (uint64_t turn = number; turn < number + 2 && !counting->stop_requests; turn++) {
 		TRY(run_between_hooks(counting, SHELL_COMMAND(lines[turn % 2]),
 				      WORKLOAD_OUTPUT_NONE, &pair[turn % 2]));
-		if (counting->exit_status && !counting->is_stopping)
+		if (counting->exit_status && !counting->stop_requests)
 			return error_with_remedy(
 				error_new(ERROR_SYSTEM, "\"%s\" exited with %d", lines[turn % 2],
 					  counting->exit_status),
@@ -156,7 +156,7 @@ struct error *counting_compare(struct counting *counting, const char *const line
 					done < options->warmups ? "warming up" : "comparing", done,
 					total);
 		error = error ?: run_pair(counting, lines, done, pair);
-		if (!error && done >= options->warmups && !counting->is_stopping)
+		if (!error && done >= options->warmups && !counting->stop_requests)
 			error = comparison_add(comparison, pair);
 	}
 	counts_deinit(&pair[0]);
@@ -169,7 +169,7 @@ struct error *counting_compare(struct counting *counting, const char *const line
 void counting_stop(struct counting *counting, int signal)
 {
 	counting->stop_signal = signal;
-	counting->is_stopping = true;
+	counting->stop_requests++;
 	wakeup_send(counting->wakeup_fd);
 }
 

@@ -58,6 +58,6 @@ MUST_USE struct error *counting_compare(struct counting *counting, const char *c
 /* Asks for the end, and has `signal` sent to the command unless it is 0. Safe in a handler. */
 void counting_stop(struct counting *counting, int signal);
 
-/* As recorder_exit_status(). Of several runs, it is that of the last one that failed. */
+/* The command's, as a shell would say it; of several runs, that of the last one that failed. */
 int counting_exit_status(const struct counting *counting);
 const struct notices *counting_notices(const struct counting *counting);

@@ -1,6 +1,7 @@
 /* One run of a counting: from the opening of its counters to their last reading. */
 #include <poll.h>
 #include <signal.h>
+#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "record/count/state.h"
@@ -9,7 +10,6 @@
 
 /* Where nothing can be polled for the end of the targets. */
 #define LOOK_AGAIN (20 * NS_PER_MS)
-#define GRACE (2 * NS_PER_SECOND)
 #define NEVER UINT64_MAX
 
 enum {
@@ -21,6 +21,7 @@ struct count_run {
 	struct counts *counts;
 	struct workload workload;
 	struct counter_set counters;
+	struct rlimit open_files; /* as it was before the counters raised it */
 	bool has_command;
 	bool was_told_to_stop;
 	uint64_t start;
@@ -38,6 +39,9 @@ static void run_deinit(struct count_run *run)
 {
 	counter_set_deinit(&run->counters);
 	workload_deinit(&run->workload);
+	/* The next run's command must get the same limit as this one's. */
+	if (run->open_files.rlim_max)
+		setrlimit(RLIMIT_NOFILE, &run->open_files);
 }
 
 static struct error *tell(const struct count_run *run, const struct control_command *command,
@@ -97,7 +101,7 @@ static void wait_until(struct count_run *run, uint64_t deadline)
 				{ run->counting->control.fd, POLLIN } };
 	uint64_t time = now(), wait = deadline > time ? deadline - time : 0;
 
-	if (run->workload.exit_fd < 0 || run->counting->scope.kind == SCOPE_TASKS)
+	if (run->has_command ? run->workload.exit_fd < 0 : run->counting->scope.kind == SCOPE_TASKS)
 		wait = MIN(wait, run->has_command ? NS_PER_MS : LOOK_AGAIN);
 	wait = MIN(wait, 60 * NS_PER_SECOND);
 	ppoll(fds, ARRAY_SIZE(fds),
@@ -108,9 +112,13 @@ static void wait_until(struct count_run *run, uint64_t deadline)
 
 static bool has_ended(struct count_run *run)
 {
-	return run->counting->is_stopping || run->was_told_to_stop ||
-	       (run->has_command ? workload_has_ended(&run->workload)
-				 : counting_targets_ended(run->counting));
+	const struct scope *scope = &run->counting->scope;
+
+	if (run->counting->stop_requests || run->was_told_to_stop)
+		return true;
+	if (run->has_command)
+		return workload_has_ended(&run->workload);
+	return scope->kind == SCOPE_TASKS && scope_tasks_have_ended(scope);
 }
 
 static struct error *watch(struct count_run *run)
@@ -137,21 +145,16 @@ static struct error *watch(struct count_run *run)
 	return NULL;
 }
 
-/* The terminal has sent Ctrl-C to the command itself, which is then given time to end. */
-static void end_command(struct count_run *run)
+/* Gives the exit status. It is no failure to die of a signal that the user did not send. */
+static int end_command(struct count_run *run)
 {
-	int signal = run->counting->is_stopping ? run->counting->stop_signal : SIGTERM;
-	uint64_t deadline = now() + GRACE;
+	struct counting *counting = run->counting;
+	struct workload *workload = &run->workload;
+	bool is_ours_to_end = workload->pid && !counting->stop_requests;
 
-	if (signal)
-		workload_signal(&run->workload, signal);
-	while (!workload_has_ended(&run->workload)) {
-		if (now() >= deadline) {
-			workload_signal(&run->workload, SIGKILL);
-			deadline += GRACE;
-		}
-		wait_until(run, deadline);
-	}
+	workload_end(workload, is_ours_to_end ? SIGTERM : counting->stop_signal,
+		     &counting->stop_requests, &counting->notices);
+	return is_ours_to_end && workload->fatal_signal ? 0 : workload->exit_status;
 }
 
 static struct error *start(struct count_run *run)
@@ -161,6 +164,7 @@ static struct error *start(struct count_run *run)
 	uint64_t limit;
 
 	TRY(counting_find_targets(counting, run->workload.pid, &run->counters));
+	getrlimit(RLIMIT_NOFILE, &run->open_files);
 	TRY(descriptors_reserve(counter_set_most_descriptors(&run->counters), &limit));
 	TRY(counter_set_open(&run->counters));
 	TRY(counting_note_new_threads(counting, &run->counters));
@@ -218,8 +222,7 @@ struct error *counting_run_once(struct counting *counting, char *const *command,
 	counter_set_switch(&run.counters, NULL, false);
 	if (ended_by_itself && counts_command && !options->interval)
 		note_usage(&run.workload, counts);
-	*status = run.workload.exit_status;
 	error = error ?: take_reading(&run, end);
-	end_command(&run);
+	*status = end_command(&run);
 	return error;
 }

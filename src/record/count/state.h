@@ -14,7 +14,7 @@ struct counting {
 	struct notices notices;
 	struct arena arena;
 	int wakeup_fd;
-	atomic_bool is_stopping;
+	atomic_uint stop_requests;
 	atomic_int stop_signal;
 	int exit_status; /* of the last run that failed */
 };
@@ -30,4 +30,3 @@ MUST_USE struct error *counting_find_targets(struct counting *counting, pid_t co
 /* Notes the threads that were born while the counters were opened. */
 MUST_USE struct error *counting_note_new_threads(struct counting *counting,
 						 const struct counter_set *counters);
-bool counting_targets_ended(const struct counting *counting);

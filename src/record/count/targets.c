@@ -1,7 +1,4 @@
 /* The threads or the CPUs that a counting opens its counters on. */
-#include <errno.h>
-#include <signal.h>
-
 #include "base/text.h"
 #include "record/count/state.h"
 
@@ -88,19 +85,4 @@ struct error *counting_note_new_threads(struct counting *counting,
 				    "%zu thread%s started while attaching, and may not be counted",
 				    born, text_plural(born)));
 	return NULL;
-}
-
-static bool any_lives(const struct pid_list *ids)
-{
-	vector_for_each(id, ids)
-		if (!kill(*id, 0) || errno != ESRCH)
-			return true;
-	return false;
-}
-
-bool counting_targets_ended(const struct counting *counting)
-{
-	const struct scope *scope = &counting->scope;
-
-	return scope->kind == SCOPE_TASKS && !any_lives(&scope->pids) && !any_lives(&scope->tids);
 }

@@ -1,9 +1,12 @@
 #include "record/target/scope.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <pwd.h>
+#include <signal.h>
 
 #include "base/text.h"
+#include "record/target/exit_fd.h"
 
 static struct error *parse_ids(const char *text, const char *what, struct pid_list *ids)
 {
@@ -153,4 +156,21 @@ void scope_deinit(struct scope *scope)
 	vector_deinit(&scope->sampled);
 	vector_deinit(&scope->online);
 	proc_close(&scope->proc);
+}
+
+static bool all_have_ended(const struct pid_list *ids)
+{
+	vector_for_each(id, ids) {
+		AUTO_CLOSE int fd = exit_fd_open(*id);
+
+		if (poll(&(struct pollfd){ fd, POLLIN }, 1, 0) <= 0 &&
+		    (!kill(*id, 0) || errno != ESRCH))
+			return false;
+	}
+	return true;
+}
+
+bool scope_tasks_have_ended(const struct scope *scope)
+{
+	return all_have_ended(&scope->pids) && all_have_ended(&scope->tids);
 }

@@ -33,6 +33,9 @@ struct scope {
 MUST_USE struct error *scope_init(struct scope *scope, const struct recorder_options *options);
 void scope_deinit(struct scope *scope);
 
+/* Whether each of `pids` and `tids` has exited. Its parent need not have reaped it. */
+bool scope_tasks_have_ended(const struct scope *scope);
+
 static inline bool scope_follows_tasks(const struct scope *scope)
 {
 	return scope->kind == SCOPE_COMMAND || scope->kind == SCOPE_TASKS;

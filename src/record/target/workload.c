@@ -2,17 +2,24 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
+#include "record/target/exit_fd.h"
+
+/* How long a command may take over each signal. */
+#define GRACE (2 * NS_PER_SECOND)
+#define SHORT_GRACE (250 * NS_PER_MS)
 
 enum {
+	LOOK_INTERVAL_MS = 20,
 	STATUS_CANNOT_RUN = 126,
 	STATUS_NOT_FOUND = 127,
 	STATUS_SIGNAL_BASE = 128,
@@ -47,15 +54,6 @@ static _Noreturn void run_child(int control_fd, char *const *command, enum workl
 	_exit(cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
 }
 
-static int open_exit_fd(UNUSED pid_t pid)
-{
-#ifdef SYS_pidfd_open
-	return (int)syscall(SYS_pidfd_open, pid, 0);
-#else
-	return -1;
-#endif
-}
-
 struct error *workload_hold(struct workload *workload, char *const *command,
 			    enum workload_output output, const struct own_cgroup *cgroup)
 {
@@ -78,7 +76,7 @@ struct error *workload_hold(struct workload *workload, char *const *command,
 	workload->name = command[0];
 	workload->pid = pid;
 	workload->control_fd = take_fd(&ours);
-	workload->exit_fd = open_exit_fd(pid);
+	workload->exit_fd = exit_fd_open(pid);
 	return NULL;
 }
 
@@ -160,6 +158,34 @@ void workload_signal(const struct workload *workload, int signal)
 {
 	if (workload->pid)
 		kill(workload->pid, signal);
+}
+
+static bool ends_on(struct workload *workload, int signal, const atomic_uint *stop_requests)
+{
+	uint64_t start = clock_read(CLOCK_MONOTONIC);
+
+	workload_signal(workload, signal);
+	while (!workload_has_ended(workload)) {
+		if (clock_read(CLOCK_MONOTONIC) - start >=
+		    (*stop_requests > 1 ? SHORT_GRACE : GRACE))
+			return false;
+		poll(&(struct pollfd){ workload->exit_fd, POLLIN }, 1, LOOK_INTERVAL_MS);
+	}
+	return true;
+}
+
+bool workload_end(struct workload *workload, int signal, const atomic_uint *stop_requests,
+		  struct notices *notices)
+{
+	if (ends_on(workload, signal, stop_requests) ||
+	    (signal != SIGTERM && ends_on(workload, SIGTERM, stop_requests)))
+		return true;
+	UNUSED bool is_told = notices_add(notices, "End it with kill -KILL.",
+					  "%s (process %d) has not ended on SIGTERM",
+					  workload->name, workload->pid);
+
+	workload->pid = 0;
+	return false;
 }
 
 void workload_deinit(struct workload *workload)

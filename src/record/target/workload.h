@@ -2,8 +2,10 @@
  * be opened first, and so that it keeps the limits that we were started with. */
 #pragma once
 
+#include <stdatomic.h>
 #include <sys/types.h>
 
+#include "base/notices.h"
 #include "record/target/own_cgroup.h"
 
 enum workload_output {
@@ -35,5 +37,10 @@ MUST_USE struct error *workload_release(struct workload *workload);
 bool workload_has_ended(struct workload *workload);
 void workload_wait(struct workload *workload);
 void workload_signal(const struct workload *workload, int signal);
+/* Sends one that runs `signal`, unless that is 0, and SIGTERM if it goes on. Each has its time,
+ * which is short once `*stop_requests` is past 1. False if it outlasts both: it is never killed,
+ * but named in a notice and left to itself. */
+bool workload_end(struct workload *workload, int signal, const atomic_uint *stop_requests,
+		  struct notices *notices);
 /* One that is still held never runs. One that still runs is left to itself. */
 void workload_deinit(struct workload *workload);
