@@ -5,6 +5,11 @@
 #include "unwind/arch/machine.h"
 #include "unwind/history.h"
 
+enum {
+	/* A record holds 8,191 words, and this leaves room for a sample's other fields. */
+	LONGEST_CHAIN = 7168
+};
+
 struct thread_stacks {
 	uint64_t task_start;
 	uint64_t image_start;
@@ -117,9 +122,10 @@ static struct error *find_history(struct chain_maker *maker, const struct resolv
 
 /* A call is stored as the byte before its return address, as perf's own unwinder shows it. Any
  * reader then names the caller, also where a call that never returns ends its function. */
-static bool append_user_part(struct chain_maker *maker, const struct stack_address *at,
-			     size_t count)
+static bool append_user_part(struct chain_maker *maker, struct runtime_stack *user)
 {
+	const struct stack_address *at = user->addresses.items;
+	size_t count = user->addresses.count;
 	bool in_interpreter = false;
 
 	if (!vector_reserve(&maker->chain, 1 + 2 * count))
@@ -128,6 +134,11 @@ static bool append_user_part(struct chain_maker *maker, const struct stack_addre
 
 	*entry++ = WIRE_CONTEXT_USER;
 	for (const struct stack_address *end = at + count; at < end; at++) {
+		/* With a mark between each two frames, a chain is twice as long as its stack. */
+		if (entry - maker->chain.items >= LONGEST_CHAIN) {
+			user->end = STACK_END_DEPTH_LIMIT;
+			break;
+		}
 		if (at->is_interpreter != in_interpreter)
 			*entry++ = WIRE_CONTEXT_USER;
 		in_interpreter = at->is_interpreter;
@@ -183,7 +194,7 @@ struct error *chain_maker_unwind(struct chain_maker *maker, struct resolver *res
 	TRY_ALLOC(vector_append(&maker->chain, sample->callchain,
 				sample_kernel_chain_length(sample)));
 	if (user->addresses.count)
-		TRY_ALLOC(append_user_part(maker, user->addresses.items, user->addresses.count));
+		TRY_ALLOC(append_user_part(maker, user));
 	sample->callchain = maker->chain.items;
 	sample->callchain_length = (uint32_t)maker->chain.count;
 	sample->stack_end = user->end;

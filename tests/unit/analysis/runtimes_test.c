@@ -137,6 +137,17 @@ TEST(an_interpreters_frames_fold_into_the_function_that_they_work_for)
 	assert_rows(path, true, false, THREAD " 20; " THREAD " 40; ");
 }
 
+TEST(a_stack_too_deep_for_a_record_is_cut_and_keeps_its_sample)
+{
+	AUTO(recipe) struct recipe *recipe = start_interpreter();
+	uint64_t stack[UNWINDING_MAX_DEPTH];
+
+	for (size_t i = 0; i < ARRAY_SIZE(stack); i++)
+		stack[i] = i % 2 ? EVALUATE : HELPER;
+	recipe_sample(recipe, AT(4), PID(7), TID(7), stack, ARRAY_SIZE(stack));
+	assert_rows(record(recipe), false, false, THREAD WORK "; ");
+}
+
 TEST(a_runtime_goes_with_a_fork_and_ends_at_an_exec)
 {
 	AUTO(recipe) struct recipe *recipe = start_interpreter();
