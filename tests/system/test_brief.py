@@ -83,6 +83,16 @@ def test_without_a_cgroup_the_time_is_counted(workloads):
     assert perfline("record", "--no-cgroup", *SHOW_CGROUP).stdout.strip() == (cgroup_of() or "")
 
 
+def test_a_gate_sees_growth_in_the_time_that_was_not_sampled(workloads):
+    brief = workloads.build("brief")
+    for threads in (300, 1200):
+        perfline("record", *CLOCK, "--no-cgroup", "--", brief, "threads", threads)
+    total = perfline_json("diff")["total"]
+    milliseconds = (total["before"] + total["after"]) / 1e6
+    assert total["noise"] / 1e6 < 1.1 * 3 * milliseconds**0.5
+    assert not total["within_noise"]
+
+
 def test_the_cgroup_is_removed_and_a_daemon_goes_back(hierarchy):
     script = 'sleep 30 >/dev/null 2>&1 & echo $!; c=$("$@"); echo $c; mkdir "$0$c/inner"'
     pid, name = perfline("record", "sh", "-c", script, hierarchy, *SHOW_CGROUP).stdout.split()

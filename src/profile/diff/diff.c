@@ -6,18 +6,36 @@
 #include "profile/diff/runs.h"
 #include "profile/owner.h"
 
-/* Samples fall like a Poisson process: n of them, of weight w each, have the variance n w^2.
- * A wait is measured and not sampled, so it adds none. */
-void diff_amounts_add(struct diff_amounts *amounts, enum diff_side side,
-		      const struct profile_row *row, enum activity activity)
+double diff_sample_weight(const struct profile *profile, uint32_t event)
 {
+	double weight = 0, samples = 0;
+
+	vector_for_each(row, &profile->rows) {
+		const struct profile_label *label = profile_label_of(profile, row);
+
+		if (row->samples && label->event == event && label->activity == ACTIVITY_RUNNING) {
+			weight += (double)row->weight;
+			samples += (double)row->samples;
+		}
+	}
+	return samples ? weight / samples : INFINITY;
+}
+
+/* Samples fall like a Poisson process: n of them, of weight w each, have the variance n w^2.
+ * A wait is measured and not sampled, so it adds none. Time that was not sampled is what the
+ * samples left of an exact count, so it varies no more than if it had been sampled too. */
+void diff_amounts_add(struct diff_amounts *amounts, enum diff_side side,
+		      const struct profile_row *row, enum activity activity, double sample_weight)
+{
+	double weight = (double)row->weight;
+
 	amounts->weight[side] += row->weight;
 	amounts->samples[side] += row->samples;
 	if (activity == ACTIVITY_RUNNABLE)
 		amounts->runnable[side] += row->weight;
 	if (activity == ACTIVITY_RUNNING)
-		amounts->variance +=
-			(double)row->weight * (double)row->weight / (double)MAX(row->samples, 1);
+		amounts->variance += row->samples ? weight * weight / (double)row->samples
+						  : weight * fmin(weight, sample_weight);
 }
 
 double diff_change(const struct diff_amounts *amounts)
@@ -105,6 +123,7 @@ struct diff_tally {
 	/* By row of the diff: the last stack that was added, since recursion must count once. */
 	VECTOR(const struct profile_row *) last_added;
 	struct run_weights by_run;
+	double sample_weight; /* of the side that is being added */
 };
 
 static void tally_deinit(struct diff_tally *tally)
@@ -187,7 +206,8 @@ static struct error *add_to(struct diff_tally *tally, enum diff_side side,
 {
 	const struct profile_label *label = profile_label_of(tally->diff->profiles[side], row);
 
-	diff_amounts_add(diff_part_amounts(tally->diff, part, index), side, row, label->activity);
+	diff_amounts_add(diff_part_amounts(tally->diff, part, index), side, row, label->activity,
+			 tally->sample_weight);
 	if (!diff_has_runs(tally->diff))
 		return NULL;
 	return run_weights_add(&tally->by_run, tally->diff, part, index, side, label, row->weight);
@@ -234,6 +254,7 @@ static struct error *add_side(struct diff_tally *tally, enum diff_side side)
 		calloc(profile->functions.count + 1, sizeof(*functions));
 
 	TRY_ALLOC(functions);
+	tally->sample_weight = diff_sample_weight(profile, diff->events[side]);
 	vector_for_each(last, &tally->last_added)
 		*last = NULL;
 	vector_for_each(row, &profile->rows) {

@@ -81,7 +81,10 @@ static inline const struct profile_event *diff_event(const struct diff *diff)
 }
 
 void diff_amounts_add(struct diff_amounts *amounts, enum diff_side side,
-		      const struct profile_row *row, enum activity activity);
+		      const struct profile_row *row, enum activity activity, double sample_weight);
+/* The mean weight of the event's samples, by which rows without any are judged. Infinite if there
+ * are none at all. */
+double diff_sample_weight(const struct profile *profile, uint32_t event);
 double diff_change(const struct diff_amounts *amounts);
 /* Of the weight before: infinite for what is new. */
 double diff_change_percent(const struct diff_amounts *amounts);

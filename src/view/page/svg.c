@@ -73,7 +73,9 @@ static void fill_boxes(const struct drawing *drawing, struct box *boxes)
 					  node->parent, depth };
 		boxes[count + id] = (struct box){ &merged, count + id, id, depth + 1 };
 	}
-	drawing_for_each_run(run, drawing)
+	drawing_for_each_run(run, drawing) {
+		double sample_weight = diff_sample_weight(run->profile, run->event);
+
 		for (size_t i = 0; i < run->profile->rows.count; i++) {
 			const struct profile_row *row = &run->profile->rows.items[i];
 			struct placement place = run->placements[i];
@@ -84,9 +86,10 @@ static void fill_boxes(const struct drawing *drawing, struct box *boxes)
 			if (run->source_of_label[row->label] == PROFILE_NONE)
 				continue;
 			diff_amounts_add(&box->amounts, (enum diff_side)(run - drawing->runs), row,
-					 activity);
+					 activity, sample_weight);
 			box->waiting += activity == ACTIVITY_RUNNING ? 0 : row->weight;
 		}
+	}
 	for (const struct box *box = boxes + 2 * count - 1; box > boxes; box--) {
 		struct box *parent = &boxes[box->parent];
 

@@ -39,10 +39,10 @@ static struct diff_amounts amounts_of(uint64_t before, uint64_t after, enum acti
 
 	diff_amounts_add(&amounts, DIFF_BEFORE,
 			 &(struct profile_row){ .samples = before, .weight = before * 1000 },
-			 activity);
+			 activity, 1000);
 	diff_amounts_add(&amounts, DIFF_AFTER,
 			 &(struct profile_row){ .samples = after, .weight = after * 1000 },
-			 activity);
+			 activity, 1000);
 	return amounts;
 }
 
@@ -58,6 +58,17 @@ TEST(noise_is_three_deviations_of_the_difference)
 	assert_false(diff_is_noise(&beyond));
 	assert_true(diff_change(&beyond) < 0);
 	assert_false(diff_is_noise(&waited));
+}
+
+TEST(time_without_samples_is_as_noisy_as_if_it_had_them)
+{
+	struct profile_row counted = { .weight = 400 * 1000 };
+	struct diff_amounts beside_samples = { 0 }, alone = { 0 };
+
+	diff_amounts_add(&beside_samples, DIFF_AFTER, &counted, ACTIVITY_RUNNING, 1000);
+	diff_amounts_add(&alone, DIFF_AFTER, &counted, ACTIVITY_RUNNING, INFINITY);
+	assert_true(fabs(diff_noise(&beside_samples) - 60000) < 1e-6);
+	assert_true(diff_is_noise(&alone));
 }
 
 TEST(chance_alone_is_rarely_taken_for_a_change)

@@ -138,6 +138,25 @@ export class Forest {
   }
 
   /**
+   * The mean weight of a sample on one side of a diff, by which time without samples is judged.
+   * @param {Batch[]} batches
+   * @param {boolean} after
+   */
+  sampleWeight(batches, after) {
+    const { cellWeight, cellSamples } = this.profile;
+    let weight = 0;
+    let samples = 0;
+    for (const { source, first, end } of batches) {
+      if (source.waiting || Boolean(source.after) !== after) continue;
+      for (let cell = first; cell < end; cell++) {
+        if (cellSamples[cell]) weight += cellWeight[cell];
+        samples += cellSamples[cell];
+      }
+    }
+    return samples ? weight / samples : Infinity;
+  }
+
+  /**
    * @param {Batch[]} batches Those that pass the filter.
    * @param {string} side In a diff, the run that gives the widths: "before", "after" or both.
    */
@@ -145,6 +164,7 @@ export class Forest {
     const { cellWeight, cellSamples, cellOwner, about } = this.profile;
     const self = this.self.fill(0);
     const own = this.own.fill(0);
+    const sampleWeights = about.diff ? [false, true].map((a) => this.sampleWeight(batches, a)) : [];
     /** @type {(sums: Float64Array, item: number, source: Source, cell: number) => void} */
     const add = (sums, item, source, cell) => {
       const at = item * SUMS;
@@ -152,7 +172,10 @@ export class Forest {
       if (!about.diff || side !== (source.after ? "before" : "after")) sums[at + WIDTH] += weight;
       if (about.diff) {
         sums[at + (source.after ? AFTER : BEFORE)] += weight;
-        if (!source.waiting) sums[at + VARIANCE] += weight ** 2 / (cellSamples[cell] || 1);
+        const each = cellSamples[cell]
+          ? weight / cellSamples[cell]
+          : Math.min(weight, sampleWeights[Number(source.after)]);
+        if (!source.waiting) sums[at + VARIANCE] += weight * each;
       } else {
         sums[at + SAMPLES] += cellSamples[cell];
         if (source.waiting) sums[at + WAITING] += weight;
