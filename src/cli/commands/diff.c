@@ -225,7 +225,7 @@ static struct error *run(struct invocation *invocation)
 	if (invocation->operand_count > DIFF_SIDES)
 		return error_with_remedy(
 			error_new(ERROR_ARGUMENT, "diff compares two files"),
-			"For several runs of each, quote two patterns: perfline diff 'old-*' 'new-*'");
+			"For several runs of each, quote two patterns: perfline diff 'old-*.data' 'new-*.data'");
 	/* As in perf, a lone file is the second one. */
 	for (size_t i = 0; i < invocation->operand_count; i++)
 		view.names[DIFF_SIDES - invocation->operand_count + i] = invocation->operands[i];
