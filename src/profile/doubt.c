@@ -17,10 +17,29 @@ enum {
 
 #define ROWS_FOR_A_THREAD 50000
 
-static const struct {
+struct cut_reason {
 	const char *cause;
 	const char *remedy;
-} cut_reasons[STACK_END_COUNT] = {
+};
+
+/* Where a stack ends in generated code, no compiler's flag helps. */
+enum last_code {
+	LAST_IN_FILE,
+	LAST_IN_JIT,
+	LAST_IN_JAVA,
+	LAST_CODE_COUNT,
+};
+
+static const struct cut_reason generated_reasons[LAST_CODE_COUNT][STACK_END_COUNT] = {
+	[LAST_IN_JIT][STACK_END_NO_RULE] = { "generated code without frame pointers",
+					     "have the runtime keep them, as with java "
+					     "-XX:+PreserveFramePointer" },
+	[LAST_IN_JAVA][STACK_END_BAD_FRAME] = { "the JVM was rebuilding a frame, or its code was "
+						"gone before it could be read",
+						"this is usual while it deoptimises or exits" },
+};
+
+static const struct cut_reason cut_reasons[STACK_END_COUNT] = {
 	[STACK_END_COPY_EXHAUSTED] = { "deeper than the stack that was copied",
 				       "use --call-graph dwarf,65528" },
 	[STACK_END_DEPTH_LIMIT] = { "more frames than the limit",
@@ -70,7 +89,7 @@ struct doubt_tally {
 	uint32_t event;
 	/* Samples are those of all events, and weights those of `event`. */
 	struct amount total;
-	struct amount ends[STACK_END_COUNT];
+	struct amount ends[LAST_CODE_COUNT][STACK_END_COUNT];
 	uint64_t frames;
 	uint64_t unsampled;
 	struct object_tally *objects;
@@ -201,6 +220,22 @@ static struct error *search_part(void *context, size_t part, UNUSED unsigned wor
 	return NULL;
 }
 
+static struct amount *end_tally(struct doubt_tally *tally, const struct profile_row *row)
+{
+	const struct profile *profile = tally->profile;
+	enum stack_end end = row->end < STACK_END_COUNT ? row->end : STACK_END_UNKNOWN;
+
+	if (!stack_end_is_cut(end))
+		return &tally->ends[LAST_IN_FILE][end];
+	uint32_t object = profile_function_of(profile, row->frames[row->depth - 1])->object;
+	enum code_kind kind = profile->objects.items[object].kind;
+	enum last_code last = kind == CODE_JAVA	 ? LAST_IN_JAVA
+			      : kind == CODE_JIT ? LAST_IN_JIT
+						 : LAST_IN_FILE;
+
+	return &tally->ends[generated_reasons[last][end].cause ? last : LAST_IN_FILE][end];
+}
+
 static struct error *count_rows(struct doubt_tally *tally)
 {
 	const struct profile *profile = tally->profile;
@@ -219,7 +254,7 @@ static struct error *count_rows(struct doubt_tally *tally)
 		struct amount amount = { weighs ? row->weight : 0, row->samples };
 
 		amount_add(&tally->total, amount);
-		amount_add(&tally->ends[row->end < STACK_END_COUNT ? row->end : 0], amount);
+		amount_add(end_tally(tally, row), amount);
 		tally->frames += row->samples * row->depth;
 		if (row->depth == 1 &&
 		    !strcmp(profile_function_of(profile, *row->frames)->name, PROFILE_NOT_SAMPLED))
@@ -279,10 +314,11 @@ static struct error *add_unnamed(struct doubt_tally *tally)
 	return add(tally, others, tally->frames, NULL);
 }
 
-static struct error *add_cut(struct doubt_tally *tally)
+static struct error *add_cut(struct doubt_tally *tally, enum last_code last)
 {
 	size_t copied = tally->profile->stack_copy_size;
-	struct amount *ends = tally->ends;
+	const struct cut_reason *reasons = last ? generated_reasons[last] : cut_reasons;
+	struct amount *ends = tally->ends[last];
 
 	for (;;) {
 		enum stack_end end = STACK_END_COPY_EXHAUSTED;
@@ -292,8 +328,7 @@ static struct error *add_cut(struct doubt_tally *tally)
 				     ?: COMPARE(ends[other].samples, ends[end].samples)) > 0)
 				end = other;
 		struct doubt doubt = { DOUBT_CUT, ends[end].samples, ends[end].weight,
-				       .cause = cut_reasons[end].cause,
-				       .remedy = cut_reasons[end].remedy };
+				       .cause = reasons[end].cause, .remedy = reasons[end].remedy };
 
 		if (!doubt.count && !doubt.weight)
 			return NULL;
@@ -311,7 +346,7 @@ static struct error *add_cut(struct doubt_tally *tally)
 static struct error *add_others(const struct doubt_tally *tally)
 {
 	const struct profile *profile = tally->profile;
-	struct amount completed = tally->ends[STACK_END_COMPLETED];
+	struct amount completed = tally->ends[LAST_IN_FILE][STACK_END_COMPLETED];
 	const struct {
 		struct doubt doubt;
 		uint64_t whole;
@@ -363,7 +398,8 @@ struct error *doubts_init(struct doubts *doubts, const struct profile *profile)
 	TRY(choose_event(&tally));
 	TRY(count_rows(&tally));
 	TRY(add_unnamed(&tally));
-	TRY(add_cut(&tally));
+	for (enum last_code last = 0; last < LAST_CODE_COUNT; last++)
+		TRY(add_cut(&tally, last));
 	return add_others(&tally);
 }
 

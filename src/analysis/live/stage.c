@@ -441,10 +441,10 @@ bool live_stage_add_notices(const struct live_stage *stage, struct notices *noti
 {
 	const struct live_totals *totals = &stage->totals;
 	uint64_t cut = totals->stack_ends[STACK_END_COPY_EXHAUSTED];
-	const char *remedy =
-		stage->copy_size < 60 * KIB
-			? "Copy more with --call-graph dwarf,65528."
-			: "Build the program with frame pointers, and use --call-graph fp.";
+	const char *remedy = stage->copy_size < 60 * KIB
+				     ? "Copy more with --call-graph dwarf,65528."
+				     : "Build the program with frame pointers, or start java with "
+				       "-XX:+PreserveFramePointer, and use --call-graph fp.";
 
 	if (!symbols_add_notices(stage->model.symbols, notices) ||
 	    !runtimes_add_notices(&stage->runtimes, notices))
