@@ -8,6 +8,7 @@ enum {
 	MAX_HOPS = 4096,
 	FREE_SEGMENT = 0xff,
 	LEVEL_OPTIMISED = 4,
+	STATE_NOT_INSTALLED = 0xff, /* its tables may not have been written yet */
 };
 
 #define MAX_FRAME_SIZE MIB
@@ -239,7 +240,9 @@ static bool describe(struct hotspot *vm, uint64_t start, uint64_t address, struc
 	blob->code = address_of(vm, &header, layout->blob.code);
 	blob->frame_size = frame_size < MAX_FRAME_SIZE ? frame_size : 0;
 	blob->frame_complete = complete > 0 ? blob->code + (uint64_t)complete : 0;
-	if (address < start || address >= blob->end)
+	if (address < start || address >= blob->end ||
+	    (blob->kind == BLOB_METHOD &&
+	     vm_field(&header.fields, layout->nmethod.state, 1) == STATE_NOT_INSTALLED))
 		return false;
 	if (blob->kind == BLOB_METHOD)
 		describe_method(vm, &header, blob);

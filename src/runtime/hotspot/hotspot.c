@@ -1,6 +1,7 @@
 #include "runtime/hotspot/code_cache.h"
 #include "runtime/hotspot/methods.h"
 #include "runtime/hotspot/sites.h"
+#include "runtime/hotspot/unloading.h"
 
 /* The caches start anew past this, so that a long run stays small. */
 #define MAX_CACHED (64 * MIB)
@@ -46,6 +47,9 @@ void hotspot_begin_sample(struct hotspot *vm, uint64_t time, uint64_t now)
 	vm->now = MAX(now, time);
 	vm->thread = 0;
 	vm->out_of_memory = false;
+	/* The sooner a change is noticed, the fewer samples it puts in doubt. */
+	if (vm->unloading.counter)
+		may_have_unloaded_since_sample(vm);
 }
 
 bool hotspot_end_sample(struct hotspot *vm)

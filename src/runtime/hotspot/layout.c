@@ -18,6 +18,7 @@ static const struct layout_member {
 	uint8_t since;
 	uint8_t until; /* 0 if the newest version has it */
 } members[] = {
+	{ AT(counters), "PerfMemory::_start" },
 	{ AT(heap.heaps), "CodeCache::_heaps|CodeCache::_heap" },
 	{ AT(heap.list_length), "GrowableArrayBase::_len|GenericGrowableArray::_len" },
 	{ AT(heap.list_data), "GrowableArray<int>::_data" },
@@ -39,6 +40,7 @@ static const struct layout_member {
 	{ AT(nmethod.size), "nmethod" },
 	{ AT(nmethod.method), "CompiledMethod::_method|nmethod::_method" },
 	{ AT(nmethod.compile_id), "nmethod::_compile_id" },
+	{ AT(nmethod.state), "nmethod::_state" },
 	{ AT(nmethod.level), "nmethod::_comp_level" },
 	{ AT(nmethod.verified_entry),
 	  "nmethod::_verified_entry_point|nmethod::_verified_entry_offset" },

@@ -7,6 +7,7 @@
 struct hotspot_layout {
 	uint64_t version; /* 8, 11, 17... */
 	uint64_t version_address;
+	uint64_t counters; /* the address of a pointer to the performance counters */
 
 	struct {
 		uint64_t
@@ -22,7 +23,7 @@ struct hotspot_layout {
 		uint64_t relocation_size, mutable_data, mutable_size;
 	} blob;
 	struct {
-		uint64_t size, method, compile_id, level;
+		uint64_t size, method, compile_id, level, state;
 		uint64_t verified_entry, osr_entry, original_pc;
 		uint64_t deopt_handler, deopt_mh_handler, scopes; /* as blob.code */
 		uint64_t pcs, dependencies, metadata, immutable_data, immutable_size;

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "runtime/hotspot/unloading.h"
+
 enum {
 	MAX_TEXT = 1024,
 	MAX_HEADER = 128,
@@ -185,6 +187,7 @@ static struct java_method *method_create(struct hotspot *vm, const struct method
 		.code_size = (uint32_t)reading->code_size,
 		.is_linkage = !strncmp(reading->class_name, linkage, sizeof(linkage) - 1),
 	};
+	method->observation.is_successor |= may_have_unloaded_since_sample(vm);
 	if (reading->has_lines)
 		read_lines(vm, method, reading);
 	vm->cached_bytes += sizeof(*method) + method->lines.capacity * sizeof(struct line_start);

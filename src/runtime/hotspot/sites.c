@@ -49,7 +49,7 @@ static bool read_scopes(struct hotspot *vm, const struct code_blob *blob, uint64
 		pointer = vm_field(&metadata, (index - 1) * HOTSPOT_WORD, HOTSPOT_WORD);
 		struct java_method *method = method_at(vm, pointer);
 
-		if (!method)
+		if (!method || observation_is_doubtful(vm, &method->observation))
 			return false;
 		if (!count && site->is_call)
 			site->called = method_called_at(vm, method, bci);
@@ -74,13 +74,15 @@ static struct site read_site(struct hotspot *vm, const struct code_blob *blob, u
 	struct java_method *owner = method_at(vm, blob->method);
 	bool is_exact = false;
 
-	if (!owner)
-		return (struct site){ 0 };
 	uint64_t scope =
 		find_scope(vm, blob, (int64_t)(address - blob->code + !is_return), &is_exact);
-	struct site site = { .is_call = is_return && is_exact && scope, .name = owner->name };
+	struct site site = { .is_call = is_return && is_exact && scope };
+
+	if (!owner)
+		return site;
 	uint64_t own = runtime_address_at_line(owner->address, 0);
 
+	site.name = owner->name;
 	if (!is_return && address < blob->frame_complete) {
 		site.frames = vm_number_frames(vm, &owner->address, 1);
 	} else if (!site.is_call && !describes_loops(vm, blob)) {
@@ -91,6 +93,9 @@ static struct site read_site(struct hotspot *vm, const struct code_blob *blob, u
 	} else if (!read_scopes(vm, blob, scope, &site)) {
 		site.frames = 0;
 	}
+	/* A blob outlasts its class for a while. */
+	if (observation_is_doubtful(vm, &owner->observation))
+		site.frames = 0;
 	return site;
 }
 

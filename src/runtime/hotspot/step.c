@@ -243,6 +243,23 @@ static bool step_interrupted_stub(struct caller_search *search)
 	return true;
 }
 
+/* A method's entry barrier pushes -1 before its frame record. */
+static bool propose_record_below_cookie(struct caller_search *search)
+{
+	uint64_t record = search->frame.place.fp, fp, cookie, ip;
+
+	return stack_read(search->stack, record, &fp) &&
+	       stack_read(search->stack, record + WORD, &cookie) && cookie == UINT64_MAX &&
+	       stack_read(search->stack, record + 2 * WORD, &ip) &&
+	       propose(search, ip, record + 3 * WORD, fp) >= CALLER_POSSIBLE;
+}
+
+static bool is_native_caller(const struct caller_search *search)
+{
+	return !code_cache_holds(search->vm, search->caller.ip) &&
+	       x86_64_follows_call(search->vm, search->caller.ip);
+}
+
 /* Stubs are written by hand. They have a stated size, a frame record, a few pushes, or nothing. */
 static enum stack_end step_stub(struct caller_search *search)
 {
@@ -264,12 +281,16 @@ static enum stack_end step_stub(struct caller_search *search)
 		return STEPPED;
 	if (!place->is_return && step_interrupted_stub(search))
 		return STEPPED;
-	if (has_record && propose_record(search) >= CALLER_POSSIBLE)
+	if (has_record &&
+	    (propose_record_below_cookie(search) || propose_record(search) >= CALLER_POSSIBLE))
 		return STEPPED;
-	/* Native code calls Java through stubs too, as for a foreign function's callback. */
-	bool called_by_native =
-		has_record && search->caller.ip && !code_cache_holds(search->vm, search->caller.ip);
+	/* The JVM calls stubs too, and so does a foreign function that calls back. */
+	bool called_by_native = has_record && is_native_caller(search);
 	const struct frame_place native = search->caller;
+
+	if (called_by_native && !place->is_return &&
+	    propose_slot(search, place->sp, false) == CALLER_IMPOSSIBLE && is_native_caller(search))
+		return STEPPED;
 	uint64_t reach = has_record ? MIN(place->fp - place->sp, MOST_PUSHED) : MOST_PUSHED;
 
 	for (uint64_t pushed = 0; pushed < reach && !(called_by_native && place->is_return);

@@ -40,6 +40,13 @@ struct name_offsets {
 	uint64_t coder; /* 0 where all strings are UTF-16 */
 };
 
+struct class_unloading {
+	bool was_sought;
+	uint64_t counter; /* its address, or 0 */
+	uint64_t count;
+	uint64_t noticed; /* when that was first read */
+};
+
 struct hotspot {
 	struct hotspot_host host;
 	enum hotspot_status status;
@@ -49,6 +56,7 @@ struct hotspot {
 	struct code_heap heaps[HOTSPOT_MAX_HEAPS];
 	uint64_t call_stub_return;
 	struct name_offsets name_offsets;
+	struct class_unloading unloading;
 
 	VECTOR(struct code_blob *) blobs; /* by address, and apart */
 	struct map methods; /* by the address of the Method */
