@@ -26,6 +26,8 @@ USERS_ENVIRONMENT = dict(os.environ)
 KNOWN = (20, 22, 24)
 CLOCK = ("-e", "cpu-clock")
 MS = 300
+# Else V8 collects several times after eight seconds, which a starved recorder may not have reached.
+CALM = "--no-memory-reducer"
 
 Frame = collections.namedtuple("Frame", "name place")
 Sample = collections.namedtuple("Sample", "pid tid time frames")
@@ -83,9 +85,9 @@ def let_it_burn(pid):
     wait_until(has_caught_up, "the samples to be written")
 
 
-def record_node(*command, record=CLOCK):
+def record_node(node, *arguments, record=CLOCK):
     """Gives the recorder's messages, and the lines that came before the command was ready."""
-    with recording(*record, "--", *command) as recorder:
+    with recording(*record, "--", node, CALM, *arguments) as recorder:
         lines = list(itertools.takewhile("ready\n".__ne__, recorder.stdout))
         let_it_burn(command_of(recorder))
     return recorder.messages, lines
@@ -216,7 +218,7 @@ def test_a_module_with_an_odd_path_and_line_endings(node, ending):
 
 
 def test_attached(node):
-    with running(node, JOB, "plain") as job:
+    with running(node, CALM, JOB, "plain") as job:
         job.stdout.readline()
         wait_for_cpu(job.pid, 0.1)
         with recording(*CLOCK, "-p", job.pid):
