@@ -24,7 +24,7 @@ def smooth(signal: Any) -> None:
     numpy.unique(signal.round(2))
 
 
-for _ in range(400):
+for _ in range(250):
     cluster(random.normal(size=(2000, 4)))
     smooth(random.normal(size=32768))
     numpy.linalg.solve(random.normal(size=(150, 150)), numpy.ones(150))

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""usage: run.py PERFLINE [cost|agreement]
+"""usage: run.py PERFLINE [cost|pauses|agreement]
 
 What reading Python's frames costs a job, and whether the hottest functions of two real programs
 are py-spy's. Run it as root, with py-spy on the path and Debian's python3-numpy, python3-django and
@@ -34,6 +34,21 @@ start = time.perf_counter()
 for _ in range(400): descend(20)
 print("took", time.perf_counter() - start)
 """
+CLOCK_WATCHER = """
+import sys, threading, time
+def watch():
+    now, gaps = time.perf_counter, []
+    start = last = now() + 0.3
+    while last < start + 0.7:
+        if (gap := (this := now()) - last) > 3e-6 and this > start: gaps.append(gap)
+        last = this
+    brief = sum(gap for gap in gaps if gap < 5e-4)
+    print("took", brief / (last - start - sum(gaps)))
+def descend(depth): return descend(depth - 1) if depth else watch()
+for _ in range(int(sys.argv[1])):
+    threading.Thread(target=time.sleep, args=(600,), daemon=True).start()
+descend(20)
+"""
 
 
 def output_of(*argv: str) -> str:
@@ -62,6 +77,22 @@ def cost(perfline: str) -> None:
         for index, name in enumerate(names[1:], 1):
             slower = median(times[index] / times[0] - 1 for times in rounds)
             print(f"{threads} idle threads, {name}: {slower:.1%} slower", flush=True)
+
+
+def pauses(perfline: str) -> None:
+    """The time that a job loses in pauses of 3 to 500 µs, which other load disturbs less."""
+    record = [perfline, "record", "-F", "1000"]
+    ways: dict[str, list[str]] = {
+        "alone": [],
+        "native frames only": [*record, "--no-runtime-frames", "--"],
+        "BPF": [*record, "--"],
+        "stops": [*POWERLESS, *record, "--"],
+    }
+    for threads in ("0", "20"):
+        job = (PYTHON, "-c", CLOCK_WATCHER, threads)
+        rounds = [[seconds_of(*way, *job) for way in ways.values()] for _ in range(5)]
+        for name, shares in zip(ways, zip(*rounds, strict=True), strict=True):
+            print(f"{threads} idle threads, {name}: {median(shares):.1%} lost", flush=True)
 
 
 def python_leaves(perfline: str) -> collections.Counter[str]:
@@ -129,7 +160,7 @@ def main() -> None:
     perfline = str(Path(sys.argv[1]).resolve())
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        for part in (cost, agreement):
+        for part in (cost, pauses, agreement):
             if sys.argv[2:] in ([], [part.__name__]):
                 part(perfline)
 

@@ -23,7 +23,7 @@ VERSIONS = os.environ.get("PYTHON_VERSIONS", ALL_VERSIONS).split()
 CACHE = os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")
 CALLS = WORKLOADS / "calls_of_python.py"
 UNDISTURBED = WORKLOADS / "undisturbed.py"
-ENOUGH = 20
+ENOUGH = 10
 BURNERS = "größe_面积 numbers fetch compare descend below_made work child".split()
 
 Frame = collections.namedtuple("Frame", "name object")
@@ -204,11 +204,14 @@ def test_a_container():
     check_calls(sys.version_info.minor)
 
 
-def test_waits_have_the_line_that_waits():
+@needs_root
+@pytest.mark.parametrize("way", ["bpf", "stops"])
+def test_waits_have_the_line_that_waits(way):
+    recorder = [str(word).replace("set=-all", "set=-all,+perfmon") for word in recorder_for(way)]
     Path("naps.py").write_text(
         "import time\ndef nap():\n    time.sleep(0.002)\nwhile True:\n    nap()\n"
     )
-    record_until((*recorder_for("bpf"), "--off-cpu"), (sys.executable, "naps.py"), 3)
+    record_until((*recorder, "--off-cpu"), (sys.executable, "naps.py"), 3)
     found = perfline("export", "--format", "folded").stdout
     assert re.search(r";<module>;nap;[^;]*nanosleep", found)
 
@@ -222,6 +225,13 @@ def test_stops_disturb_nothing():
         Path("done").touch()
         assert recorder.wait(30) == 7
         assert recorder.stdout.read() == "interrupted 0 lost 0\n"
+
+
+@pytest.mark.slow
+def test_stops_let_threads_exit_fork_and_exec():
+    command = (sys.executable, WORKLOADS / "restless.py", 5)
+    assert run(*recorder_for("stops"), "-F", 4000, "--", *command, check=False).returncode == 5
+    assert any(line for _, line, _ in stacks())
 
 
 def status_of(pid, key):

@@ -1,5 +1,6 @@
 #include "record/source/python/reader.h"
 
+#include <limits.h>
 #include <stdio.h>
 
 #include "base/workers.h"
