@@ -138,6 +138,8 @@ static enum stack_end step_interpreted(struct caller_search *search)
 static enum caller_verdict propose_by_size(struct caller_search *search)
 {
 	const struct java_frame *frame = &search->frame;
+
+	assert(frame->blob);
 	uint64_t sp = frame->place.sp, slot = sp + frame->blob->frame_size - WORD;
 
 	switch (frame->place.is_return
