@@ -12,6 +12,7 @@ from harness import WORKLOADS, needs_x86_64, perf, perfline, perfline_json, run
 
 GO = os.environ.get("GO", "go")
 SOURCE = WORKLOADS / "go/main.go"
+GO_CACHE = Path(tempfile.gettempdir(), f"perfline-go-cache-{os.geteuid()}")
 STEP_MS = 150
 pytestmark = [
     pytest.mark.slow,
@@ -24,7 +25,7 @@ pytestmark = [
 def build(*flags, cgo=False):
     settings = {
         "GO111MODULE": "off",
-        "GOCACHE": str(Path(tempfile.gettempdir(), f"perfline-go-cache-{os.geteuid()}")),
+        "GOCACHE": str(GO_CACHE),
         "CC": "gcc",
         "CGO_ENABLED": str(int(cgo)),
     }
