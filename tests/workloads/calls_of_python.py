@@ -1,4 +1,4 @@
-"""Burns CPU below each kind of Python frame in turn, until it is ended. The lines that burn are
+"""Burns CPU below each kind of Python frame in turn, for up to five minutes. The lines that burn are
 marked with the names that the tests know them by."""
 
 # ruff: noqa: E701
@@ -6,6 +6,7 @@ import asyncio
 import ctypes
 import os
 import queue
+import signal
 import sys
 import threading
 
@@ -89,6 +90,7 @@ def fork():
 
 
 def main():
+    signal.alarm(300)
     jobs = queue.Queue()
     threading.Thread(target=work, args=(jobs,), name="größerer worker 12345", daemon=True).start()
     loop = asyncio.new_event_loop()

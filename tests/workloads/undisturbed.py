@@ -23,6 +23,7 @@ def burst():
     for _ in range(turn % 50 * 100): pass  # burns: burst  # fmt: skip
 
 
+signal.alarm(300)
 signal.signal(signal.SIGUSR1, handle)
 while not os.path.exists("done"):
     turn += 1
