@@ -1,4 +1,4 @@
-"""Burns CPU below each kind of Python frame in turn, for up to five minutes. The lines that burn are
+"""Burns CPU below each kind of Python frame in turn, for five minutes. The lines that burn are
 marked with the names that the tests know them by."""
 
 # ruff: noqa: E701
