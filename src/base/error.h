@@ -13,6 +13,7 @@ enum error_kind {
 	ERROR_UNSUPPORTED,
 	ERROR_NOT_FOUND,
 	ERROR_CANCELLED,
+	ERROR_OUTSIDE_SPAN, /* a recording has nothing from the time that was asked for */
 };
 
 /* Both texts may hold users' bytes: escape them on the way to a terminal. */

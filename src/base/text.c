@@ -268,7 +268,9 @@ static const struct {
 	{ "ms", NS_PER_MS },
 	{ "s", NS_PER_SECOND },
 	{ "m", 60 * NS_PER_SECOND },
+	{ "min", 60 * NS_PER_SECOND },
 	{ "h", 3600 * NS_PER_SECOND },
+	{ "d", 86400 * NS_PER_SECOND },
 };
 
 bool text_to_duration(const char *text, uint64_t bare_unit, uint64_t *nanoseconds)

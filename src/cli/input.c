@@ -13,7 +13,10 @@
 
 const struct flag input_flags[] = {
 	{ "input", 'i', FLAG_PATH, INPUT(path), "FILE",
-	  "read this file, or - for standard input (default: perf.data)" },
+	  "read this file or folder, or - for standard input (default: perf.data)" },
+	{ "since", 0, FLAG_TEXT, INPUT(since), "WHEN",
+	  "only from this time: 03:12, a date and time, +1.5s from the start or -5m from the end" },
+	{ "until", 0, FLAG_TEXT, INPUT(until), "WHEN", "only before this time" },
 	{ "symfs", 0, FLAG_PATH, INPUT(symfs), "DIR",
 	  "look for programs and libraries below this folder" },
 	{ "kallsyms", 0, FLAG_PATH, INPUT(kallsyms), "FILE",
@@ -79,6 +82,8 @@ struct analysis_options input_options(const struct input_settings *settings)
 			.path = settings->path ? settings->path : default_path(),
 			.threads = (unsigned)MIN(settings->threads, WORKERS_MAX),
 			.progress = console_progress(),
+			.since = settings->since,
+			.until = settings->until,
 		},
 		.symbols = {
 			.symfs = settings->symfs,

@@ -12,6 +12,8 @@ struct input_settings {
 	enum tristate demangle;
 	bool interpreter_frames;
 	uint64_t threads;
+	const char *since;
+	const char *until;
 };
 
 /* For a struct input_settings. The second lacks -i, for commands that take files as operands. */

@@ -207,9 +207,14 @@ static void stop_recorder(void *recorder, int signal)
 	recorder_stop(recorder, signal);
 }
 
+static void switch_output(void *recorder)
+{
+	recorder_switch_output(recorder);
+}
+
 void record_catch_signals(struct recorder *recorder)
 {
-	signals_catch(stop_recorder, recorder);
+	signals_catch(stop_recorder, switch_output, recorder);
 }
 
 void record_show_notices(struct recorder *recorder)

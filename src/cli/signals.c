@@ -12,6 +12,7 @@ enum {
 };
 
 static stop_function *stop_work;
+static void (*switch_work)(void *work);
 static void *_Atomic stoppable;
 static atomic_uint stops;
 
@@ -29,6 +30,14 @@ static void on_stop(int signal, siginfo_t *info, UNUSED void *context)
 		stop_work(work, signal == SIGINT && info->si_code == SI_KERNEL ? 0 : signal);
 }
 
+static void on_switch(UNUSED int signal, UNUSED siginfo_t *info, UNUSED void *context)
+{
+	void *work = stoppable;
+
+	if (work && switch_work)
+		switch_work(work);
+}
+
 /* Unlike SIG_IGN, a handler is not handed down to the command. */
 static void do_nothing(UNUSED int signal, UNUSED siginfo_t *info, UNUSED void *context)
 {
@@ -40,13 +49,15 @@ static struct caught_signal {
 	bool even_if_ignored; /* as SIGINT is in a shell's background job; nohup means it */
 	struct sigaction previous;
 } caught_signals[] = {
-	{ on_stop, SIGINT, true }, { on_stop, SIGTERM, true }, { on_stop, SIGHUP },
-	{ do_nothing, SIGPIPE },   { do_nothing, SIGXFSZ },    { do_nothing, SIGCHLD, true },
+	{ on_stop, SIGINT, true },    { on_stop, SIGTERM, true }, { on_stop, SIGHUP },
+	{ do_nothing, SIGPIPE },      { do_nothing, SIGXFSZ },	  { do_nothing, SIGCHLD, true },
+	{ on_switch, SIGUSR2, true },
 };
 
-void signals_catch(stop_function *stop, void *work)
+void signals_catch(stop_function *stop, void (*switch_output)(void *work), void *work)
 {
 	stop_work = stop;
+	switch_work = switch_output;
 	stoppable = work;
 	stops = 0;
 	for (size_t index = 0; index < ARRAY_SIZE(caught_signals); index++) {

@@ -5,6 +5,7 @@
 typedef void stop_function(void *work, int signal);
 
 /* Until the release, SIGINT, SIGTERM and SIGHUP call `stop`, and a closed pipe or a file past its
- * size limit is an error of the write and no signal. */
-void signals_catch(stop_function *stop, void *work);
+ * size limit is an error of the write and no signal. SIGUSR2 calls `switch_output`, if there is
+ * one. */
+void signals_catch(stop_function *stop, void (*switch_output)(void *work), void *work);
 void signals_release(void);

@@ -125,6 +125,16 @@ struct record {
 	};
 };
 
+/* The member that points at its name or path, or NULL. */
+static inline const char **record_text(struct record *record)
+{
+	if (record->type == WIRE_RECORD_MMAP || record->type == WIRE_RECORD_MMAP2)
+		return &record->mmap.path;
+	if (record->type == WIRE_RECORD_KSYMBOL)
+		return &record->ksymbol.name;
+	return record->type == WIRE_RECORD_COMM ? &record->comm.name : NULL;
+}
+
 /* As perf names the type, without "PERF_RECORD_". NULL if it is unknown. */
 const char *record_type_name(uint32_t type);
 

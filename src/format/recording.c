@@ -1,7 +1,14 @@
 #include "format/recording.h"
 
+#include <errno.h>
+
+#include "base/file.h"
 #include "base/workers.h"
 #include "format/logical_events.h"
+#include "format/pieces/folder.h"
+#include "format/pieces/listing.h"
+#include "format/pieces/rebase.h"
+#include "format/pieces/span.h"
 #include "format/read/normaliser.h"
 #include "format/read/scan.h"
 #include "format/read/spool.h"
@@ -33,13 +40,19 @@ static struct error *read_records(struct opening *opening)
 
 static struct error *read_all(struct opening *opening)
 {
+	const struct recording_options *options = opening->options;
+
+	if (!options->is_piece && !options->opened && path_has_pieces(options->path))
+		return opening_read_pieces(opening);
 	TRY(opening_find_segments(opening));
-	TRY(read_records(opening));
+	if (!options->head_only)
+		TRY(read_records(opening));
 	TRY(features_apply(opening));
 	TRY(schema_find_logical_events(&opening->recording->schema));
 	TRY(surveys_conclude(opening));
 	vector_for_each(mark, &opening->recording->source->marks)
 		TRY(input_mark_check(mark));
+	TRY(recording_apply_span(opening->recording, options));
 	return opening_warn(opening);
 }
 
@@ -52,6 +65,9 @@ static struct error *with_name(const struct recording *recording, struct error *
 
 struct error *recording_open(const struct recording_options *options, struct recording **result)
 {
+	bool needs_end;
+
+	TRY(span_check(options, &needs_end));
 	AUTO(recording) struct recording *recording = calloc(1, sizeof(*recording));
 
 	TRY_ALLOC(recording && (recording->source = calloc(1, sizeof(*recording->source))));
@@ -64,6 +80,7 @@ struct error *recording_open(const struct recording_options *options, struct rec
 	struct error *error = with_name(recording, read_all(&opening));
 
 	vector_deinit(&opening.segments);
+	vector_deinit(&opening.part_records.bodies);
 	map_deinit(&opening.record_counts);
 	map_deinit(&opening.sightings);
 	if (!error)
@@ -76,6 +93,7 @@ void recording_header_deinit(struct recording_header *header)
 	vector_deinit(&header->command_line);
 	vector_deinit(&header->build_ids);
 	vector_deinit(&header->parts);
+	vector_deinit(&header->clock.anchors);
 	vector_deinit(&header->other_features);
 }
 
@@ -88,6 +106,9 @@ static void source_destroy(struct recording_source *source)
 	vector_deinit(&source->descriptors);
 	vector_deinit(&source->marks);
 	vector_deinit(&source->extents);
+	vector_for_each(rebasing, &source->rebasings)
+		map_deinit(&(*rebasing)->ids);
+	vector_deinit(&source->rebasings);
 	arena_deinit(&source->arena);
 	free(source);
 }
@@ -102,6 +123,7 @@ void recording_destroy(struct recording *recording)
 	vector_deinit(&recording->form.unknown_features);
 	vector_deinit(&recording->form.damaged_features);
 	vector_deinit(&recording->form.damage);
+	vector_deinit(&recording->pieces);
 	vector_deinit(&recording->chunks);
 	vector_deinit(&recording->lifecycle);
 	vector_deinit(&recording->sightings);
@@ -137,6 +159,19 @@ static struct error *read_extent(const struct recording_source *source, const st
 	return NULL;
 }
 
+static struct error *open_and_read(const struct recording_source *source, struct extent extent,
+				   struct chunk_buffer *buffer)
+{
+	AUTO_CLOSE int reopened =
+		extent.fd < 0 ? file_open_regular(source->directory, extent.rebasing->name) : -1;
+
+	if (extent.fd < 0 && (extent.fd = reopened) < 0)
+		return error_with_remedy(
+			error_from_errno(errno, "cannot open its piece %s", extent.rebasing->name),
+			"If its recorder has deleted that, read again, from a later --since.");
+	return read_extent(source, &extent, buffer);
+}
+
 struct error *recording_read_chunk(const struct recording *recording, size_t index,
 				   struct chunk_buffer *buffer, struct record_walk *walk)
 {
@@ -151,8 +186,11 @@ struct error *recording_read_chunk(const struct recording *recording, size_t ind
 		buffer->capacity = buffer->bytes ? capacity : 0;
 		TRY_ALLOC(buffer->bytes);
 	}
+	TRY(with_name(recording, open_and_read(recording->source, *extent, buffer)));
+	if (extent->is_rebased)
+		size = rebase_records(extent->rebasing, &recording->schema, buffer->bytes, size);
 	*walk = (struct record_walk){ buffer->bytes, buffer->bytes + size, extent->position };
-	return with_name(recording, read_extent(recording->source, extent, buffer));
+	return NULL;
 }
 
 void chunk_buffer_deinit(struct chunk_buffer *buffer)

@@ -10,6 +10,7 @@
 #include "base/notices.h"
 #include "base/progress.h"
 #include "format/record.h"
+#include "format/wall_clock.h"
 #include "types/architecture.h"
 
 /* A pipe of which the caller has read the first bytes. */
@@ -24,6 +25,18 @@ struct recording_options {
 	unsigned threads; /* 0 for all */
 	struct progress progress;
 	const struct opened_input *opened; /* if not NULL, `path` only names it */
+	/* The span to choose, as users write it: a date and time, "+1.5s" or "-5m". May be NULL. */
+	const char *since;
+	const char *until;
+	/* For a folder's own reading of its pieces. */
+	bool is_piece; /* only a regular file will do */
+	bool head_only; /* no record is read */
+};
+
+/* Both ends are inside. */
+struct time_span {
+	uint64_t first;
+	uint64_t last;
 };
 
 struct chunk {
@@ -54,6 +67,7 @@ enum part_kind {
 	PART_ASKED_NAMES = 3, /* of the functions that were probed */
 	PART_RECORDER = 4, /* how it was recorded, and what the recorder could not do */
 	PART_MISSED = 5, /* what the samples miss, and where records are missing */
+	PART_PIECE = 6, /* steps of the time of day, and what joins a piece to the one before */
 	PART_NAME_GAPS = 11, /* why the stored names may lack something */
 };
 
@@ -62,6 +76,10 @@ struct part {
 	uint32_t version;
 	const uint8_t *bytes; /* little-endian on every host */
 	size_t size;
+	/* In a folder: what to add to the times in it, and when its piece began (0 for the first).
+	 */
+	uint64_t time_shift;
+	uint64_t start_time;
 };
 
 /* A section of the header, in the host's byte order. */
@@ -84,6 +102,7 @@ struct recording_header {
 	VECTOR(const char *) command_line;
 	VECTOR(struct recorded_build_id) build_ids;
 	VECTOR(struct part) parts;
+	struct wall_clock clock;
 	bool from_simpleperf;
 	struct feature simpleperf_files; /* the symbols of its sampled files */
 	/* The formats of tracepoints, as perf stores them. The writer makes it if it is NULL. */
@@ -99,6 +118,7 @@ enum recording_kind {
 	RECORDING_FILE,
 	RECORDING_PIPE,
 	RECORDING_DIRECTORY,
+	RECORDING_PIECES,
 };
 
 struct record_count {
@@ -143,6 +163,20 @@ struct recording_totals {
 	uint64_t unknown;
 };
 
+/* One file of a recording that is made in several. */
+struct piece {
+	const char *name; /* within its folder; NULL if it was opened alone */
+	uint64_t start_time;
+	uint64_t end_time;
+	uint64_t boot; /* differs with each start of a machine */
+	bool continues; /* the one before, with no gap */
+	bool unfinished;
+	/* Raw records that say what each thread was doing at the start: its last context switch,
+	 * after the sample of that. They are none of this piece's own. */
+	const uint8_t *carried;
+	size_t carried_size;
+};
+
 /* Constant once open. */
 struct recording {
 	struct schema schema;
@@ -150,6 +184,10 @@ struct recording {
 	struct recording_form form;
 	struct recording_totals totals;
 	bool has_timestamps;
+	struct time_span covered; /* from the start of the sampling to its end */
+	bool has_chosen_span;
+	struct time_span chosen; /* by the options' `since` and `until`; every selection obeys it */
+	VECTOR(struct piece) pieces; /* in time order; none unless it was recorded in pieces */
 	VECTOR(struct chunk) chunks; /* in the order of the input */
 	/* Each COMM, FORK, EXIT, MMAP, MMAP2, KSYMBOL and LOST record, by time, then position. */
 	VECTOR(struct record) lifecycle;

@@ -50,6 +50,7 @@ static struct error *check_options(const struct recorder_options *options)
 struct error *recorder_create(const struct recorder_options *options, struct recorder **result)
 {
 	TRY(check_options(options));
+	TRY(piece_options_check(&options->pieces, options->path));
 
 	AUTO(recorder) struct recorder *recorder = calloc(1, sizeof(*recorder));
 
@@ -96,6 +97,7 @@ void recorder_destroy(struct recorder *recorder)
 	vector_deinit(&recorder->header.command_line);
 	vector_deinit(&recorder->header.build_ids);
 	vector_deinit(&recorder->header.parts);
+	vector_deinit(&recorder->header.clock.anchors);
 	output_deinit(&recorder->part_bytes);
 	arena_deinit(&recorder->arena);
 	notices_deinit(&recorder->notices);
@@ -143,6 +145,11 @@ void recorder_stop(struct recorder *recorder, int signal)
 	recorder->stop_signal = signal;
 	recorder->stop_requests++;
 	wakeup_send(recorder->wakeup_fd);
+}
+
+void recorder_switch_output(struct recorder *recorder)
+{
+	recorder->pipeline.switch_asked_at = record_clock_now(recorder->plan.clock_offset);
 }
 
 struct recorder_totals recorder_totals(const struct recorder *recorder)

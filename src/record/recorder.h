@@ -15,6 +15,7 @@
 #include "format/recording.h"
 #include "record/control.h"
 #include "record/events/kernel.h"
+#include "record/output/pieces/options.h"
 
 enum {
 	RECORDER_DEFAULT_FREQUENCY = 999,
@@ -105,6 +106,7 @@ struct recorder_options {
 	size_t ring_size; /* bytes for each CPU; 0 to fit the rate and the locked memory */
 
 	const char *path; /* "-" for standard output; NULL for no file at all */
+	struct piece_options pieces;
 	int compression; /* zstd's level, or 0 */
 	bool no_arguments; /* keeps programs' arguments out of the file */
 	char *const *own_command_line; /* for the file's header; may be NULL */
@@ -145,6 +147,9 @@ MUST_USE struct error *recorder_wait(struct recorder *recorder);
  * that still runs is sent `signal`, unless that is 0 because the terminal has sent it already.
  * A second call shortens the wait for the command. */
 void recorder_stop(struct recorder *recorder, int signal);
+
+/* Asks for a new piece, if it records in pieces. Safe wherever recorder_stop() is. */
+void recorder_switch_output(struct recorder *recorder);
 
 /* The figures so far. Safe on any thread. */
 struct recorder_totals recorder_totals(const struct recorder *recorder);

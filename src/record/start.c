@@ -88,7 +88,7 @@ static struct error *start_threads(struct start *start)
 	else
 		TRY(sampler_reserve(&recorder->sampler, MAX(recorder->scope.cgroups.count, 1)));
 	TRY(rings_open(&recorder->rings, &recorder->plan));
-	TRY(drain_start(&recorder->rings, &recorder->queue, recorder->destination.fd >= 0,
+	TRY(drain_start(&recorder->rings, &recorder->queue, recorder->options.path,
 			&recorder->drain));
 	start->sideband = (struct sideband){ recorder->drain, &recorder->queue };
 	return pipeline_start(&recorder->pipeline, &recorder->queue, recorder->wakeup_fd);
@@ -206,6 +206,14 @@ static struct error *make_header(struct recorder *recorder)
 		if (options->no_arguments && options->command && *word == options->command[0])
 			break;
 	}
+	if (plan_has(&recorder->plan, CAPABILITY_CLOCK_ID)) {
+		struct clock_anchor now = record_clock_anchor(recorder->plan.clock_offset);
+
+		now.time_of_day -= now.time - recorder->start_time;
+		now.time = recorder->start_time;
+		recorder->header.clock.clock_id = CLOCK_MONOTONIC;
+		TRY_ALLOC(wall_clock_add(&recorder->header.clock, now));
+	}
 	recorder->part.traits = traits_of(recorder);
 	recorder->part.stack_copy = plan_stack_copy(&recorder->plan);
 	return recorder_set_parts(recorder);
@@ -237,6 +245,22 @@ static struct error *open_pipeline(struct start *start)
 	return pipeline_add(&recorder->pipeline, &start->records);
 }
 
+static struct error *open_output(struct recorder *recorder)
+{
+	const struct recorder_options *options = &recorder->options;
+
+	if (pieces_are_wanted(&options->pieces) && !plan_has(&recorder->plan, CAPABILITY_CLOCK_ID))
+		return error_with_remedy(error_new(ERROR_UNSUPPORTED,
+						   "recording in pieces needs Linux 4.1 or later"),
+					 "Record one file at a time, with --duration.");
+	if (pieces_are_wanted(&options->pieces))
+		TRY(piece_writer_create(options->path, &options->pieces,
+					&recorder->pipeline.pieces));
+	if (options->path && !pieces_are_kept(&options->pieces))
+		TRY(destination_open(&recorder->destination, options->path));
+	return NULL;
+}
+
 static struct error *release_command(struct recorder *recorder)
 {
 	struct error *error = NULL;
@@ -262,8 +286,7 @@ struct error *recorder_start(struct recorder *recorder)
 
 	TRY(hold_command(recorder));
 	TRY(plan_negotiate(&recorder->plan, &start.trials, &recorder->notices));
-	if (recorder->options.path)
-		TRY(destination_open(&recorder->destination, recorder->options.path));
+	TRY(open_output(recorder));
 	start.python_source = python_reader_open(&recorder->python);
 	TRY(start_threads(&start));
 	TRY(cover_scope(&start));

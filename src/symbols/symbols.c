@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/workers.h"
 #include "symbols/dwarf/dwarf.h"
+#include "symbols/find/capture.h"
 #include "symbols/find/debuginfod.h"
 #include "symbols/jit/image.h"
 #include "symbols/kernel/kernel.h"
@@ -34,14 +35,13 @@ static bool find_build_id_cache(struct symbols *symbols)
 	return symbols->build_id_cache;
 }
 
-static struct error *load_stored_names(struct symbols *symbols,
-				       const struct symbols_options *options)
+struct error *symbols_add_stored_names(struct symbols *symbols, const struct names_part *part)
 {
-	struct error *error = stored_names_create(options->stored_names, options->stored_names_size,
-						  options->stored_names_version, &symbols->texts,
-						  &symbols->stored);
+	struct error *error = stored_names_add(&symbols->stored, part, &symbols->texts);
 
-	if (!error || error->kind == ERROR_NO_MEMORY)
+	if (!error)
+		return symbols_add_stored_runtimes(symbols);
+	if (error->kind == ERROR_NO_MEMORY)
 		return error;
 	symbols->stored_problem = texts_keep(&symbols->texts, error->message);
 	error_destroy(error);
@@ -94,10 +94,12 @@ struct error *symbols_create(const struct symbols_options *options, struct symbo
 	if (!own->symfs && !options->no_debuginfod && debuginfod_is_configured())
 		TRY_ALLOC(symbols->debuginfod = debuginfod_create());
 	if (options->stored_names)
-		TRY(load_stored_names(symbols, options));
+		TRY(symbols_add_stored_names(
+			symbols,
+			&(struct names_part){ options->stored_names, options->stored_names_size,
+					      options->stored_names_version }));
 	if (options->simpleperf.size)
 		TRY_ALLOC(load_simpleperf_names(symbols, &options->simpleperf));
-	TRY(symbols_add_stored_runtimes(symbols));
 	*created = TAKE(symbols);
 	return NULL;
 }
@@ -300,6 +302,8 @@ static bool is_due(const struct object *object)
 {
 	const unsigned patience = 3;
 
+	if (object->jit)
+		return object->idle_retirements && !jit_image_is_followed(object->jit);
 	return object->kind == OBJECT_FILE && object->idle_retirements >= patience;
 }
 
@@ -324,6 +328,8 @@ struct error *symbols_retire(struct symbols *symbols)
 	map_clear(&symbols->by_build_id);
 	vector_for_each(object, &symbols->objects) {
 		if (is_due(*object)) {
+			if ((*object)->jit)
+				jit_image_release((*object)->jit, (*object)->key.path);
 			object_destroy(*object);
 			continue;
 		}
@@ -413,6 +419,21 @@ const char *object_path(const struct object *object)
 const char *object_name(const struct object *object)
 {
 	return object->name;
+}
+
+const struct object_key *object_recorded_key(const struct object *object)
+{
+	return &object->key;
+}
+
+bool object_is_own_symbol(const struct object *object)
+{
+	return object->is_own_symbol;
+}
+
+bool object_has_ended(const struct object *object)
+{
+	return object->kind == OBJECT_JIT && !jit_image_is_followed(object->jit);
 }
 
 struct build_id object_build_id(const struct object *object)

@@ -87,14 +87,26 @@ MUST_USE struct error *symbols_kernel_code(struct symbols *symbols, const char *
 struct object *symbols_next_at_path(struct symbols *symbols, const char *path,
 				    const struct build_id *build_id, size_t *position);
 
-/* For a run without end. Frees the files that have been neither asked for by their key nor kept
- * since a few calls ago, with the texts that came from them. */
+/* For a run without end. Frees the files and JIT code that have been neither asked for by their key
+ * nor kept since a few calls ago, with the texts that came from them. */
 MUST_USE struct error *symbols_retire(struct symbols *symbols);
 void object_keep(struct object *object);
 /* Between these two nothing is retired, so that another thread may use the objects. */
 void symbols_hold(struct symbols *symbols);
 void symbols_release(struct symbols *symbols);
 
+/* One PART_NAMES of several: see struct part. */
+struct names_part {
+	const void *bytes;
+	size_t size;
+	uint32_t version;
+	uint64_t time_shift;
+	uint64_t start_time;
+};
+
+/* Adds to the stored names, before any object is asked for. Copies the part. */
+MUST_USE struct error *symbols_add_stored_names(struct symbols *symbols,
+						const struct names_part *part);
 /* Why the stored names are not used, or NULL. */
 const char *symbols_stored_names_problem(const struct symbols *symbols);
 

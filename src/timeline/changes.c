@@ -295,6 +295,21 @@ struct error *timeline_sight(struct timeline *timeline, struct when when)
 	return NULL;
 }
 
+struct error *timeline_appear(struct timeline *timeline, struct when when)
+{
+	const struct task *task = known_task(timeline, when.pid, when.tid);
+	struct process *process = holder_of_pid(timeline, when.pid);
+	bool lives = process && process->live_tasks;
+
+	if (when.pid <= 0 || when.tid <= 0 ||
+	    (task && (task->end == TIME_NEVER || (lives && when.tid == when.pid))))
+		return NULL;
+	if (!lives)
+		process = new_process(timeline, when.pid, when.time, IMAGE_RUNNING);
+	TRY_ALLOC(process && new_task(timeline, process, when.tid, when.time));
+	return NULL;
+}
+
 static struct error *map_into(struct timeline *timeline, struct image *image, uint64_t time,
 			      const struct mapping *mapping)
 {
@@ -373,7 +388,7 @@ struct error *timeline_set_arguments(struct timeline *timeline, int32_t pid, uin
 		return NULL;
 	struct image *image = stored_image_at(process, time);
 
-	TRY_ALLOC(image->arguments = arena_substring(&timeline->arena, arguments, size));
+	TRY_ALLOC(image->arguments = store_arguments(timeline, arguments, size));
 	/* A program that has rewritten its arguments may have left the last one open. */
 	image->arguments_size = size + (arguments[size - 1] != '\0');
 	return NULL;

@@ -44,8 +44,8 @@ static bool copy_image(struct timeline_copier *copier, const struct image *from,
 		return false;
 	if (from->path && !(to->path = interner_string(&copier->to->names, from->path)))
 		return false;
-	if (from->arguments && !(to->arguments = arena_copy(&copier->to->arena, from->arguments,
-							    from->arguments_size)))
+	if (from->arguments &&
+	    !(to->arguments = store_arguments(copier->to, from->arguments, from->arguments_size)))
 		return false;
 	return copy_versions(copier, from, to);
 }

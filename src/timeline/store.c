@@ -112,6 +112,15 @@ bool store_name(struct timeline *timeline, struct task *task, struct task_name n
 	return true;
 }
 
+const char *store_arguments(struct timeline *timeline, const char *arguments, size_t size)
+{
+	uint32_t id;
+
+	return interner_add(&timeline->names, arguments, size, &id)
+		       ? interner_key(&timeline->names, id)
+		       : NULL;
+}
+
 bool store_version(struct timeline *timeline, struct image *image, struct space_version version)
 {
 	struct space_version *versions =

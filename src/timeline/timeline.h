@@ -116,6 +116,9 @@ MUST_USE struct error *timeline_map_kernel(struct timeline *timeline, uint64_t t
 /* Makes sure that there is a task for a thread that was sampled. */
 MUST_USE struct error *timeline_sight(struct timeline *timeline, struct when when);
 
+/* Likewise for a thread that is found running after a gap. If it is new, its life starts there. */
+MUST_USE struct error *timeline_appear(struct timeline *timeline, struct when when);
+
 /* Links the processes that /proc listed before their parents. Call it after the last change. */
 void timeline_settle(struct timeline *timeline);
 

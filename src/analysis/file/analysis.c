@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "analysis/model/execs.h"
+#include "analysis/model/gaps.h"
 #include "analysis/model/task_part.h"
 #include "base/text.h"
 #include "base/workers.h"
@@ -12,20 +13,20 @@
 static struct error *init_model(struct analysis *analysis, struct symbols_options options)
 {
 	const struct recording_header *header = &analysis->recording->header;
-	const struct part *names = recording_part(analysis->recording, PART_NAMES);
 
 	options.kernel_release = header->kernel_release;
 	options.architecture = header->architecture;
-	if (names) {
-		options.stored_names = names->bytes;
-		options.stored_names_size = names->size;
-		options.stored_names_version = names->version;
-	}
 	options.simpleperf = (struct simpleperf_section){ header->simpleperf_files.bytes,
 							  header->simpleperf_files.size,
 							  header->simpleperf_files.id ==
 								  FEATURE_SIMPLEPERF_PROTO_FILES };
 	TRY(model_init(&analysis->model, &options));
+	vector_for_each(part, &header->parts)
+		if (part->kind == PART_NAMES)
+			TRY(symbols_add_stored_names(
+				analysis->model.symbols,
+				&(struct names_part){ part->bytes, part->size, part->version,
+						      part->time_shift, part->start_time }));
 
 	const char *problem = symbols_stored_names_problem(analysis->model.symbols);
 
@@ -90,25 +91,61 @@ static struct error *sight_before(struct analysis *analysis, size_t *next, uint6
 	return NULL;
 }
 
+struct replay {
+	size_t record;
+	size_t sighting;
+	size_t piece; /* the last that has begun */
+};
+
+/* Crosses the gaps before the next record, and takes the preambles that end them. */
+static struct error *cross_gaps(struct analysis *analysis, struct replay *next)
+{
+	const struct recording *recording = analysis->recording;
+	const struct record *records = recording->lifecycle.items;
+	size_t count = recording->lifecycle.count;
+
+	for (; next->piece + 1 < recording->pieces.count; next->piece++) {
+		const struct piece *piece = &recording->pieces.items[next->piece + 1];
+		size_t first = next->record;
+
+		if (first < count && records[first].origin.time < piece->start_time)
+			break;
+		if (piece->continues)
+			continue;
+		while (next->record < count &&
+		       records[next->record].origin.time == piece->start_time)
+			next->record++;
+		TRY(sight_before(analysis, &next->sighting, piece->start_time));
+		TRY(model_cross_gap(&analysis->model, piece - 1, piece,
+				    count ? records + first : NULL, next->record - first));
+	}
+	return NULL;
+}
+
 static struct error *build_timeline(struct analysis *analysis)
 {
 	const struct recording *recording = analysis->recording;
 	struct timeline *timeline = analysis->model.timeline;
 	AUTO_FREE uint8_t *verdicts = calloc(recording->lifecycle.count + 1, 1);
-	size_t sighted = 0;
+	struct replay next = { 0 };
 
 	TRY_ALLOC(verdicts);
 	TRY(execs_judge(recording, analysis->threads, verdicts));
-	for (size_t i = 0; i < recording->lifecycle.count; i++) {
+	for (;;) {
+		TRY(cross_gaps(analysis, &next));
+		size_t i = next.record++;
+
+		if (i == recording->lifecycle.count)
+			break;
 		const struct record *record = &recording->lifecycle.items[i];
 
 		if (i % 4096 == 4095)
 			TRY(progress_report(&analysis->progress, "following tasks", i,
 					    recording->lifecycle.count));
-		TRY(sight_before(analysis, &sighted, record->origin.time));
+		TRY(sight_before(analysis, &next.sighting, record->origin.time));
 		TRY(apply(analysis, record, verdicts[i]));
 	}
-	TRY(sight_before(analysis, &sighted, TIME_NEVER));
+	TRY(sight_before(analysis, &next.sighting, TIME_NEVER));
 	timeline_settle(timeline);
 	for (size_t id = 0; id < timeline_image_count(timeline); id++) {
 		analysis->execs.flagged +=
@@ -117,7 +154,8 @@ static struct error *build_timeline(struct analysis *analysis)
 			timeline_image(timeline, id)->origin == IMAGE_EXEC_INFERRED;
 	}
 	TRY_ALLOC(name_gaps_load(recording_part(recording, PART_NAME_GAPS), &analysis->notices));
-	return task_part_load(recording_part(recording, PART_TASKS), timeline, &analysis->notices);
+	return task_parts_load(recording->header.parts.items, recording->header.parts.count,
+			       timeline, &analysis->notices);
 }
 
 struct error *analysis_open(const struct analysis_options *options, struct analysis **analysis)

@@ -102,6 +102,17 @@ struct counted_event event_counted_as(const struct filter *filter, const struct 
 	return (struct counted_event){ event->index, event->name };
 }
 
+/* A span of which nothing is left stays, with its first time after its last. */
+static struct error *narrow_times(struct selection *selection, struct time_span chosen)
+{
+	if (!selection->spans.count)
+		TRY_ALLOC(vector_push(&selection->spans, chosen));
+	vector_for_each(span, &selection->spans)
+		*span = (struct time_span){ MAX(span->first, chosen.first),
+					    MIN(span->last, chosen.last) };
+	return NULL;
+}
+
 static struct error *check_events(const struct filter *filter, const struct schema *schema)
 {
 	vector_for_each(event, &schema->events)
@@ -137,7 +148,9 @@ struct error *selection_init(struct selection *selection, const struct filter *f
 		TRY(check_events(filter, &recording->schema));
 	if (filter->cpus)
 		TRY(check_cpus(&recording->schema));
-	return filter->times ? parse_times(selection, recording) : NULL;
+	if (filter->times)
+		TRY(parse_times(selection, recording));
+	return recording->has_chosen_span ? narrow_times(selection, recording->chosen) : NULL;
 }
 
 void selection_deinit(struct selection *selection)

@@ -6,11 +6,6 @@
 #include "analysis/weights/waiting.h"
 #include "profile/filter.h"
 
-struct time_span {
-	uint64_t first;
-	uint64_t last;
-};
-
 struct selection {
 	struct filter filter;
 	const char *host;

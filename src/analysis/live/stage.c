@@ -374,6 +374,7 @@ static struct error *release_until(struct live_stage *stage, uint64_t time)
 static struct error *retire(struct live_stage *stage)
 {
 	assert(stage->retired_at <= stage->model_time);
+	stage->changes += (size_t)symbols_take_ended_code(stage->model.symbols);
 	if (stage->changes < CHANGES_BEFORE_RETIRING + timeline_task_count(stage->model.timeline) ||
 	    stage->model_time - stage->retired_at < 2 * RETIREMENT_DELAY)
 		return NULL;

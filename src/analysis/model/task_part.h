@@ -7,11 +7,17 @@
 #include "format/recording.h"
 #include "timeline/timeline.h"
 
-/* Appends the entries of what timeline_retire() would drop at `time`, or with TIME_NEVER of all. A
- * lack of memory sticks in the output. */
-void task_part_write(const struct timeline *timeline, uint64_t time, struct output *output);
+struct task_choice {
+	uint64_t retired_at; /* only what timeline_retire() would drop then; TIME_NEVER for all */
+	uint64_t started_since;
+	uint64_t file_start; /* of a piece, whose reader has seen nothing earlier; else 0 */
+};
 
-/* Gives them to a timeline that is otherwise whole. `part` may be NULL. One that is damaged or of a
- * newer version is a notice, and no error. */
-MUST_USE struct error *task_part_load(const struct part *part, struct timeline *timeline,
-				      struct notices *notices);
+/* Appends entries. A lack of memory sticks in the output. */
+void task_part_write(const struct timeline *timeline, struct task_choice choice,
+		     struct output *output);
+
+/* Gives those of each PART_TASKS to a timeline that is otherwise whole. A part that is damaged or
+ * of a newer version is a notice, and no error. */
+MUST_USE struct error *task_parts_load(const struct part *parts, size_t count,
+				       struct timeline *timeline, struct notices *notices);

@@ -34,6 +34,11 @@ struct ledger {
 	void *context;
 	struct thread *threads; /* by task id */
 	uint64_t last_loss; /* the time of the latest LOST record */
+	size_t task_count;
+	/* Of the run of pieces with no gap that is being read, or else of all. */
+	uint64_t start_time;
+	uint64_t end_time;
+	size_t next_piece;
 };
 
 static bool is_software(const struct event *event, enum wire_software_event config)
@@ -193,7 +198,7 @@ static void begin(const struct ledger *ledger, struct thread *thread, bool was_w
 	const struct task *task = thread->task;
 	const struct image *first_exec = task->process->first_image->next;
 
-	thread->since = MAX(task->start, ledger->plan->start_time);
+	thread->since = MAX(task->start, ledger->start_time);
 	/* A command is recorded from its exec on. */
 	if (!task->start && !ledger->plan->attached && first_exec && !was_waiting)
 		thread->since = MAX(thread->since, first_exec->start);
@@ -201,7 +206,7 @@ static void begin(const struct ledger *ledger, struct thread *thread, bool was_w
 		thread->state = THREAD_RUNNING;
 	else
 		thread->state =
-			task->start >= ledger->plan->start_time ? THREAD_RUNNABLE : THREAD_BLOCKED;
+			task->start >= ledger->start_time ? THREAD_RUNNABLE : THREAD_BLOCKED;
 }
 
 /* The thread is on a CPU at `time`, also where the record of its switch in was lost. */
@@ -228,7 +233,7 @@ static void forget(struct thread *thread)
 
 static struct error *end(struct ledger *ledger, struct thread *thread)
 {
-	uint64_t time = MIN(thread->task->end, ledger->plan->end_time);
+	uint64_t time = MIN(thread->task->end, ledger->end_time);
 
 	skip_gap(ledger, thread, time, true);
 	TRY(advance(ledger, thread, time));
@@ -309,31 +314,87 @@ static struct error *take_record(struct ledger *ledger, const struct raw_record 
 	return NULL;
 }
 
-static struct error *go_through(struct ledger *ledger, size_t task_count)
+static struct error *take(struct ledger *ledger, const struct raw_record *raw)
+{
+	return raw->type == WIRE_RECORD_SAMPLE ? take_sample(ledger, raw)
+					       : take_record(ledger, raw);
+}
+
+/* Begins the next run of pieces, with the threads in the states that it was handed. */
+static struct error *begin_run(struct ledger *ledger)
+{
+	const struct recording *recording = ledger->analysis->recording;
+	struct raw_record raw;
+
+	ledger->start_time = ledger->plan->start_time;
+	ledger->end_time = ledger->plan->end_time;
+	if (!recording->pieces.count)
+		return NULL;
+	const struct piece *pieces = recording->pieces.items, *first = &pieces[ledger->next_piece];
+	struct record_walk carried = { first->carried, first->carried, 1 };
+
+	if (ledger->next_piece++)
+		ledger->start_time = first->start_time + 1;
+	while (ledger->next_piece < recording->pieces.count && pieces[ledger->next_piece].continues)
+		ledger->next_piece++;
+	if (ledger->next_piece < recording->pieces.count)
+		ledger->end_time = pieces[ledger->next_piece - 1].end_time;
+	if (first->carried)
+		carried.end += first->carried_size;
+	while (record_walk_next(&carried, &raw))
+		TRY(take(ledger, &raw));
+	return NULL;
+}
+
+static struct error *end_run(struct ledger *ledger)
+{
+	for (struct thread *thread = ledger->threads; thread < ledger->threads + ledger->task_count;
+	     thread++) {
+		const struct task *task = thread->task;
+		bool was_watched = task->start || (task->only_scanned && ledger->plan->attached);
+
+		/* It slept throughout, or never got to run. */
+		if (thread->state == THREAD_UNSEEN && was_watched && task->tid > 0 &&
+		    task->start <= ledger->end_time)
+			begin(ledger, thread, true);
+		if (thread->state != THREAD_UNSEEN && thread->state != THREAD_ENDED)
+			TRY(end(ledger, thread));
+		/* It lives on after the gap. */
+		if (task->end > ledger->end_time && thread->state == THREAD_ENDED)
+			*thread = (struct thread){ task, .cpu = CPU_UNKNOWN };
+	}
+	return NULL;
+}
+
+/* No time is counted in a gap between pieces. NULL stands for the end of the records. */
+static struct error *cross_gaps(struct ledger *ledger, const struct raw_record *next)
+{
+	const struct recording *recording = ledger->analysis->recording;
+	struct origin origin;
+
+	while (ledger->next_piece < recording->pieces.count &&
+	       (!next || (origin_decode(&recording->schema, next, &origin) &&
+			  origin.time >= recording->pieces.items[ledger->next_piece].start_time))) {
+		TRY(end_run(ledger));
+		TRY(begin_run(ledger));
+	}
+	return NULL;
+}
+
+static struct error *go_through(struct ledger *ledger)
 {
 	AUTO(stream) struct stream *stream = NULL;
 	const struct raw_record *raw;
 
 	TRY(stream_create(ledger->analysis, &stream));
+	TRY(begin_run(ledger));
 	for (;;) {
 		TRY(stream_next(stream, &raw));
+		TRY(cross_gaps(ledger, raw));
 		if (!raw)
-			break;
-		TRY(raw->type == WIRE_RECORD_SAMPLE ? take_sample(ledger, raw)
-						    : take_record(ledger, raw));
+			return end_run(ledger);
+		TRY(take(ledger, raw));
 	}
-	for (struct thread *thread = ledger->threads; thread < ledger->threads + task_count;
-	     thread++) {
-		const struct task *task = thread->task;
-		bool was_watched = task->start || (task->only_scanned && ledger->plan->attached);
-
-		/* It slept through the whole recording, or never got to run. */
-		if (thread->state == THREAD_UNSEEN && was_watched && task->tid > 0)
-			begin(ledger, thread, true);
-		if (thread->state != THREAD_UNSEEN && thread->state != THREAD_ENDED)
-			TRY(end(ledger, thread));
-	}
-	return NULL;
 }
 
 struct error *waiting_for_each(const struct analysis *analysis, const struct waiting_plan *plan,
@@ -341,13 +402,13 @@ struct error *waiting_for_each(const struct analysis *analysis, const struct wai
 {
 	size_t count = timeline_task_count(analysis->model.timeline);
 	AUTO_FREE struct thread *threads = calloc(count + 1, sizeof(*threads));
-	struct ledger ledger = { analysis, plan, visit, context, threads };
+	struct ledger ledger = { analysis, plan, visit, context, threads, .task_count = count };
 
 	TRY_ALLOC(threads);
 	for (size_t id = 0; id < count; id++)
 		threads[id] = (struct thread){ timeline_task(analysis->model.timeline, id),
 					       .cpu = CPU_UNKNOWN };
-	struct error *error = go_through(&ledger, count);
+	struct error *error = go_through(&ledger);
 
 	for (size_t id = 0; id < count; id++)
 		forget(&threads[id]);

@@ -6,6 +6,7 @@
 #include "cli/console.h"
 #include "cli/control.h"
 #include "cli/personality.h"
+#include "cli/piece_flags.h"
 #include "cli/record_flags.h"
 #include "format/branch_filter.h"
 #include "format/write/writer.h"
@@ -132,8 +133,6 @@ static const struct flag field_flags[] = {
 	}
 
 static const char use_perf[] = "Record with perf for that; perfline reads its files.";
-static const char one_file[] =
-	"Record in pieces with --duration, and join them with `perfline merge`.";
 static const char own_threads[] =
 	"perfline chooses its threads and its moments to write by itself.";
 
@@ -175,12 +174,11 @@ static const struct flag perf_flags[] = {
 	REFUSED("clang-opt", 0, use_perf),
 	REFUSED("dry-run", 0, "Record `true` with -o /dev/null."),
 	REFUSED("debuginfod", 0, "Set DEBUGINFOD_URLS."),
-	REFUSED("max-size", 0, "Limit the time with --duration."),
+	REFUSED("max-size", 0,
+		"Limit the time with --duration, or keep the newest with --keep SIZE."),
 	REFUSED("timestamp-filename", 0, "Name the file with -o."),
 	REFUSED("timestamp-boundary", 0, "`perfline info` shows the times of any recording."),
-	REFUSED("switch-output", 0, one_file),
-	REFUSED("switch-output-event", 0, one_file),
-	REFUSED("switch-max-files", 0, one_file),
+	REFUSED("switch-output-event", 0, "Use --switch-output, and send SIGUSR2."),
 	REFUSED("threads", 0, own_threads),
 	REFUSED("num-thread-synthesize", 0, own_threads),
 	REFUSED("affinity", 0, own_threads),
@@ -211,7 +209,7 @@ static void show_summary(const struct recorder_options *options,
 				       : "None of the functions was called.";
 	else if (!totals->samples && !options->off_cpu)
 		next = record_no_samples_remedy;
-	else if (strcmp(path, DEFAULT_PATH) != 0)
+	else if (strcmp(path, DEFAULT_PATH) != 0 || pieces_are_wanted(&options->pieces))
 		next = NULL;
 	console_notice(next, "wrote %" PRIu64 " sample%s to %s (%.1f %s)", totals->samples,
 		       text_plural(totals->samples), strcmp(path, "-") ? path : "standard output",
@@ -261,7 +259,9 @@ static struct error *run_record(struct invocation *invocation)
 	if (!invocation->operand_count && !record_has_target(&settings->record))
 		settings->record.options.targets.all_cpus = personality->records_machine;
 	TRY(record_options(&settings->record, invocation, &options));
-	options.path = options.path ?: default_path();
+	if (!options.path && !pieces_are_kept(&options.pieces))
+		options.path = default_path();
+	piece_options_use_console(&options.pieces, settings->quiet);
 	options.on_control = settings->quiet ? NULL : on_control;
 	options.sample_fields = sample_fields(settings);
 	if (settings->calls.count)
@@ -296,6 +296,7 @@ const struct command record_command = {
 			"perfline record -p 812 --duration 10",
 			"perfline record --off-cpu -- ./server",
 			"sudo perfline record -a --duration 5",
+			"sudo perfline record -a -F 49 --keep 24h --keep 1G -o /var/lib/perfline",
 			NULL,
 		},
 	.groups =
@@ -304,6 +305,7 @@ const struct command record_command = {
 			{ "Sampling", sampling_flags, SETTING(record) },
 			{ "Waiting", off_cpu_flags, SETTING(record) },
 			{ "Targets", target_flags, SETTING(record) },
+			{ "Pieces", piece_flags, SETTING(record.options.pieces) },
 			{ "More to record", field_flags },
 			{ NULL, perf_flags },
 			{ 0 },

@@ -341,7 +341,7 @@ static struct error *run_stat(struct invocation *invocation)
 	printer.view.plain_numbers = !settings->big_numbers;
 	if (!settings->view.json && !settings->view.separator)
 		setlocale(LC_NUMERIC, "");
-	signals_catch(stop, counting);
+	signals_catch(stop, NULL, counting);
 	struct error *error = count(invocation, counting, &printer);
 
 	signals_release();

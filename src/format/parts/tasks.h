@@ -1,5 +1,5 @@
 /* PART_TASKS: what the recorder learned of tasks and no record of the kernel's can hold. It is a
- * run of entries that each stand alone. docs/internals/formats.md has the bytes. */
+ * run of entries, and a file may have several. docs/internals/formats.md has the bytes. */
 #pragma once
 
 #include "base/cursor.h"
@@ -12,6 +12,8 @@ enum {
 enum part_entry_kind {
 	PART_ENTRY_ARGUMENTS = 1, /* of the image that began at `time`, each ended by a NUL */
 	PART_ENTRY_KERNEL_THREAD = 2,
+	PART_ENTRY_REPEAT = 3, /* of arguments that an earlier entry has */
+	PART_ENTRY_PACKED = 4, /* a compressed run of entries */
 };
 
 struct part_entry {
@@ -23,5 +25,14 @@ struct part_entry {
 };
 
 void task_part_encode(const struct part_entry *entry, struct output *output);
-/* False at the end, and at damage, which also fails the cursor. */
-MUST_USE bool task_part_decode(struct cursor *cursor, struct part_entry *entry);
+/* For arguments that were encoded before, with `back` entries of other arguments since. */
+void task_part_encode_repeat(const struct part_entry *entry, uint64_t back, struct output *output);
+/* Appends a run of entries, compressed if it is long. */
+void task_part_pack(const struct output *entries, struct output *output);
+
+typedef struct error *part_entry_visitor(void *context, const struct part_entry *entry);
+
+/* Gives repeats as PART_ENTRY_ARGUMENTS, and packed entries one by one. Damage only sets the flag.
+ */
+MUST_USE struct error *task_part_for_each(const void *bytes, size_t size, part_entry_visitor *visit,
+					  void *context, bool *is_damaged);

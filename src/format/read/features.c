@@ -1,4 +1,6 @@
 #include "base/text.h"
+#include "format/parts/piece.h"
+#include "format/parts/recorder.h"
 #include "format/read/opening.h"
 #include "format/tracing_data.h"
 
@@ -156,6 +158,20 @@ static struct error *read_tracing_data(struct opening *opening, struct cursor *s
 	return tracing_data_describe(&data, &opening->recording->schema);
 }
 
+static struct error *read_clock(struct opening *opening, struct cursor *section)
+{
+	struct wall_clock *clock = &opening->recording->header.clock;
+	struct clock_anchor anchor;
+
+	if (cursor_u32(section) != CONTAINER_CLOCK_DATA_VERSION)
+		return NULL;
+	clock->clock_id = cursor_u32(section);
+	anchor.time_of_day = cursor_u64(section);
+	anchor.time = cursor_u64(section);
+	TRY_ALLOC(section->failed || wall_clock_add(clock, anchor));
+	return NULL;
+}
+
 static struct error *read_parts(struct opening *opening, struct cursor *section)
 {
 	const char *magic = cursor_bytes(section, MAGIC_SIZE);
@@ -208,6 +224,7 @@ static const struct known_feature {
 	{ FEATURE_GROUPS, read_groups },
 	{ FEATURE_SIMPLEPERF_META, read_simpleperf_meta },
 	{ FEATURE_TRACING_DATA, read_tracing_data },
+	{ FEATURE_CLOCK_DATA, read_clock },
 	{ FEATURE_PARTS, read_parts },
 };
 
@@ -275,6 +292,34 @@ static enum architecture architecture_from_registers(const struct schema *schema
 	return ARCHITECTURE_UNKNOWN;
 }
 
+/* Adds the parts from among the records, and finds what the recording covers. */
+static struct error *apply_parts(struct opening *opening)
+{
+	struct recording *recording = opening->recording;
+	const struct recording_totals *totals = &recording->totals;
+	struct piece piece = { .unfinished = recording->form.unfinished };
+	struct recorder_part recorder;
+
+	TRY(part_records_decode(&opening->part_records, !recording_part(recording, PART_NAMES),
+				opening_arena(opening), &recording->header));
+	vector_for_each(part, &recording->header.parts)
+		if (part->kind == PART_PIECE)
+			TRY(piece_part_decode(part, &recording->header.clock, &piece));
+	recorder_part_decode(recording_part(recording, PART_RECORDER), &recorder);
+	recording->covered.first = piece.start_time ?: recorder.start_time ?: totals->first_sample_time;
+	recording->covered.last =
+		MAX(recorder.end_time ?: totals->last_time, recording->covered.first);
+	piece.end_time = recording->covered.last;
+	if (opening->swap)
+		piece.carried_size = 0;
+	if (piece.carried_size)
+		TRY_ALLOC(piece.carried = arena_copy(opening_arena(opening), piece.carried,
+						     piece.carried_size));
+	if (piece.start_time)
+		TRY_ALLOC(vector_push(&recording->pieces, piece));
+	return NULL;
+}
+
 struct error *features_apply(struct opening *opening)
 {
 	struct recording_header *header = &opening->recording->header;
@@ -287,5 +332,5 @@ struct error *features_apply(struct opening *opening)
 	header->architecture = header->machine
 				       ? architecture_from_name(header->machine)
 				       : architecture_from_registers(&opening->recording->schema);
-	return NULL;
+	return apply_parts(opening);
 }

@@ -16,7 +16,6 @@ static inline bool record_is_regular(uint32_t type, uint32_t size)
 	case 0:
 	case WIRE_RECORD_CALLCHAIN_DEFERRED:
 	case WIRE_RECORD_ATTR:
-	case WIRE_RECORD_EVENT_TYPE:
 	case WIRE_RECORD_TRACING_DATA:
 	case WIRE_RECORD_BUILD_ID:
 	case WIRE_RECORD_AUXTRACE:

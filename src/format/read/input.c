@@ -191,6 +191,8 @@ struct error *opening_find_segments(struct opening *opening)
 		return open_pipe(opening, options->opened);
 	if (standard ? fstat(STDIN_FILENO, &status) : stat(options->path, &status))
 		return cannot_open();
+	if (options->is_piece && !S_ISREG(status.st_mode))
+		return foreign("it is not a regular file");
 	/* To open a device may block, or act on it. */
 	if (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode))
 		return foreign("it is a terminal or another device, not a recording");

@@ -7,6 +7,7 @@
 
 #include "base/cursor.h"
 #include "format/container.h"
+#include "format/parts/in_stream.h"
 #include "format/read/marks.h"
 #include "format/recording.h"
 
@@ -20,6 +21,8 @@ struct extent {
 	uint32_t unpacked_size; /* 0 unless it may hold compressed records */
 	uint64_t offset;
 	uint64_t position;
+	const struct rebasing *rebasing; /* of its piece, in a folder. `fd` may be -1 then. */
+	bool is_rebased;
 };
 
 struct recording_source {
@@ -27,6 +30,8 @@ struct recording_source {
 	VECTOR(int) descriptors;
 	VECTOR(struct input_mark) marks; /* one for each file that is no pipe */
 	VECTOR(struct extent) extents; /* one for each chunk */
+	int directory; /* of pieces; among the descriptors */
+	VECTOR(struct rebasing *) rebasings;
 	struct arena arena; /* all that the recording points at */
 };
 
@@ -61,6 +66,7 @@ struct opening {
 	struct map record_counts; /* by type */
 	struct map sightings; /* the earliest time, by pid and tid */
 	struct losses losses;
+	struct part_records part_records;
 	uint64_t unjoined_samples;
 	uint64_t unknown_parts_version;
 };

@@ -16,7 +16,7 @@ static inline void widen(struct surveyed_times *span, uint64_t time)
 }
 
 /* The map holds the complement of the time, so that a new entry's 0 is later than any. */
-static bool sight(struct map *sightings, uint64_t task, uint64_t time)
+bool sightings_add(struct map *sightings, uint64_t task, uint64_t time)
 {
 	struct map_entry *entry = map_insert(sightings, task);
 
@@ -31,8 +31,10 @@ static void add_loss(uint64_t *sum, uint64_t count)
 		*sum = UINT64_MAX;
 }
 
-static struct error *keep(struct survey *survey, struct record *record, const char **text)
+static struct error *keep(struct survey *survey, struct record *record)
 {
+	const char **text = record_text(record);
+
 	if (text)
 		TRY_ALLOC(*text = arena_string(&survey->texts, *text));
 	TRY_ALLOC(vector_push(&survey->lifecycle, *record));
@@ -43,18 +45,15 @@ static struct error *survey_record(struct survey *survey, struct record *record)
 {
 	switch (record->type) {
 	case WIRE_RECORD_COMM:
-		return keep(survey, record, &record->comm.name);
 	case WIRE_RECORD_MMAP:
 	case WIRE_RECORD_MMAP2:
-		return keep(survey, record, &record->mmap.path);
 	case WIRE_RECORD_KSYMBOL:
-		return keep(survey, record, &record->ksymbol.name);
 	case WIRE_RECORD_FORK:
 	case WIRE_RECORD_EXIT:
-		return keep(survey, record, NULL);
+		return keep(survey, record);
 	case WIRE_RECORD_LOST:
 		add_loss(&survey->losses.from_rings, record->lost.count);
-		return keep(survey, record, NULL);
+		return keep(survey, record);
 	case WIRE_RECORD_LOST_SAMPLES:
 		if (!(record->misc & WIRE_MISC_LOST_BY_FILTER))
 			add_loss(record->origin.time ? &survey->losses.from_hardware
@@ -79,6 +78,10 @@ static struct error *survey_other(struct survey *survey, const struct schema *sc
 	struct record record;
 
 	survey->record_counts[raw.type]++;
+	if (raw.type == WIRE_RECORD_EVENT_TYPE)
+		TRY_ALLOC(part_records_add(&survey->part_records,
+					   raw.bytes + sizeof(struct wire_record_header),
+					   raw.size - sizeof(struct wire_record_header)));
 	if (raw.type >= WIRE_RECORD_FIRST_OF_TOOLS)
 		return NULL;
 	/* Readers order even a malformed record by its time. */
@@ -90,7 +93,7 @@ static struct error *survey_other(struct survey *survey, const struct schema *sc
 	return NULL;
 }
 
-static void add_totals(struct recording_totals *sum, const struct recording_totals *more)
+void totals_add(struct recording_totals *sum, const struct recording_totals *more)
 {
 	if (more->samples && (!sum->samples || more->first_sample_time < sum->first_sample_time))
 		sum->first_sample_time = more->first_sample_time;
@@ -109,7 +112,7 @@ static struct error *add_chunk(struct survey *survey, uint64_t samples,
 			       MAX(of_samples.last, of_others.last), samples };
 
 	survey->record_counts[WIRE_RECORD_SAMPLE] += samples;
-	add_totals(&survey->totals, &(struct recording_totals){ samples, of_samples.first,
+	totals_add(&survey->totals, &(struct recording_totals){ samples, of_samples.first,
 								of_samples.last, chunk.last_time });
 	TRY_ALLOC(vector_push(&survey->chunks, chunk));
 	return NULL;
@@ -147,7 +150,7 @@ struct error *survey_chunk(struct survey *survey, const struct schema *schema,
 		samples++;
 		widen(&of_samples, origin.time);
 		if (task != sighted_task || origin.time <= sighted_time) {
-			TRY_ALLOC(sight(&survey->sightings, task, origin.time));
+			TRY_ALLOC(sightings_add(&survey->sightings, task, origin.time));
 			sighted_task = task;
 			sighted_time = origin.time;
 		}
@@ -167,10 +170,12 @@ struct error *survey_merge(struct survey *survey, struct opening *opening, bool 
 				survey->extents.count));
 	TRY_ALLOC(vector_append(&recording->lifecycle, survey->lifecycle.items,
 				survey->lifecycle.count));
+	TRY_ALLOC(vector_append(&opening->part_records.bodies, survey->part_records.bodies.items,
+				survey->part_records.bodies.count));
 	arena_absorb(opening_arena(opening), &survey->texts);
 	map_for_each(entry, &survey->sightings)
-		TRY_ALLOC(sight(&opening->sightings, entry->key, ~entry->value));
-	add_totals(&recording->totals, &survey->totals);
+		TRY_ALLOC(sightings_add(&opening->sightings, entry->key, ~entry->value));
+	totals_add(&recording->totals, &survey->totals);
 	add_loss(&opening->losses.from_rings, survey->losses.from_rings);
 	add_loss(&opening->losses.summed_up, survey->losses.summed_up);
 	add_loss(&opening->losses.from_hardware, survey->losses.from_hardware);
@@ -185,6 +190,7 @@ void survey_deinit(struct survey *survey)
 	vector_deinit(&survey->chunks);
 	vector_deinit(&survey->extents);
 	vector_deinit(&survey->lifecycle);
+	vector_deinit(&survey->part_records.bodies);
 	arena_deinit(&survey->texts);
 	map_deinit(&survey->sightings);
 	memset(survey, 0, sizeof(*survey));

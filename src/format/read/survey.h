@@ -13,6 +13,7 @@ struct survey {
 	struct map sightings;
 	struct recording_totals totals;
 	struct losses losses;
+	struct part_records part_records;
 	uint64_t record_counts[COMMON_TYPES];
 };
 
@@ -25,6 +26,11 @@ MUST_USE struct error *survey_chunk(struct survey *survey, const struct schema *
 MUST_USE struct error *survey_merge(struct survey *survey, struct opening *opening,
 				    bool count_records);
 void survey_deinit(struct survey *survey);
+
+/* Notes a sample of `task`, which is a pair of pid and tid. False when short of memory. */
+MUST_USE bool sightings_add(struct map *sightings, uint64_t task, uint64_t time);
+/* Leaves out the losses. */
+void totals_add(struct recording_totals *sum, const struct recording_totals *more);
 
 /* Sorts and sums up, after the last merge. */
 MUST_USE struct error *surveys_conclude(struct opening *opening);

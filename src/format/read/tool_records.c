@@ -146,6 +146,7 @@ struct error *tool_record_apply(struct tool_records *pieces, struct opening *ope
 	case WIRE_RECORD_ATTR:
 		return add_event(opening, &body);
 	case WIRE_RECORD_EVENT_TYPE:
+		TRY_ALLOC(part_records_add(&opening->part_records, body.at, cursor_left(&body)));
 		return add_parts_piece(&pieces->parts, opening, &body);
 	case WIRE_RECORD_TRACING_DATA:
 	case WIRE_RECORD_SIMPLEPERF_TRACING_DATA:

@@ -116,6 +116,16 @@ static void put_compression(struct output *output, int level)
 		output_bytes(output, fields, sizeof(fields));
 }
 
+static void put_clock(struct output *output, const struct wall_clock *clock)
+{
+	if (!clock->anchors.count)
+		return;
+	put_u32(output, CONTAINER_CLOCK_DATA_VERSION);
+	put_u32(output, clock->clock_id);
+	put_u64(output, clock->anchors.items[0].time_of_day);
+	put_u64(output, clock->anchors.items[0].time);
+}
+
 static void put_parts(struct output *output, const struct recording_header *header)
 {
 	size_t start = output->size;
@@ -188,6 +198,9 @@ static void put_section(struct output *output, const struct description *of, uin
 		break;
 	case FEATURE_COMPRESSED:
 		put_compression(output, of->compression);
+		break;
+	case FEATURE_CLOCK_DATA:
+		put_clock(output, &header->clock);
 		break;
 	case FEATURE_PARTS:
 		put_parts(output, header);

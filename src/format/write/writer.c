@@ -45,6 +45,23 @@ static void fail(struct writer *writer, int errno_value)
 		writer->errno_value = errno_value;
 }
 
+/* Gives 0, or the errno. */
+static int write_in_space(const struct writer *writer, const void *bytes, size_t size)
+{
+	const struct writer_space *space = &writer->options.space;
+	int fd = writer->options.fd;
+	int cause;
+
+	if (space->reserve && !space->reserve(space->context, size))
+		return ENOSPC;
+	do
+		cause = file_write_all(fd, bytes, size);
+	while ((cause == ENOSPC || cause == EDQUOT) && space->free_some &&
+	       space->free_some(space->context) &&
+	       lseek64(fd, (off64_t)writer->totals.written_bytes, SEEK_SET) >= 0);
+	return cause;
+}
+
 /* Gives the bytes written, which are all or none. */
 static size_t write_ready(struct writer *writer)
 {
@@ -53,7 +70,7 @@ static size_t write_ready(struct writer *writer)
 	fail(writer, writer->ready.errno_value);
 	fail(writer, writer->uncompressed.errno_value);
 	if (!writer->errno_value)
-		fail(writer, file_write_all(writer->options.fd, writer->ready.bytes, size));
+		fail(writer, write_in_space(writer, writer->ready.bytes, size));
 	if (writer->errno_value)
 		return 0;
 	writer->ready.size = 0;

@@ -11,6 +11,16 @@ enum {
 	WRITER_MAX_COMPRESSION = 22,
 };
 
+/* For a file that shares a budget, or a disk, with others that can be deleted. */
+struct writer_space {
+	/* Asked before the file grows by `size`. False fails the write as a full disk does. */
+	bool (*reserve)(void *context, size_t size);
+	/* Asked when the disk is full. True if it has made room, so that the write is tried again.
+	 */
+	bool (*free_some)(void *context);
+	void *context;
+};
+
 struct writer_options {
 	int fd; /* not owned. For the file form, empty and able to seek. */
 	const char *name; /* for messages */
@@ -22,6 +32,7 @@ struct writer_options {
 	const struct schema *schema;
 	/* What is known at the start. May be NULL, and need not outlive the call. */
 	const struct recording_header *header;
+	struct writer_space space; /* may be all zeros */
 };
 
 struct writer_totals {

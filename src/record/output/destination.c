@@ -41,7 +41,7 @@ static bool read_id(const char *variable, uint32_t *id)
 }
 
 /* Some file systems know no owners, and a recording is worth having there too. */
-static bool give_to_sudo_user(int fd)
+bool destination_give_to_sudo_user(int fd)
 {
 	uint32_t user, group = UINT32_MAX;
 
@@ -66,7 +66,7 @@ static struct error *begin_file(struct destination *destination)
 		return cannot_write(errno, destination->name);
 	destination->early_path = TAKE(early_path);
 	fchmod(destination->fd, S_IRUSR | S_IWUSR);
-	give_to_sudo_user(destination->fd);
+	destination_give_to_sudo_user(destination->fd);
 	return NULL;
 }
 

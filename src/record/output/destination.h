@@ -18,6 +18,9 @@ struct destination {
 /* For "-", and for /dev/stdout, where the command's output would mix with the recording too. */
 bool destination_is_standard_output(const char *path);
 
+/* Under sudo, makes the user who called the owner. False if it did not. */
+bool destination_give_to_sudo_user(int fd);
+
 /* A file gets mode 0600 and, under sudo, the user who called. */
 MUST_USE struct error *destination_open(struct destination *destination, const char *path);
 /* Gives the file its name, and keeps the previous one as NAME.old. */

@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "base/workers.h"
+#include "format/parts/in_stream.h"
 #include "symbols/find/capture.h"
 
 enum {
@@ -32,15 +33,19 @@ struct name_gatherer {
 	pthread_mutex_t lock;
 	pthread_cond_t wake;
 	bool stopping;
+	bool makes_checkpoints;
+	VECTOR(struct output) checkpoints; /* that the thread has made */
 	bool is_hurried;
 };
 
-struct error *name_gatherer_create(struct symbols *symbols, struct name_gatherer **gatherer)
+struct error *name_gatherer_create(struct symbols *symbols, bool makes_checkpoints,
+				   struct name_gatherer **gatherer)
 {
 	AUTO_FREE struct name_gatherer *made = calloc(1, sizeof(*made));
 
 	TRY_ALLOC(made);
 	made->symbols = symbols;
+	made->makes_checkpoints = makes_checkpoints;
 	made->bytes = OUTPUT_TO_MEMORY;
 	made->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	made->wake = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
@@ -62,13 +67,29 @@ static bool rest(struct name_gatherer *gatherer)
 	return !gatherer->stopping;
 }
 
+/* One that fails for want of memory costs names only if the recorder is then killed. */
+static void make_checkpoint(struct name_gatherer *gatherer)
+{
+	struct output bytes = OUTPUT_TO_MEMORY;
+	struct error *error = name_store_write_fresh(gatherer->store, &bytes);
+	LOCKED(&gatherer->lock);
+
+	if (error || bytes.errno_value || !bytes.size ||
+	    !vector_push(&gatherer->checkpoints, bytes))
+		output_deinit(&bytes);
+	error_destroy(error);
+}
+
 static void *load_tables(void *context)
 {
 	struct name_gatherer *gatherer = context;
 
 	do {
 		symbols_hold(gatherer->symbols);
-		name_store_work_ahead(gatherer->store);
+		if (gatherer->makes_checkpoints)
+			make_checkpoint(gatherer);
+		else
+			name_store_work_ahead(gatherer->store);
 		symbols_release(gatherer->symbols);
 	} while (rest(gatherer));
 	return NULL;
@@ -115,6 +136,9 @@ void name_gatherer_destroy(struct name_gatherer *gatherer)
 {
 	stop_thread(gatherer);
 	name_store_destroy(gatherer->store);
+	vector_for_each(bytes, &gatherer->checkpoints)
+		output_deinit(bytes);
+	vector_deinit(&gatherer->checkpoints);
 	map_deinit(&gatherer->seen);
 	vector_deinit(&gatherer->objects);
 	output_deinit(&gatherer->bytes);
@@ -152,6 +176,48 @@ struct error *name_gatherer_add(struct name_gatherer *gatherer,
 		TRY(name_store_add(gatherer->store, location, at->is_return));
 		*noted = (struct noted_address){ location.object, location.offset, at->is_return };
 	}
+	return NULL;
+}
+
+static struct part names_part(const struct output *bytes)
+{
+	return (struct part){ PART_NAMES, STORED_NAMES_VERSION, (const uint8_t *)bytes->bytes,
+			      bytes->size };
+}
+
+void name_gatherer_save_checkpoints(struct name_gatherer *gatherer, struct output *records)
+{
+	LOCKED(&gatherer->lock);
+
+	vector_for_each(bytes, &gatherer->checkpoints) {
+		struct part part = names_part(bytes);
+
+		part_encode_as_records(&part, true, records);
+		output_deinit(bytes);
+	}
+	gatherer->checkpoints.count = 0;
+	/* Other JIT code may come to stand at an address that has been noted. */
+	memset(gatherer->recent, 0, sizeof(gatherer->recent));
+}
+
+struct error *name_gatherer_save_ended(struct name_gatherer *gatherer, struct output *records)
+{
+	CLEANUP(output_deinit) struct output bytes = OUTPUT_TO_MEMORY;
+	size_t kept = 0;
+
+	TRY(name_store_write_ended(gatherer->store, &bytes));
+	TRY(output_flush(&bytes));
+	struct part part = names_part(&bytes);
+
+	part_encode_as_records(&part, false, records);
+	vector_for_each(object, &gatherer->objects) {
+		if (object_has_ended(*object))
+			map_remove(&gatherer->seen, object_id(*object));
+		else
+			gatherer->objects.items[kept++] = *object;
+	}
+	gatherer->objects.count = kept;
+	memset(gatherer->recent, 0, sizeof(gatherer->recent));
 	return NULL;
 }
 
@@ -200,7 +266,8 @@ static bool add_build_id(struct recording_header *header, struct object *const *
 	return vector_push(&header->build_ids, entry);
 }
 
-struct error *name_gatherer_finish(struct name_gatherer *gatherer, struct recording_header *header)
+struct error *name_gatherer_finish(struct name_gatherer *gatherer, bool is_last,
+				   struct recording_header *header)
 {
 	struct object **objects = gatherer->objects.items;
 	size_t count = gatherer->objects.count;
@@ -212,11 +279,9 @@ struct error *name_gatherer_finish(struct name_gatherer *gatherer, struct record
 			end++;
 		TRY_ALLOC(add_build_id(header, objects + first, end - first));
 	}
-	TRY(name_store_write(gatherer->store, 0, &gatherer->bytes));
+	TRY(is_last ? name_store_write(gatherer->store, 0, &gatherer->bytes)
+		    : name_store_write_so_far(gatherer->store, &gatherer->bytes));
 	TRY(output_flush(&gatherer->bytes));
-	struct part part = { PART_NAMES, STORED_NAMES_VERSION,
-			     (const uint8_t *)gatherer->bytes.bytes, gatherer->bytes.size };
-
-	TRY_ALLOC(vector_push(&header->parts, part));
+	TRY_ALLOC(vector_push(&header->parts, names_part(&gatherer->bytes)));
 	return NULL;
 }

@@ -3,11 +3,12 @@
 #pragma once
 
 #include "analysis/resolve/resolver.h"
+#include "base/output.h"
 #include "format/recording.h"
 
 struct name_gatherer;
 
-MUST_USE struct error *name_gatherer_create(struct symbols *symbols,
+MUST_USE struct error *name_gatherer_create(struct symbols *symbols, bool makes_checkpoints,
 					    struct name_gatherer **gatherer);
 void name_gatherer_destroy(struct name_gatherer *gatherer);
 
@@ -20,6 +21,12 @@ void name_gatherer_keep_objects(struct name_gatherer *gatherer);
 void name_gatherer_work_ahead(struct name_gatherer *gatherer);
 /* Has the tables loaded without delay, since files wait for that to be closed. */
 void name_gatherer_hurry(struct name_gatherer *gatherer);
-/* Appends the build ids and PART_NAMES, which live as long as the gatherer. */
-MUST_USE struct error *name_gatherer_finish(struct name_gatherer *gatherer,
+/* Appends, as provisional records, the names that the thread has found since the last call. */
+void name_gatherer_save_checkpoints(struct name_gatherer *gatherer, struct output *records);
+/* Appends the names of the JIT code that has ended as records, and lets go of its objects. */
+MUST_USE struct error *name_gatherer_save_ended(struct name_gatherer *gatherer,
+						struct output *records);
+/* Appends the build ids and PART_NAMES, which live as long as the gatherer. `is_last` says that the
+ * recording is over. */
+MUST_USE struct error *name_gatherer_finish(struct name_gatherer *gatherer, bool is_last,
 					    struct recording_header *header);

@@ -8,6 +8,8 @@
 
 /* With the two rounds that the live stage holds back, this is what SIGKILL can lose. */
 #define FLUSH_INTERVAL (100 * NS_PER_MS)
+/* With that, and the time that the disk takes, this is what a reboot can lose. */
+#define SYNC_INTERVAL (190 * NS_PER_MS)
 
 static struct error *append_to_file(void *context, const void *records, size_t size)
 {
@@ -77,14 +79,29 @@ static struct error *introduce_migrated(struct pipeline *pipeline, const struct 
 static struct error *flush_if_due(struct pipeline *pipeline, uint64_t round_start)
 {
 	uint64_t now = clock_read(CLOCK_MONOTONIC);
+	/* The stage has handed on all that is older than the round before. */
+	uint64_t horizon = pipeline->last_round_start;
 
-	if (!pipeline->writer || now < pipeline->last_flush + FLUSH_INTERVAL)
+	pipeline->last_round_start = round_start;
+	if ((!pipeline->writer && !pipeline->pieces) || now < pipeline->last_flush + FLUSH_INTERVAL)
 		return NULL;
 	pipeline->last_flush = now;
 	if (plan_has(pipeline->plan, CAPABILITY_CLOCK_ID))
 		TRY(pipeline_mark_time(pipeline, round_start));
+	bool syncs = now >= pipeline->last_sync + SYNC_INTERVAL;
+
+	if (syncs)
+		pipeline->last_sync = now;
+	if (pipeline->pieces) {
+		TRY(piece_writer_flush(pipeline->pieces, horizon, pipeline->switch_asked_at,
+				       syncs));
+		pipeline->written_bytes = piece_writer_written_bytes(pipeline->pieces);
+		return NULL;
+	}
 	TRY(writer_end_round(pipeline->writer));
 	TRY(writer_flush(pipeline->writer));
+	if (syncs && pipeline->sync_fd >= 0)
+		syncer_request(&pipeline->syncer, pipeline->sync_fd);
 	pipeline->written_bytes = writer_totals(pipeline->writer).written_bytes;
 	return NULL;
 }
@@ -179,8 +196,17 @@ struct error *pipeline_open(struct pipeline *pipeline, const struct pipeline_opt
 			    pipeline->stage));
 	if (wishes->consumer)
 		TRY(live_stage_add_consumer(pipeline->stage, wishes->consumer));
+	pipeline->last_sync = clock_read(CLOCK_MONOTONIC);
+	if (pipeline->pieces)
+		return piece_writer_open(
+			pipeline->pieces,
+			&(struct piece_source){
+				pipeline->stage, &pipeline->encoder, &pipeline->syncer,
+				options->file_schema, options->header, destination->fd,
+				wishes->compression, wishes->off_cpu || wishes->switch_events });
 	if (destination->fd < 0)
 		return NULL;
+	pipeline->sync_fd = destination->is_stream ? -1 : destination->fd;
 	struct writer_options writing = {
 		.fd = destination->fd,
 		.name = destination->name,
@@ -191,7 +217,8 @@ struct error *pipeline_open(struct pipeline *pipeline, const struct pipeline_opt
 	};
 
 	TRY(writer_create(&writing, &pipeline->writer));
-	pipeline->encoder = (struct record_encoder){ append_to_file, pipeline->writer };
+	pipeline->encoder =
+		(struct record_encoder){ append_to_file, pipeline->writer, append_to_file };
 	return record_encoder_attach(&pipeline->encoder, pipeline->stage);
 }
 
@@ -224,6 +251,10 @@ struct error *pipeline_finish(struct pipeline *pipeline, struct recording_header
 	TRY(live_stage_finish(pipeline->stage));
 	pipeline->samples -= live_stage_take_strays(pipeline->stage);
 	TRY_ALLOC(live_stage_add_notices(pipeline->stage, notices));
+	if (pipeline->pieces) {
+		TRY(piece_writer_finish(pipeline->pieces, header, notices));
+		pipeline->written_bytes = piece_writer_written_bytes(pipeline->pieces);
+	}
 	if (!pipeline->writer)
 		return NULL;
 	TRY(add_missed_part(pipeline, header, notices));
@@ -236,6 +267,9 @@ struct error *pipeline_finish(struct pipeline *pipeline, struct recording_header
 void pipeline_deinit(struct pipeline *pipeline)
 {
 	error_destroy(pipeline_stop(pipeline));
+	syncer_deinit(&pipeline->syncer);
+	if (pipeline->pieces)
+		piece_writer_destroy(TAKE(pipeline->pieces));
 	record_encoder_deinit(&pipeline->encoder);
 	if (pipeline->stage)
 		live_stage_destroy(TAKE(pipeline->stage));

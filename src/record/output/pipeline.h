@@ -7,6 +7,7 @@
 #include "record/output/accounts.h"
 #include "record/output/destination.h"
 #include "record/output/encoder.h"
+#include "record/output/pieces/pieces.h"
 #include "record/source/duplicates.h"
 #include "record/target/migrations.h"
 #include "record/target/rescan.h"
@@ -31,7 +32,10 @@ struct pipeline {
 	int failure_fd;
 	struct helper_thread helper;
 	struct live_stage *stage;
-	struct writer *writer; /* NULL without a file */
+	struct writer *writer; /* NULL without a file, and with pieces */
+	struct piece_writer *pieces; /* set before pipeline_open(), if they are wanted */
+	int sync_fd; /* of the writer, or -1 for a stream */
+	struct syncer syncer;
 	struct record_encoder encoder; /* feeds the writer */
 	struct duplicates duplicates; /* unused without a schema */
 	struct migrations migrations; /* likewise */
@@ -42,6 +46,9 @@ struct pipeline {
 	const struct plan *plan;
 	struct pid_list watched;
 	uint64_t last_flush;
+	uint64_t last_sync;
+	uint64_t last_round_start;
+	_Atomic uint64_t switch_asked_at;
 	const struct schema *schema;
 	struct error *error;
 	atomic_bool has_failed;

@@ -32,6 +32,16 @@ bool symbols_follow(struct symbols *symbols, uint64_t now);
 /* The process has ended: its JIT files are read one last time, and closed. */
 void symbols_process_ended(struct symbols *symbols, int32_t pid, uint64_t now);
 
+/* How many JIT functions have ended with their processes since the last call. */
+uint64_t symbols_take_ended_code(struct symbols *symbols);
+/* Whether it is the JIT code of an image that has ended, so that its names are final. */
+bool object_has_ended(const struct object *object);
+
+/* As much of its record as tells it from other objects. */
+const struct object_key *object_recorded_key(const struct object *object);
+/* Whether a KSYMBOL record announced it. */
+bool object_is_own_symbol(const struct object *object);
+
 /* Tells apart the contents that one inode has had. An object whose key has a stamp in the upper
  * half of its generation takes only a file with that stamp. Recordings store it. It is odd. */
 uint32_t file_stamp(const struct stat *status);
@@ -59,6 +69,13 @@ MUST_USE struct error *name_store_add(struct name_store *store, struct location 
 /* Loads the tables that the locations so far will need. Call it now and then on a thread that may
  * be slow, so that little is left for the end. */
 void name_store_work_ahead(struct name_store *store);
+/* The same, but also appends the bytes for those locations alone, unless there are none. JIT code
+ * changes, so its locations count again each time that they are added after such a call. */
+MUST_USE struct error *name_store_write_fresh(struct name_store *store, struct output *output);
+/* Appends the bytes for the objects that have ended, unless there are none, and forgets those. */
+MUST_USE struct error *name_store_write_ended(struct name_store *store, struct output *output);
+/* As name_store_write(), on one thread, while the recording goes on. */
+MUST_USE struct error *name_store_write_so_far(struct name_store *store, struct output *output);
 /* Appends the bytes to `output`, with up to `threads` threads (0 for all). */
 MUST_USE struct error *name_store_write(struct name_store *store, unsigned threads,
 					struct output *output);

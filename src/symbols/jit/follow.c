@@ -201,6 +201,8 @@ static void stop_following(struct jit_images *images, int32_t pid, uint64_t now)
 			continue;
 		look(image, now, true);
 		close_files(image);
+		for (size_t source = 0; source < JIT_SOURCES; source++)
+			images->ended_codes += image->histories[source].codes.count;
 		images->followed.items[i] = images->followed.items[--images->followed.count];
 	}
 }
@@ -266,4 +268,9 @@ void symbols_process_ended(struct symbols *symbols, int32_t pid, uint64_t now)
 	LOCKED(&symbols->jit->lock);
 
 	stop_following(symbols->jit, pid, now);
+}
+
+uint64_t symbols_take_ended_code(struct symbols *symbols)
+{
+	return atomic_exchange(&symbols->jit->ended_codes, 0);
 }

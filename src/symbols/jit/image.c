@@ -56,9 +56,12 @@ static struct jit_image *find_or_add(struct jit_images *images, int32_t pid, uin
 
 	if (!latest)
 		return NULL;
-	for (struct jit_image *image = latest->pointer; image; image = image->earlier)
-		if (image->image_start == image_start)
+	for (struct jit_image *image = latest->pointer; image; image = image->earlier) {
+		if (image->image_start == image_start) {
+			image->users++;
 			return image;
+		}
+	}
 	struct jit_image *image = malloc(sizeof(*image));
 
 	if (!image)
@@ -68,6 +71,7 @@ static struct jit_image *find_or_add(struct jit_images *images, int32_t pid, uin
 		.pid = pid,
 		.image_start = image_start,
 		.earlier = latest->pointer,
+		.users = 1,
 		.directory = -1,
 		.files = { { .fd = -1 }, { .fd = -1 } },
 	};
@@ -86,6 +90,46 @@ struct jit_image *jit_images_find(struct jit_images *images, int32_t pid, uint64
 		image->dump_path = dump_path;
 	}
 	return image;
+}
+
+void jit_image_release(struct jit_image *image, const char *path)
+{
+	struct jit_images *images = image->images;
+	LOCKED(&images->lock);
+	struct map_entry *latest = map_find(&images->by_pid, (uint32_t)image->pid);
+
+	if (image->dump_path == path)
+		image->dump_path = NULL;
+	if (--image->users)
+		return;
+	if (latest->pointer == image)
+		latest->pointer = image->earlier;
+	for (struct jit_image *later = latest->pointer; later; later = later->earlier)
+		if (later->earlier == image)
+			later->earlier = image->earlier;
+	if (!latest->pointer)
+		map_remove(&images->by_pid, (uint32_t)image->pid);
+	image_destroy(image);
+}
+
+const struct jit_image *jit_image_at(const struct jit_image *image, uint64_t time)
+{
+	LOCKED(&image->images->lock);
+	const struct jit_image *found = map_pointer(&image->images->by_pid, (uint32_t)image->pid);
+
+	while (found->image_start > time && found->earlier)
+		found = found->earlier;
+	return found;
+}
+
+bool jit_image_is_followed(const struct jit_image *image)
+{
+	LOCKED(&image->images->lock);
+
+	vector_for_each(followed, &image->images->followed)
+		if (*followed == image)
+			return true;
+	return false;
 }
 
 bool jit_image_map_is_stale(const struct jit_image *image, const struct stat *status)

@@ -28,6 +28,7 @@ struct jit_image {
 	int32_t pid;
 	uint64_t image_start;
 	struct jit_image *earlier; /* with the same pid */
+	unsigned users; /* the objects that point at it */
 
 	/* Of an image that is not followed, the files are read at the first lookup. */
 	struct once loaded;
@@ -56,6 +57,7 @@ struct jit_images {
 	pthread_mutex_t lock;
 	struct map by_pid; /* the latest image */
 	VECTOR(struct jit_image *) followed;
+	_Atomic uint64_t ended_codes; /* in the histories of all images that are followed no more */
 };
 
 /* NULL when short of memory. */
@@ -65,6 +67,13 @@ void jit_images_destroy(struct jit_images *images);
 /* Finds or adds the image, and notes its jitdump unless that is NULL. NULL when short of memory. */
 struct jit_image *jit_images_find(struct jit_images *images, int32_t pid, uint64_t image_start,
 				  const char *dump_path);
+
+/* Undoes one jit_images_find(), whose `dump_path` was `path` if it had one. The last frees it. */
+void jit_image_release(struct jit_image *image, const char *path);
+/* The latest image of the same pid that had started by `time`, or else the first. */
+const struct jit_image *jit_image_at(const struct jit_image *image, uint64_t time);
+/* Whether its process may still add code. */
+bool jit_image_is_followed(const struct jit_image *image);
 
 /* Reads the files of an image that is not followed, unless it has names already. Only for whoever
  * is doing the work of `loaded`. */

@@ -5,49 +5,12 @@
 #include "symbols/find/capture.h"
 #include "symbols/object.h"
 #include "symbols/sorted.h"
-#include "symbols/stored/stored.h"
+#include "symbols/stored/tables.h"
 
 #define STORED_NAMES_MAX (1024 * MIB)
 
-struct stored_function {
-	uint64_t start;
-	uint64_t size;
-	const char *linkage_name;
-	const char *aliases;
-	lazy_text name;
-};
-
-struct stored_frame {
-	struct source_frame source;
-	uint32_t caller; /* 1 + an earlier index, or 0 */
-};
-
-struct stored_location {
-	uint64_t start;
-	uint32_t function; /* 1 + an index, or 0 */
-	uint32_t frame;
-};
-
-struct stored_object {
-	struct texts *texts;
-	uint64_t image_start;
-	struct stored_object *twin; /* another with the same identity */
-	enum object_kind kind;
-	bool keeps_names_mangled;
-	uint32_t version;
-
-	struct once decoded;
-	struct cursor body; /* once decoded, what follows the doubt */
-	struct cursor strings;
-	struct object_doubt doubt;
-	VECTOR(struct stored_function) functions;
-	VECTOR(struct stored_frame) frames;
-	VECTOR(struct stored_location) locations;
-};
-
 struct stored_names {
-	uint32_t version;
-	uint8_t *bytes;
+	VECTOR(uint8_t *) contents; /* of each part */
 	struct interner identities;
 	VECTOR(struct stored_object *) by_identity;
 	struct arena arena;
@@ -63,8 +26,14 @@ static struct cursor read_sized(struct cursor *cursor)
 	return cursor_slice(cursor, cursor_uleb128(cursor));
 }
 
+/* A time of 0 is none. */
+static uint64_t shifted(const struct stored_object *object, uint64_t time)
+{
+	return time ? saturating_add(time, object->time_shift) : 0;
+}
+
 static struct error *read_entry(struct stored_names *names, struct cursor *cursor,
-				struct texts *texts)
+				const struct names_part *part, struct texts *texts)
 {
 	struct cursor identity = read_sized(cursor);
 	struct stored_object *object = arena_new(&names->arena, struct stored_object);
@@ -72,9 +41,11 @@ static struct error *read_entry(struct stored_names *names, struct cursor *curso
 
 	TRY_ALLOC(object);
 	object->texts = texts;
-	object->version = names->version;
-	object->image_start = cursor_uleb128(cursor);
-	object->body = read_sized(cursor);
+	object->version = part->version;
+	object->time_shift = part->time_shift;
+	object->start_time = part->start_time;
+	object->image_start = shifted(object, cursor_uleb128(cursor));
+	object->stored = object->body = read_sized(cursor);
 	if (cursor->failed || !cursor_left(&identity))
 		return damaged();
 	TRY_ALLOC(vector_reserve(&names->by_identity, 1));
@@ -88,44 +59,39 @@ static struct error *read_entry(struct stored_names *names, struct cursor *curso
 	return NULL;
 }
 
-static struct error *read_directory(struct stored_names *names, struct cursor packed,
+static struct error *read_directory(struct stored_names *names, const struct names_part *part,
 				    struct texts *texts)
 {
+	struct cursor packed = cursor_over(part->bytes, part->size, false);
 	uint64_t size = cursor_uleb128(&packed);
 
 	if (size > STORED_NAMES_MAX)
 		return error_new(ERROR_LIMIT,
 				 "the names stored in the recording are past the limit of 1 GiB");
+	TRY_ALLOC(vector_reserve(&names->contents, 1));
 	errno = 0;
-	names->bytes = expand_exactly(PACKING_ZSTD, packed.at, cursor_left(&packed), size);
-	TRY_ALLOC(names->bytes || errno != ENOMEM);
-	if (packed.failed || !names->bytes)
+	uint8_t *bytes = expand_exactly(PACKING_ZSTD, packed.at, cursor_left(&packed), size);
+
+	TRY_ALLOC(bytes || errno != ENOMEM);
+	names->contents.items[names->contents.count++] = bytes;
+	if (packed.failed || !bytes)
 		return damaged();
-	for (struct cursor cursor = cursor_over(names->bytes, (size_t)size, false);
-	     cursor_left(&cursor);)
-		TRY(read_entry(names, &cursor, texts));
+	for (struct cursor cursor = cursor_over(bytes, (size_t)size, false); cursor_left(&cursor);)
+		TRY(read_entry(names, &cursor, part, texts));
 	return NULL;
 }
 
-struct error *stored_names_create(const void *bytes, size_t size, uint32_t version,
-				  struct texts *texts, struct stored_names **created)
+struct error *stored_names_add(struct stored_names **names, const struct names_part *part,
+			       struct texts *texts)
 {
-	if (!version || version > STORED_NAMES_VERSION)
+	if (!part->version || part->version > STORED_NAMES_VERSION)
 		return error_new(ERROR_UNSUPPORTED,
 				 "the names in the recording are stored in version %" PRIu32
 				 ", and this perfline reads up to version %d",
-				 version, STORED_NAMES_VERSION);
-	struct stored_names *names = calloc(1, sizeof(*names));
-
-	TRY_ALLOC(names);
-	names->version = version;
-	struct error *error = read_directory(names, cursor_over(bytes, size, false), texts);
-
-	if (error)
-		stored_names_destroy(names);
-	else
-		*created = names;
-	return error;
+				 part->version, STORED_NAMES_VERSION);
+	if (!*names)
+		TRY_ALLOC(*names = calloc(1, sizeof(**names)));
+	return read_directory(*names, part, texts);
 }
 
 static void drop_tables(struct stored_object *object)
@@ -145,7 +111,9 @@ void stored_names_destroy(struct stored_names *names)
 	vector_deinit(&names->by_identity);
 	interner_deinit(&names->identities);
 	arena_deinit(&names->arena);
-	free(names->bytes);
+	vector_for_each(bytes, &names->contents)
+		free(*bytes);
+	vector_deinit(&names->contents);
 	free(names);
 }
 
@@ -171,6 +139,7 @@ static struct stored_object *find_exactly(const struct stored_names *names, enum
 		if (distance(object->image_start, key->image_start) <
 		    distance(nearest->image_start, key->image_start))
 			nearest = object;
+	nearest->latest = names->by_identity.items[id];
 	return nearest;
 }
 
@@ -285,10 +254,35 @@ static void decode(struct stored_object *object)
 					       "read it on the machine that recorded it" };
 }
 
+static void decode_twins(struct stored_object *object)
+{
+	bool has_twins = false, is_whole = true;
+
+	for (struct stored_object *twin = object->latest; twin; twin = twin->twin) {
+		if (twin == object)
+			continue;
+		/* A copy, since a twin may be found under another key. */
+		struct stored_object other = { .kind = twin->kind,
+					       .version = twin->version,
+					       .body = twin->stored };
+
+		decode(&other);
+		if (!object->doubt.cause)
+			object->doubt = other.doubt;
+		is_whole = is_whole && stored_tables_absorb(object, &other);
+		drop_tables(&other);
+		has_twins = true;
+	}
+	if (has_twins && !(is_whole && stored_tables_settle(object)))
+		drop_tables(object);
+}
+
 void stored_object_prepare(struct stored_object *object)
 {
 	if (once_begin(&object->decoded)) {
 		decode(object);
+		if (object->kind != OBJECT_JIT)
+			decode_twins(object);
 		once_end(&object->decoded);
 	}
 }
@@ -358,31 +352,69 @@ struct object_doubt stored_object_doubt(struct stored_object *object)
 	return object->doubt;
 }
 
+struct dated_code {
+	uint64_t start; /* its time, to sort by */
+	struct jit_code code;
+};
+
+struct dated_codes {
+	VECTOR(struct dated_code) list;
+};
+
 static void read_history(const struct stored_object *object, struct cursor *cursor,
-			 struct jit_history *history)
+			 struct dated_codes *codes)
 {
-	struct jit_code code = { 0 };
+	uint64_t time = 0;
 
 	for (size_t count = read_count(cursor); count--;) {
-		code.time += cursor_uleb128(cursor);
+		time += cursor_uleb128(cursor);
+		struct jit_code code = { .time = shifted(object, time) };
+
 		code.start = cursor_uleb128(cursor);
 		code.size = cursor_uleb128(cursor);
 		code.name = read_text(object, cursor);
-		if (!code.name || !jit_history_add(history, code, strlen(code.name)))
+		if (!code.name ||
+		    !vector_push(&codes->list, (struct dated_code){ code.time, code }))
 			return;
 	}
 }
 
+/* A later piece may come from another recorder, which has not seen the image start. */
+static bool is_of_image(const struct stored_object *twin, const struct stored_object *found,
+			const struct jit_image *image)
+{
+	if (!twin->start_time)
+		return twin->image_start == found->image_start;
+	return jit_image_at(image, MAX(twin->image_start, twin->start_time)) == image;
+}
+
 void stored_object_restore_jit(struct stored_object *object, struct jit_image *image)
 {
+	struct dated_codes codes[JIT_SOURCES] = { 0 };
+
 	if (!once_begin(&image->loaded))
 		return;
-	stored_object_prepare(object);
-	struct cursor cursor = object->body;
+	for (const struct stored_object *twin = object->latest; twin; twin = twin->twin) {
+		struct stored_object copy = { .kind = OBJECT_JIT,
+					      .time_shift = twin->time_shift,
+					      .body = twin->stored };
 
-	image->born = cursor_uleb128(&cursor);
-	for (size_t source = 0; source < JIT_SOURCES; source++)
-		read_history(object, &cursor, &image->histories[source]);
+		if (!is_of_image(twin, object, image))
+			continue;
+		decode(&copy);
+		image->born = cursor_uleb128(&copy.body);
+		for (size_t source = 0; source < JIT_SOURCES; source++)
+			read_history(&copy, &copy.body, &codes[source]);
+	}
+	for (size_t source = 0; source < JIT_SOURCES; source++) {
+		bool is_whole = vector_sort_by_start(&codes[source].list);
+
+		vector_for_each(dated, &codes[source].list)
+			is_whole =
+				is_whole && jit_history_add(&image->histories[source], dated->code,
+							    strlen(dated->code.name));
+		vector_deinit(&codes[source].list);
+	}
 	/* A JVM is often asked for its map only after the recording. */
 	jit_image_read_files(image);
 	once_end(&image->loaded);

@@ -12,8 +12,8 @@
 #define LOCATIONS_PER_JOB 64
 
 struct sampled_object {
-	struct object *object; /* NULL if that id has no samples */
-	struct map offsets;
+	struct object *object;
+	struct map offsets; /* to the generation in which each was last fresh */
 	struct output encoded;
 };
 
@@ -24,7 +24,9 @@ struct fresh_locations {
 struct name_store {
 	struct symbols *symbols;
 	pthread_mutex_t lock;
-	VECTOR(struct sampled_object) objects; /* by id */
+	VECTOR(struct sampled_object) objects;
+	struct map indexes; /* by object id: 1 plus the index in `objects` */
+	uint64_t generation; /* of the fresh locations */
 	struct fresh_locations fresh; /* not yet looked up */
 };
 
@@ -43,6 +45,9 @@ void name_store_destroy(struct name_store *store)
 		map_deinit(&sampled->offsets);
 		output_deinit(&sampled->encoded);
 	}
+	vector_for_each(location, &store->fresh.list)
+		location->object->lookups_due--;
+	map_deinit(&store->indexes);
 	vector_deinit(&store->objects);
 	vector_deinit(&store->fresh.list);
 	free(store);
@@ -51,9 +56,12 @@ void name_store_destroy(struct name_store *store)
 static struct error *add_offset(struct name_store *store, struct sampled_object *sampled,
 				uint64_t offset)
 {
-	if (LIKELY(map_find(&sampled->offsets, offset)))
+	const struct map_entry *known = map_find(&sampled->offsets, offset);
+
+	if (LIKELY(known) &&
+	    (sampled->object->kind != OBJECT_JIT || known->value == store->generation))
 		return NULL;
-	TRY_ALLOC(map_insert(&sampled->offsets, offset));
+	TRY_ALLOC(map_set(&sampled->offsets, offset, store->generation));
 	TRY_ALLOC(vector_push(&store->fresh.list, (struct location){ sampled->object, offset }));
 	sampled->object->lookups_due++;
 	return NULL;
@@ -67,11 +75,15 @@ struct error *name_store_add(struct name_store *store, struct location location,
 		return NULL;
 	LOCKED(&store->lock);
 
-	if (object->id >= store->objects.count)
-		TRY_ALLOC(vector_extend(&store->objects, object->id + 1 - store->objects.count));
-	struct sampled_object *sampled = &store->objects.items[object->id];
+	struct map_entry *index = map_insert(&store->indexes, object->id);
 
-	sampled->object = object;
+	TRY_ALLOC(index);
+	if (!index->value) {
+		TRY_ALLOC(vector_push(&store->objects, (struct sampled_object){ object }));
+		index->value = store->objects.count;
+	}
+	struct sampled_object *sampled = &store->objects.items[index->value - 1];
+
 	TRY(add_offset(store, sampled, location.offset));
 	return is_return && location.offset ? add_offset(store, sampled, location.offset - 1)
 					    : NULL;
@@ -99,6 +111,7 @@ static struct fresh_locations take_fresh(struct name_store *store)
 	struct fresh_locations fresh = store->fresh;
 
 	store->fresh = (struct fresh_locations){ 0 };
+	store->generation++;
 	return fresh;
 }
 
@@ -124,8 +137,6 @@ static struct error *encode_one(void *context, size_t job, UNUSED unsigned worke
 
 	output_deinit(&sampled->encoded);
 	sampled->encoded = OUTPUT_TO_MEMORY;
-	if (!sampled->object)
-		return NULL;
 	map_for_each(entry, &sampled->offsets)
 		TRY_ALLOC(vector_push(&offsets, entry->key));
 	TRY_ALLOC(vector_sort_by_start(&offsets));
@@ -148,15 +159,10 @@ static struct error *write_compressed(const struct output *plain, struct output 
 	return NULL;
 }
 
-struct error *name_store_write(struct name_store *store, unsigned threads, struct output *output)
+static struct error *write_all(struct name_store *store, unsigned threads, struct output *output)
 {
 	WATCH_SHORTAGE(&store->symbols->ran_short);
 	CLEANUP(output_deinit) struct output plain = OUTPUT_TO_MEMORY;
-
-	threads = workers_count(threads);
-	jit_follow_catch_up(store->symbols->jit);
-	if (threads > 1)
-		look_up_fresh(store, threads);
 	LOCKED(&store->lock);
 
 	TRY(workers_for_each(threads, store->objects.count, encode_one, store));
@@ -164,4 +170,70 @@ struct error *name_store_write(struct name_store *store, unsigned threads, struc
 		output_bytes(&plain, sampled->encoded.bytes, sampled->encoded.size);
 	TRY(output_flush(&plain));
 	return write_compressed(&plain, output);
+}
+
+struct error *name_store_write(struct name_store *store, unsigned threads, struct output *output)
+{
+	WATCH_SHORTAGE(&store->symbols->ran_short);
+
+	threads = workers_count(threads);
+	jit_follow_catch_up(store->symbols->jit);
+	if (threads > 1)
+		look_up_fresh(store, threads);
+	return write_all(store, threads, output);
+}
+
+struct error *name_store_write_so_far(struct name_store *store, struct output *output)
+{
+	return write_all(store, 1, output);
+}
+
+struct error *name_store_write_fresh(struct name_store *store, struct output *output)
+{
+	AUTO_VECTOR struct fresh_locations fresh = take_fresh(store);
+	AUTO(name_store) struct name_store *few = NULL;
+	struct error *error = name_store_create(store->symbols, &few);
+
+	vector_for_each(location, &fresh.list) {
+		error = error ?: name_store_add(few, *location, false);
+		location->object->lookups_due--;
+	}
+	return error || !fresh.list.count ? error : write_all(few, 1, output);
+}
+
+/* `ended` has room for all of the objects. */
+static void move_ended(struct name_store *store, struct name_store *ended)
+{
+	size_t kept = 0;
+
+	vector_for_each(sampled, &store->objects) {
+		if (object_has_ended(sampled->object)) {
+			map_remove(&store->indexes, sampled->object->id);
+			ended->objects.items[ended->objects.count++] = *sampled;
+		} else {
+			store->objects.items[kept++] = *sampled;
+			map_find(&store->indexes, store->objects.items[kept - 1].object->id)
+				->value = kept;
+		}
+	}
+	store->objects.count = kept;
+	kept = 0;
+	vector_for_each(location, &store->fresh.list) {
+		if (map_find(&store->indexes, location->object->id))
+			store->fresh.list.items[kept++] = *location;
+		else
+			location->object->lookups_due--;
+	}
+	store->fresh.list.count = kept;
+}
+
+struct error *name_store_write_ended(struct name_store *store, struct output *output)
+{
+	AUTO(name_store) struct name_store *ended = NULL;
+	LOCKED(&store->lock);
+
+	TRY(name_store_create(store->symbols, &ended));
+	TRY_ALLOC(vector_reserve(&ended->objects, store->objects.count + 1));
+	move_ended(store, ended);
+	return ended->objects.count ? write_all(ended, 1, output) : NULL;
 }

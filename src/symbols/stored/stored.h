@@ -10,8 +10,9 @@
 struct stored_names;
 struct stored_object;
 
-MUST_USE struct error *stored_names_create(const void *bytes, size_t size, uint32_t version,
-					   struct texts *texts, struct stored_names **names);
+/* Makes `*names` if that is NULL. What several parts say of one object is added up. */
+MUST_USE struct error *stored_names_add(struct stored_names **names, const struct names_part *part,
+					struct texts *texts);
 /* Accepts NULL. */
 void stored_names_destroy(struct stored_names *names);
 

@@ -6,6 +6,7 @@ const char *info_form_name(enum recording_kind kind)
 		[RECORDING_FILE] = "file",
 		[RECORDING_PIPE] = "pipe",
 		[RECORDING_DIRECTORY] = "directory",
+		[RECORDING_PIECES] = "pieces",
 	};
 
 	return names[kind];

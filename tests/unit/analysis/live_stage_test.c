@@ -193,7 +193,7 @@ static void assert_arguments(struct bench *bench, const char *expected)
 	}
 	vector_for_each(part, &bench->header.parts) {
 		if (part->kind == PART_TASKS)
-			assert_ok(task_part_load(part, model.timeline, &notices));
+			assert_ok(task_parts_load(part, 1, model.timeline, &notices));
 	}
 	for (size_t id = 0; id < timeline_image_count(model.timeline); id++) {
 		const struct image *image = timeline_image(model.timeline, id);
@@ -250,7 +250,7 @@ TEST(damaged_or_newer_arguments_are_a_notice)
 		CLEANUP(notices_deinit) struct notices notices = { 0 };
 
 		assert_ok(timeline_create(&timeline));
-		assert_ok(task_part_load(&parts[i], timeline, &notices));
+		assert_ok(task_parts_load(&parts[i], 1, timeline, &notices));
 		assert_int_equal(notices.list.count, 1);
 		assert_contains(notices.list.items[0].message, i < 2 ? "damaged" : "newer");
 	}
