@@ -3,6 +3,7 @@ manual_folder = get_option('mandir') / 'man1'
 
 install_subdir('../include/perfline', install_dir: get_option('includedir'))
 install_data('../fleet/perfline-fleet', install_dir: get_option('bindir'))
+install_data('perfline.service', install_dir: 'lib/systemd/system')
 install_data('perfline-fleet.1', install_dir: manual_folder)
 
 # With Requires.private, even users of the shared library would need our libraries' headers.

@@ -274,6 +274,14 @@ uint64_t date_add_days(const struct written_date *date, int days)
 	return (uint64_t)MAX(seconds, 0) * NS_PER_SECOND + date->time_of_day % NS_PER_SECOND;
 }
 
+int64_t date_zone_offset(uint64_t time_of_day)
+{
+	time_t seconds = (time_t)(time_of_day / NS_PER_SECOND);
+	struct tm local;
+
+	return localtime_r(&seconds, &local) ? local.tm_gmtoff : 0;
+}
+
 struct date_text date_to_text(uint64_t time_of_day)
 {
 	time_t seconds = (time_t)(time_of_day / NS_PER_SECOND);

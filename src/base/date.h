@@ -15,6 +15,9 @@ MUST_USE bool date_parse(const char *text, uint64_t near, struct written_date *d
 /* The same time on the clock, `days` later or earlier. */
 uint64_t date_add_days(const struct written_date *date, int days);
 
+/* How many seconds local time is ahead of UTC then. */
+int64_t date_zone_offset(uint64_t time_of_day);
+
 struct date_text {
 	char text[48];
 };

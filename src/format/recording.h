@@ -169,6 +169,7 @@ struct piece {
 	uint64_t start_time;
 	uint64_t end_time;
 	uint64_t boot; /* differs with each start of a machine */
+	uint64_t samples;
 	bool continues; /* the one before, with no gap */
 	bool unfinished;
 	/* Raw records that say what each thread was doing at the start: its last context switch,

@@ -103,6 +103,9 @@ struct error *load_input(const struct analysis_options *options,
 		return analysis_open(&passed, analysis);
 	}
 
+	if (options->recording.since || options->recording.until)
+		return error_with_remedy(error_new(ERROR_ARGUMENT, "%s has no times", name),
+					 "Only a recording has: leave out --since and --until.");
 	struct import_input input = { name, head.bytes, head.consumed ? head.size : 0, fd };
 	struct import_options import = {
 		.filter = wanted->filter,

@@ -8,6 +8,8 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/workers.h"
+#include "format/pieces/listing.h"
+#include "format/pieces/span.h"
 
 struct merge_job {
 	const struct merge_files_options *options;
@@ -39,12 +41,15 @@ static bool is_output(const struct merge_job *job, const char *path)
 static void skip(struct merge_job *job, const char *path, struct error *cause)
 {
 	job->options->skipped(job->options->context, path, cause);
-	job->result->skipped++;
+	if (cause->kind == ERROR_OUTSIDE_SPAN)
+		job->result->outside_span++;
+	else
+		job->result->skipped++;
 	job->result->skipped_output |= is_output(job, path);
 	error_destroy(cause);
 }
 
-/* `perf record --threads` and `--kcore` make a folder that is one recording. */
+/* `--keep`, and perf's `--threads` and `--kcore`, make a folder that is one recording. */
 static struct error *add_folder(struct merge_job *job, const char *path)
 {
 	const char *header = arena_printf(&job->arena, "%s/data", path);
@@ -52,7 +57,8 @@ static struct error *add_folder(struct merge_job *job, const char *path)
 	const char *kcore = arena_printf(&job->arena, "%s/kcore_dir", path);
 
 	TRY_ALLOC(header && part && kcore);
-	if (load_is_recording(header) && (!access(part, F_OK) || !access(kcore, F_OK)))
+	if (path_has_pieces(path) ||
+	    (load_is_recording(header) && (!access(part, F_OK) || !access(kcore, F_OK))))
 		TRY_ALLOC(vector_push(&job->files, path));
 	else
 		TRY_ALLOC(vector_push(&job->folders, path));
@@ -163,7 +169,9 @@ static struct error *merge_file(void *context, size_t index, UNUSED unsigned wor
 		job->result->merged++;
 	}
 	return progress_report(&job->options->analysis.recording.progress, "merging",
-			       job->result->merged + job->result->skipped, job->files.count);
+			       job->result->merged + job->result->skipped +
+				       job->result->outside_span,
+			       job->files.count);
 }
 
 struct error *merge_files(struct merge *merge, const struct merge_files_options *options,
@@ -182,6 +190,7 @@ struct error *merge_files(struct merge *merge, const struct merge_files_options 
 	*result = (struct merge_files_result){ 0 };
 	job.has_output = options->output && !stat(options->output, &job.output);
 	TRY(filter_check(&options->filter));
+	TRY(span_check(&options->analysis.recording, &(bool){ false }));
 	TRY(list_files(&job));
 	if (!job.files.count)
 		return NULL;

@@ -19,6 +19,7 @@ struct merge_files_options {
 struct merge_files_result {
 	size_t merged;
 	size_t skipped;
+	size_t outside_span; /* told of as skipped, and no fault */
 	bool skipped_output; /* the output is among the inputs, and could not be read */
 };
 

@@ -18,6 +18,8 @@ enum {
 
 struct diff_settings {
 	const char *output;
+	const char *baseline_since;
+	const char *baseline_until;
 	bool json;
 	bool inlines;
 	uint64_t limit;
@@ -44,6 +46,10 @@ static const struct flag flags[] = {
 	  "with --fail-above: judge the total, and each function that has 1% of it" },
 	{ "gate-runnable", 0, FLAG_SWITCH, offsetof(struct diff_settings, gate.counts_runnable),
 	  NULL, "with --fail-above: also count the time spent waiting for a CPU" },
+	{ "baseline-since", 0, FLAG_TEXT, offsetof(struct diff_settings, baseline_since), "WHEN",
+	  "BEFORE's own --since; with one recording named, two spans of it are compared" },
+	{ "baseline-until", 0, FLAG_TEXT, offsetof(struct diff_settings, baseline_until), "WHEN",
+	  "BEFORE's own --until" },
 	{ "children", 0, FLAG_SWITCH, offsetof(struct diff_settings, diff.children), NULL,
 	  "count each function with its callees" },
 	{ "group-by", 0, FLAG_CHOICE, offsetof(struct diff_settings, diff.group_by), "WHAT",
@@ -217,6 +223,7 @@ static struct error *run(struct invocation *invocation)
 	const struct diff_settings *settings = invocation->settings;
 	CLEANUP(sides_deinit) struct runs sides[DIFF_SIDES] = { 0 };
 	CLEANUP(diff_deinit) struct diff diff = { 0 };
+	struct diff_settings baseline = *settings;
 	struct diff_options options = settings->diff;
 	struct diff_view view = {
 		&diff, { "perf.data.old", "perf.data" }, sides, .colour = console_has_colour()
@@ -229,13 +236,20 @@ static struct error *run(struct invocation *invocation)
 	/* As in perf, a lone file is the second one. */
 	for (size_t i = 0; i < invocation->operand_count; i++)
 		view.names[DIFF_SIDES - invocation->operand_count + i] = invocation->operands[i];
+	if (settings->baseline_since || settings->baseline_until) {
+		baseline.input.since = settings->baseline_since;
+		baseline.input.until = settings->baseline_until;
+		if (invocation->operand_count < DIFF_SIDES)
+			view.names[DIFF_BEFORE] = view.names[DIFF_AFTER];
+	}
 	if (settings->limit != LIMIT_UNSET)
 		view.limit = (size_t)MIN(settings->limit, SIZE_MAX);
 	else if (!settings->json)
 		view.limit = TEXT_ROWS;
 	TRY(check_arguments(settings, view.names));
 	for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
-		TRY(read_side(settings, view.names[side], &sides[side]));
+		TRY(read_side(side == DIFF_BEFORE ? &baseline : settings, view.names[side],
+			      &sides[side]));
 		options.runs[side] = (uint32_t)sides[side].endings.count;
 	}
 	const struct profile *before = sides[DIFF_BEFORE].profile,

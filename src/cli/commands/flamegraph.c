@@ -80,8 +80,10 @@ static struct error *draw(const struct flamegraph_settings *settings)
 	struct page_options options = {
 		.profile = input.profile,
 		.timeline = input.analysis ? input.analysis->model.timeline : NULL,
-		.unsampled_tasks =
-			!filter->comms && !filter->pids && !filter->tids && !filter->times,
+		.unsampled_tasks = !filter->comms && !filter->pids && !filter->tids &&
+				   !filter->times && !settings->input.since &&
+				   !settings->input.until,
+		.clock = input.analysis ? &input.analysis->recording->header.clock : NULL,
 		.title = settings->title ?: output_text(&title),
 		.group_by = settings->group_by,
 		.threads = (unsigned)settings->input.threads,

@@ -31,7 +31,9 @@ static void show_skipped(UNUSED void *context, const char *path, const struct er
 
 	if (text_starts_with(rest, path))
 		rest += strlen(path);
-	if (text_starts_with(rest, ": "))
+	if (cause->kind == ERROR_OUTSIDE_SPAN)
+		console_notice(NULL, "left out %s%s", path, rest);
+	else if (text_starts_with(rest, ": "))
 		console_notice(remedy, "skipped %s%s", path, rest);
 	else if (text_starts_with(rest, " "))
 		console_notice(remedy, "skipped %s: it%s", path, rest);
@@ -80,7 +82,9 @@ static struct error *run(struct invocation *invocation)
 		invocation->exit_status = EXIT_ALL_SKIPPED;
 		return error_with_remedy(
 			error_new(ERROR_FORMAT, "no file could be merged, so nothing was written"),
-			"Name recordings, pprof files or folded stacks, or folders of them.");
+			result.outside_span
+				? "Choose a span that a recording covers."
+				: "Name recordings, pprof files or folded stacks, or folders of them.");
 	}
 	if (result.skipped_output)
 		return error_with_remedy(error_new(ERROR_FORMAT,

@@ -3,6 +3,7 @@
 #include "cli/console.h"
 #include "cli/copy.h"
 #include "cli/input.h"
+#include "format/pieces/listing.h"
 
 struct repair_settings {
 	struct input_settings input;
@@ -42,6 +43,10 @@ static struct error *run_repair(struct invocation *invocation)
 
 	TRY_ALLOC(output);
 	TRY(copy_check_output(options.path, output));
+	if (path_has_pieces(options.path))
+		return error_with_remedy(
+			error_new(ERROR_ARGUMENT, "%s is a folder of pieces", options.path),
+			"Name one of them. Only an unfinished one needs repair, and only for perf.");
 	TRY(recording_open(&options, &recording));
 	vector_for_each(notice, &recording->notices.list)
 		console_notice(NULL, "%s", notice->message);

@@ -297,7 +297,8 @@ static struct error *apply_parts(struct opening *opening)
 {
 	struct recording *recording = opening->recording;
 	const struct recording_totals *totals = &recording->totals;
-	struct piece piece = { .unfinished = recording->form.unfinished };
+	struct piece piece = { .samples = totals->samples,
+			       .unfinished = recording->form.unfinished };
 	struct recorder_part recorder;
 
 	TRY(part_records_decode(&opening->part_records, !recording_part(recording, PART_NAMES),

@@ -48,9 +48,14 @@ const char *info_field_name(unsigned bit)
 static struct error *sum_events(void *context, struct sample_chunk chunk)
 {
 	struct info *info = context;
+	const struct recording *recording = info->analysis->recording;
 	struct sample sample;
 
-	while (record_walk_next_sample(&chunk.walk, &info->analysis->recording->schema, &sample)) {
+	while (record_walk_next_sample(&chunk.walk, &recording->schema, &sample)) {
+		if (recording->has_chosen_span && (sample.origin.time < recording->chosen.first ||
+						   sample.origin.time > recording->chosen.last))
+			continue;
+		info->samples++;
 		info->events.items[sample.origin.event->index].samples++;
 		info->events.items[sample.origin.event->index].period += sample.period;
 	}

@@ -11,6 +11,7 @@ struct event_sum {
 
 struct info {
 	const struct analysis *analysis;
+	uint64_t samples; /* in the chosen span, as are the events' */
 	VECTOR(struct event_sum) events; /* by index */
 	VECTOR(const struct image *) execs; /* in time order */
 };

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "view/info/coverage.h"
 #include "view/info/info.h"
 
 static void write_form(struct json *json, const struct recording_form *form)
@@ -61,12 +62,14 @@ static void write_event(struct json *json, const struct event *event, const stru
 	json_end_object(json);
 }
 
-static void write_totals(struct json *json, const struct recording *recording)
+static void write_totals(struct json *json, const struct info *info)
 {
+	const struct recording *recording = info->analysis->recording;
 	const struct recording_totals *totals = &recording->totals;
 	bool timed = recording->has_timestamps && totals->samples;
 
-	json_unsigned(json, "samples", totals->samples);
+	json_unsigned(json, "samples",
+		      recording->has_chosen_span ? info->samples : totals->samples);
 	json_if_known(json, "first_sample_time", totals->first_sample_time, timed);
 	json_if_known(json, "last_sample_time", totals->last_sample_time, timed);
 	json_unsigned(json, "lost_samples", totals->lost);
@@ -148,7 +151,8 @@ void info_print_json(const struct info *info, struct output *output)
 	for (size_t i = 0; i < info->events.count; i++)
 		write_event(&json, recording->schema.events.items[i], &info->events.items[i]);
 	json_end_array(&json);
-	write_totals(&json, recording);
+	write_totals(&json, info);
+	coverage_write_json(recording, &json);
 	write_numbers(&json, "unknown_features", form->unknown_features.items,
 		      form->unknown_features.count);
 	write_execs(&json, info);

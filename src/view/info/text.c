@@ -1,7 +1,10 @@
 #include <inttypes.h>
 
+#include "base/date.h"
 #include "base/text.h"
 #include "base/text_table.h"
+#include "format/pieces/span.h"
+#include "view/info/coverage.h"
 #include "view/info/info.h"
 
 enum {
@@ -54,18 +57,25 @@ static void add_header(const struct recording_header *header, struct text_table 
 	output_printf(add_label(table, "Build ids"), "%zu in the header", header->build_ids.count);
 }
 
-static void print_facts(const struct recording *recording, struct output *output)
+static void print_facts(const struct info *info, struct output *output)
 {
+	const struct recording *recording = info->analysis->recording;
 	const struct recording_totals *totals = &recording->totals;
 	struct text_column columns[] = { { .width = 10, .left = true }, { .left = true } };
 	struct text_table table = TEXT_TABLE(columns);
 
 	add_form(&recording->form, &table);
 	add_header(&recording->header, &table);
+	if (recording->header.clock.anchors.count)
+		output_printf(add_label(&table, "Covers"), "%s to %s",
+			      date_to_text(recording_day_span(recording).since).text,
+			      date_to_text(recording_day_span(recording).until).text);
 	struct output *samples = add_label(&table, "Samples");
 
-	output_unsigned(samples, totals->samples, 0);
-	if (!recording->has_timestamps)
+	output_unsigned(samples, recording->has_chosen_span ? info->samples : totals->samples, 0);
+	if (recording->has_chosen_span)
+		output_string(samples, " in the chosen span");
+	else if (!recording->has_timestamps)
 		output_string(samples, ", without timestamps");
 	else if (totals->samples)
 		output_printf(
@@ -158,7 +168,8 @@ void info_print(const struct info *info, struct output *output)
 {
 	const struct recording *recording = info->analysis->recording;
 
-	print_facts(recording, output);
+	print_facts(info, output);
+	coverage_print(recording, output);
 	print_counts(info, output);
 	print_skipped(&recording->form, output);
 }

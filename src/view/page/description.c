@@ -1,4 +1,5 @@
 /* All that the page is told, but the stacks. web/profile.js has its type. */
+#include "base/date.h"
 #include "view/diff/amount.h"
 #include "view/page/drawing.h"
 
@@ -49,6 +50,33 @@ static struct error *write_sources(struct drawing *drawing, struct interner *tex
 	return NULL;
 }
 
+static void write_anchor(const struct drawing *drawing, uint64_t time, struct json *json)
+{
+	uint64_t time_of_day = wall_clock_time_of_day(drawing->options->clock, time);
+
+	json_begin_array(json, NULL);
+	json_unsigned(json, NULL, time - drawing->runs->profile->start_time);
+	json_signed(json, NULL,
+		    (int64_t)(time_of_day / NS_PER_MS) + 1000 * date_zone_offset(time_of_day));
+	json_end_array(json);
+}
+
+/* The local time at the start, and after each step of the clock. */
+static void write_clock(const struct drawing *drawing, struct json *json)
+{
+	const struct wall_clock *clock = drawing->options->clock;
+	const struct profile *profile = drawing->runs->profile;
+
+	json_begin_array(json, "clock");
+	if (clock && clock->anchors.count) {
+		write_anchor(drawing, profile->start_time, json);
+		vector_for_each(anchor, &clock->anchors)
+			if (anchor->time > profile->start_time && anchor->time <= profile->end_time)
+				write_anchor(drawing, anchor->time, json);
+	}
+	json_end_array(json);
+}
+
 static void write_times(const struct drawing *drawing, struct json *json)
 {
 	const struct profile *profile = drawing->runs->profile;
@@ -92,6 +120,7 @@ struct error *description_write(struct drawing *drawing, struct output *output)
 	json_bool(&json, "diff", drawing->options->diff);
 	json_unsigned(&json, "noise_deviations", DIFF_NOISE_DEVIATIONS);
 	write_times(drawing, &json);
+	write_clock(drawing, &json);
 	TRY(functions_write(drawing, &texts, &json));
 	TRY(write_sources(drawing, &texts, &json));
 	TRY(lanes_write(drawing, &json));

@@ -1,6 +1,7 @@
 # main.js runs, so it comes last. The others only declare.
 page_modules = files(
   'web/canvas.js',
+  'web/clock.js',
   'web/controls.js',
   'web/describe.js',
   'web/details.js',

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/output.h"
+#include "format/wall_clock.h"
 #include "profile/diff/diff.h"
 #include "timeline/timeline.h"
 
@@ -17,6 +18,7 @@ struct page_options {
 	const struct profile *profile;
 	const struct diff *diff;
 	const struct timeline *timeline; /* that `profile` came from; may be NULL */
+	const struct wall_clock *clock; /* likewise */
 	/* Tasks that began in the recording get a lane even without samples. */
 	bool unsampled_tasks;
 	const char *title;

@@ -104,7 +104,7 @@ static bool is_listed(const struct task_tree *tree, const struct filter *filter,
 {
 	bool narrows = filter->events || filter->comms || filter->pids || filter->tids ||
 		       filter->cpus || filter->objects || filter->symbols || filter->times ||
-		       filter->hosts;
+		       filter->hosts || tree->analysis->recording->has_chosen_span;
 
 	return !narrows || tree->process_samples[process->id] ||
 	       (filter->pids && filter_lists_number(filter->pids, process->pid));

@@ -37,6 +37,7 @@
  * @property {string[]} groupings
  * @property {string} group_by
  * @property {number} duration
+ * @property {[number, number][]} clock From each time on, the local time in milliseconds since 1970.
  * @property {number} slice_duration
  * @property {number} slice_count
  * @property {{text: string, remedy: string | null}[]} notes

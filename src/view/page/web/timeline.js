@@ -1,7 +1,8 @@
 // The task timeline. The overview always shows the whole run, and the lanes the chosen span.
 import { Scroller, beginDrawing } from "./canvas.js";
+import { formatTime } from "./clock.js";
 import { byId, hideTooltip, showTooltip, summary, trackDrag } from "./dom.js";
-import { formatAmount, formatMoment } from "./format.js";
+import { formatAmount } from "./format.js";
 import { laneLevel } from "./lanes.js";
 import { LANE_HEIGHT, LANE_INDENT, Track, drawActivity, drawAxis, drawLane } from "./tracks.js";
 
@@ -216,7 +217,7 @@ export class TimelineView {
     const facts = [["Total", formatAmount(shown.weight, this.about.unit)]];
     if (image) facts.push(["Began by", image.origin], ["Ran", spanText(this.about, image)]);
     if (rename) {
-      const moment = formatMoment(rename.time, this.about.slice_duration);
+      const moment = formatTime(this.about, rename.time, this.about.slice_duration);
       const doubt = rename.doubtful ? " (it may have been an exec)" : "";
       facts.push(["Renamed", `from ${rename.from} to ${rename.to} at ${moment}${doubt}`]);
     }
@@ -245,5 +246,5 @@ export class TimelineView {
  * @param {Life} span
  */
 export function spanText(about, { start, end }) {
-  return [start, end].map((time) => formatMoment(time, about.slice_duration)).join(" – ");
+  return [start, end].map((time) => formatTime(about, time, about.slice_duration)).join(" – ");
 }

@@ -1,6 +1,7 @@
 // Draws the timeline's axis, activity and lanes.
 import { drawFitted } from "./canvas.js";
-import { formatAmount, formatMoment } from "./format.js";
+import { axisMarks, formatStart, formatTime } from "./clock.js";
+import { formatAmount } from "./format.js";
 import { laneLevel } from "./lanes.js";
 
 /** @import { Lane } from "./lanes.js" */
@@ -53,14 +54,17 @@ export class Track {
  */
 export function drawAxis(context, track, palette, height) {
   const least = ((track.end - track.start) * 90) / Math.max(1, track.right - track.left);
-  const power = 10 ** Math.floor(Math.log10(least));
-  const step = power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
-  for (let time = 0; time < track.end; time += step) {
+  const { first, step } = axisMarks(track.about, least);
+  context.fillStyle = palette.muted;
+  context.textAlign = "right";
+  if (track.left >= 240) context.fillText(formatStart(track.about), track.left - 8, 10);
+  context.textAlign = "left";
+  for (let time = first; time < track.end; time += step) {
     const x = Math.round(track.xOf(time));
     context.fillStyle = palette.line;
     context.fillRect(x, 0, 1, height);
     context.fillStyle = palette.muted;
-    if (x + 44 < track.right) context.fillText(formatMoment(time, step), x + 5, 10);
+    if (x + 44 < track.right) context.fillText(formatTime(track.about, time, step), x + 5, 10);
   }
 }
 
