@@ -4,3 +4,4 @@ bench: all
 	@tools/install-packages bench
 	python3 -B bench/reading.py $(BUILD)/perfline $(BUILD)/bench
 	$(PYTHON) -B bench/scale.py $(BUILD)/perfline $(BUILD)/bench
+	python3 -B bench/pieces.py $(BUILD)/perfline $(BUILD)/bench

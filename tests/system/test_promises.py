@@ -156,6 +156,17 @@ def test_stored_calls_keep_their_counts(name):
     assert endings(perfline_json("calls", "-i", RECORDINGS / name)) == ENDINGS
 
 
+def test_a_stored_folder_of_pieces_has_its_samples_names_and_gap():
+    kept = RECORDINGS / "../version-2/kept"
+    info = perfline_json("info", "-i", kept)
+    assert info["samples"] == sum(map(int, (kept / ".samples").read_text().split()))
+    assert [piece["unfinished"] for piece in info["pieces"]][-2:] == [False, True]
+    assert len(info["gaps"]) == 1
+    for piece in sorted(kept.glob("*.data"))[1], max(kept.glob("*.data")):
+        assert "tick" in {row["symbol"] for row in rows(piece, "--sort", "sym")}
+    assert_every_view_opens(kept)
+
+
 def assert_kept(name, present):
     promised = set((PROMISES / name).read_text().splitlines())
     assert not sorted(promised - present), "promised, and gone"
@@ -194,6 +205,7 @@ def present_keys():
         ("report", "-i", kitchen, "--callers", "is_prime"),
         ("tasks", "-i", kitchen),
         ("info", "-i", kitchen),
+        ("info", "-i", RECORDINGS / "../version-2/kept"),
         ("diff", file, kitchen),
         ("calls", "-i", RECORDINGS / "calls.data", "--histogram", "--tree", "--slowest"),
     ]:

@@ -31,13 +31,13 @@ static void write_arguments(struct task_writing *writing, const struct image *im
 	}
 }
 
-static bool is_wanted(const struct image *image, struct task_choice choice)
+static bool is_wanted(const struct image *image, struct image_choice choice)
 {
 	return image->start >= choice.started_since && image->end > choice.file_start &&
 	       !image_remains(image, choice.retired_at);
 }
 
-void task_part_write(const struct timeline *timeline, struct task_choice choice,
+void task_part_write(const struct timeline *timeline, struct image_choice choice,
 		     struct output *output)
 {
 	CLEANUP(task_writing_deinit) struct task_writing writing = { OUTPUT_TO_MEMORY };

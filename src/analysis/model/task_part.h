@@ -7,14 +7,14 @@
 #include "format/recording.h"
 #include "timeline/timeline.h"
 
-struct task_choice {
+struct image_choice {
 	uint64_t retired_at; /* only what timeline_retire() would drop then; TIME_NEVER for all */
 	uint64_t started_since;
 	uint64_t file_start; /* of a piece, whose reader has seen nothing earlier; else 0 */
 };
 
 /* Appends entries. A lack of memory sticks in the output. */
-void task_part_write(const struct timeline *timeline, struct task_choice choice,
+void task_part_write(const struct timeline *timeline, struct image_choice choice,
 		     struct output *output);
 
 /* Gives those of each PART_TASKS to a timeline that is otherwise whole. A part that is damaged or

@@ -72,7 +72,7 @@ static struct part task_part_of(const struct output *bytes)
 			      bytes->size };
 }
 
-static struct error *save_tasks(const struct model *model, struct task_choice choice,
+static struct error *save_tasks(const struct model *model, struct image_choice choice,
 				bool is_provisional, struct output *records)
 {
 	CLEANUP(output_deinit) struct output bytes = OUTPUT_TO_MEMORY;
@@ -88,8 +88,8 @@ static struct error *save_tasks(const struct model *model, struct task_choice ch
 static struct error *save_checkpoint(struct record_encoder *encoder, const struct model *model)
 {
 	CLEANUP(output_deinit) struct output records = OUTPUT_TO_MEMORY;
-	struct task_choice new_images = { TIME_NEVER, encoder->images_saved_until,
-					  encoder->file_start };
+	struct image_choice new_images = { TIME_NEVER, encoder->images_saved_until,
+					   encoder->file_start };
 
 	encoder->last_checkpoint = record_clock_now(encoder->clock_offset);
 	encoder->images_saved_until = encoder->last_time - MIN(encoder->last_time, ARGUMENTS_DELAY);
@@ -143,7 +143,7 @@ static struct error *on_letting_go(void *context, UNUSED const struct model *mod
 static struct error *on_retiring(void *context, const struct model *model, uint64_t time)
 {
 	struct record_encoder *encoder = context;
-	struct task_choice ended = { time, 0, encoder->file_start };
+	struct image_choice ended = { time, 0, encoder->file_start };
 
 	if (encoder->append_provisional) {
 		TRY(name_gatherer_save_ended(encoder->names, &encoder->batch));
@@ -198,7 +198,7 @@ static struct error *tell_name_gaps(struct record_encoder *encoder, struct symbo
 static void write_last_tasks(struct record_encoder *encoder, const struct live_stage *stage)
 {
 	task_part_write(live_stage_model(stage)->timeline,
-			(struct task_choice){ TIME_NEVER, 0, encoder->file_start },
+			(struct image_choice){ TIME_NEVER, 0, encoder->file_start },
 			&encoder->task_part);
 }
 

@@ -192,8 +192,10 @@ struct error *pipeline_open(struct pipeline *pipeline, const struct pipeline_opt
 	pipeline->missed_cause = options->in_own_cgroup		? MISSED_OUTSIDE_CGROUP
 				 : options->plan->kernel_denied ? MISSED_UNPRIVILEGED
 								: MISSED_WITHOUT_CGROUP;
-	TRY(accounts_attach(&pipeline->accounts, options->counters, options->command,
-			    pipeline->stage));
+	/* They are settled at the end, for the whole run, and a piece is only a part of that. */
+	if (!pipeline->pieces)
+		TRY(accounts_attach(&pipeline->accounts, options->counters, options->command,
+				    pipeline->stage));
 	if (wishes->consumer)
 		TRY(live_stage_add_consumer(pipeline->stage, wishes->consumer));
 	pipeline->last_sync = clock_read(CLOCK_MONOTONIC);
@@ -257,7 +259,8 @@ struct error *pipeline_finish(struct pipeline *pipeline, struct recording_header
 	}
 	if (!pipeline->writer)
 		return NULL;
-	TRY(add_missed_part(pipeline, header, notices));
+	if (!pipeline->pieces)
+		TRY(add_missed_part(pipeline, header, notices));
 	TRY(record_encoder_finish(&pipeline->encoder, pipeline->stage, header, notices));
 	TRY(writer_finish(pipeline->writer, header));
 	pipeline->written_bytes = writer_totals(pipeline->writer).written_bytes;

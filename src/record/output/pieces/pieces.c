@@ -341,7 +341,7 @@ struct error *piece_writer_finish(struct piece_writer *writer,
 	piece_hook_finish(&writer->hook);
 	if (writer->dropped_samples)
 		TRY_ALLOC(notices_add(notices, "`perfline info` lists the gaps.",
-				      "at least %ju samples could not be written",
+				      "about %ju samples could not be written",
 				      (uintmax_t)writer->dropped_samples));
 	return NULL;
 }
