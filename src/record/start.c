@@ -300,6 +300,11 @@ struct error *recorder_start(struct recorder *recorder)
 	TRY(release_command(recorder));
 	if (recorder->scope.kind == SCOPE_COMMAND)
 		recorder->start_time = record_clock_now(recorder->plan.clock_offset);
+	/* The first piece must have its name before it is closed, and is then no longer ours. */
+	if (recorder->pipeline.pieces) {
+		TRY(destination_commit(&recorder->destination));
+		destination_deinit(&recorder->destination);
+	}
 	/* Removing a large old file takes long, and a program can be read only while it lives. */
 	queue_start_flow(&recorder->queue);
 	TRY(destination_commit(&recorder->destination));

@@ -120,8 +120,9 @@ def test_one_process_is_one_process_with_its_arguments_in_each_piece(kept, ticke
 
 def waited_in(function, path, *flags):
     flags = ("--time-spent", "waiting", "--children", "--sort", "sym", *ALONE, *flags)
-    (event, *_) = perfline_json("report", "-i", path, *flags)["events"]
-    return sum(row["total"]["weight"] for row in event["rows"] if row["symbol"] == function)
+    events = perfline_json("report", "-i", path, *flags)["events"]
+    rows = [row for event in events for row in event["rows"]]
+    return sum(row["total"]["weight"] for row in rows if row["symbol"] == function)
 
 
 @needs_root
@@ -197,8 +198,8 @@ def test_a_span_outside_gets_the_recordings_own(kept, flags):
 def test_perf_and_perfline_agree_on_the_time_of_day(ticker):
     for writer in (perf, perfline):
         earliest = time.time_ns()
-        writer("record", "-k", "mono", *FAULTS, ticker, 3, 1)
-        first = perf("script", "-G", "-F", "tod,ip").stdout.split()[:2]
+        writer("record", "-k", "mono", *FAULTS, "-o", "perf.data", ticker, 3, 1)
+        first = perf("script", "-i", "perf.data", "-G", "-F", "tod,ip").stdout.split()[:2]
         theirs = datetime.datetime.fromisoformat(" ".join(first)).timestamp() * 1e9
         assert earliest - MS < theirs < time.time_ns()
         everything = samples("perf.data")
@@ -221,6 +222,7 @@ def test_it_goes_on_from_an_earlier_recorder_and_refuses_a_second(ticker):
     assert len(perfline_json("tasks", "-i", "kept")["processes"]) == 1
 
 
+@pytest.mark.slow
 def test_the_folder_never_passes_its_size_and_is_read_while_it_is_trimmed(ticker):
     Path("kept").mkdir()
     strangers = [Path("kept", name) for name in (".notes", "00000001-20200101T000000.000Z.data")]
@@ -263,6 +265,7 @@ def test_a_signal_closes_a_piece_and_the_command_gets_its_path_as_an_argument(ti
     assert "failed with status 7" in messages and not Path("hacked").exists()
 
 
+@pytest.mark.slow
 def test_a_command_that_hangs_holds_up_nothing(ticker):
     Path("hold").touch()
     hook = "for i in $(seq 600); do test -e hold || break; sleep 0.1; done; echo >>told"
@@ -297,6 +300,7 @@ def next_file(process):
     return next(line for line in process.stderr if "wrote" in line)
 
 
+@pytest.mark.slow
 def test_one_file_keeps_its_names_and_arguments_through_sigusr2_and_a_kill(ticker):
     with running(PERFLINE, "record", *FAULTS, ticker, 10**6, 5) as process:
         wait_until(Path("perf.data").exists, "the start")
@@ -309,7 +313,7 @@ def test_one_file_keeps_its_names_and_arguments_through_sigusr2_and_a_kill(ticke
     assert ticks("copy") == ticks("perf.data") != []
 
 
-@pytest.mark.parametrize("way", ["map", "dump"])
+@pytest.mark.parametrize("way", ["map", pytest.param("dump", marks=pytest.mark.slow)])
 def test_jit_code_has_its_names_in_time_across_pieces(workloads, way):
     flags = ("-e", "cpu-clock:u", "--keep", "1h", "--switch-output=1ms")
     perfline("record", *flags, "-o", "kept", workloads.build("compiler"), way)
@@ -321,6 +325,7 @@ def test_jit_code_has_its_names_in_time_across_pieces(workloads, way):
     assert names == [name for name in apart if name in ("early", "late")]
 
 
+@pytest.mark.slow
 def test_a_long_command_line_is_stored_once():
     words = [f"-I/some/long/include/path/{number}" for number in range(1000)]
     script = 'for i in $(seq 30); do sh -c "sleep 0.01; :" "$@"; done'
