@@ -1,6 +1,7 @@
 /* usage: churn COUNT EVERY
- * Runs COUNT brief programs in turn, and prints a line after each tenth of them. One in EVERY is a
- * JIT runtime: it lists many functions in a perf map, and runs one of them. */
+ * Runs COUNT brief programs, a few at a time, and prints a line after each tenth of them. One in
+ * EVERY is a JIT runtime: it lists many functions in a perf map, and runs one of them. */
+#include <stdbool.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -8,6 +9,8 @@
 #include "burn.h"
 
 enum {
+	AT_ONCE = 8,
+	RUNTIME_STATUS = 7,
 	FUNCTIONS = 10000,
 	FUNCTION_SIZE = 256,
 };
@@ -42,6 +45,7 @@ static void be_runtime(void)
 	__builtin___clear_cache(code, code + FUNCTION_SIZE);
 	while (thread_cpu_ns() < 40000000)
 		((void (*)(void))code)();
+	exit(RUNTIME_STATUS);
 }
 
 static void remove_map(pid_t pid)
@@ -51,6 +55,19 @@ static void remove_map(pid_t pid)
 	map_path(path, sizeof(path), pid);
 	if (pid)
 		unlink(path);
+}
+
+/* A map stays until the next runtime has ended, so that the recorder can read it. */
+static bool reap(pid_t *last_runtime)
+{
+	int status;
+	pid_t pid = wait(&status);
+
+	if (pid > 0 && WIFEXITED(status) && WEXITSTATUS(status) == RUNTIME_STATUS) {
+		remove_map(*last_runtime);
+		*last_runtime = pid;
+	}
+	return pid > 0;
 }
 
 int main(int argc, char **argv)
@@ -71,14 +88,13 @@ int main(int argc, char **argv)
 		MUST(pid >= 0);
 		if (!pid)
 			_exit(execl(argv[0], argv[0], is_runtime ? "runtime" : "0", number, NULL));
-		MUST(waitpid(pid, NULL, 0) == pid);
-		if (is_runtime) {
-			remove_map(last_runtime);
-			last_runtime = pid;
-		}
+		if (done >= AT_ONCE)
+			MUST(reap(&last_runtime));
 		if (done % (count / 10) == 0)
 			dprintf(STDOUT_FILENO, "%ld\n", done);
 	}
+	while (reap(&last_runtime))
+		continue;
 	remove_map(last_runtime);
 	return 0;
 }

@@ -1,8 +1,9 @@
 """Keeps recording a PostgreSQL under pgbench, plants one burst, and finds it by its time of day.
 
-usage: soak.py PERFLINE FOLDER [SECONDS]
+usage: soak.py PERFLINE FOLDER [SECONDS [flat-out]]
 
 The server is its own, on a socket in a temporary folder. FOLDER/kept stays for a look afterwards.
+With "flat-out", pgbench runs as fast as it can and there is no burst: that measures the disk.
 """
 
 import json
@@ -23,6 +24,7 @@ TRANSACTIONS_A_SECOND = 40
 BURST_SECONDS = 20
 BURST = "SELECT max(md5(g::text)) FROM (SELECT generate_series(1, 1000000000) g) s"
 NOBODY = 65534
+FLAT_OUT = sys.argv[4:] == ["flat-out"]
 
 
 def output_of(command: Command) -> str:
@@ -56,17 +58,20 @@ def soak(perfline: Path, kept: Path, seconds: int, home: Path) -> tuple[float, l
     limit = ["--duration", str(seconds + 120)]
     with subprocess.Popen([*record, *limit, "-o", kept, "--", *as_owner, *server]) as recorder:
         try:
-            while subprocess.run([programs / "pg_isready", "-q", *client, "-d", "postgres"]).returncode:
+            while subprocess.run(
+                [programs / "pg_isready", "-q", *client, "-d", "postgres"]
+            ).returncode:
                 assert recorder.poll() is None
                 time.sleep(0.2)
             output_of([programs / "pgbench", *client, "-i", "-s", "2", "postgres"])
-            load = ["-c", "4", "-R", str(TRANSACTIONS_A_SECOND), "-T", str(seconds), "postgres"]
+            rate = [] if FLAT_OUT else ["-R", str(TRANSACTIONS_A_SECOND)]
+            load = ["-c", "4", *rate, "-T", str(seconds), "postgres"]
             with subprocess.Popen([programs / "pgbench", *client, *load]):
                 start, burst, memory = time.time(), 0.0, []
                 for tenth in range(1, 11):
                     time.sleep(max(0, start + seconds * tenth / 10 - time.time()))
                     memory.append(resident_mib(recorder.pid))
-                    if tenth == 4:
+                    if tenth == 4 and not FLAT_OUT:
                         burst = time.time()
                         timeout = f"SET statement_timeout = {1000 * BURST_SECONDS}"
                         query = ["-c", timeout, "-c", BURST, "postgres"]
@@ -90,8 +95,11 @@ def main() -> None:
     print_heading("What", "Measured")
     print_row("Samples, lost", f"{info['samples']}, {info['lost_samples']}")
     print_row("Folder", f"{size / 1e6:.2f} MB, {size / info['samples']:.0f} bytes a sample")
+    print_row("An hour of one busy core", f"{size / info['samples'] * HZ * 3600 / 1e6:.1f} MB")
     print_row("Recorder's memory at each tenth", ", ".join(f"{mib:.1f}" for mib in memory))
     print_row("Recorder's CPU", f"{100 * cpu / seconds:.2f}% of one core")
+    if FLAT_OUT:
+        return
     for title, span in (
         (f"Share of md5_text before {start}", ("--until", start)),
         (f"From then to {end}", ("--since", start, "--until", end)),

@@ -359,7 +359,10 @@ def test_after_a_full_disk_it_makes_room_and_goes_on(ticker):
         pytest.skip("needs a mount namespace")
     Path("disk").mkdir()
     script = "mount -t tmpfs -o size=256K none disk && echo && exec sleep 100"
-    with running("unshare", "--mount", "sh", "-c", script) as holder, open(os.devnull, "w") as nowhere:
+    with (
+        running("unshare", "--mount", "sh", "-c", script) as holder,
+        open(os.devnull, "w") as nowhere,
+    ):
         assert holder.stdout.readline()
         disk = Path(f"/proc/{holder.pid}/cwd/disk")
         folder = disk / "kept"
@@ -420,6 +423,8 @@ def test_a_kill_at_any_moment_costs_only_the_last_samples_and_names(ticker, kill
     with concurrent.futures.ThreadPoolExecutor(6) as pool:
         runs = [pool.submit(kill_in_turn, lane) for lane in range(4)]
         if kills > 4:
-            runs += [pool.submit(kill_at, ticker, f"long{n}", n, "--switch-output=1h") for n in (6, 9)]
+            runs += [
+                pool.submit(kill_at, ticker, f"long{n}", n, "--switch-output=1h") for n in (6, 9)
+            ]
         for each in runs:
             each.result()
