@@ -21,13 +21,15 @@ static uint32_t add_frame(struct profile *profile, const char *word)
 {
 	struct profile_object program = { "/bin/app", "app" };
 	struct profile_object kernel = { "[kernel]", "[kernel]", .kind = CODE_KERNEL };
-	struct profile_function function = { .name = word + (*word == '+' || *word == '!'),
+	struct profile_object python = { "[python]", "[python]", .kind = CODE_PYTHON };
+	struct profile_object object = *word == '!' ? kernel : *word == '%' ? python : program;
+	struct profile_function function = { .name = word + (strchr("+!%", *word) != NULL),
 					     .named = true,
 					     .inlined = *word == '+' };
 	struct profile_frame frame = { 0 };
 	uint32_t id;
 
-	assert_ok(profile_add_object(profile, *word == '!' ? kernel : program, &function.object));
+	assert_ok(profile_add_object(profile, object, &function.object));
 	assert_ok(profile_add_function(profile, function, &frame.function));
 	assert_ok(profile_add_frame(profile, frame, &id));
 	return id;

@@ -4,8 +4,8 @@
  *
  *	named_stacks_add(profile, "worker", "main parse +peek", 30);
  *
- * A stack goes from the root to the leaf. A function is inlined if a + stands before it, and the
- * kernel's if a ! does. Each call adds one sample. */
+ * A stack goes from the root to the leaf. A function is inlined if a + stands before it, the
+ * kernel's if a ! does, and Python's if a % does. Each call adds one sample. */
 #pragma once
 
 #include "profile/profile.h"

@@ -272,3 +272,23 @@ def test_the_flag_turns_it_off():
     perfline("record", *CLOCK, "--no-runtime-frames", "--", sys.executable, "-c", burn)
     found = list(stacks())
     assert found and not any(line for _, line, _ in found)
+
+
+def test_annotate_takes_the_reports_name_and_prints_no_more_than_helps():
+    source = Path("inner.py")
+    padding = "    pass\n" * 10
+    source.write_text(f"def work():\n{padding}    while True: sum(range(999))  # {'é' * 9000}\n")
+    Path("outer.py").write_text("import inner\ndef work(): inner.work()\nwork()\n")
+    record_until(recorder_for("bpf"), (sys.executable, "outer.py"), 12)
+    name = "work (inner.py)"
+    assert name in perfline("report").stdout
+
+    text = perfline("annotate", name).stdout
+    assert text.count("pass") == 10
+    assert text.count("éé...\n") == 2
+    assert len(text) < 2000
+
+    source.unlink()
+    listing = perfline("annotate", name).stdout.partition("Source\n")[2]
+    assert all("%" in line for line in listing.splitlines())
+    assert "   12\n" in listing

@@ -120,7 +120,9 @@ static struct error *print_choices(const struct annotate_settings *settings,
 
 static struct error *print_annotations(const struct annotate_settings *settings)
 {
-	struct aggregate_options needs = { settings->filter };
+	/* A report says "parse (ast.py)" also where the other "parse" is only a caller. */
+	struct aggregate_options needs = { settings->filter,
+					   .declarations = settings->symbol != NULL };
 	CLEANUP(input_deinit) struct input input = { 0 };
 	CLEANUP(notices_deinit) struct notices notices = { 0 };
 	AUTO_VECTOR struct annotate_choices choices = { 0 };

@@ -8,8 +8,17 @@
 enum {
 	HOTTEST_LINES = 5,
 	TAB_COLUMNS = 4,
+	LONGEST_SOURCE_LINE = 500, /* in bytes; a minified script is one line */
 	BYTES_SHOWN = 8, /* a longer instruction pushes its text to the right */
 };
+
+/* A runtime's line without samples, from a source that could not be read. */
+static bool is_only_a_number(const struct annotation *annotation,
+			     const struct annotated_instruction *row)
+{
+	return annotation_is_by_line(annotation) && !row->amount.samples &&
+	       row->line != PROFILE_NONE && !annotation->lines.items[row->line].text;
+}
 
 struct error *listing_rows_fill(struct listing_rows *rows, const struct annotation *annotation,
 				bool with_source)
@@ -24,6 +33,8 @@ struct error *listing_rows_fill(struct listing_rows *rows, const struct annotati
 			&annotation->instructions.items[i];
 		bool other_call = instruction->inlined != inlined;
 
+		if (is_only_a_number(annotation, instruction))
+			continue;
 		if (with_source && other_call && instruction->inlined)
 			TRY_ALLOC(vector_push(rows, (struct listing_row){ LISTING_INLINED, i }));
 		if (with_source && instruction->line != PROFILE_NONE &&
@@ -36,10 +47,22 @@ struct error *listing_rows_fill(struct listing_rows *rows, const struct annotati
 	return NULL;
 }
 
+static void write_source(const char *line, size_t tab_columns, struct output *text)
+{
+	for (const char *at = line; *at; at++) {
+		bool continues_character = (*at & 0xc0) == 0x80;
+
+		if (at - line >= LONGEST_SOURCE_LINE && !continues_character) {
+			output_string(text, "...");
+			return;
+		}
+		output_repeat(text, *at == '\t' ? ' ' : *at, *at == '\t' ? tab_columns : 1);
+	}
+}
+
 void listing_write_source(const char *line, struct output *text)
 {
-	for (const char *at = line + strspn(line, " \t"); *at; at++)
-		output_char(text, *at == '\t' ? ' ' : *at);
+	write_source(line + strspn(line, " \t"), 1, text);
 }
 
 static void write_line(const struct annotated_line *line, struct output *text)
@@ -100,8 +123,7 @@ static void write_whole_line(const struct annotation *annotation, uint32_t index
 	const struct annotated_line *line = &annotation->lines.items[index];
 
 	output_printf(text, "%5" PRIu32 "%s", line->number, line->text && *line->text ? "  " : "");
-	for (const char *at = line->text; at && *at; at++)
-		output_repeat(text, *at == '\t' ? ' ' : *at, *at == '\t' ? TAB_COLUMNS : 1);
+	write_source(line->text ?: "", TAB_COLUMNS, text);
 }
 
 void listing_write_row(const struct annotation *annotation, struct listing_row row, bool raw_bytes,

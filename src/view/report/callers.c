@@ -109,6 +109,16 @@ static bool continues_parent(const struct tree *tree, uint32_t index)
 	       node->stack_count == tree->nodes.items[node->parent].stack_count;
 }
 
+/* In one pair of brackets, which such names as [python] bring with them. */
+static void write_object(const char *name, struct output *output)
+{
+	bool is_bare = *name != '[';
+
+	output_string(output, is_bare ? "  [" : "  ");
+	output_escaped(output, name);
+	output_string(output, is_bare ? "]\n" : "\n");
+}
+
 static struct error *print_tree(const struct tree *tree, uint64_t whole, struct output *output)
 {
 	AUTO_FREE uint32_t *levels = calloc(tree->nodes.count, sizeof(*levels));
@@ -129,9 +139,7 @@ static struct error *print_tree(const struct tree *tree, uint64_t whole, struct 
 		output_repeat(output, ' ', 2 * (size_t)MIN(levels[index], INDENT_MAX));
 		output_string(output, levels[index] ? "<- " : "");
 		report_write_function(output, tree->profile, node->frame);
-		output_string(output, "  [");
-		output_escaped(output, profile_object_of(tree->profile, node->frame)->name);
-		output_string(output, "]\n");
+		write_object(profile_object_of(tree->profile, node->frame)->name, output);
 	}
 	return NULL;
 }

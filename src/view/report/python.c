@@ -17,6 +17,7 @@ enum role {
 	ROLE_NONE,
 	ROLE_INTERPRETER,
 	ROLE_PYTHON,
+	ROLE_READ, /* by the recorder, so the table has it */
 };
 
 struct python {
@@ -25,6 +26,7 @@ struct python {
 	uint64_t *weights; /* by function: of the stacks in which it is the innermost of Python's */
 	uint64_t named;
 	uint64_t interpreted;
+	bool any_read;
 };
 
 static bool find_roles(struct python *python)
@@ -32,13 +34,17 @@ static bool find_roles(struct python *python)
 	bool any = false;
 
 	for (size_t id = 0; id < python->profile->functions.count; id++) {
-		const char *name = python->profile->functions.items[id].name;
+		const struct profile_function *function = &python->profile->functions.items[id];
+		const char *name = function->name;
 
-		if (text_starts_with(name, PREFIX))
+		if (python->profile->objects.items[function->object].kind == CODE_PYTHON)
+			python->roles[id] = ROLE_READ;
+		else if (text_starts_with(name, PREFIX))
 			python->roles[id] = ROLE_PYTHON;
 		else if (!strcmp(name, INTERPRETER))
 			python->roles[id] = ROLE_INTERPRETER;
 		any |= python->roles[id] == ROLE_INTERPRETER;
+		python->any_read |= python->roles[id] == ROLE_READ;
 	}
 	return any;
 }
@@ -50,6 +56,8 @@ static void add_stack(struct python *python, const struct profile_row *stack)
 	for (size_t i = 0; i < stack->depth; i++) {
 		uint32_t function = python->profile->frames.items[stack->frames[i]].function;
 
+		if (python->roles[function] == ROLE_READ)
+			return;
 		interpreted |= python->roles[function] == ROLE_INTERPRETER;
 		if (python->roles[function] == ROLE_PYTHON) {
 			python->weights[function] += stack->weight;
@@ -98,11 +106,18 @@ struct error *python_print(const struct profile *profile, uint32_t event, uint64
 	vector_for_each(stack, &profile->rows)
 		if (profile_label_of(profile, stack)->event == event)
 			add_stack(&python, stack);
+	double unnamed = percent_of(python.interpreted, whole);
+
 	if (percent_of(python.named, whole) >= PERCENT_AT_LEAST)
 		print_hottest(&python, whole, output);
-	else if (percent_of(python.interpreted, whole) >= PERCENT_AT_LEAST)
+	else if (unnamed >= PERCENT_AT_LEAST && python.any_read)
+		output_printf(output,
+			      "%.1f%% is in Python whose frames were not read. Record for longer, "
+			      "and as root.\n\n",
+			      unnamed);
+	else if (unnamed >= PERCENT_AT_LEAST)
 		output_string(output,
-			      "To see Python's own functions, use `perfline record`, or run "
-			      "Python 3.12 or later with -X perf.\n\n");
+			      "To see Python's own functions, use `perfline record` without "
+			      "--no-runtime-frames, or run Python 3.12 or later with -X perf.\n\n");
 	return NULL;
 }

@@ -381,3 +381,32 @@ TEST(summary_gives_native_time_to_the_python_function_above)
 
 	assert_contains(named, " 60.00%  py::fib\n 30.00%  py::main\n");
 }
+
+TEST(summary_asks_for_pythons_frames_only_where_they_lack)
+{
+	AUTO(profile) struct profile *profile = named_stacks_create();
+
+	named_stacks_add(profile, "python",
+			 "_PyEval_EvalFrameDefault %fib _PyEval_EvalFrameDefault", 70);
+	AUTO_FREE char *whole = report_of(profile, &REPORT_DEFAULTS);
+
+	assert_null(strstr(whole, "Python"));
+	named_stacks_add(profile, "python", "_PyEval_EvalFrameDefault", 30);
+	AUTO_FREE char *partial = report_of(profile, &REPORT_DEFAULTS);
+
+	assert_contains(partial, "30.0% is in Python whose frames were not read");
+	assert_null(strstr(partial, "perfline record"));
+}
+
+TEST(callers_put_an_object_in_one_pair_of_brackets)
+{
+	AUTO(profile) struct profile *profile = named_stacks_create();
+	struct report_options options = REPORT_DEFAULTS;
+
+	named_stacks_add(profile, "python", "main %fib", 1);
+	options.callers = "fib";
+	AUTO_FREE char *text = report_of(profile, &options);
+
+	assert_contains(text, "fib  [python]\n");
+	assert_contains(text, "main  [app]\n");
+}
