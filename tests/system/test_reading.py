@@ -280,6 +280,16 @@ def test_the_summary_goes_by_line_and_by_thread(stacks):
     assert re.search(r" \d+:side worker .* \w+\.[ch]:\d+ +\[\.\] inlined_sum", text)
 
 
+def test_a_renamed_thread_has_one_name_in_the_summary(record):
+    burn = "i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done"
+    script = f"{burn}; printf later >/proc/self/comm; {burn}"
+    data = record("-e", "cpu-clock:u", "--", "sh", "-c", script, tool=perfline)
+    assert {"sh", "later"} <= set(perfline("script", "-i", data, "-G", "-F", "comm").stdout.split())
+    flags = ("report", "-i", data, "--group-by", "thread", "--limit", 0)
+    assert set(re.findall(r" \d+:(\w+)", perfline(*flags).stdout)) == {"later"}
+    assert {row["thread"] for row in perfline_json(*flags)["events"][0]["rows"]} == {"later"}
+
+
 def test_json_takes_the_flags_of_the_summary(stacks):
     flags = ("report", "-i", stacks, "--lines", "--group-by", "thread")
     (event,) = perfline_json(*flags)["events"]

@@ -49,6 +49,9 @@ struct error *hottest_init(struct hottest *hottest, const struct report *report,
 		sort_keys_add(&options.keys, SORT_SRCLINE);
 	if (hottest->has_groups)
 		sort_keys_add(&options.keys, hottest->group_key);
+	if (hottest->has_groups && key_is_thread(hottest->group_key))
+		TRY(report_task_names(report, &hottest->task_names));
+	options.task_names = hottest->task_names;
 	TRY(table_init(&hottest->functions, profile, &options));
 	hottest->whole = report_event_whole(report, event, hottest->functions.total);
 	options.inclusive = false;
@@ -63,6 +66,7 @@ void hottest_deinit(struct hottest *hottest)
 	table_deinit(&hottest->groups);
 	table_deinit(&hottest->functions);
 	map_deinit(&hottest->comms);
+	free((void *)hottest->task_names);
 }
 
 const char *hottest_name(const struct hottest *hottest, const struct table_row *row)

@@ -10,6 +10,7 @@ struct hottest {
 	bool by_activity;
 	bool has_groups;
 	enum sort_key group_key;
+	const char **task_names; /* where the groups are threads */
 	struct table groups;
 	struct table functions;
 	struct amount whole;

@@ -27,17 +27,6 @@ static void listing_deinit(struct report_listing *listing)
 	output_deinit(&listing->value);
 }
 
-static struct error *list_task_names(struct report_listing *listing)
-{
-	const struct timeline *timeline = listing->report->analysis->model.timeline;
-	size_t count = timeline_task_count(timeline);
-
-	TRY_ALLOC(listing->task_names = (const char **)calloc(count + 1, sizeof(const char *)));
-	for (size_t id = 0; id < count; id++)
-		listing->task_names[id] = task_last_name(timeline_task(timeline, id));
-	return NULL;
-}
-
 static int compare_depths(const void *left, const void *right, void *context)
 {
 	const struct table_row *a = left, *b = right;
@@ -267,8 +256,7 @@ struct error *listing_print(const struct report *report, struct output *output)
 			has_stacks && options->children != REPORT_NO);
 	listing.draws_graphs = has_stacks && options->graph.style != GRAPH_NONE &&
 			       (options->graph.given || !options->json);
-	if (report->analysis)
-		TRY(list_task_names(&listing));
+	TRY(report_task_names(report, &listing.task_names));
 	perf_table_print_opening(&listing.layout, &listing.json);
 	for (uint32_t event = 0; event < report->profile->events.count; event++)
 		TRY(print_event(&listing, event, output));

@@ -113,7 +113,7 @@ struct error *python_print(const struct profile *profile, uint32_t event, uint64
 	else if (unnamed >= PERCENT_AT_LEAST && python.any_read)
 		output_printf(output,
 			      "%.1f%% is in Python whose frames were not read. Record for longer, "
-			      "and as root.\n\n",
+			      "or as root.\n\n",
 			      unnamed);
 	else if (unnamed >= PERCENT_AT_LEAST)
 		output_string(output,

@@ -145,6 +145,19 @@ struct error *report_print(const struct report *report, struct output *output)
 					  : listing_print(report, output);
 }
 
+struct error *report_task_names(const struct report *report, const char ***names)
+{
+	if (!report->analysis)
+		return NULL;
+	const struct timeline *timeline = report->analysis->model.timeline;
+	size_t count = timeline_task_count(timeline);
+
+	TRY_ALLOC(*names = (const char **)calloc(count + 1, sizeof(const char *)));
+	for (size_t id = 0; id < count; id++)
+		(*names)[id] = task_last_name(timeline_task(timeline, id));
+	return NULL;
+}
+
 struct amount report_event_total(const struct profile *profile, uint32_t event)
 {
 	struct amount total = { 0 };

@@ -1,10 +1,15 @@
 /* The rows of the summary, with the members that the rows of a listing have. */
 #include "view/report/hottest.h"
 
-static void write_group(enum sort_key grouping, const struct profile_label *label,
+static void write_group(const struct hottest *hottest, const struct profile_label *label,
 			struct json *json)
 {
-	json_string(json, grouping_names[grouping], key_text(grouping, label));
+	enum sort_key grouping = hottest->group_key;
+
+	json_string(json, grouping_names[grouping],
+		    hottest->task_names && label->task != PROFILE_NONE
+			    ? hottest->task_names[label->task]
+			    : key_text(grouping, label));
 	if (grouping == SORT_THREAD)
 		json_id(json, "tid", label->tid);
 	if (grouping == SORT_THREAD || grouping == SORT_PROCESS)
@@ -22,7 +27,7 @@ static struct error *write_row(const struct hottest *hottest, const struct table
 
 	json_begin_object(json, NULL);
 	if (hottest->has_groups)
-		write_group(report->options->group_by, label, json);
+		write_group(hottest, label, json);
 	else
 		json_string(json, "comm", hottest_comm(hottest, row, &others));
 	json_string(json, "dso", profile_object_of(profile, row->frame)->name);

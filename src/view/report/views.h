@@ -11,6 +11,9 @@ MUST_USE struct error *branches_print(const struct report *report, struct output
 
 bool report_has_perf_flags(const struct report_options *options);
 
+/* By task, its last name. The caller frees the array. Without a timeline, it makes none. */
+MUST_USE struct error *report_task_names(const struct report *report, const char ***names);
+
 /* The weight of an event, and its samples, after the filter. */
 struct amount report_event_total(const struct profile *profile, uint32_t event);
 /* What shares are taken of. */
