@@ -1,6 +1,7 @@
 #include "cli/record_flags.h"
 
 #include <errno.h>
+#include <malloc.h>
 
 #include "base/text.h"
 #include "cli/console.h"
@@ -242,12 +243,28 @@ static struct error *run_to_end(struct recorder *recorder, const struct recorder
 	return error;
 }
 
+/* glibc learns from a burst to keep up to 64 MiB that a thread has freed. That saves page faults
+ * only while many copies of stacks pass through. */
+static void give_back_freed_memory(UNUSED const struct recorder_options *options)
+{
+#ifdef M_TRIM_THRESHOLD
+	bool copies_stacks =
+		options->call_graph == CALL_GRAPH_UNWOUND || options->call_graph == CALL_GRAPH_RAW;
+
+	if (copies_stacks && (!options->frequency || options->frequency > 250))
+		return;
+	mallopt(M_MMAP_THRESHOLD, 4 * MIB);
+	mallopt(M_TRIM_THRESHOLD, MIB);
+#endif
+}
+
 struct error *record_run(const struct recorder_options *options, bool quiet,
 			 struct record_outcome *outcome)
 {
 	AUTO(recorder) struct recorder *recorder = NULL;
 
 	*outcome = (struct record_outcome){ 0 };
+	give_back_freed_memory(options);
 	TRY(recorder_create(options, &recorder));
 	record_catch_signals(recorder);
 

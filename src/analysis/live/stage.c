@@ -1,5 +1,7 @@
 #include "analysis/live/stage.h"
 
+#include <malloc.h>
+
 #include "analysis/live/arguments.h"
 #include "analysis/live/chains.h"
 #include "analysis/live/clock.h"
@@ -57,6 +59,9 @@ struct live_stage {
 	uint64_t model_time;
 	uint64_t retired_at;
 	size_t changes; /* of the model, since it was last retired */
+	size_t unsettled; /* the changes before that, of which the last may have left their dead */
+	uint64_t quiet_time; /* the model's time, since the clock's `quiet_since` */
+	uint64_t quiet_since;
 	uint32_t copy_size;
 	bool dates_maps;
 };
@@ -371,15 +376,34 @@ static struct error *release_until(struct live_stage *stage, uint64_t time)
 	return NULL;
 }
 
+/* The model's time stands still after a burst of changes, so the clock says when the burst's last
+ * dead are old enough. */
+static bool has_settled(struct live_stage *stage, size_t enough)
+{
+	uint64_t now = clock_read(CLOCK_MONOTONIC);
+
+	if (stage->quiet_time != stage->model_time) {
+		stage->quiet_time = stage->model_time;
+		stage->quiet_since = now;
+	}
+	return stage->changes + stage->unsettled >= enough &&
+	       now - stage->quiet_since > RETIREMENT_DELAY;
+}
+
 static struct error *retire(struct live_stage *stage)
 {
+	size_t enough = CHANGES_BEFORE_RETIRING + timeline_task_count(stage->model.timeline);
+
 	assert(stage->retired_at <= stage->model_time);
 	stage->changes += (size_t)symbols_take_ended_code(stage->model.symbols);
-	if (stage->changes < CHANGES_BEFORE_RETIRING + timeline_task_count(stage->model.timeline) ||
-	    stage->model_time - stage->retired_at < 2 * RETIREMENT_DELAY)
-		return NULL;
-	uint64_t time = stage->model_time - RETIREMENT_DELAY;
+	bool is_settled = has_settled(stage, enough);
 
+	if (!is_settled && (stage->changes < enough ||
+			    stage->model_time - stage->retired_at < 2 * RETIREMENT_DELAY))
+		return NULL;
+	uint64_t time = is_settled ? stage->model_time + 1 : stage->model_time - RETIREMENT_DELAY;
+
+	stage->unsettled = is_settled ? 0 : stage->changes;
 	stage->changes = 0;
 	stage->retired_at = stage->model_time;
 	TELL_CONSUMERS(stage, retiring, &stage->model, time);
@@ -387,6 +411,12 @@ static struct error *retire(struct live_stage *stage)
 	/* What it has cached may be of objects that go. */
 	resolver_destroy(TAKE(stage->resolver));
 	TRY(model_retire(&stage->model, time));
+	if (is_settled && !stage->queue.records.count)
+		vector_deinit(&stage->queue.records);
+#ifdef __GLIBC__
+	if (is_settled)
+		malloc_trim(0);
+#endif
 	return resolver_create(&stage->model, architecture_of_host(), &stage->resolver);
 }
 
