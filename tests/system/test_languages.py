@@ -6,6 +6,7 @@ import pytest
 from harness import PERFLINE, ROOT, needs_tool, needs_x86_64, run
 from test_flamegraph import description
 from test_go import GO_CACHE
+from test_node import KNOWN, major_of
 
 pytestmark = [
     pytest.mark.slow,
@@ -25,6 +26,8 @@ FUNCTIONS = {
 
 
 def test_one_page_names_all_five():
+    if major_of("node") not in KNOWN:
+        pytest.skip("needs a Node that perfline reads")
     settings = {"PERFLINE": str(PERFLINE), "GOCACHE": str(GO_CACHE)}
     run(ROOT / "examples/languages/run", ".", env=os.environ | settings, timeout=600)
     page = description("languages.html")

@@ -169,6 +169,8 @@ def test_report_prints_the_text_of_perf(perf_6_1, stacks, flags):
 def counts(tool, path):
     """Samples by thread name, file and symbol. All code without a name is one symbol."""
     flags = ("--no-children", "-g", "none", "-n", "-q", "-t", "\t", "--sort", "comm,dso,sym")
+    if tool is perfline:
+        flags += ("--interpreter-frames",)  # perf cannot fold them into Python's
     found = collections.Counter()
     for line in tool("report", "--stdio", "-i", path, *flags).stdout.splitlines():
         if line:
