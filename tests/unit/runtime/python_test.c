@@ -1,4 +1,5 @@
 /* A CPython 3.11 laid out by hand, at the offsets of its headers. */
+#include "analysis/live/runtimes/python/doubts.h"
 #include "analysis/live/runtimes/python/inbox.h"
 #include "runtime/python/frames.h"
 #include "support/seeds.h"
@@ -242,4 +243,15 @@ TEST(python_snapshots_pair_with_their_samples)
 	assert_int_equal(found_for(&inbox, 2000000, true), 9000000);
 	assert_int_equal(found_for(&inbox, 20000000, true), 9000000);
 	assert_int_equal(found_for(&inbox, NS_PER_SECOND, true), 0);
+}
+
+TEST(missed_frames_come_with_what_to_do)
+{
+	const struct python_doubts doubts = { .samples = 10, .missed = 9 };
+	CLEANUP(notices_deinit) struct notices notices = { 0 };
+
+	assert_true(python_doubts_tell(&doubts, &notices));
+	assert_int_equal(notices.list.count, 1);
+	assert_contains(notices.list.items[0].message, "90.0%");
+	assert_contains(notices.list.items[0].remedy, "sudo");
 }

@@ -38,8 +38,8 @@ bool python_doubts_tell(const struct python_doubts *doubts, struct notices *noti
 		const char *remedy;
 	} kinds[] = {
 		{ doubts->missed, 2, "have only native frames: Python's were not read in time",
-		  "Reading begins up to 100 ms after the first Python starts, and without BPF it "
-		  "covers less: see `perfline doctor`." },
+		  "Record for longer: reading begins up to 100 ms after the first Python starts. "
+		  "Run with sudo: without BPF, many are missed on a busy machine." },
 		{ doubts->broken, 0.5, "have only native frames: Python's made no sense" },
 		{ doubts->cut, 0.5, "lack their outermost Python frames: there were over 1024" },
 		{ doubts->shared, 20,
