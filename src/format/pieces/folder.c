@@ -70,7 +70,7 @@ static struct error *find_end(const struct folder_reading *reading, uint64_t *en
 		AUTO(recording) struct recording *piece = NULL;
 		struct error *error = open_piece(reading, index, true, &piece);
 
-		if (!error && (piece->form.unfinished || piece->form.cut)) {
+		if (piece && (piece->form.unfinished || piece->form.cut)) {
 			recording_destroy(TAKE(piece));
 			error = open_piece(reading, index, false, &piece);
 		}

@@ -45,7 +45,7 @@ static struct error *join_ids(struct schema *joined, const struct schema *own, s
 
 		vector_for_each(id, &(*each)->ids) {
 			TRY(schema_add_id(joined, event, *id));
-			if (map_pointer(&joined->by_id, *id) != event && event->ids.count)
+			if (event->ids.count && map_pointer(&joined->by_id, *id) != event)
 				TRY_ALLOC(map_set(changed, *id, event->ids.items[0]));
 		}
 	}
