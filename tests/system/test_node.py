@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 from bounds import fewest_in, most_strays
-from harness import ROOT, WORKLOADS, needs_x86_64, perf, perfline, run
+from harness import PERFLINE, ROOT, WORKLOADS, needs_x86_64, perf, perfline, run
 from recorder_harness import command_of, recording, running, wait_for_cpu, wait_until
 
 pytestmark = [pytest.mark.usefixtures("can_record"), needs_x86_64]
@@ -278,3 +278,28 @@ def test_collected_and_deoptimised_code_never_gets_a_wrong_name(node, rounds, fl
         assert all(int(number) == running_round for _, number in ours), sample
         assert re.fullmatch("(top)?(via)?(leaf)?", "".join(name for name, _ in ours)), sample
     assert sum("leaf_" in names_of(sample) for sample in samples) >= fewest_in(MS / 2)
+
+
+def test_a_folder_has_the_names_that_only_its_later_pieces_store(node):
+    Path("steps.js").write_text(
+        "for (let n = 0; ; n++) eval(`(function step_${n}() {\n"
+        "  for (const end = Date.now() + 100; Date.now() < end; );\n"
+        "})()`);\n"
+    )
+
+    def steps(path):
+        text = perfline("script", "-i", path, "-F", "ip,sym", check=False).stdout
+        return re.findall(r"step_\d+", text)
+
+    def pieces():
+        return sorted(Path("kept").glob("[!.]*"))
+
+    def has_two_stories():
+        return len({frozenset(steps(piece)) for piece in pieces()[-4:-2]} - {frozenset()}) == 2
+
+    flags = (*CLOCK, "--keep", "1h", "--switch-output=300ms", "-o", "kept")
+    with running(PERFLINE, "record", *flags, "--", node, "steps.js") as recorder:
+        wait_until(has_two_stories, "two pieces with different functions")
+        recorder.terminate()
+        recorder.wait(60)
+    assert steps("kept") == [step for piece in pieces() for step in steps(piece)]

@@ -29,10 +29,17 @@ struct error *symbols_add_runtime(struct symbols *symbols, enum language languag
 
 struct error *symbols_add_stored_runtimes(struct symbols *symbols)
 {
-	for (enum language language = 0; symbols->stored && language < LANGUAGE_COUNT; language++)
-		if (stored_names_find(symbols->stored, OBJECT_RUNTIME,
-				      &(struct object_key){ .path = object_paths[language] }))
-			TRY(symbols_add_runtime(symbols, language));
+	for (enum language language = 0; symbols->stored && language < LANGUAGE_COUNT; language++) {
+		struct stored_object *stored =
+			stored_names_find(symbols->stored, OBJECT_RUNTIME,
+					  &(struct object_key){ .path = object_paths[language] });
+
+		if (!stored)
+			continue;
+		TRY(symbols_add_runtime(symbols, language));
+		/* An earlier part may have made the object. The latest leads to all of them. */
+		symbols->runtimes[language]->stored = stored;
+	}
 	return NULL;
 }
 
