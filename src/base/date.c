@@ -19,6 +19,7 @@ struct date_parser {
 	int year, month, day;
 	int hour, minute, second;
 	uint64_t nanoseconds;
+	int weekday; /* 1 is Monday */
 	bool has_time;
 	bool has_offset;
 	int offset; /* seconds east of UTC */
@@ -101,20 +102,23 @@ static bool take_number(struct date_parser *parser)
 	       parser->day;
 }
 
-/* "+01:00", "-0500" or "+01" */
+/* "+01:00", "-0500" or "+01". Only what can be a zone, since "03:10-03:20" is meant as none. */
 static bool take_offset(struct date_parser *parser)
 {
+	bool stands_apart = parser->at[-1] == ' ';
 	int sign = *parser->at++ == '-' ? -1 : 1;
 	int hours, minutes;
 
 	if (parser->offset || !take_digits(parser, 1, 2, &hours))
 		return false;
-	take_one_of(parser, ":");
-	if (!take_digits(parser, 0, 2, &minutes))
+	bool has_minutes = take_one_of(parser, ":") || count_digits(parser->at);
+
+	if (!take_digits(parser, has_minutes ? 2 : 0, 2, &minutes) ||
+	    (has_minutes && sign < 0 && !parser->day && !parser->has_offset && !stands_apart))
 		return false;
 	parser->has_offset = true;
 	parser->offset = sign * (hours * 60 + minutes) * 60;
-	return hours < 24 && minutes < 60;
+	return hours <= 14 && (!minutes || minutes == 30 || minutes == 45);
 }
 
 /* 1 plus the index of the name that `word` is, or begins with three letters or more; else 0. */
@@ -141,6 +145,16 @@ static bool set_day(struct date_parser *parser, uint64_t time_of_day, int days_l
 	return true;
 }
 
+/* The last such day up to `near`. */
+static bool set_weekday(struct date_parser *parser, uint64_t near)
+{
+	time_t seconds = (time_t)(near / NS_PER_SECOND);
+	struct tm local;
+
+	return localtime_r(&seconds, &local) &&
+	       set_day(parser, near, -((local.tm_wday + 7 - parser->weekday) % 7));
+}
+
 static bool take_word(struct date_parser *parser)
 {
 	static const char *const months[] = { "january",   "february", "march",	   "april",
@@ -153,8 +167,10 @@ static bool take_word(struct date_parser *parser)
 
 	for (size_t i = 0; isalpha((uint8_t)*parser->at) && i + 1 < sizeof(word); i++)
 		word[i] = *parser->at++;
-	if (!strcasecmp(word, "T") || !strcasecmp(word, "at") || find_name(word, weekdays))
+	if (!strcasecmp(word, "T") || !strcasecmp(word, "at"))
 		return true;
+	if (find_name(word, weekdays))
+		return !parser->weekday && (parser->weekday = find_name(word, weekdays));
 	if (find_name(word, months))
 		return !parser->month && (parser->month = find_name(word, months));
 	if (!strcasecmp(word, "today") || !strcasecmp(word, "yesterday"))
@@ -170,6 +186,9 @@ static bool take_word(struct date_parser *parser)
 	}
 	if (!strcasecmp(word, "Z") || !strcasecmp(word, "UTC") || !strcasecmp(word, "GMT"))
 		return parser->has_offset = true;
+	/* An offset may be followed by its abbreviation, but "+5m" and "+1 hour" are no zones. */
+	if (parser->has_offset && (strlen(word) < 3 || !isupper((uint8_t)word[1])))
+		return false;
 	return !*parser->zone && (size_t)snprintf(parser->zone, sizeof(parser->zone), "%s", word) <
 					 sizeof(parser->zone);
 }
@@ -191,8 +210,9 @@ static bool take_all(struct date_parser *parser)
 	return false;
 }
 
-/* In the hour that comes twice in autumn, the zone's abbreviation says which is meant. */
-static time_t local_seconds(const struct tm *wanted, const char *zone)
+/* In the hour that comes twice in autumn, the zone's abbreviation says which is meant. The hour
+ * that is skipped in spring gives -1. */
+static time_t local_seconds(const struct tm *wanted, bool has_time, const char *zone)
 {
 	for (int is_summer = *zone ? 0 : -1; is_summer <= 1; is_summer++) {
 		struct tm local = *wanted;
@@ -200,8 +220,9 @@ static time_t local_seconds(const struct tm *wanted, const char *zone)
 		local.tm_isdst = is_summer;
 		time_t seconds = mktime(&local);
 
-		if (!*zone || (seconds >= 0 && local.tm_hour == wanted->tm_hour &&
-			       !strcasecmp(local.tm_zone, zone)))
+		/* A day whose midnight is skipped begins an hour later. */
+		if (seconds >= 0 && (!has_time || local.tm_hour == wanted->tm_hour) &&
+		    (!*zone || !strcasecmp(local.tm_zone, zone)))
 			return seconds;
 	}
 	return -1;
@@ -222,7 +243,7 @@ static bool convert(const struct date_parser *parser, uint64_t *time_of_day)
 	    settled.tm_mday != wanted.tm_mday || settled.tm_hour != wanted.tm_hour)
 		return false;
 	seconds = parser->has_offset ? seconds - parser->offset
-				     : local_seconds(&wanted, parser->zone);
+				     : local_seconds(&wanted, parser->has_time, parser->zone);
 	*time_of_day = (uint64_t)seconds * NS_PER_SECOND + parser->nanoseconds;
 	return seconds >= 0;
 }
@@ -249,7 +270,9 @@ bool date_parse(const char *text, uint64_t near, struct written_date *date)
 		return true;
 	if (!take_all(&parser) || !parser.month != !parser.day || !set_day(&nearby, near, 0))
 		return false;
-	date->is_local = !parser.has_offset;
+	if (parser.weekday && !parser.day && (parser.year || !set_weekday(&parser, near)))
+		return false;
+	date->is_local = !parser.has_offset && !*parser.zone;
 	date->lacks_day = !parser.day;
 	if (date->lacks_day && (parser.year || !parser.has_time || !set_day(&parser, near, 0)))
 		return false;
@@ -280,6 +303,17 @@ int64_t date_zone_offset(uint64_t time_of_day)
 	struct tm local;
 
 	return localtime_r(&seconds, &local) ? local.tm_gmtoff : 0;
+}
+
+uint64_t date_repetition(uint64_t time_of_day)
+{
+	const uint64_t day = SECONDS_PER_DAY * NS_PER_SECOND;
+	int64_t before = date_zone_offset(time_of_day - MIN(time_of_day, day));
+	int64_t after = date_zone_offset(saturating_add(time_of_day, day));
+	int64_t own = date_zone_offset(time_of_day), other = own == before ? after : before;
+	uint64_t time = time_of_day + (uint64_t)(own - other) * NS_PER_SECOND;
+
+	return date_zone_offset(time) == other ? time : time_of_day;
 }
 
 struct date_text date_to_text(uint64_t time_of_day)

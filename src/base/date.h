@@ -7,7 +7,7 @@
 struct written_date {
 	uint64_t time_of_day;
 	bool lacks_day; /* as "03:12": it was taken from `near` */
-	bool is_local;
+	bool is_local; /* it names no zone */
 };
 
 /* What the text leaves out, the day or the year, comes from the time of day `near`. */
@@ -17,6 +17,8 @@ uint64_t date_add_days(const struct written_date *date, int days);
 
 /* How many seconds local time is ahead of UTC then. */
 int64_t date_zone_offset(uint64_t time_of_day);
+/* The other time at which the local clock shows the same, as when summer time ends; or this one. */
+uint64_t date_repetition(uint64_t time_of_day);
 
 struct date_text {
 	char text[48];

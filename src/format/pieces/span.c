@@ -37,6 +37,25 @@ static uint64_t choose_day(const struct written_date *date, struct day_span whol
 	return best;
 }
 
+/* Of a local time that comes twice, the one that the recording saw. */
+static struct error *choose_repetition(const char *text, struct day_span whole, uint64_t *time,
+				       bool *needs_end)
+{
+	uint64_t other = date_repetition(*time);
+
+	if (other == *time)
+		return NULL;
+	*needs_end = true;
+	if (!distance_from(whole, *time) && !distance_from(whole, other))
+		return error_with_remedy(
+			error_new(ERROR_ARGUMENT, "\"%s\" came twice, as summer time ended", text),
+			"Give \"%s\" or \"%s\".", date_to_text(MIN(*time, other)).text,
+			date_to_text(MAX(*time, other)).text);
+	if (distance_from(whole, other) < distance_from(whole, *time))
+		*time = other;
+	return NULL;
+}
+
 /* A time without a day that ends a span is the first such after `since`, unless that is 0. */
 static struct error *resolve(const char *text, struct day_span whole, uint64_t since,
 			     uint64_t *time, bool *needs_end)
@@ -61,7 +80,7 @@ static struct error *resolve(const char *text, struct day_span whole, uint64_t s
 	if (date.lacks_day && since && date_parse(text, since, &date))
 		for (int days = 1; days >= -1 && date_add_days(&date, days) >= since; days--)
 			*time = date_add_days(&date, days);
-	return NULL;
+	return date.is_local ? choose_repetition(text, whole, time, needs_end) : NULL;
 }
 
 struct error *span_check(const struct recording_options *options, bool *needs_end)
