@@ -253,6 +253,21 @@ def test_a_piece_goes_once_its_end_is_older_than_the_time(ticker):
     assert pieces()[0] == recent and len(pieces()) == 2
 
 
+def test_only_its_own_hidden_files_are_deleted():
+    Path("kept").mkdir()
+    own, other = Path("kept/.perfline-piece-7"), Path("kept/.perfline-piece-7.saved")
+    own.touch()
+    other.touch()
+    perfline("record", *FAULTS, "--keep", "1h", "-o", "kept", "true")
+    assert other.exists() and not own.exists()
+
+
+@pytest.mark.parametrize("command", ["echo;", "echo &", 'echo "${@}"'])
+def test_the_command_gets_the_path_once(command):
+    flags = ("--keep", "1h", "-o", "kept", "--on-piece", command)
+    assert perfline("record", *FAULTS, *flags, "true").stdout.split() == list(map(str, pieces()))
+
+
 def test_a_signal_closes_a_piece_and_the_command_gets_its_path_as_an_argument(ticker):
     folder = "-a b'; touch hacked $(touch hacked)"
     flags = ("--keep", "1h", "--on-piece", 'printf "%s\\n" "$1" >>told; exit 7')
@@ -344,6 +359,7 @@ def test_a_long_command_line_is_stored_once():
         (("--keep", "1h"), "need a folder"),
         (("--keep", "1.5 GiB", "-o", "/dev/null"), "-o names a folder"),
         (("--switch-output=1s", "-o", "-"), "only a regular file"),
+        (("--keep", "1h", "-o", "kept", "--on-piece", ""), "is empty"),
         (("--on-piece", "true"), "with --keep or --switch-output"),
     ],
 )

@@ -52,13 +52,22 @@ static struct error *lock(struct kept_folder *folder)
 		"Stop that one, or name another folder with -o.");
 }
 
+static bool is_hidden_name(const char *name)
+{
+	if (!text_starts_with(name, HIDDEN_PREFIX))
+		return false;
+	const char *number = name + strlen(HIDDEN_PREFIX);
+
+	return *number && !number[strspn(number, "0123456789")];
+}
+
 /* A recorder that was killed may have left one that never got its name. */
 static void delete_hidden_files(const struct kept_folder *folder)
 {
 	AUTO_CLOSE_DIRECTORY DIR *entries = directory_open(folder->fd, ".");
 
 	for (const struct dirent *entry; (entry = directory_next(entries));)
-		if (text_starts_with(entry->d_name, HIDDEN_PREFIX))
+		if (is_hidden_name(entry->d_name))
 			unlinkat(folder->fd, entry->d_name, 0);
 }
 

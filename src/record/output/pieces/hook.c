@@ -32,16 +32,22 @@ void pieces_warn(const struct piece_options *options, const char *remedy, const 
 /* A command that names its argument gets it there, and any other at its end. */
 static char *script_for(const char *command)
 {
-	static const char *const uses[] = { "$1", "${1", "$@", "$*" };
+	static const char *const uses[] = { "$1", "${1", "$@", "${@", "$*", "${*" };
 	int length = (int)strlen(command);
 	char *script;
 
 	for (size_t i = 0; i < ARRAY_SIZE(uses); i++)
 		if (strstr(command, uses[i]))
 			return strdup(command);
-	while (length && strchr(" \t\r\n", command[length - 1]))
+	/* After a last ; or &, the path would be run as a command. */
+	while (length && strchr(" \t\r\n;&", command[length - 1]))
 		length--;
-	return asprintf(&script, "%.*s \"$1\"", length, command) < 0 ? NULL : script;
+	if (length && command[length - 1] == '\\' && command[length])
+		length++;
+	return asprintf(&script, "%.*s \"$1\"%s", length, command,
+			strchr(command + length, '&') ? " &" : "") < 0
+		       ? NULL
+		       : script;
 }
 
 /* In a process group of its own, so that Ctrl-C ends the recording and not the last upload. Gives

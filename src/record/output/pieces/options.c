@@ -19,6 +19,9 @@ struct error *piece_options_check(const struct piece_options *options, const cha
 	if (options->command && !pieces_are_wanted(options))
 		return refuse("there are no pieces to run a command for",
 			      "Give --on-piece with --keep or --switch-output.");
+	if (options->command && !options->command[strspn(options->command, " \t\r\n;&")])
+		return refuse("the command for pieces is empty",
+			      "Give --on-piece a command, or leave it out.");
 	if (options->max_files && (pieces_are_kept(options) || !options->switches))
 		return refuse("only the files of --switch-output are limited by their number",
 			      "Give --switch-max-files with --switch-output, and without --keep.");
