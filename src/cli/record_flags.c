@@ -7,6 +7,7 @@
 #include "cli/console.h"
 #include "cli/control.h"
 #include "cli/personality.h"
+#include "cli/suspension.h"
 
 #define SETTING(field) offsetof(struct record_settings, field)
 
@@ -267,9 +268,11 @@ struct error *record_run(const struct recorder_options *options, bool quiet,
 	give_back_freed_memory(options);
 	TRY(recorder_create(options, &recorder));
 	record_catch_signals(recorder);
+	suspension_catch(recorder);
 
 	struct error *error = run_to_end(recorder, options, quiet);
 
+	suspension_release();
 	signals_release();
 	/* A reader that stops early is no failure of a view, but a recording is then lost. */
 	if (error && error->errno_value == EPIPE) {

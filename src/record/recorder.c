@@ -152,6 +152,14 @@ void recorder_switch_output(struct recorder *recorder)
 	recorder->pipeline.switch_asked_at = record_clock_now(recorder->plan.clock_offset);
 }
 
+void recorder_let_go(struct recorder *recorder, bool lets_go)
+{
+	if (lets_go)
+		stop_permit_withdraw(&recorder->python.permit);
+	else
+		recorder->python.permit.is_withdrawn = false;
+}
+
 struct recorder_totals recorder_totals(const struct recorder *recorder)
 {
 	const struct pipeline *pipeline = &recorder->pipeline;

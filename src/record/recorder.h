@@ -147,6 +147,9 @@ MUST_USE struct error *recorder_wait(struct recorder *recorder);
  * that still runs is sent `signal`, unless that is 0 because the terminal has sent it already.
  * A second call shortens the wait for the command. */
 void recorder_stop(struct recorder *recorder, int signal);
+/* Call it with true before this process is suspended, and with false after, or a thread of Python
+ * may be suspended with it. Safe where recorder_stop() is. */
+void recorder_let_go(struct recorder *recorder, bool lets_go);
 
 /* Asks for a new piece, if it records in pieces. Safe wherever recorder_stop() is. */
 void recorder_switch_output(struct recorder *recorder);

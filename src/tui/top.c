@@ -93,6 +93,8 @@ struct error *tui_top(struct live *live, uint64_t interval, const struct tui_opt
 	TRY_ALLOC(recorder_take_notices(live_recorder(live), &watcher.notices));
 	TRY(recent_create(&watcher.latest));
 	TRY(display_open(&watcher.display, options));
+	if (options->on_screen)
+		options->on_screen(live_recorder(live));
 	while (!browser->wants_quit) {
 		if (watcher.shown != watcher.latest && !browser->is_paused)
 			TRY(show_latest(&watcher));

@@ -12,6 +12,7 @@ struct tui_options {
 	bool annotates; /* opens on the code of `symbol`, or if that is NULL of the hottest function
 			 */
 	const char *symbol;
+	void (*on_screen)(struct recorder *recorder); /* for top, once it is open; or NULL */
 };
 
 /* Whether both standard input and output are a terminal that can show them. */

@@ -238,6 +238,28 @@ def status_of(pid, key):
     return re.search(rf"^{key}:\s+(\S+)", Path(f"/proc/{pid}/status").read_text(), re.M)[1]
 
 
+def test_a_suspended_recorder_holds_no_thread():
+    """The kernel suspends a process only if its parent is in its session, and not in its group."""
+    Path("spin.py").write_text("while True: pass\n")
+    shell = "import subprocess as s, sys; s.run(sys.argv[1:], process_group=0)"
+    command = (*recorder_for("stops"), "--", "timeout", 60, sys.executable, "spin.py")
+    with running(sys.executable, "-c", shell, *command):
+        wait_for_lines(1)
+        pid = int(perfline("script", "-G", "-F", "pid").stdout.split()[-1])
+        recorder = int(status_of(status_of(pid, "PPid"), "PPid"))
+        try:
+            for _ in range(25):
+                wait_until(lambda: status_of(recorder, "State") != "T", "the recorder")
+                os.kill(recorder, signal.SIGTSTP)
+                wait_until(lambda: status_of(recorder, "State") == "T", "the suspension")
+                assert status_of(pid, "TracerPid") == "0"
+                os.kill(recorder, signal.SIGCONT)
+                wait_for_cpu(pid, 0)
+        finally:
+            os.kill(pid, signal.SIGKILL)
+            os.kill(recorder, signal.SIGKILL)
+
+
 def test_job_control_works_and_a_killed_recorder_leaves_nothing_stopped():
     Path("spin.py").write_text("while True: pass\n")
     with running(*recorder_for("stops"), "--", sys.executable, "spin.py") as recorder:

@@ -1,6 +1,7 @@
 #include "cli/console.h"
 #include "cli/personality.h"
 #include "cli/record_flags.h"
+#include "cli/suspension.h"
 #include "tui/live/frames.h"
 #include "tui/tui.h"
 
@@ -98,11 +99,13 @@ static struct error *watch(struct live *live, const struct top_settings *setting
 
 	TRY(live_start(live));
 	if (settings->stdio) {
+		suspension_catch(live_recorder(live));
 		record_show_notices(live_recorder(live));
 		TRY(frames_print(live, frames, console_output()));
 	} else {
 		TRY(tui_top(live, frames->interval,
-			    &(struct tui_options){ frames->keys, frames->order_by_inclusive }));
+			    &(struct tui_options){ frames->keys, frames->order_by_inclusive,
+						   .on_screen = suspension_catch }));
 	}
 	TRY(live_finish(live));
 	record_show_notices(live_recorder(live));
@@ -132,6 +135,7 @@ static struct error *run_top(struct invocation *invocation)
 	struct error *error = watch(live, settings);
 
 	error_destroy(live_finish(live));
+	suspension_release();
 	signals_release();
 	invocation->exit_status = recorder_exit_status(live_recorder(live));
 	return error;

@@ -60,7 +60,7 @@ static struct error *follow(struct python_source *source, const struct python_ta
 	LOCKED(&reader->mutex);
 	if (!reader->stopper && !reader->has_ended && !reader->stop_obstacle &&
 	    !(reader->stop_obstacle = check_sandbox()))
-		TRY(stopper_start(reader->sampler, reader->schema, reader->capture,
+		TRY(stopper_start(reader->sampler, reader->schema, reader->capture, &reader->permit,
 				  &reader->stopper));
 	if (reader->stopper)
 		stopper_follow(reader->stopper, target);

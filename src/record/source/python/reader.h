@@ -13,6 +13,7 @@ struct python_reader {
 	struct error *bpf_obstacle;
 	bool has_seen_python;
 	struct python_capture *capture; /* with stops */
+	struct stop_permit permit;
 	pthread_mutex_t mutex; /* of the rest */
 	struct stopper *stopper;
 	bool has_ended;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -24,6 +25,7 @@
 
 enum {
 	COST_DIVISOR = 10,
+	WITHDRAWAL_WAIT_MS = 5000,
 	THREAD_SLOTS = 1021,
 	PROCESS_SLOTS = 1021,
 	/* glibc keeps a thread's list of robust mutexes within its struct pthread. */
@@ -55,6 +57,7 @@ struct stopper {
 	const struct sampler *sampler;
 	const struct schema *schema;
 	struct python_capture *capture;
+	struct stop_permit *permit;
 	struct helper_thread helper;
 	atomic_bool must_end;
 	pthread_mutex_t mutex; /* of the next two */
@@ -313,15 +316,18 @@ static void run_stopper(void *context)
 	while (record_clock_now(stopper->sampler->plan->clock_offset) < deadline) {
 		bool is_ending = stopper->must_end || stopper->error;
 
+		/* Set before the look at the other flag, so that one side sees the other. */
+		stopper->permit->is_in_use = true;
 		if (is_ending)
 			deadline = MIN(deadline,
 				       record_clock_now(stopper->sampler->plan->clock_offset) +
 					       LAST_WAIT);
-		else
+		else if (!stopper->permit->is_withdrawn)
 			stopper->error = take_samples(stopper);
 
 		uint64_t doze = poll_stops(stopper);
 
+		stopper->permit->is_in_use = stopper->pending.count;
 		if (is_ending && !stopper->pending.count)
 			break;
 		if (doze)
@@ -331,8 +337,16 @@ static void run_stopper(void *context)
 	}
 }
 
+void stop_permit_withdraw(struct stop_permit *permit)
+{
+	permit->is_withdrawn = true;
+	for (unsigned waited = 0; permit->is_in_use && waited < WITHDRAWAL_WAIT_MS; waited++)
+		poll(NULL, 0, 1);
+}
+
 struct error *stopper_start(struct sampler *sampler, const struct schema *schema,
-			    struct python_capture *capture, struct stopper **result)
+			    struct python_capture *capture, struct stop_permit *permit,
+			    struct stopper **result)
 {
 	AUTO_FREE struct stopper *stopper =
 		calloc(1, sizeof(*stopper) + sampler->rings->list.count * sizeof(uint64_t));
@@ -341,6 +355,7 @@ struct error *stopper_start(struct sampler *sampler, const struct schema *schema
 	stopper->sampler = sampler;
 	stopper->schema = schema;
 	stopper->capture = capture;
+	stopper->permit = permit;
 	stopper->state_fd = -1;
 	pthread_mutex_init(&stopper->mutex, NULL);
 	for (size_t index = 0; index < sampler->rings->list.count; index++)
@@ -367,6 +382,7 @@ struct error *stopper_destroy(struct stopper *ended)
 	stopper->must_end = true;
 	pthread_kill(stopper->helper.thread, SIGIO);
 	helper_thread_join(&stopper->helper);
+	stopper->permit->is_in_use = false;
 	cleanup_close(&stopper->state_fd);
 	vector_deinit(&stopper->samples);
 	vector_deinit(&stopper->pending);
