@@ -1,6 +1,7 @@
 /* A thread's name, from its java.lang.Thread. That lies in the Java heap, where the collector may
  * move it at any time, so each object's class is checked and the whole is read twice. */
 #include "runtime/hotspot/methods.h"
+#include "runtime/unicode.h"
 
 enum {
 	MAX_FIELDS = 256,
@@ -133,38 +134,20 @@ static bool read_name(const struct hotspot *vm, struct java_string *name)
 	return object && read_string(vm, read_reference(vm, object + vm->name_offsets.name), name);
 }
 
-static uint32_t next_character(const struct java_string *string, size_t *at)
-{
-	const struct cursor units = cursor_over(string->bytes, string->size, false);
-	uint32_t unit = (uint32_t)vm_field(&units, *at, string->unit_size);
-
-	*at += string->unit_size;
-	if (unit >> 11 != 0xd800 >> 11)
-		return unit;
-	uint32_t low = (uint32_t)vm_field(&units, *at, 2);
-
-	if (unit >= 0xdc00 || low >> 10 != 0xdc00 >> 10)
-		return 0xfffd;
-	*at += 2;
-	return 0x10000 + ((unit & 0x3ff) << 10 | (low & 0x3ff));
-}
-
 static void to_utf8(const struct java_string *string, char *text, size_t size)
 {
-	static const uint8_t leads[] = { 0, 0xc0, 0xe0, 0xf0 };
-	size_t length = 0;
+	const struct cursor units = cursor_over(string->bytes, string->size, false);
+	char *end = text;
 
-	for (size_t at = 0; at < string->size;) {
-		uint32_t code = next_character(string, &at);
-		unsigned more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+	for (size_t at = 0; at < string->size && (size_t)(end - text) + UTF8_LONGEST < size;
+	     at += string->unit_size) {
+		uint32_t point = (uint32_t)vm_field(&units, at, string->unit_size);
 
-		if (length + more + 1 >= size)
-			break;
-		text[length++] = (char)(leads[more] | code >> 6 * more);
-		while (more--)
-			text[length++] = (char)(0x80 | (code >> 6 * more & 0x3f));
+		if (utf16_join(&point, (uint32_t)vm_field(&units, at + 2, 2)))
+			at += 2;
+		end = utf8_append(end, point);
 	}
-	text[length] = 0;
+	*end = 0;
 }
 
 static bool owns_stack(const struct hotspot *vm, uint64_t thread, uint64_t sp)

@@ -1,24 +1,15 @@
 #include "runtime/python/code.h"
 
 #include "runtime/python/walk.h"
+#include "runtime/unicode.h"
 
 /* Python keeps a byte of a file's name that is no UTF-8 as U+DC80 to U+DCFF. */
-static char *append_utf8(char *end, uint32_t point)
+static char *append_point(char *end, uint32_t point)
 {
-	static const uint8_t leads[] = { 0, 0xc0, 0xe0, 0xf0 };
-
-	if (point >= 0xdc80 && point <= 0xdcff) {
-		*end++ = (char)(point & 0xff);
-		return end;
-	}
-	if (!point || point > 0x10ffff || (point >= 0xd800 && point <= 0xdfff))
-		point = 0xfffd;
-	unsigned more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-
-	*end++ = (char)(leads[more] | point >> 6 * more);
-	while (more--)
-		*end++ = (char)(0x80 | (point >> 6 * more & 0x3f));
-	return end;
+	if (point < 0xdc80 || point > 0xdcff)
+		return utf8_append(end, point);
+	*end = (char)(point & 0xff);
+	return end + 1;
 }
 
 static struct error *decode_string(const struct python_text *text, const uint8_t *bytes,
@@ -28,7 +19,7 @@ static struct error *decode_string(const struct python_text *text, const uint8_t
 
 	if (!width || width > 4)
 		return NULL;
-	char *end = *string = malloc(text->size / width * 4 + 1);
+	char *end = *string = malloc(text->size / width * UTF8_LONGEST + 1);
 
 	TRY_ALLOC(end);
 	for (size_t at = 0; at + width <= text->size; at += width) {
@@ -36,7 +27,7 @@ static struct error *decode_string(const struct python_text *text, const uint8_t
 
 		for (size_t byte = 0; byte < width; byte++)
 			point |= (uint32_t)bytes[at + byte] << 8 * byte;
-		end = append_utf8(end, point);
+		end = append_point(end, point);
 	}
 	*end = '\0';
 	return NULL;

@@ -1,5 +1,7 @@
 #include "runtime/v8/text.h"
 
+#include "runtime/unicode.h"
+
 enum representation {
 	SEQUENTIAL = 0,
 	CONS = 1,
@@ -104,17 +106,6 @@ static bool read_units(struct v8_heap *heap, uint64_t string, uint32_t first, ui
 	return true;
 }
 
-static char *put_utf8(char *at, uint32_t point)
-{
-	static const uint8_t leads[] = { 0, 0xc0, 0xe0, 0xf0 };
-	unsigned more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-
-	*at++ = (char)(leads[more] | point >> 6 * more);
-	while (more--)
-		*at++ = (char)(0x80 | (point >> 6 * more & 0x3f));
-	return at;
-}
-
 bool v8_read_text(struct v8_heap *heap, uint64_t string, char text[V8_TEXT_SIZE])
 {
 	int32_t type = v8_type(heap, string);
@@ -128,15 +119,11 @@ bool v8_read_text(struct v8_heap *heap, uint64_t string, char text[V8_TEXT_SIZE]
 
 	if (!read_units(heap, string, 0, count, units))
 		return false;
-	for (uint32_t i = 0; i < count && at < text + V8_TEXT_SIZE - 4; i++) {
+	for (uint32_t i = 0; i < count && at < text + V8_TEXT_SIZE - UTF8_LONGEST; i++) {
 		uint32_t point = units[i];
 
-		if (point >> 10 == 0xd800 >> 10 && i + 1 < count &&
-		    units[i + 1] >> 10 == 0xdc00 >> 10)
-			point = 0x10000 + ((point & 0x3ff) << 10 | (units[++i] & 0x3ff));
-		else if (!point || point >> 11 == 0xd800 >> 11)
-			point = 0xfffd;
-		at = put_utf8(at, point);
+		i += i + 1 < count && utf16_join(&point, units[i + 1]);
+		at = utf8_append(at, point);
 	}
 	*at = '\0';
 	return true;

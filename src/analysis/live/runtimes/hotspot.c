@@ -53,21 +53,10 @@ static bool find_symbol(void *image, const char *name, uint64_t *address)
 	return runtime_image_symbol(image, name, address);
 }
 
-static bool name_frame(void *context, const struct runtime_frame *frame, uint64_t *address)
-{
-	const struct runtime_image *image = context;
-	struct error *error = symbols_runtime_address(image->symbols, frame, address);
-
-	if (!error)
-		return true;
-	error_destroy(error);
-	return false;
-}
-
 static struct error *create(struct runtime_image *image)
 {
 	const struct hotspot_host host = {
-		image->memory, { find_symbol, image }, name_frame, image
+		image->memory, { find_symbol, image }, runtime_image_name_frame, image
 	};
 	struct java_image *java = image->state = calloc(1, sizeof(*java));
 

@@ -33,6 +33,10 @@ struct runtime_image {
 MUST_USE bool runtime_image_symbol(const struct runtime_image *image, const char *name,
 				   uint64_t *address);
 
+/* symbols_runtime_address() as a walker's callback, with the image as its context. */
+MUST_USE bool runtime_image_name_frame(void *image, const struct runtime_frame *frame,
+				       uint64_t *address);
+
 /* The user's part of one sample's stack, for a runtime to change. */
 struct runtime_stack {
 	const struct resolved_sample *resolved;

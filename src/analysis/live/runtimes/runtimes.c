@@ -25,6 +25,16 @@ bool runtime_image_symbol(const struct runtime_image *image, const char *name, u
 	return true;
 }
 
+bool runtime_image_name_frame(void *image, const struct runtime_frame *frame, uint64_t *address)
+{
+	struct error *error =
+		symbols_runtime_address(((struct runtime_image *)image)->symbols, frame, address);
+	bool is_named = !error;
+
+	error_destroy(error);
+	return is_named;
+}
+
 static void end_image(struct runtimes *runtimes, struct runtime_image *image, uint64_t time)
 {
 	if (image->end != TIME_NEVER)

@@ -30,16 +30,6 @@ static bool recognise(struct object *object)
 	return object_exports(object, "v8dbg_off_fp_function");
 }
 
-static bool name_frame(void *context, const struct runtime_frame *frame, uint64_t *address)
-{
-	const struct runtime_image *image = context;
-	struct error *error = symbols_runtime_address(image->symbols, frame, address);
-	bool is_named = !error;
-
-	error_destroy(error);
-	return is_named;
-}
-
 static uint64_t read_clock(void *context)
 {
 	const struct runtime_image *image = context;
@@ -54,7 +44,7 @@ static struct error *create(struct runtime_image *image)
 	struct v8_process *process = calloc(1, sizeof(*process));
 
 	TRY_ALLOC(image->state = process);
-	process->host = (struct v8_host){ name_frame, read_clock, image };
+	process->host = (struct v8_host){ runtime_image_name_frame, read_clock, image };
 	return NULL;
 }
 
