@@ -28,7 +28,7 @@ def test_one_function_doubles_and_the_total_does_not():
         assert gate(*flags).returncode == 2
     assert gate("--gate", "draw").returncode == 0
     assert gate("--gate", "main", "--children").returncode == 0
-    for names, remedy in (("scan,prase", '"prase"'), ("parse", "--children")):
+    for names, remedy in (("scan,prase", '"prase"'), ("draw,parse", "--children")):
         refused = gate("--gate", names)
         assert refused.returncode == 1 and remedy in refused.stderr
 

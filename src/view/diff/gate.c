@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/statistics.h"
+#include "profile/owner.h"
 #include "view/diff/amount.h"
 
 /* A smaller function can double and change nothing that anyone would feel. */
@@ -94,6 +95,30 @@ static size_t known_name_length(const struct diff *diff, const char *list)
 	}
 }
 
+static bool has_own_time(const struct diff *diff, const char *name, size_t length)
+{
+	for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
+		const struct profile *profile = diff->profiles[side];
+
+		vector_for_each(row, &profile->rows) {
+			uint32_t frame = row->frames[profile_own_position(profile, row)];
+			struct function_names names =
+				profile_function_names(profile_function_of(profile, frame));
+
+			if (function_is_called(&names, name, length))
+				return true;
+		}
+	}
+	return false;
+}
+
+static struct error *refuse_idle(const char *name, size_t length)
+{
+	return error_with_remedy(
+		error_new(ERROR_NOT_FOUND, "\"%.*s\" has no time of its own", (int)length, name),
+		"To count its callees, add --children.");
+}
+
 /* A name that means nothing would pass for ever. */
 static struct error *judge_named(struct gate *gate)
 {
@@ -107,6 +132,8 @@ static struct error *judge_named(struct gate *gate)
 				error_new(ERROR_NOT_FOUND, "neither side has samples in \"%.*s\"",
 					  (int)strcspn(list, ","), list),
 				"Check the name. For a function that is inlined, add --inline.");
+		if (!gate->diff->options.children && !has_own_time(gate->diff, list, length))
+			return refuse_idle(list, length);
 		list += length;
 	}
 	vector_for_each(row, &gate->diff->rows) {
@@ -114,11 +141,8 @@ static struct error *judge_named(struct gate *gate)
 		if (row->is_named)
 			TRY(judge(gate, &row->amounts, row->name, diff_is_noise(&row->amounts)));
 	}
-	if (found)
-		return NULL;
-	return error_with_remedy(error_new(ERROR_NOT_FOUND, "\"%s\" has no time of its own",
-					   gate->options->functions),
-				 "To count its callees, add --children.");
+	return found ? NULL
+		     : refuse_idle(gate->options->functions, strlen(gate->options->functions));
 }
 
 /* An ending of `runs` that `others` lack though they know theirs, or 0. */
