@@ -130,6 +130,7 @@ static bool append_user_part(struct chain_maker *maker, struct runtime_stack *us
 
 	if (!vector_reserve(&maker->chain, 1 + 2 * count))
 		return false;
+	assert(maker->chain.items);
 	uint64_t *entry = maker->chain.items + maker->chain.count;
 
 	*entry++ = WIRE_CONTEXT_USER;
