@@ -179,7 +179,8 @@ const struct flag off_cpu_flags[] = {
 
 const char record_no_samples_remedy[] =
 	"Nothing ran for long enough: record for longer, or with a higher -F. For a program that "
-	"mostly waits, use --off-cpu. With -p, add --tree for the children that it has already.";
+	"mostly waits, use --off-cpu. With -p, add --tree for the children that it has already. "
+	"Record a server with a thread for each request with -G or -a.";
 
 bool record_has_target(const struct record_settings *settings)
 {

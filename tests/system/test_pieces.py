@@ -186,6 +186,11 @@ def test_diff_compares_two_spans_of_one_folder(kept):
     assert spans["total"] == perfline_json("diff", "before", "after")["total"]
 
 
+def test_diff_of_one_span_asks_for_the_other(kept):
+    done = perfline("diff", kept[0], "--since", "+300ms", check=False)
+    assert done.returncode == 1 and "--baseline-since" in done.stderr
+
+
 @pytest.mark.parametrize("flags", [("--since", "2100-01-01"), ("--until", "2001-09-09 03:12")])
 def test_a_span_outside_gets_the_recordings_own(kept, flags):
     for path in (kept[0], pieces(kept[0])[0]):
@@ -444,3 +449,8 @@ def test_a_kill_at_any_moment_costs_only_the_last_samples_and_names(ticker, kill
             ]
         for each in runs:
             each.result()
+
+
+def test_a_recording_without_samples_points_to_brief_threads():
+    done = perfline("record", "-e", "page-faults:u", "-c", 10**9, "--keep", "1h", "-o", "k", "true")
+    assert "wrote 0 samples" in done.stderr and "a thread for each request" in done.stderr

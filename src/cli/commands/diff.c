@@ -5,6 +5,7 @@
 #include "cli/console.h"
 #include "cli/input.h"
 #include "cli/picture.h"
+#include "format/pieces/listing.h"
 #include "view/diff/diff_view.h"
 #include "view/diff/gate.h"
 
@@ -241,6 +242,12 @@ static struct error *run(struct invocation *invocation)
 		baseline.input.until = settings->baseline_until;
 		if (invocation->operand_count < DIFF_SIDES)
 			view.names[DIFF_BEFORE] = view.names[DIFF_AFTER];
+	} else if (invocation->operand_count == 1 && path_has_pieces(view.names[DIFF_AFTER]) &&
+		   access(view.names[DIFF_BEFORE], F_OK)) {
+		return error_with_remedy(
+			error_new(ERROR_ARGUMENT, "there is nothing to compare %s with",
+				  view.names[DIFF_AFTER]),
+			"Choose an earlier span of it with --baseline-since and --baseline-until.");
 	}
 	if (settings->limit != LIMIT_UNSET)
 		view.limit = (size_t)MIN(settings->limit, SIZE_MAX);
