@@ -63,11 +63,12 @@ def marked_lines(source):
 
 
 def wait_for_lines(*lines):
-    """Names come at a file's end, but the address of a Python frame ends in its line."""
+    """The address of a Python frame ends in its line, before a checkpoint names it and after."""
+    frame = re.compile(r"\b(4[0-9a-f]{15}|[0-9a-f]+(?= \(\[python\]\)))\b")
 
     def seen():
-        text = perfline("script", "-F", "tid,ip", "--max-stack", 40, check=False).stdout
-        found = (re.search(r"\b4[0-9a-f]{15}\b", sample) for sample in text.split("\n\n"))
+        text = perfline("script", "-F", "tid,ip,dso", "--max-stack", 40, check=False).stdout
+        found = (frame.search(sample) for sample in text.split("\n\n"))
         counts = collections.Counter(address[0][-5:] for address in found if address)
         return all(counts[f"{line:05x}"] >= ENOUGH for line in lines)
 
