@@ -49,10 +49,12 @@ static bool parse_share(const char *text, const struct recording_totals *totals,
 		return false;
 	double length = (double)(totals->last_sample_time - totals->first_sample_time);
 
-	span->first = totals->first_sample_time + (uint64_t)(length * from / 100 + 0.5);
-	span->last = to == 100
-			     ? totals->last_sample_time
-			     : totals->first_sample_time + (uint64_t)(length * to / 100 + 0.5) - 1;
+	uint64_t first = totals->first_sample_time + (uint64_t)(length * from / 100 + 0.5);
+	uint64_t after = totals->first_sample_time + (uint64_t)(length * to / 100 + 0.5);
+
+	/* Waits and time that was not sampled reach beyond the samples, and the shares must add up.
+	 */
+	*span = (struct time_span){ from == 0 ? 0 : first, to == 100 ? TIME_NEVER : after - 1 };
 	return true;
 }
 
