@@ -15,8 +15,8 @@ const struct command *const commands[] = { COMMAND_TABLE NULL };
 
 const struct command *command_by_name(const char *name)
 {
-	if (personality->diff && !strcmp(personality->diff->name, name))
-		return personality->diff;
+	if (our_personality->diff && !strcmp(our_personality->diff->name, name))
+		return our_personality->diff;
 	for (const struct command *const *command = commands; *command; command++)
 		if (!strcmp((*command)->name, name))
 			return *command;
@@ -56,7 +56,7 @@ struct error *command_unknown(const char *name)
 			continue;
 		struct error *error =
 			error_new(ERROR_UNSUPPORTED, "perfline does not have perf's `%s`", name);
-		const char *remedy = perf_commands[i].instead ?: personality->where_perf_is;
+		const char *remedy = perf_commands[i].instead ?: our_personality->where_perf_is;
 
 		if (remedy)
 			return error_with_remedy(error, "%s", remedy);

@@ -71,8 +71,8 @@ static const char *default_path(void)
 	struct stat status;
 	bool piped = !fstat(STDIN_FILENO, &status) && S_ISFIFO(status.st_mode);
 
-	return piped && (personality->prefers_pipes || access("perf.data", F_OK)) ? "-"
-										  : "perf.data";
+	return piped && (our_personality->prefers_pipes || access("perf.data", F_OK)) ? "-"
+										      : "perf.data";
 }
 
 struct analysis_options input_options(const struct input_settings *settings)

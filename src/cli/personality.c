@@ -32,12 +32,12 @@ static const struct personality personalities[] = {
 	},
 };
 
-const struct personality *personality = personalities;
+const struct personality *our_personality = personalities;
 
 void personality_choose(const char *program)
 {
-	personality = personalities;
+	our_personality = personalities;
 	for (size_t index = 0; index < ARRAY_SIZE(personalities); index++)
 		if (program && !strcmp(text_base_name(program), personalities[index].name))
-			personality = &personalities[index];
+			our_personality = &personalities[index];
 }

@@ -25,7 +25,7 @@ struct personality {
 };
 
 /* Ours, until it is chosen. */
-extern const struct personality *personality;
+extern const struct personality *our_personality;
 
 /* Once, at the start. `program` is argv[0], and may be NULL. */
 void personality_choose(const char *program);

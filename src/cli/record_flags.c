@@ -68,8 +68,8 @@ static struct error *parse_call_graph(void *field, const char *value)
 		    strncmp(value, call_graph_names[mode], length) != 0)
 			continue;
 		options->call_graph =
-			mode == CALL_GRAPH_UNWOUND ? personality->stacks_by_dwarf : mode;
-		options->stack_copy = personality->stack_copy;
+			mode == CALL_GRAPH_UNWOUND ? our_personality->stacks_by_dwarf : mode;
+		options->stack_copy = our_personality->stack_copy;
 		return value[length] ? parse_stack_copy(value + length + 1, options) : NULL;
 	}
 	if (!strcmp(value, "no"))
@@ -85,7 +85,7 @@ static struct error *parse_stacks_on(void *field, UNUSED const char *value)
 	struct recorder_options *options = field;
 
 	if (options->call_graph == CALL_GRAPH_NONE)
-		options->call_graph = personality->stacks_by_g;
+		options->call_graph = our_personality->stacks_by_g;
 	return NULL;
 }
 

@@ -103,7 +103,7 @@ static struct error *print_choices(const struct annotate_settings *settings,
 		TRY(gather_notices(notices, &annotation.notices));
 		if (settings->json) {
 			annotation_to_json(&annotation, &json);
-		} else if (personality->perf_layouts) {
+		} else if (our_personality->perf_layouts) {
 			TRY(annotation_print_as_perf(&annotation, &settings->options,
 						     settings->counts, output));
 		} else {
@@ -129,7 +129,8 @@ static struct error *print_annotations(const struct annotate_settings *settings)
 	uint64_t limit = settings->limit;
 
 	if (limit == NO_LIMIT_GIVEN)
-		limit = settings->symbol || settings->min_percent > 0 || personality->perf_layouts
+		limit = settings->symbol || settings->min_percent > 0 ||
+					our_personality->perf_layouts
 				? 0
 				: DEFAULT_FUNCTIONS;
 	TRY(input_init(&input, &settings->input, &needs));

@@ -232,14 +232,14 @@ static const char *default_path(void)
 	struct stat status;
 	bool is_piped = !fstat(STDOUT_FILENO, &status) && S_ISFIFO(status.st_mode);
 
-	return is_piped && personality->prefers_pipes ? "-" : DEFAULT_PATH;
+	return is_piped && our_personality->prefers_pipes ? "-" : DEFAULT_PATH;
 }
 
 static void set_defaults(void *untyped)
 {
 	struct record_command_settings *settings = untyped;
 
-	settings->record.options = personality->recording;
+	settings->record.options = our_personality->recording;
 }
 
 static void on_control(const struct recorder *recorder, const struct control_command *command,
@@ -257,7 +257,7 @@ static struct error *run_record(struct invocation *invocation)
 	CLEANUP(notices_deinit) struct notices notices = { 0 };
 
 	if (!invocation->operand_count && !record_has_target(&settings->record))
-		settings->record.options.targets.all_cpus = personality->records_machine;
+		settings->record.options.targets.all_cpus = our_personality->records_machine;
 	TRY(record_options(&settings->record, invocation, &options));
 	if (!options.path && !pieces_are_kept(&options.pieces))
 		options.path = default_path();
@@ -274,8 +274,8 @@ static struct error *run_record(struct invocation *invocation)
 
 	invocation->exit_status = outcome.exit_status;
 	if (!error && !settings->quiet)
-		(personality->perf_layouts ? show_summary_as_perf : show_summary)(&options,
-										  &outcome.totals);
+		(our_personality->perf_layouts ? show_summary_as_perf
+					       : show_summary)(&options, &outcome.totals);
 	return error;
 }
 

@@ -227,7 +227,7 @@ static struct error *print_report(struct report_settings *settings)
 	struct output *output;
 
 	TRY(input_open(&input, &settings->input, &needs));
-	if (personality->perf_layouts) {
+	if (our_personality->perf_layouts) {
 		report_take_perf_defaults(&settings->options,
 					  input.analysis ? input.analysis->recording : NULL,
 					  !settings->no_branches);

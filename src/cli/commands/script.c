@@ -119,7 +119,7 @@ static struct error *run_script(struct invocation *invocation)
 		options->max_stack = SCRIPT_DEFAULT_MAX_STACK;
 	TRY(filter_check(&options->filter));
 	TRY(input_analysis(&settings->input, &analysis));
-	if (personality->perf_layouts && !settings->inlines &&
+	if (our_personality->perf_layouts && !settings->inlines &&
 	    recorder_unwound_stacks(analysis->recording))
 		options->inlines = SCRIPT_INLINES_ALL;
 	output = console_paged_output();

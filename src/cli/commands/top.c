@@ -86,7 +86,7 @@ static void set_defaults(void *untyped)
 {
 	struct top_settings *settings = untyped;
 
-	settings->record.options = personality->recording;
+	settings->record.options = our_personality->recording;
 	settings->frames.keys = DEFAULT_SORT_KEYS;
 	settings->frames.interval = 2 * NS_PER_SECOND;
 	settings->frames.rows = 20;

@@ -34,11 +34,11 @@ static struct error *run_version(struct invocation *invocation)
 	const bool *lists_options = invocation->settings;
 	struct output *output = console_output();
 
-	output_printf(output, "%s\n", personality->version);
+	output_printf(output, "%s\n", our_personality->version);
 	for (size_t i = 0; *lists_options && i < ARRAY_SIZE(build_options); i++)
 		output_printf(output, "%22s: [ %s ]  # HAVE_%s_SUPPORT\n", build_options[i].name,
 			      build_options[i].is_on ? "on " : "OFF", build_options[i].macro);
-	if (!personality->perf_layouts)
+	if (!our_personality->perf_layouts)
 		output_string(output, edition_note);
 	return NULL;
 }
