@@ -21,6 +21,7 @@ MACHINES = {
 
 class Opened(NamedTuple):
     config: int
+    period: int
     cpu: int
     precise: int
     stack_copy: int
@@ -59,6 +60,7 @@ class StandIn:
     def perfline(self, *arguments, **options):
         return run(PERFLINE, *arguments, env=os.environ | self.variables, **options)
 
-    def opened(self):
-        """The hardware events that the kernel has allowed so far, trials included."""
-        return [Opened(*map(int, line.split())) for line in self.log.read_text().splitlines()]
+    def sampled(self):
+        """The sampling hardware events that the kernel has allowed so far, trials included."""
+        opened = (Opened(*map(int, line.split())) for line in self.log.read_text().splitlines())
+        return [event for event in opened if event.period]

@@ -98,7 +98,7 @@ def test_info_counts_what_the_file_holds(plain):
     assert set(info) == {
         *("form", "format_version", "byte_order", "compressed", "size", "hardware_trace"),
         *("header", "events", "samples", "first_sample_time", "last_sample_time"),
-        "lost_samples",
+        *("lost_samples", "start_time_of_day", "end_time_of_day", "pieces", "gaps"),
         *("throttles", "unknown_records", "records", "unknown_features", "execs", "damage"),
     }
     assert (info["form"], info["size"], info["samples"]) == ("file", len(data), samples)

@@ -37,7 +37,8 @@ def test_the_umbrella_includes_every_header():
 
 def test_the_version_script_lists_just_what_the_headers_declare():
     script = code_of(ROOT / "src/api/perfline.map")
-    assert sorted(re.findall(r"(\S+);", script.replace("};", ""))) == sorted([*declarations(), "*"])
+    symbols = re.findall(r"(\S+);", re.sub(r"\}[^;]*;", "", script))
+    assert sorted(symbols) == sorted([*declarations(), "*"])
     assert re.search(r"local:\s*\*;", script)
 
 

@@ -28,7 +28,7 @@ def test_a_closed_pipe_fails_the_recording():
         recorder.stdout.buffer.read(8)
         recorder.stdout.close()
         assert recorder.wait(30) != 0
-        assert "reader has ended" in recorder.stderr.readline() + recorder.stderr.readline()
+        assert any("reader has ended" in line for line in recorder.stderr)
 
 
 @pytest.mark.usefixtures("can_record")

@@ -43,14 +43,14 @@ def samples_by_core(*flags):
 def test_the_default_event_is_plain_where_stacks_are_copied(name, flags, workloads):
     machine = StandIn(name, workloads)
     assert "may be wrong" not in machine.perfline("record", *flags, "true").stderr
-    assert {(event.precise, event.stack_copy > 0) for event in machine.opened()} == {(0, True)}
+    assert {(event.precise, event.stack_copy > 0) for event in machine.sampled()} == {(0, True)}
 
 
 @pytest.mark.parametrize(("name", "precise"), [("intel", 3), ("amd", 0)])
 def test_without_copies_it_is_precise_but_never_ibs(name, precise, workloads):
     machine = StandIn(name, workloads)
     assert "may be wrong" not in machine.perfline("record", "--call-graph", "fp", "true").stderr
-    assert {event.precise for event in machine.opened()} == {precise}
+    assert {event.precise for event in machine.sampled()} == {precise}
 
 
 @pytest.mark.parametrize("name", ["intel", "hybrid"])
@@ -58,7 +58,7 @@ def test_asking_for_both_is_obeyed_with_one_warning(name, workloads):
     machine = StandIn(name, workloads)
     messages = machine.perfline("record", "-e", "cycles:pp", "true").stderr
     assert messages.count("stacks may be wrong") == 1 and "--call-graph fp" in messages
-    assert {event.precise for event in machine.opened()} == {2}
+    assert {event.precise for event in machine.sampled()} == {2}
 
 
 def test_a_pmu_that_cannot_sample_gives_way_to_the_clock(workloads):

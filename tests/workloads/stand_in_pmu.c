@@ -82,8 +82,8 @@ static void note(const struct perf_event_attr *attr, int cpu)
 	snprintf(path, sizeof(path), "%s.opened", getenv("STAND_IN_DEVICES"));
 	int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
 
-	dprintf(fd, "%llu %d %d %u\n", attr->config, cpu, attr->precise_ip,
-		attr->size >= PERF_ATTR_SIZE_VER3 ? attr->sample_stack_user : 0);
+	dprintf(fd, "%llu %llu %d %d %u\n", attr->config, attr->sample_period, cpu,
+		attr->precise_ip, attr->size >= PERF_ATTR_SIZE_VER3 ? attr->sample_stack_user : 0);
 	close(fd);
 }
 
