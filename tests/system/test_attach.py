@@ -159,7 +159,7 @@ def test_the_soft_limit_is_raised_and_a_hard_one_is_explained(herd):
 @needs_tool("strace")
 @pytest.mark.slow
 def test_system_calls_for_each_thread(herd):
-    skip_without_descriptors(400)
+    skip_without_descriptors(1200)
 
     def calls(count):
         with started(herd, "idle", count) as child:
@@ -170,10 +170,12 @@ def test_system_calls_for_each_thread(herd):
         text = Path("trace").read_text()
         assert not others & set(re.findall(r"/proc/(\d+)", text))
         opened = re.findall(rf"</proc/{child.pid}/task/(\d+/\w+)>$", text, re.MULTILINE)
+        opened.remove(f"{child.pid}/stat")  # the search for children reads that of each process
         assert opened and len(opened) == len(set(opened)), "each file is read once"
         return len(re.findall(r"^\d+ +\w+\(", text, re.MULTILINE))
 
-    assert (calls(400) - calls(100)) / 300 <= 3 * CPUS + 4
+    # Both are past the count at which the search for children changes its way.
+    assert (calls(1200) - calls(300)) / 900 <= 3 * CPUS + 4
 
 
 @needs_root

@@ -1,6 +1,7 @@
 """-e against the attributes that perf builds, and `perfline list`."""
 
 import re
+from itertools import dropwhile
 from pathlib import Path
 
 import pytest
@@ -37,7 +38,9 @@ def our_attrs(*flags):
     trace = ("strace", "-v", "-X", "raw", "-o", "trace", "-e", "trace=perf_event_open")
     run(*trace, PERFLINE, "record", "--call-graph", "none", *flags, "true", check=False)
     calls = re.findall(r"perf_event_open\(\{(.*)\}", Path("trace").read_text())
-    return [normal(re.findall(r"(\w+)=([\w<|]+)", call)) for call in calls]
+    attrs = (normal(re.findall(r"(\w+)=([\w<|]+)", call)) for call in calls)
+    # The rings belong to events that are opened first, and sample nothing.
+    return list(dropwhile(lambda attr: not attr["sample_period"], attrs))
 
 
 @pytest.mark.slow
