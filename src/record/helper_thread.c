@@ -13,6 +13,7 @@ static void *enter(void *argument)
 	struct helper_thread *helper = argument;
 
 	helper->tid = (pid_t)syscall(SYS_gettid);
+	sem_post(&helper->has_tid);
 	prctl(PR_SET_NAME, helper->name);
 	helper->run(helper->context);
 	return NULL;
@@ -24,6 +25,8 @@ struct error *helper_thread_start(struct helper_thread *helper, const char *name
 	helper->name = name;
 	helper->run = run;
 	helper->context = context;
+	helper->tid = 0;
+	sem_init(&helper->has_tid, 0, 0);
 	TRY(thread_start(&helper->thread, enter, helper));
 	helper->is_running = true;
 	return NULL;
@@ -31,8 +34,12 @@ struct error *helper_thread_start(struct helper_thread *helper, const char *name
 
 pid_t helper_thread_tid(const struct helper_thread *helper)
 {
+	/* One post ends every wait: the tid is set before it, and whoever takes it puts it back. */
+	sem_t *has_tid = (sem_t *)&helper->has_tid;
+
 	while (helper->is_running && !helper->tid)
-		sched_yield();
+		if (!sem_wait(has_tid))
+			sem_post(has_tid);
 	return helper->tid;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <sys/types.h>
 
@@ -12,6 +13,7 @@ struct helper_thread {
 	pthread_t thread;
 	bool is_running;
 	_Atomic pid_t tid;
+	sem_t has_tid;
 	const char *name;
 	void (*run)(void *context);
 	void *context;

@@ -175,7 +175,7 @@ def test_system_calls_for_each_thread(herd):
         return len(re.findall(r"^\d+ +\w+\(", text, re.MULTILINE))
 
     # Both are past the count at which the search for children changes its way.
-    assert (calls(1200) - calls(300)) / 900 <= 3 * CPUS + 4
+    assert (calls(1200) - calls(300)) / 900 <= 4 * CPUS + 4  # open, id, BPF, close
 
 
 @needs_root
