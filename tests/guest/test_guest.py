@@ -198,3 +198,4 @@ def test_stat_counts_cpus_and_cgroups(guest):
     # Its one spinner shares a CPU with another.
     assert cgroup == "service" and float(count) > 0 and float(utilized) < 1
     assert "perf_event_paranoid" in guest.refusal("stat_refused")
+    assert "lacks the perf_event controller" in guest.refusal("stat_no_controller")

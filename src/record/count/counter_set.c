@@ -84,8 +84,12 @@ static int open_counter(const struct counter_set *counters, struct event_choice 
 	}
 }
 
-static bool means_unsupported(int errno_value)
+static bool means_unsupported(int errno_value, const struct event_attr *attr,
+			      const struct event_target *where)
 {
+	/* Every kernel has these events, so it is the cgroup that was not found. */
+	if (errno_value == ENOENT && where->flags & OPEN_CGROUP && attr->type == WIRE_TYPE_SOFTWARE)
+		return false;
 	return errno_value == ENOENT || errno_value == EOPNOTSUPP || errno_value == ENODEV ||
 	       errno_value == ENXIO || errno_value == EINVAL;
 }
@@ -115,7 +119,7 @@ static struct error *add_counter(struct counter_set *counters, uint32_t index, u
 
 	if (is_split)
 		counter.fd = open_counter(counters, choice, &alone, &attr);
-	if (counter.fd < 0 && (errno == ESRCH || means_unsupported(errno)))
+	if (counter.fd < 0 && (errno == ESRCH || means_unsupported(errno, &attr, where)))
 		return NULL;
 	if (counter.fd < 0) {
 		const struct count_target *of = &counters->targets.items[target];
