@@ -68,7 +68,9 @@ bool function_is_called(const struct function_names *function, const char *typed
 	if (lists_symbol(function->linkage_name, typed, length) ||
 	    lists_symbol(function->aliases, typed, length))
 		return true;
-	size_t shared = function->name ? strlen(function->name) : SIZE_MAX;
+	if (!function->name)
+		return false;
+	size_t shared = strlen(function->name);
 
 	if (shared > length || memcmp(function->name, typed, shared) != 0)
 		return false;

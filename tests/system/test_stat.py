@@ -58,7 +58,9 @@ def shape(text):
     ],
 )
 def test_the_layouts_are_perfs(flags):
-    arguments = ("stat", "-e", "task-clock:u,{faults,minor-faults}:u", *flags, "true")
+    # With -I, perf prints nothing for a command that ends before perf has begun to wait.
+    command = ("sh", "-c", "until grep -q '^State:.S' /proc/$PPID/status; do :; done")
+    arguments = ("stat", "-e", "task-clock:u,{faults,minor-faults}:u", *flags, *command)
     if "perf version 6.1." not in perf("--version").stdout:
         pytest.skip("needs perf 6.1, whose layouts these are")
     ours, theirs = perfline(*arguments).stderr, perf(*arguments).stderr

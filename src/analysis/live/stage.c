@@ -282,7 +282,7 @@ static struct error *make_chain(struct live_stage *stage, struct runtime_image *
 		return NULL;
 	const char *name = stage->chains.user.thread_name;
 
-	if (name && strcmp(name, resolved->moment.name))
+	if (name && strcmp(name, resolved->moment.name) != 0)
 		TRY(rename_thread(stage, &sample->origin, name));
 	resolver_sample(stage->resolver, sample, resolved);
 	return NULL;

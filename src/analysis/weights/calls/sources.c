@@ -64,7 +64,7 @@ static struct error *name_point(struct call_source *source, struct code_point *p
 					    object_path(object) };
 
 	TRY_ALLOC(function.name);
-	if (cold && strstr(symbol.linkage_name ?: "", ".cold")) {
+	if (cold && symbol.linkage_name && strstr(symbol.linkage_name, ".cold")) {
 		function.names = hot_part(source->summary, object, &symbol);
 	} else if (symbol.name) {
 		function.names = (struct function_names){ NULL, symbol.linkage_name, symbol.aliases,
