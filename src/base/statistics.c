@@ -1,6 +1,7 @@
 #include "base/statistics.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum {
 	STRIPS = 512,
@@ -25,6 +26,17 @@ double spread_variance(const struct spread *spread)
 double spread_standard_error(const struct spread *spread)
 {
 	return spread->count ? sqrt(spread_variance(spread) / (double)spread->count) : 0;
+}
+
+static int compare_doubles(const void *left, const void *right)
+{
+	return COMPARE(*(const double *)left, *(const double *)right);
+}
+
+double sorted_median(double *values, size_t count)
+{
+	qsort(values, count, sizeof(*values), compare_doubles);
+	return count ? (values[(count - 1) / 2] + values[count / 2]) / 2 : 0;
 }
 
 /* With t = sqrt(degrees) / tan(angle), the density of the angle is a power of its sine. */

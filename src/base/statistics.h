@@ -15,6 +15,9 @@ void spread_add(struct spread *spread, double value);
 double spread_variance(const struct spread *spread);
 double spread_standard_error(const struct spread *spread);
 
+/* Sorts the values, and gives their median, or 0 of none. */
+double sorted_median(double *values, size_t count);
+
 /* What Student's t with so many degrees of freedom exceeds with the probability `tail`, which is
  * below a half. The degrees need not be whole, and may be infinite. */
 double student_critical(double tail, double degrees);

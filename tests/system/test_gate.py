@@ -52,14 +52,31 @@ def test_several_runs_are_judged_by_their_spread():
     found = perfline_json("diff", "a*", "b*")
     total = found["total"]
     assert (total["before"], total["after"], found["after"]["runs"]) == (100_000, 120_000, 5)
-    # Both have the variance 5e8, and Student's t at 1% with 8 degrees is 3.355.
-    assert total["noise"] == pytest.approx(3.355 * (2 * 5e8 / 5) ** 0.5, rel=0.001)
+    # Both have the variance 5e8, and Student's t at a one-sided 1% with 8 degrees is 2.896.
+    assert total["noise"] == pytest.approx(2.896 * (2 * 5e8 / 5) ** 0.5, rel=0.001)
     assert gate().returncode == 0
     # So few samples could not tell 10% in one run. Their spread can.
     write_runs("a", runs(200, 201, 199, 202, 198))
     write_runs("b", runs(220, 221, 219, 222, 218))
     assert gate().returncode == 2
     assert "one run" in perfline("diff", "a*", "b*", "-o", "x.html", check=False).stderr
+
+
+def test_one_disturbed_run_hides_no_regression_and_is_named():
+    def runs(*weights):
+        return [{"main;work": weight} for weight in weights]
+
+    write_runs("a", runs(2000, 2020, 3000, 1980, 2000))
+    write_runs("b", runs(2200, 2210, 2190, 2220, 2180))
+    found = perfline_json("diff", "a*", "b*")
+    assert (found["before"]["outlier"], found["after"]["outlier"]) == (3000, None)
+    assert (found["total"]["before"], found["functions"][0]["before"]) == (2000, 2000)
+    done = gate()
+    assert done.returncode == 2 and "the mean of 4 runs, without an outlier" in done.stdout
+    assert "filter" not in done.stdout
+    # Two such runs are the program's own spread.
+    write_runs("a", runs(2000, 2020, 3000, 1980, 3000))
+    assert gate().returncode == 0
 
 
 def test_many_functions_raise_no_alarm_by_chance():

@@ -42,8 +42,8 @@ struct missed_words missed_cause_words(uint64_t cause)
 		[MISSED_WITHOUT_CGROUP] = { "tasks were briefer than the period, and the command "
 					    "had no cgroup of its own",
 					    "record with a higher -F, or as root with -G or -a" },
-		[MISSED_OUTSIDE_CGROUP] = { "tasks left the command's cgroup, or samples were lost "
-					    "or throttled",
+		[MISSED_OUTSIDE_CGROUP] = { "tasks left the command's cgroup, samples were lost or "
+					    "throttled, or a hypervisor took the CPU away",
 					    "--no-cgroup follows tasks into other cgroups" },
 	};
 

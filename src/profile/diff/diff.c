@@ -291,7 +291,7 @@ struct error *diff_init(struct diff *diff, const struct profile *before,
 	TRY(add_side(&tally, DIFF_BEFORE));
 	TRY(add_side(&tally, DIFF_AFTER));
 	if (diff_has_runs(diff))
-		run_weights_settle(&tally.by_run, diff);
+		TRY(run_weights_settle(&tally.by_run, diff));
 	if (options->group_by <= SORT_NONE)
 		diff->groups.count = 0;
 	vector_sort(&diff->rows, compare_rows);

@@ -16,7 +16,7 @@ enum {
 	DIFF_NOISE_DEVIATIONS = 3
 };
 
-/* With several runs, how often in a hundred comparisons a program should differ from itself. */
+/* With several runs, how often in a hundred comparisons a program may seem slower than itself. */
 #define DIFF_CHANCE_PERCENT 1.0
 
 /* Of several runs, the weights are means and the samples are sums. */
@@ -57,6 +57,7 @@ struct diff {
 	uint32_t events[DIFF_SIDES];
 	struct diff_options options;
 	struct diff_amounts total;
+	uint64_t outliers[DIFF_SIDES]; /* the total of a run that the means leave out, or 0 */
 	/* Real changes first, and in both parts the largest first. */
 	VECTOR(struct diff_row) rows;
 	VECTOR(struct diff_row) groups; /* their totals, without `name` or `object` */

@@ -8,8 +8,17 @@
 
 enum {
 	/* More make next to no difference to the bar. */
-	MOST_DEGREES = 60
+	MOST_DEGREES = 60,
+	/* With fewer on a side, none can be told from the others. */
+	LEAST_RUNS_FOR_OUTLIER = 5,
+	OUTLIER_DEVIATIONS = 4,
+	NO_RUN = -1,
 };
+
+/* Turns the median distance from the median into a normal distribution's standard deviation. */
+#define DEVIATIONS_PER_MEDIAN_DISTANCE 1.4826
+/* Runs that agree by chance must not make an outlier of a run that is next to them. */
+#define LEAST_RELATIVE_DEVIATION 0.0025
 
 static bool have_same_events(const struct profile *a, const struct profile *b)
 {
@@ -98,24 +107,60 @@ struct error *run_weights_add(struct run_weights *weights, const struct diff *di
 	return NULL;
 }
 
-/* Welch's variance of the difference of the means. A lone run is taken to vary as the others do. */
-static double real_variance(const uint64_t *weights, const uint32_t runs[DIFF_SIDES],
-			    double *degrees)
+/* Whatever else the machine does makes a run slower, never faster, and one such run would hide a
+ * regression. So a side's slowest run is left out if it lies far beyond the spread of all runs. */
+static struct error *find_outliers(const uint64_t *totals, struct diff *diff,
+				   int64_t outliers[DIFF_SIDES])
 {
-	struct spread spreads[DIFF_SIDES] = { 0 };
+	const uint32_t *runs = diff->options.runs;
+	AUTO_FREE double *values = calloc(all_runs(diff), sizeof(*values));
+	double medians[DIFF_SIDES];
+
+	TRY_ALLOC(values);
+	for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
+		size_t first = (size_t)side * runs[DIFF_BEFORE];
+
+		outliers[side] = 0;
+		for (uint32_t run = 0; run < runs[side]; run++) {
+			values[first + run] = (double)totals[first + run];
+			if (totals[first + run] > totals[first + (size_t)outliers[side]])
+				outliers[side] = run;
+		}
+		medians[side] = sorted_median(values + first, runs[side]);
+		for (uint32_t run = 0; run < runs[side]; run++)
+			values[first + run] = fabs(values[first + run] - medians[side]);
+	}
+	/* A side's least distance is that of its median from itself. */
+	sorted_median(values, all_runs(diff));
+	double deviation = DEVIATIONS_PER_MEDIAN_DISTANCE *
+			   sorted_median(values + DIFF_SIDES, all_runs(diff) - DIFF_SIDES);
+
+	for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
+		uint64_t most = totals[(size_t)side * runs[DIFF_BEFORE] + (size_t)outliers[side]];
+		double bar = OUTLIER_DEVIATIONS *
+			     fmax(deviation, LEAST_RELATIVE_DEVIATION * medians[side]);
+
+		if (runs[side] >= LEAST_RUNS_FOR_OUTLIER && (double)most > medians[side] + bar)
+			diff->outliers[side] = most;
+		else
+			outliers[side] = NO_RUN;
+	}
+	return NULL;
+}
+
+/* Welch's variance of the difference of the means. A lone run is taken to vary as the others do. */
+static double real_variance(const struct spread spreads[DIFF_SIDES], double *degrees)
+{
 	double variance = 0, weighed = 0;
 
-	for (enum diff_side side = 0; side < DIFF_SIDES; side++)
-		for (uint32_t run = 0; run < runs[side]; run++)
-			spread_add(&spreads[side], (double)*weights++);
 	for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
-		const struct spread *known = &spreads[runs[side] > 1 ? side : !side];
-		double share = spread_variance(known) / runs[side];
+		const struct spread *known = &spreads[spreads[side].count > 1 ? side : !side];
+		double share = spread_variance(known) / (double)spreads[side].count;
 
 		variance += share;
 		weighed += share * share / (double)(known->count - 1);
 	}
-	*degrees = runs[DIFF_BEFORE] + runs[DIFF_AFTER] - 2;
+	*degrees = (double)(spreads[DIFF_BEFORE].count + spreads[DIFF_AFTER].count - 2);
 	if (weighed)
 		*degrees = fmin(*degrees, variance * variance / weighed);
 	return variance;
@@ -135,33 +180,54 @@ static double least_variance(const struct diff_amounts *amounts, const struct di
 	       ((double)runs[DIFF_BEFORE] * runs[DIFF_AFTER]);
 }
 
-void run_weights_settle(const struct run_weights *weights, struct diff *diff)
+/* Gives the spreads of the runs that count, and sets the weights to their means. */
+static void take_means(struct diff_amounts *amounts, const uint64_t *weights,
+		       const uint32_t runs[DIFF_SIDES], const int64_t outliers[DIFF_SIDES],
+		       struct spread spreads[DIFF_SIDES])
+{
+	for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
+		spreads[side] = (struct spread){ 0 };
+		for (uint32_t run = 0; run < runs[side]; run++, weights++) {
+			if (run == outliers[side])
+				amounts->weight[side] -= *weights;
+			else
+				spread_add(&spreads[side], (double)*weights);
+		}
+		uint64_t count = MAX(spreads[side].count, 1);
+
+		amounts->weight[side] = (amounts->weight[side] + count / 2) / count;
+		amounts->runnable[side] /= MAX(runs[side], 1);
+	}
+}
+
+struct error *run_weights_settle(const struct run_weights *weights, struct diff *diff)
 {
 	const struct diff_amounts total = diff->total;
 	const uint32_t *runs = diff->options.runs;
+	int64_t outliers[DIFF_SIDES] = { NO_RUN, NO_RUN };
 	double bars[MOST_DEGREES + 1] = { 0 };
 
+	if (weights->parts[DIFF_TOTAL].count)
+		TRY(find_outliers(weights->parts[DIFF_TOTAL].items, diff, outliers));
 	for (enum diff_part part = 0; part < DIFF_PARTS; part++) {
 		for (size_t i = 0; i < weights->parts[part].count / all_runs(diff); i++) {
 			struct diff_amounts *amounts = diff_part_amounts(diff, part, i);
 			double least = least_variance(amounts, &total, runs);
-			double real = real_variance(weights->parts[part].items + i * all_runs(diff),
-						    runs, &amounts->degrees);
+			struct spread spreads[DIFF_SIDES];
+
+			take_means(amounts, weights->parts[part].items + i * all_runs(diff), runs,
+				   outliers, spreads);
+			amounts->variance = fmax(real_variance(spreads, &amounts->degrees), least);
 			size_t degrees =
 				(size_t)fmin(fmax(round(amounts->degrees), 1), MOST_DEGREES);
 
 			if (!bars[degrees])
-				bars[degrees] = student_critical(DIFF_CHANCE_PERCENT / 200,
+				bars[degrees] = student_critical(DIFF_CHANCE_PERCENT / 100,
 								 (double)degrees);
-			amounts->variance = fmax(real, least);
 			amounts->deviations = bars[degrees];
-			for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
-				amounts->weight[side] =
-					(amounts->weight[side] + runs[side] / 2) / runs[side];
-				amounts->runnable[side] /= runs[side];
-			}
 		}
 	}
+	return NULL;
 }
 
 void run_weights_deinit(struct run_weights *weights)

@@ -42,5 +42,5 @@ MUST_USE struct error *run_weights_add(struct run_weights *weights, const struct
 				       enum diff_part part, size_t index, enum diff_side side,
 				       const struct profile_label *label, uint64_t weight);
 /* Turns the diff's sums into means, and its sampling noise into the spread of the runs. */
-void run_weights_settle(const struct run_weights *weights, struct diff *diff);
+MUST_USE struct error *run_weights_settle(const struct run_weights *weights, struct diff *diff);
 void run_weights_deinit(struct run_weights *weights);

@@ -48,7 +48,7 @@ static bool matters(const struct diff *diff, const struct diff_row *row)
 /* Each function is a chance of a false alarm, so the bar rises with their number (Bonferroni). */
 static bool stands_out(const struct diff_amounts *amounts, size_t chances)
 {
-	double tail = DIFF_CHANCE_PERCENT / 200 / (double)chances;
+	double tail = DIFF_CHANCE_PERCENT / 100 / (double)chances;
 
 	return !diff_is_noise(amounts) &&
 	       diff_change(amounts) > student_critical(tail, amounts->degrees ?: INFINITY) *

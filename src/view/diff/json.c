@@ -50,6 +50,7 @@ static struct error *write_side(struct json *json, const struct diff_view *view,
 	json_string(json, "file", view->names[side]);
 	json_string(json, "event", profile->events.items[view->diff->events[side]].name);
 	json_unsigned(json, "runs", view->runs[side].endings.count);
+	json_if_known(json, "outlier", view->diff->outliers[side], view->diff->outliers[side]);
 	json_unsigned(json, "runnable", view->diff->total.runnable[side]);
 	json_begin_array(json, "exit_statuses");
 	vector_for_each(ending, &view->runs[side].endings)

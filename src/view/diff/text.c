@@ -19,6 +19,11 @@ static const char *style_of(const struct diff_view *view, const struct diff_amou
 	return diff_is_noise(amounts) ? "2" : diff_change(amounts) > 0 ? "1;31" : "1;36";
 }
 
+static uint32_t runs_in_mean(const struct diff *diff, enum diff_side side)
+{
+	return MAX(diff->options.runs[side], 1) - !!diff->outliers[side];
+}
+
 static void write_totals(const struct diff_view *view, struct output *output)
 {
 	const struct diff *diff = view->diff;
@@ -30,16 +35,20 @@ static void write_totals(const struct diff_view *view, struct output *output)
 		const struct profile_event *event =
 			&diff->profiles[side]->events.items[diff->events[side]];
 		bool named = !profile_event_is_nameless(event);
-		char runs[48] = "";
 
-		if (diff->options.runs[side] > 1)
-			snprintf(runs, sizeof(runs), "; the mean of %" PRIu32 " runs",
-				 diff->options.runs[side]);
 		text_table_add(&table, side == DIFF_BEFORE ? "Before" : "After");
 		text_table_add(&table, amount_text((double)diff->total.weight[side], unit).text);
-		output_printf(text_table_cell(&table), "%s: %" PRIu64 " samples%s%s%s",
-			      view->names[side], diff->total.samples[side], named ? " of " : "",
-			      named ? event->name : "", runs);
+		struct output *cell = text_table_cell(&table);
+
+		output_printf(cell, "%s: %" PRIu64 " samples%s%s", view->names[side],
+			      diff->total.samples[side], named ? " of " : "",
+			      named ? event->name : "");
+		if (diff->options.runs[side] > 1)
+			output_printf(cell, "; the mean of %" PRIu32 " runs",
+				      runs_in_mean(diff, side));
+		if (diff->outliers[side])
+			output_printf(cell, ", without an outlier of %s",
+				      amount_text((double)diff->outliers[side], unit).text);
 	}
 	text_table_add(&table, "Change");
 	table.style = style_of(view, &diff->total);
@@ -113,10 +122,9 @@ static void write_table(const struct diff_view *view, const struct diff_row *row
 
 static bool is_filtered(const struct diff *diff, enum diff_side side)
 {
-	uint32_t runs = MAX(diff->options.runs[side], 1);
+	uint64_t all = profile_unfiltered_weight(diff->profiles[side], diff->events[side]);
 
-	return diff->total.weight[side] <
-	       profile_unfiltered_weight(diff->profiles[side], diff->events[side]) / runs;
+	return diff->total.weight[side] < (all - diff->outliers[side]) / runs_in_mean(diff, side);
 }
 
 static struct error *write_doubts(const struct diff *diff, enum diff_side side,
