@@ -7,6 +7,7 @@
 #include "base/containers/hash.h"
 #include "base/demangle.h"
 #include "base/text.h"
+#include "types/short_names.h"
 
 static void write_with_parameters(const struct function_names *function, struct output *text)
 {
@@ -63,23 +64,30 @@ static bool lists_symbol(const char *lines, const char *typed, size_t length)
 	return false;
 }
 
+static bool is_or_shortens_to(const char *name, const char *typed, size_t length)
+{
+	return (strlen(name) == length && !memcmp(name, typed, length)) ||
+	       short_name_matches(name, typed, length);
+}
+
 bool function_is_called(const struct function_names *function, const char *typed, size_t length)
 {
 	if (lists_symbol(function->linkage_name, typed, length) ||
 	    lists_symbol(function->aliases, typed, length))
 		return true;
-	size_t shared = function->name ? strlen(function->name) : SIZE_MAX;
-
-	if (shared > length || memcmp(function->name, typed, shared) != 0)
+	if (!function->name || !short_name_may_match(function->name, typed, length))
 		return false;
 	CLEANUP(output_deinit) struct output text = OUTPUT_TO_MEMORY;
+	/* Every detail comes in parentheses. */
+	enum name_detail end = memchr(typed, ')', length) ? DETAIL_COUNT : DETAIL_NONE + 1;
 
-	for (enum name_detail detail = DETAIL_PARAMETERS; shared < length && detail < DETAIL_COUNT;
-	     detail++) {
+	if (is_or_shortens_to(function->name, typed, length))
+		return true;
+	for (enum name_detail detail = DETAIL_PARAMETERS; detail < end; detail++) {
 		text.size = 0;
 		function_write_name(function, detail, &text);
-		if (text.size == length && !memcmp(text.bytes, typed, length))
+		if (output_text(&text) && is_or_shortens_to(text.bytes, typed, length))
 			return true;
 	}
-	return shared == length;
+	return false;
 }

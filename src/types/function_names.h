@@ -28,8 +28,8 @@ enum name_detail {
 void function_write_name(const struct function_names *function, enum name_detail detail,
 			 struct output *text);
 
-/* Whether `length` bytes at `typed` are its name with any detail, its linkage name or an alias,
- * with or without the symbol's version. */
+/* Whether `length` bytes at `typed` are its name with any detail, whole or short (short_names.h),
+ * or its linkage name or an alias, with or without the symbol's version. */
 bool function_is_called(const struct function_names *function, const char *typed, size_t length);
 
 /* How many of a symbol's `length` bytes come before a version, as in "free@@GLIBC_2.2.5". */
