@@ -106,7 +106,8 @@ MUST_USE struct error *proc_list_threads_of(const struct proc *proc, pid_t pid,
 
 enum {
 	/* A user's thread has at most 15 bytes of name, but a kernel thread 63. */
-	PROC_NAME_SIZE = 64
+	PROC_NAME_SIZE = 64,
+	PROC_TITLE_SIZE = 256,
 };
 
 /* Byte for byte. Three system calls. */
@@ -128,3 +129,8 @@ MUST_USE struct error *proc_process_facts(const struct proc_process *process,
  * thread has them. Empty if there are none. */
 MUST_USE struct error *proc_command_line(const struct proc_process *process,
 					 struct output *arguments);
+/* The start of the first one, where a title stands, without the spaces that may pad it. Three
+ * system calls. False if there is none, or the leader has exited. */
+MUST_USE bool proc_first_argument(const struct proc *proc, pid_t pid, char text[PROC_TITLE_SIZE]);
+/* Whether a lone argument is words, and no path. */
+bool proc_looks_like_title(const char *argument);

@@ -154,6 +154,11 @@ struct error *read_through_live_thread(const struct proc_process *process, threa
 	return reader(process, process->pid, context);
 }
 
+bool proc_looks_like_title(const char *argument)
+{
+	return strchr(argument, ' ') && argument[0] != '/' && argument[0] != '.';
+}
+
 /* A server that sets its title, as PostgreSQL and nginx do, writes words over its first argument
  * and fills the room of the others with NULs, which are no empty arguments. */
 static void drop_title_padding(struct output *arguments)
@@ -161,7 +166,7 @@ static void drop_title_padding(struct output *arguments)
 	const char *title = (const char *)arguments->bytes;
 	size_t size = strlen(title) + 1;
 
-	if (!strchr(title, ' ') || title[0] == '/' || title[0] == '.')
+	if (!proc_looks_like_title(title))
 		return;
 	for (size_t i = size; i < arguments->size; i++)
 		if (title[i])
@@ -195,4 +200,18 @@ struct error *proc_command_line(const struct proc_process *process, struct outpu
 	error_destroy(error);
 	arguments->size = 0;
 	return NULL;
+}
+
+bool proc_first_argument(const struct proc *proc, pid_t pid, char text[PROC_TITLE_SIZE])
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "%d/cmdline", pid);
+	if (read_head(proc->fd, path, text, PROC_TITLE_SIZE) <= 0)
+		return false;
+	size_t length = strlen(text);
+
+	while (length && text[length - 1] == ' ')
+		text[--length] = '\0';
+	return length;
 }

@@ -115,6 +115,7 @@ struct profile_label {
 	const char *comm; /* the thread's name at the time */
 	const char *process_name; /* that of the process's last image */
 	const char *image_name; /* the base name of the program */
+	const char *title; /* that the process had written over its arguments at the time */
 	const char *host;
 	const char *core_type; /* such as "cpu_atom", where the cores are of several kinds */
 	const char *trace; /* a tracepoint's fields as text, if they were asked for */

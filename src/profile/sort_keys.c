@@ -25,6 +25,7 @@ const struct key_kind key_kinds[SORT_KEY_COUNT] = {
 	[SORT_CPU] = { "cpu", "CPU", KEY_OF_LABEL, 3, .number = AT(cpu) },
 	[SORT_CORE_TYPE] = { "core_type", "Core Type", KEY_OF_LABEL, 16, .text = AT(core_type) },
 	[SORT_HOST] = { "host", "Host", KEY_OF_LABEL, 15, .text = AT(host) },
+	[SORT_TITLE] = { "title", "Title", KEY_OF_LABEL, 32, .text = AT(title) },
 	[SORT_ACTIVITY] = { "activity", "Activity", KEY_OF_LABEL, 8, .number = AT(activity) },
 	[SORT_TRACE] = { "trace", "Trace output", KEY_OF_LABEL, 40, .text = AT(trace) },
 
@@ -46,6 +47,7 @@ const struct key_kind key_kinds[SORT_KEY_COUNT] = {
 const char *const grouping_names[GROUPING_COUNT + 1] = {
 	[SORT_UNSET] = "",	  [SORT_NONE] = "none",	    [SORT_PROCESS] = "process",
 	[SORT_PROGRAM] = "image", [SORT_THREAD] = "thread", [SORT_HOST] = "host",
+	[SORT_TITLE] = "title",
 };
 
 bool sort_keys_have(const struct sort_keys *keys, enum sort_key key)

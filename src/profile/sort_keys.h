@@ -12,6 +12,7 @@ enum sort_key {
 	SORT_PROGRAM, /* all images of one name */
 	SORT_THREAD,
 	SORT_HOST,
+	SORT_TITLE, /* a process without one goes by its program */
 	GROUPING_COUNT,
 	/* The start of a name means the first from here on that has it, as in perf. */
 	SORT_OVERHEAD = GROUPING_COUNT,
@@ -78,9 +79,15 @@ static inline bool key_is_thread(enum sort_key key)
 /* The label's name under a key, without any id. NULL if unknown, or if the key has none. */
 static inline const char *key_text(enum sort_key key, const struct profile_label *label)
 {
-	size_t offset = key_kinds[key].text;
+	size_t offset = key_kinds[key == SORT_TITLE && !label->title ? SORT_PROGRAM : key].text;
 
 	return offset ? *(const char *const *)((const char *)label + offset) : NULL;
+}
+
+/* Whether the label has a name of its own under a key. */
+static inline bool key_is_known(enum sort_key key, const struct profile_label *label)
+{
+	return key == SORT_TITLE ? label->title : key_text(key, label);
 }
 
 /* The field at a key's `number` or `identity`. -1 if unknown, or if the key has none. */

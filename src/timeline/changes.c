@@ -394,6 +394,27 @@ struct error *timeline_set_arguments(struct timeline *timeline, int32_t pid, uin
 	return NULL;
 }
 
+struct error *timeline_set_title(struct timeline *timeline, int32_t pid, uint64_t time,
+				 const char *title)
+{
+	struct process *process = stored_process_at(timeline, pid, time);
+
+	if (!process)
+		return NULL;
+	struct image *image = stored_image_at(process, time);
+	struct image_title last = { 0 };
+
+	if (image->title_count)
+		last = image->titles[image->title_count - 1];
+	if (time < last.time || !strcmp(last.text ?: "", title))
+		return NULL;
+	/* Of two at one time, the later holds. */
+	image->title_count -= image->title_count && time == last.time;
+	TRY_ALLOC(
+		store_title(timeline, image, (struct image_title){ time, *title ? title : NULL }));
+	return NULL;
+}
+
 void timeline_mark_kernel_thread(struct timeline *timeline, int32_t pid, uint64_t time)
 {
 	struct process *process = stored_process_at(timeline, pid, time);

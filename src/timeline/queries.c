@@ -75,6 +75,18 @@ static const struct space *space_at(const struct image *image, uint64_t time, st
 	return image->versions[count - 1].space;
 }
 
+static const char *title_at(const struct image *image, uint64_t time, struct moment *moment)
+{
+	size_t count = PARTITION_POINT(image->title_count, i, image->titles[i].time <= time);
+
+	if (count < image->title_count)
+		holds_until(moment, image->titles[count].time);
+	if (!count)
+		return NULL;
+	holds_from(moment, image->titles[count - 1].time);
+	return image->titles[count - 1].text;
+}
+
 bool timeline_moment(const struct timeline *timeline, struct when when, struct moment *moment)
 {
 	*moment = (struct moment){ .until = TIME_NEVER };
@@ -85,6 +97,7 @@ bool timeline_moment(const struct timeline *timeline, struct when when, struct m
 	moment->name = name_at(moment->task, when.time, moment);
 	moment->image = image_at(moment->task, when.time, moment);
 	moment->space = space_at(moment->image, when.time, moment);
+	moment->title = title_at(moment->image, when.time, moment);
 	return true;
 }
 

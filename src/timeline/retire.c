@@ -47,6 +47,8 @@ static bool copy_image(struct timeline_copier *copier, const struct image *from,
 	if (from->arguments &&
 	    !(to->arguments = store_arguments(copier->to, from->arguments, from->arguments_size)))
 		return false;
+	if (from->title_count && !store_title(copier->to, to, from->titles[from->title_count - 1]))
+		return false;
 	return copy_versions(copier, from, to);
 }
 

@@ -112,6 +112,19 @@ bool store_name(struct timeline *timeline, struct task *task, struct task_name n
 	return true;
 }
 
+bool store_title(struct timeline *timeline, struct image *image, struct image_title title)
+{
+	struct image_title *titles =
+		with_room(timeline, image->titles, image->title_count, sizeof(title));
+
+	if (!titles ||
+	    (title.text && !(title.text = interner_string(&timeline->names, title.text))))
+		return false;
+	image->titles = titles;
+	titles[image->title_count++] = title;
+	return true;
+}
+
 const char *store_arguments(struct timeline *timeline, const char *arguments, size_t size)
 {
 	uint32_t id;

@@ -34,6 +34,8 @@ MUST_USE struct task *store_task(struct timeline *timeline, struct process *proc
 				 uint64_t start);
 /* Copies the name's text. */
 MUST_USE bool store_name(struct timeline *timeline, struct task *task, struct task_name name);
+/* Copies the title's text. */
+MUST_USE bool store_title(struct timeline *timeline, struct image *image, struct image_title title);
 /* The one copy of those bytes, with a NUL after them. */
 MUST_USE const char *store_arguments(struct timeline *timeline, const char *arguments, size_t size);
 MUST_USE bool store_version(struct timeline *timeline, struct image *image,

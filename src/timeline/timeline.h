@@ -29,6 +29,12 @@ struct space_version {
 	const struct space *space;
 };
 
+/* What a process wrote over its arguments, such as "nginx: worker process". */
+struct image_title {
+	uint64_t time;
+	const char *text; /* equal titles have equal addresses; NULL if it has none again */
+};
+
 /* One program's run inside a process. */
 struct image {
 	uint32_t id; /* dense, in order of creation */
@@ -42,6 +48,8 @@ struct image {
 	const char *path; /* its first executable file; NULL if unknown */
 	const char *arguments; /* each ends with a NUL; NULL if unknown */
 	size_t arguments_size;
+	struct image_title *titles; /* in time order; each holds until the next */
+	size_t title_count;
 	struct space_version *versions; /* in time order */
 	size_t version_count;
 	/* execve maps the vdso last. Then comes the first sign that the program itself runs. */
@@ -125,6 +133,9 @@ void timeline_settle(struct timeline *timeline);
 /* These may come at any time, and are dropped if there is no such process. */
 MUST_USE struct error *timeline_set_arguments(struct timeline *timeline, int32_t pid, uint64_t time,
 					      const char *arguments, size_t size);
+/* An empty title is none. One that is earlier than its image's last is dropped. */
+MUST_USE struct error *timeline_set_title(struct timeline *timeline, int32_t pid, uint64_t time,
+					  const char *title);
 void timeline_mark_kernel_thread(struct timeline *timeline, int32_t pid, uint64_t time);
 
 /* Everything about a thread at a time. The same holds throughout [from, until). */
@@ -136,12 +147,19 @@ struct moment {
 	const struct space *kernel;
 	uint64_t from;
 	uint64_t until;
+	const char *title; /* of the process; NULL if it has none */
 };
 
 /* False if no such thread was ever seen.
  * A task outlives its exit record: the kernel still samples it while it dies. */
 MUST_USE bool timeline_moment(const struct timeline *timeline, struct when when,
 			      struct moment *moment);
+
+/* When a title gave way to the next, or the image ended. */
+static inline uint64_t image_title_end(const struct image *image, size_t index)
+{
+	return index + 1 < image->title_count ? image->titles[index + 1].time : image->end;
+}
 
 /* The address space as the image left it, or as it stands. */
 const struct space *image_last_space(const struct image *image);
@@ -155,7 +173,8 @@ const struct process *timeline_process(const struct timeline *timeline, size_t i
 const struct task *timeline_task(const struct timeline *timeline, size_t id);
 const struct image *timeline_image(const struct timeline *timeline, size_t id);
 
-/* A new timeline with only what samples from `time` on can reach. Its ids are its own. */
+/* A new timeline with only what samples from `time` on can reach. Its ids are its own, and
+ * each image has only its last title. */
 MUST_USE struct error *timeline_retire(const struct timeline *timeline, uint64_t time,
 				       struct timeline **remainder);
 /* Whether that timeline has the image. A process remains with its last one, and none for ever. */

@@ -31,6 +31,10 @@ struct tally_label {
 		const char *trace; /* in the tally's `traces`, or NULL */
 		uint64_t trace_bits;
 	};
+	union {
+		const char *title;
+		uint64_t title_bits;
+	};
 	int32_t pid;
 	int32_t tid;
 	uint32_t event;

@@ -53,8 +53,7 @@ struct error *argument_reader_note(struct argument_reader *reader, const struct 
 		.pid = record->comm.pid,
 		.time = record->origin.time,
 		.deadline = was_running ? 0 : record_clock_now(reader->clock_offset) + PATIENCE,
-		.on_our_clock =
-			attr_has(attr, ATTR_USE_CLOCKID) && attr->clockid == CLOCK_MONOTONIC,
+		.on_our_clock = is_on_record_clock(attr),
 	};
 
 	TRY_ALLOC(vector_push(&reader->requests, request));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/clock.h"
+#include "format/attr.h"
 #include "format/wall_clock.h"
 
 /* `clock_offset` is clock_namespace_offset(0), as the plan and the live stage keep it. A mere
@@ -22,4 +23,10 @@ static inline struct clock_anchor record_clock_anchor(int64_t clock_offset)
 		if (after - before < 100 * NS_PER_US || tries == 10)
 			return (struct clock_anchor){ after, time_of_day };
 	}
+}
+
+/* Whether an event's times can be compared with record_clock_now(). */
+static inline bool is_on_record_clock(const struct event_attr *attr)
+{
+	return attr_has(attr, ATTR_USE_CLOCKID) && attr->clockid == CLOCK_MONOTONIC;
 }

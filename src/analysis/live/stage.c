@@ -11,6 +11,7 @@
 #include "analysis/live/shared_memory.h"
 #include "analysis/live/stamps.h"
 #include "analysis/live/sweep.h"
+#include "analysis/live/titles.h"
 #include "base/percent.h"
 #include "format/write/encode.h"
 #include "symbols/find/capture.h"
@@ -44,6 +45,7 @@ struct live_stage {
 	struct resolver *resolver;
 	struct record_queue queue;
 	struct argument_reader arguments;
+	struct title_reader titles;
 	struct chain_maker chains;
 	struct runtimes runtimes;
 	struct stamper stamper;
@@ -77,6 +79,9 @@ struct error *live_stage_create(const struct live_stage_options *options, struct
 	made->clock_offset = made->stamper.clock_offset = clock_namespace_offset(0);
 	TRY(argument_reader_init(&made->arguments, options->proc_path, options->no_arguments,
 				 made->clock_offset));
+	made->titles.clock_offset = made->clock_offset;
+	if (!options->no_arguments && made->arguments.proc.fd >= 0)
+		made->titles.proc = &made->arguments.proc;
 	TRY(model_init(&made->model, &symbols));
 	static const struct runtime_ops *const none[] = { NULL };
 
@@ -99,6 +104,7 @@ void live_stage_destroy(struct live_stage *stage)
 	stamper_deinit(&stage->stamper);
 	memory_sharers_deinit(&stage->sharers);
 	argument_reader_deinit(&stage->arguments);
+	title_reader_deinit(&stage->titles);
 	record_queue_deinit(&stage->queue);
 	model_deinit(&stage->model);
 	vector_deinit(&stage->consumers);
@@ -203,6 +209,9 @@ static struct error *change_model(struct live_stage *stage, struct record *recor
 	resolver_reset(stage->resolver);
 	if (record->type == WIRE_RECORD_EXIT)
 		note_exit(stage, record);
+	if (record->type == WIRE_RECORD_FORK && record->origin.time &&
+	    is_on_record_clock(&record->origin.event->attr))
+		TRY(title_reader_note_fork(&stage->titles, record_subject(record)));
 	return NULL;
 }
 
@@ -319,6 +328,10 @@ static struct error *take_sample(struct live_stage *stage, const struct raw_reco
 	}
 	TRY(find_task(stage, &sample, resolved));
 	const struct event_attr *attr = &sample.origin.event->attr;
+
+	if (resolved->moment.image && is_on_record_clock(attr))
+		TRY(title_reader_note_sample(&stage->titles, resolved->moment.image,
+					     sample.origin.time));
 	struct runtime_image *runtime = attr->sample_type & WIRE_SAMPLE_CALLCHAIN
 						? runtimes_find(&stage->runtimes, resolved)
 						: NULL;
@@ -372,6 +385,11 @@ static struct error *release_until(struct live_stage *stage, uint64_t time)
 	TRY(argument_reader_read(&stage->arguments));
 	TRY(record_queue_release(&stage->queue, time, in_its_turn, stage));
 	TRY(argument_reader_deliver(&stage->arguments, stage->model.timeline, time));
+	size_t changes = stage->changes;
+
+	TRY(title_reader_deliver(&stage->titles, stage->model.timeline, time, &stage->changes));
+	if (stage->changes != changes)
+		resolver_reset(stage->resolver);
 	TELL_CONSUMERS(stage, round, &stage->model);
 	return NULL;
 }

@@ -37,6 +37,23 @@ static bool is_wanted(const struct image *image, struct image_choice choice)
 	       !image_remains(image, choice.retired_at);
 }
 
+static void write_titles(struct task_writing *writing, const struct image *image,
+			 struct image_choice choice)
+{
+	/* The last one stays with its image. */
+	size_t kept = image_remains(image, choice.retired_at);
+
+	for (size_t i = 0; i + kept < image->title_count; i++) {
+		const char *text = image->titles[i].text ?: "";
+		struct part_entry entry = { PART_ENTRY_TITLE, image->process->pid,
+					    image->titles[i].time, text, strlen(text) + 1 };
+
+		if (entry.time >= choice.started_since &&
+		    image_title_end(image, i) > choice.file_start)
+			task_part_encode(&entry, &writing->entries);
+	}
+}
+
 void task_part_write(const struct timeline *timeline, struct image_choice choice,
 		     struct output *output)
 {
@@ -49,6 +66,7 @@ void task_part_write(const struct timeline *timeline, struct image_choice choice
 		if (image->arguments && is_wanted(image, choice) &&
 		    (image->origin != IMAGE_FORKED || image->start < choice.file_start))
 			write_arguments(&writing, image);
+		write_titles(&writing, image, choice);
 	}
 	for (size_t id = 0; id < timeline_process_count(timeline); id++) {
 		const struct process *process = timeline_process(timeline, id);
@@ -95,6 +113,8 @@ static struct error *load_entry(void *context, const struct part_entry *entry)
 
 	if (entry->kind == PART_ENTRY_KERNEL_THREAD)
 		timeline_mark_kernel_thread(loading->timeline, entry->pid, time);
+	if (entry->kind == PART_ENTRY_TITLE)
+		return timeline_set_title(loading->timeline, entry->pid, time, entry->bytes);
 	if (entry->kind != PART_ENTRY_ARGUMENTS)
 		return NULL;
 	return timeline_set_arguments(loading->timeline, entry->pid, time, entry->bytes,

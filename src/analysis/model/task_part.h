@@ -1,5 +1,5 @@
-/* Carries arguments and kernel threads between a timeline and PART_TASKS. An entry names its image
- * or process by pid and start, which hold in any timeline of the same records. */
+/* Carries arguments, titles and kernel threads between a timeline and PART_TASKS. An entry names
+ * its image or process by pid and start, which hold in any timeline of the same records. */
 #pragma once
 
 #include "base/notices.h"

@@ -61,7 +61,7 @@ static const struct flag report_flags[] = {
 	{ "callers", 0, FLAG_TEXT, AT(options.callers), "SYMBOL", "show who calls this function" },
 	{ "lines", 0, FLAG_SWITCH, AT(options.by_line), NULL, "show the hottest source lines" },
 	{ "group-by", 0, FLAG_CHOICE, AT(options.group_by), "WHAT",
-	  "show the share of each process, thread, image or host, and its functions",
+	  "show the share of each process, thread, image, host or title, and its functions",
 	  .choices = grouping_names },
 	{ "limit", 0, FLAG_NUMBER, AT(options.limit), "ROWS",
 	  "show this many rows (15); 0 for all" },
@@ -307,7 +307,7 @@ const struct command report_command = {
 		"own, on one screen, and ends with what is in doubt. Any flag of perf's tables "
 		"gives the text of perf report instead, with every row.\n\n"
 		"The keys of --sort are comm, pid, tid, cpu, dso, sym, srcline, srcfile, process, "
-		"image, host, activity and trace. With -b they are comm, pid, tid, cpu, dso_from, "
+		"image, title, host, activity and trace. With -b they are comm, pid, tid, cpu, dso_from, "
 		"dso_to, symbol_from, symbol_to, mispredict, abort, in_tx and cycles.",
 	.examples =
 		(const char *const[]){

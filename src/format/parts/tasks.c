@@ -65,7 +65,8 @@ static bool decode(struct cursor *cursor, struct part_entry *entry)
 
 	entry->bytes = cursor_bytes(cursor, size);
 	entry->size = (size_t)size;
-	if (!cursor->failed && entry->kind == PART_ENTRY_ARGUMENTS &&
+	if (!cursor->failed &&
+	    (entry->kind == PART_ENTRY_ARGUMENTS || entry->kind == PART_ENTRY_TITLE) &&
 	    (!size || entry->bytes[size - 1]))
 		cursor_fail(cursor);
 	return !cursor->failed;

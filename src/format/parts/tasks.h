@@ -14,6 +14,7 @@ enum part_entry_kind {
 	PART_ENTRY_KERNEL_THREAD = 2,
 	PART_ENTRY_REPEAT = 3, /* of arguments that an earlier entry has */
 	PART_ENTRY_PACKED = 4, /* a compressed run of entries */
+	PART_ENTRY_TITLE = 5, /* that the process has from `time` on, ended by a NUL */
 };
 
 struct part_entry {

@@ -13,7 +13,7 @@ static void write_groupings(const struct drawing *drawing, bool *offered, struct
 	for (enum sort_key grouping = SORT_NONE + 1; grouping < GROUPING_COUNT; grouping++) {
 		offered[grouping] = grouping == chosen;
 		vector_for_each(source, &drawing->sources)
-			offered[grouping] |= !!key_text(grouping, &source->label);
+			offered[grouping] |= key_is_known(grouping, &source->label);
 		if (offered[grouping])
 			json_string(json, NULL, grouping_names[grouping]);
 	}

@@ -97,6 +97,7 @@ static struct error *add_source(struct drawing *drawing, struct interner *keys,
 		(uintptr_t)label->process_name,
 		(uintptr_t)label->image_name,
 		(uintptr_t)label->host,
+		(uintptr_t)label->title,
 	};
 
 	TRY_ALLOC(interner_add(keys, key, sizeof(key), id));

@@ -39,6 +39,15 @@ static void write_image(const struct task_tree *tree, struct json *json, const s
 	write_arguments(json, image);
 	json_string(json, "origin", origins[image->origin]);
 	write_life(tree, json, image->start, image->end, tree->image_samples[image->id]);
+	json_begin_array(json, "titles");
+	for (size_t i = 0; i < image->title_count; i++) {
+		json_begin_object(json, NULL);
+		json_string(json, "title", image->titles[i].text);
+		write_life(tree, json, image->titles[i].time, image_title_end(image, i),
+			   tree->title_samples[tree->first_titles[image->id] + i]);
+		json_end_object(json);
+	}
+	json_end_array(json);
 	json_end_object(json);
 }
 

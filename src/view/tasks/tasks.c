@@ -29,6 +29,8 @@ void task_tree_deinit(struct task_tree *tree)
 	free(tree->task_samples);
 	free(tree->name_samples);
 	free(tree->first_names);
+	free(tree->title_samples);
+	free(tree->first_titles);
 	*tree = (struct task_tree){ 0 };
 }
 
@@ -42,9 +44,13 @@ static void add_run(struct task_counting *counting, const struct task_run *run)
 	if (!task)
 		return;
 	size_t names = PARTITION_POINT(task->name_count, i, task->names[i].time <= run->time);
+	const struct image *image = run->moment.image;
+	size_t titles = PARTITION_POINT(image->title_count, i, image->titles[i].time <= run->time);
 
+	if (titles)
+		tree->title_samples[tree->first_titles[image->id] + titles - 1] += run->samples;
 	tree->process_samples[task->process->id] += run->samples;
-	tree->image_samples[run->moment.image->id] += run->samples;
+	tree->image_samples[image->id] += run->samples;
 	tree->task_samples[task->id] += run->samples;
 	if (task->name_count && run->moment.name != task->placeholder)
 		tree->name_samples[tree->first_names[task->id] + (names ? names - 1 : 0)] +=
@@ -76,6 +82,19 @@ static struct error *count_chunk(void *context, struct sample_chunk chunk)
 	return NULL;
 }
 
+static struct error *make_room_for_titles(struct task_tree *tree, const struct timeline *timeline)
+{
+	size_t images = timeline_image_count(timeline), titles = 0;
+
+	TRY_ALLOC(tree->first_titles = calloc(images + 1, sizeof(size_t)));
+	for (size_t id = 0; id < images; id++) {
+		tree->first_titles[id] = titles;
+		titles += timeline_image(timeline, id)->title_count;
+	}
+	TRY_ALLOC(tree->title_samples = calloc(titles + 1, sizeof(uint64_t)));
+	return NULL;
+}
+
 static struct error *count_samples(struct task_tree *tree, const struct filter *filter)
 {
 	CLEANUP(counting_deinit)
@@ -95,6 +114,7 @@ static struct error *count_samples(struct task_tree *tree, const struct filter *
 	tree->name_samples = calloc(names + 1, sizeof(uint64_t));
 	TRY_ALLOC(tree->process_samples && tree->image_samples && tree->task_samples &&
 		  tree->name_samples);
+	TRY(make_room_for_titles(tree, timeline));
 	TRY(selection_init(&counting.selection, filter, analysis));
 	return analysis_for_each_chunk(analysis, analysis->threads, count_chunk, &counting);
 }

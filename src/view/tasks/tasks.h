@@ -1,4 +1,5 @@
-/* The process tree of a recording: each process's images, each thread's names, and their samples.
+/* The process tree of a recording: each process's images and titles, each thread's names, and their
+ * samples.
  */
 #pragma once
 
@@ -19,6 +20,9 @@ struct task_tree {
 	/* A task's names count from name_samples[first_names[id]] on. */
 	uint64_t *name_samples;
 	size_t *first_names;
+	/* Likewise an image's titles. */
+	uint64_t *title_samples;
+	size_t *first_titles;
 };
 
 /* Counts the samples that the filter lets through. With a filter, it lists only the processes that

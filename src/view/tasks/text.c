@@ -1,5 +1,7 @@
+#include <errno.h>
 #include <inttypes.h>
 
+#include "base/containers/map.h"
 #include "base/text.h"
 #include "base/text_table.h"
 #include "view/tasks/tasks.h"
@@ -61,6 +63,38 @@ static void write_arguments(const struct image *image, struct output *output)
 	}
 }
 
+/* A server goes back and forth between a few titles, so each gets one row, for all of its time. */
+static void add_titles(const struct task_tree *tree, const struct image *image, uint32_t depth,
+		       struct text_table *table, struct output *output)
+{
+	uint64_t last_time = tree->analysis->recording->totals.last_time;
+	const uint64_t *samples = &tree->title_samples[tree->first_titles[image->id]];
+	AUTO_FREE struct life *lives = calloc(image->title_count, sizeof(*lives));
+	CLEANUP(map_deinit) struct map firsts = { 0 }; /* by text: one more than its first index */
+
+	for (size_t i = 0; i < image->title_count; i++) {
+		const struct image_title *title = &image->titles[i];
+		struct map_entry *first = map_insert(&firsts, (uintptr_t)title->text);
+
+		if (!lives || !first) {
+			output_fail(output, ENOMEM);
+			return;
+		}
+		if (!first->value) {
+			first->value = i + 1;
+			lives[i] = (struct life){ title->time, title->time };
+		}
+		lives[first->value - 1].end +=
+			MAX(MIN(image_title_end(image, i), last_time), title->time) - title->time;
+		lives[first->value - 1].samples += samples[i];
+	}
+	for (size_t i = 0; i < image->title_count; i++)
+		if (image->titles[i].text &&
+		    map_find(&firsts, (uintptr_t)image->titles[i].text)->value == i + 1)
+			output_printf(add_life(tree, lives[i], depth, table), "title %s",
+				      image->titles[i].text);
+}
+
 static void add_image(const struct task_tree *tree, const struct image *image, uint32_t depth,
 		      struct text_table *table)
 {
@@ -109,7 +143,7 @@ static bool shows_threads(const struct process *process)
 }
 
 static void add_process(const struct task_tree *tree, const struct process_line *entry,
-			struct text_table *table)
+			struct text_table *table, struct output *output)
 {
 	const struct process *process = task_tree_process(tree, entry);
 	struct life life = { process->start, process->end, tree->process_samples[process->id] };
@@ -119,8 +153,11 @@ static void add_process(const struct task_tree *tree, const struct process_line 
 		      process->kernel_thread ? " (kernel thread)" : "");
 	if (!process->kernel_thread || process->image_count > 1)
 		for (const struct image *image = first_shown_image(tree, process); image;
-		     image = image->next)
+		     image = image->next) {
 			add_image(tree, image, entry->depth + 1, table);
+			if (image->title_count)
+				add_titles(tree, image, entry->depth + 2, table, output);
+		}
 	if (shows_threads(process))
 		for (const struct task *task = process->first_task; task; task = task->next)
 			add_task(tree, task, entry->depth + 1, table);
@@ -160,7 +197,7 @@ void task_tree_print(const struct task_tree *tree, struct output *output)
 	struct text_table table = TEXT_TABLE(columns);
 
 	vector_for_each(entry, &tree->entries)
-		add_process(tree, entry, &table);
+		add_process(tree, entry, &table, output);
 	text_table_print(&table, output);
 	print_totals(tree, output);
 }
