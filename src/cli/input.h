@@ -22,6 +22,13 @@ extern const struct flag input_flags[];
 /* For a struct filter. */
 extern const struct flag filter_flags[];
 
+/* For a bool at that offset. */
+#define WHOLE_NAMES_FLAG(offset)                                                            \
+	{                                                                                   \
+		"whole-names", 0, FLAG_SWITCH, offset, NULL,                                \
+			"show long names of functions whole, with their template arguments" \
+	}
+
 struct analysis_options input_options(const struct input_settings *settings);
 
 /* Opens a recording, and shows its notices. */

@@ -1,5 +1,7 @@
 #include "profile/namesakes.h"
 
+#include "types/short_names.h"
+
 /* All that is known of the functions that share a name in one build. */
 struct known_names {
 	/* Of real and inlined copies apart: a symbol also tells the kind of clone or constructor.
@@ -113,5 +115,19 @@ struct error *profile_tell_namesakes_apart(struct profile *profile)
 	TRY(namesakes_tell_apart(all, count, &profile->strings));
 	for (size_t i = 0; i < count; i++)
 		profile->functions.items[i].name = all[i].shown ?: profile->functions.items[i].name;
+	return NULL;
+}
+
+struct error *profile_shorten_names(struct profile *profile)
+{
+	size_t count = profile->functions.count;
+	AUTO_FREE const char **names = (const char **)calloc(count + 1, sizeof(*names));
+
+	TRY_ALLOC(names);
+	for (size_t i = 0; i < count; i++)
+		names[i] = profile->functions.items[i].name;
+	TRY(short_names_choose(names, count, SHORT_NAME_ROOM, &profile->strings));
+	for (size_t i = 0; i < count; i++)
+		profile->functions.items[i].short_name = names[i];
 	return NULL;
 }

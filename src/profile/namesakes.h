@@ -23,3 +23,5 @@ struct namesake namesake_of(const struct profile *profile, const struct profile_
 
 /* Sets each function's `name`. Call it after adding functions. */
 MUST_USE struct error *profile_tell_namesakes_apart(struct profile *profile);
+/* Then sets each one's `short_name`, for a terminal. */
+MUST_USE struct error *profile_shorten_names(struct profile *profile);

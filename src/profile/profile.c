@@ -111,6 +111,7 @@ struct error *profile_add_function(struct profile *profile, struct profile_funct
 		  own(profile, &function.plain_name) && own(profile, &function.aliases) &&
 		  own(profile, &function.file));
 	function.plain_name = function.plain_name ?: function.name;
+	function.short_name = NULL;
 	/* A start says it all, whether or not the declaration was looked up. */
 	TRY_ALLOC(ADD(profile, functions, function, id,
 		      map_pair(function.object, function.named * 2U + function.inlined),

@@ -52,7 +52,14 @@ struct profile_function {
 	const char *file;
 	const char *aliases;
 	const char *plain_name; /* `name` without what tells it from its namesakes */
+	const char *short_name; /* NULL unless profile_shorten_names() has set it */
 };
+
+/* For text that people read. */
+static inline const char *profile_short_name(const struct profile_function *function)
+{
+	return function->short_name ?: function->name;
+}
 
 static inline struct profile_function
 profile_function_from(uint32_t object, const struct function_names *names, bool inlined)

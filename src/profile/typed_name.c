@@ -2,23 +2,31 @@
 
 #include <ctype.h>
 
-#include "base/output.h"
+#include "types/short_names.h"
 
 enum {
 	CANDIDATES_SHOWN = 5
 };
 
-static struct error *several_functions(const char *wanted, const char *const *candidates,
-				       size_t count)
+/* `candidates` are ids of functions. */
+static struct error *several_functions(const struct profile *profile, const char *wanted,
+				       const size_t *candidates, size_t count)
 {
-	CLEANUP(output_deinit) struct output names = OUTPUT_TO_MEMORY;
+	AUTO_FREE const char **names =
+		(const char **)calloc(profile->functions.count + 1, sizeof(*names));
+	CLEANUP(interner_deinit) struct interner strings = { 0 };
+	CLEANUP(output_deinit) struct output list = OUTPUT_TO_MEMORY;
 
+	TRY_ALLOC(names);
+	for (size_t id = 0; id < profile->functions.count; id++)
+		names[id] = profile->functions.items[id].plain_name;
+	TRY(short_names_choose(names, profile->functions.count, SHORT_NAME_ROOM, &strings));
 	for (size_t i = 0; i < MIN(count, CANDIDATES_SHOWN); i++)
-		output_printf(&names, "%s%s", i ? ", " : "", candidates[i]);
-	TRY_ALLOC(output_text(&names));
+		output_printf(&list, "%s%s", i ? ", " : "", names[candidates[i]]);
+	TRY_ALLOC(output_text(&list));
 	return error_with_remedy(
 		error_new(ERROR_ARGUMENT, "several functions have \"%s\" in their name", wanted),
-		"Name one: %s%s", names.bytes, count > CANDIDATES_SHOWN ? ", ..." : ".");
+		"Name one: %s%s", list.bytes, count > CANDIDATES_SHOWN ? ", ..." : ".");
 }
 
 static bool is_of_word(char character)
@@ -27,44 +35,58 @@ static bool is_of_word(char character)
 }
 
 /* As "count" is of "app::count", and "read" of "read@GLIBC_2.2.5". */
-static bool is_whole_word(const struct profile_function *function, const char *wanted)
+static bool is_whole_word(const char *name, const char *wanted)
 {
-	const char *name = function->plain_name;
-
 	for (const char *at = name; *at && (at = strstr(at, wanted)); at++)
 		if ((at == name || !is_of_word(at[-1])) && !is_of_word(at[strlen(wanted)]))
 			return true;
 	return false;
 }
 
-static bool is_part(const struct profile_function *function, const char *wanted)
+/* As "Set::add" is of "app::Set<Key>::add", and "Key" is not. */
+static bool is_word_outside_arguments(const char *name, const char *wanted)
 {
-	return strstr(function->plain_name, wanted);
+	CLEANUP(output_deinit) struct output text = OUTPUT_TO_MEMORY;
+
+	short_name_write(name, FORM_SHORTEST, &text);
+	if (!output_text(&text))
+		return false;
+	if (is_whole_word(text.bytes, wanted))
+		return true;
+	for (char *at = text.bytes; (at = strstr(at, "<>"));)
+		memmove(at, at + strlen("<>"), strlen(at) - 1);
+	return is_whole_word(text.bytes, wanted);
+}
+
+static bool is_part(const char *name, const char *wanted)
+{
+	return strstr(name, wanted);
 }
 
 struct error *typed_name_find(const struct profile *profile, const char *wanted, const char **name)
 {
-	static bool (*const ways[])(const struct profile_function *,
-				    const char *) = { is_whole_word, is_part };
-	const char *candidates[CANDIDATES_SHOWN + 1];
-	size_t count = 0;
+	static bool (*const ways[])(const char *, const char *) = { is_word_outside_arguments,
+								    is_whole_word, is_part };
+	const struct profile_function *functions = profile->functions.items;
+	size_t candidates[CANDIDATES_SHOWN + 1], count = 0;
 
 	*name = wanted;
 	vector_for_each(function, &profile->functions)
 		if (profile_function_is_called(function, wanted))
 			return NULL;
 	for (size_t way = 0; way < ARRAY_SIZE(ways) && !count; way++) {
-		vector_for_each(function, &profile->functions) {
+		for (size_t id = 0; id < profile->functions.count; id++) {
+			const char *plain = functions[id].plain_name;
 			size_t known = 0;
 
-			if (count == ARRAY_SIZE(candidates) || !ways[way](function, wanted))
+			if (count == ARRAY_SIZE(candidates) || !ways[way](plain, wanted))
 				continue;
-			while (known < count && candidates[known] != function->plain_name)
+			while (known < count && functions[candidates[known]].plain_name != plain)
 				known++;
 			if (known == count)
-				candidates[count++] = function->plain_name;
+				candidates[count++] = id;
 		}
 	}
-	*name = count == 1 ? candidates[0] : NULL;
-	return count > 1 ? several_functions(wanted, candidates, count) : NULL;
+	*name = count == 1 ? functions[candidates[0]].plain_name : NULL;
+	return count > 1 ? several_functions(profile, wanted, candidates, count) : NULL;
 }

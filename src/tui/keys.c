@@ -6,7 +6,7 @@ void key_write_function(const struct profile *profile, uint32_t frame, struct ou
 
 	if (profile_object_of(profile, frame)->kind == CODE_KERNEL)
 		output_string(text, "[k] ");
-	output_string(text, function->name);
+	output_string(text, profile_short_name(function));
 	if (function->inlined)
 		output_string(text, " (inlined)");
 }

@@ -3,6 +3,7 @@
 
 #include "analysis/file/load.h"
 #include "base/workers.h"
+#include "profile/namesakes.h"
 #include "tui/display.h"
 #include "tui/terminal.h"
 
@@ -14,6 +15,7 @@ enum {
 struct loader {
 	struct analysis_options input;
 	const struct aggregate_options *wanted;
+	bool whole_names;
 	const char *_Atomic stage;
 	atomic_int percent; /* negative if unknown */
 	atomic_bool is_cancelled;
@@ -53,6 +55,8 @@ static void *load(void *context)
 	if (!loader->error && loader->analysis)
 		loader->error =
 			family_add_timeline(&loader->family, loader->analysis->model.timeline);
+	if (!loader->error && !loader->whole_names)
+		loader->error = profile_shorten_names(loader->profile);
 	loader->is_done = true;
 	return NULL;
 }
@@ -101,8 +105,10 @@ static struct error *find_leaves(void *context, const struct profile **profile)
 
 	/* These may name an inlined function, whose host is annotated whole. */
 	needs.filter.symbols = NULL;
-	if (!loader->leaves)
+	if (!loader->leaves) {
 		TRY(analysis_profile(loader->analysis, &needs, &loader->leaves));
+		TRY(loader->whole_names ? NULL : profile_shorten_names(loader->leaves));
+	}
 	*profile = loader->leaves;
 	return NULL;
 }
@@ -110,7 +116,8 @@ static struct error *find_leaves(void *context, const struct profile **profile)
 struct error *tui_report(const struct analysis_options *input,
 			 const struct aggregate_options *wanted, const struct tui_options *options)
 {
-	CLEANUP(loader_deinit) struct loader loader = { *input, wanted, "opening", -1 };
+	CLEANUP(loader_deinit)
+	struct loader loader = { *input, wanted, options->annotate.whole_names, "opening", -1 };
 	CLEANUP(display_close) struct display display = { 0 };
 
 	loader.input.recording.progress = (struct progress){ note_progress, &loader };

@@ -8,7 +8,7 @@
 struct tui_options {
 	struct sort_keys keys;
 	bool order_by_inclusive;
-	struct annotate_options annotate;
+	struct annotate_options annotate; /* its `whole_names` holds for every screen */
 	bool annotates; /* opens on the code of `symbol`, or if that is NULL of the hottest function
 			 */
 	const char *symbol;

@@ -267,8 +267,11 @@ struct error *short_names_choose(const char **names, size_t count, size_t room,
 			TRY_ALLOC(vector_push(&chooser.claims, ((struct claim){ ids[i] })));
 	}
 	uint32_t distinct = (uint32_t)chooser.claims.count;
+	bool any_long = false;
 
-	for (enum name_form form = 0; form < FORM_COUNT; form++)
+	vector_for_each(whole, &chooser.texts.keys)
+		any_long |= whole->size > room;
+	for (enum name_form form = 0; any_long && form < FORM_COUNT; form++)
 		TRY(try_form(&chooser, distinct, form));
 	for (size_t i = 0; distinct && i < count; i++) {
 		if (!names[i])

@@ -1,6 +1,7 @@
 #include "cli/console.h"
 #include "cli/input.h"
 #include "cli/personality.h"
+#include "profile/namesakes.h"
 #include "tui/tui.h"
 #include "view/annotate/listing.h"
 
@@ -34,6 +35,7 @@ static const struct flag annotate_flags[] = {
 	{ "percent-limit", 0, FLAG_REAL, AT(min_percent), "PERCENT",
 	  "print the functions with at least this share" },
 	{ "stdio", 0, FLAG_SWITCH, AT(stdio), NULL, "print text, even on a terminal" },
+	WHOLE_NAMES_FLAG(AT(options.whole_names)),
 	{ "json", 0, FLAG_SWITCH, AT(json), NULL, "print JSON" },
 	{ "source", 0, FLAG_SWITCH, AT(source), NULL,
 	  "show source lines and inlined calls (the default)" },
@@ -135,6 +137,8 @@ static struct error *print_annotations(const struct annotate_settings *settings)
 	TRY(input_init(&input, &settings->input, &needs));
 	if (!input.analysis)
 		return annotate_lacks_recording();
+	if (!settings->options.whole_names)
+		TRY(profile_shorten_names(input.profile));
 	TRY(annotate_choose(input.profile, input.analysis->model.symbols, settings->symbol,
 			    (size_t)MIN(limit, UINT32_MAX), settings->min_percent, &choices));
 	TRY(print_choices(settings, &choices, &notices));

@@ -10,6 +10,7 @@ struct calls_settings {
 	struct calls_view view;
 	uint64_t slowest;
 	bool json;
+	bool whole_names;
 };
 
 #define SETTING(field) offsetof(struct calls_settings, field)
@@ -33,6 +34,7 @@ static const struct flag own_flags[] = {
 	{ "tree", 0, FLAG_SWITCH, SETTING(options.tree), NULL, "show the call tree" },
 	{ "slowest", 0, FLAG_NUMBER, SETTING(slowest), "N",
 	  "show the slowest calls, with their thread and their moment (default: 10)", "10" },
+	WHOLE_NAMES_FLAG(SETTING(whole_names)),
 	{ "json", 0, FLAG_SWITCH, SETTING(json), NULL, "print JSON" },
 	{ 0 },
 };
@@ -47,6 +49,8 @@ static struct error *run_calls(struct invocation *invocation)
 	settings->options.slowest = (size_t)MIN(settings->slowest, SIZE_MAX);
 	TRY(input_analysis(&settings->input, &analysis));
 	TRY(analysis_calls(analysis, &settings->options, &summary));
+	if (!settings->json && !settings->whole_names)
+		TRY(summary_shorten_names(&summary));
 	view.summary = &summary;
 	TRY(settings->json ? calls_print_json(&view, console_output())
 			   : calls_print(&view, console_paged_output()));

@@ -57,6 +57,7 @@ static const struct flag flags[] = {
 	  "compare within each of these, matched by name", .choices = grouping_names },
 	{ "inline", 0, FLAG_SWITCH, offsetof(struct diff_settings, inlines), NULL,
 	  "count inlined functions as themselves, wherever each build put them" },
+	WHOLE_NAMES_FLAG(offsetof(struct diff_settings, diff.whole_names)),
 	{ "limit", 0, FLAG_NUMBER, offsetof(struct diff_settings, limit), "ROWS",
 	  "show this many rows (20); 0 for all" },
 	{ "force", 'f', FLAG_HARMLESS },

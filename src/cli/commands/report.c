@@ -3,6 +3,7 @@
 #include "cli/console.h"
 #include "cli/input.h"
 #include "cli/personality.h"
+#include "profile/namesakes.h"
 #include "tui/tui.h"
 #include "view/info/info.h"
 #include "view/tasks/perf_tasks.h"
@@ -59,12 +60,14 @@ static struct error *parse_percent_limit(void *field, const char *value)
 
 static const struct flag report_flags[] = {
 	{ "callers", 0, FLAG_TEXT, AT(options.callers), "SYMBOL", "show who calls this function" },
+	{ "callees", 0, FLAG_TEXT, AT(options.callees), "SYMBOL", "show what this function calls" },
 	{ "lines", 0, FLAG_SWITCH, AT(options.by_line), NULL, "show the hottest source lines" },
 	{ "group-by", 0, FLAG_CHOICE, AT(options.group_by), "WHAT",
 	  "show the share of each process, thread, image, host or title, and its functions",
 	  .choices = grouping_names },
 	{ "limit", 0, FLAG_NUMBER, AT(options.limit), "ROWS",
 	  "show this many rows (15); 0 for all" },
+	WHOLE_NAMES_FLAG(AT(options.whole_names)),
 	{ "stdio", 0, FLAG_SWITCH, AT(stdio), NULL, "print text, even on a terminal" },
 	{ "json", 0, FLAG_SWITCH, AT(options.json), NULL, "print every row as JSON" },
 	{ "inline", 0, FLAG_TRISTATE, AT(inlines), NULL,
@@ -234,6 +237,8 @@ static struct error *print_report(struct report_settings *settings)
 		needs = report_needs(&settings->options);
 	}
 	TRY(input_aggregate(&input, &needs));
+	if (report_shortens_names(&settings->options))
+		TRY(profile_shorten_names(input.profile));
 	TRY(doubts_init(&doubts, input.profile));
 	output = report_is_summary(&settings->options) ? console_output() : console_paged_output();
 	if (settings->header && input.analysis && !settings->options.json)
@@ -276,6 +281,7 @@ static struct error *browse(const struct report_settings *settings)
 	if (!options->sort.count || options->sort.extends_defaults)
 		view.keys = DEFAULT_SORT_KEYS;
 	sort_keys_add_all(&view.keys, &options->sort);
+	view.annotate.whole_names = options->whole_names;
 	view.annotate.source_paths = settings->source_paths.items;
 	view.annotate.source_path_count = settings->source_paths.count;
 	/* --sort and --children ask for perf's text only where text is printed. */

@@ -1,4 +1,5 @@
 #include "cli/console.h"
+#include "cli/input.h"
 #include "cli/personality.h"
 #include "cli/record_flags.h"
 #include "cli/suspension.h"
@@ -48,6 +49,7 @@ static const struct flag top_flags[] = {
 	  "group the rows by these keys (default: comm,dso,sym)", .parse = parse_keys },
 	{ "children", 0, FLAG_SWITCH, AT(frames.order_by_inclusive), NULL,
 	  "order by the weight with all callees" },
+	WHOLE_NAMES_FLAG(AT(live.whole_names)),
 	{ "stdio", 0, FLAG_SWITCH, AT(stdio), NULL, "print text, even on a terminal" },
 	{ "frames", 0, FLAG_NUMBER, AT(frames.count), "N", "print this many frames, and end" },
 	{ "entries", 'E', FLAG_NUMBER, AT(frames.rows), "N",
@@ -103,9 +105,11 @@ static struct error *watch(struct live *live, const struct top_settings *setting
 		record_show_notices(live_recorder(live));
 		TRY(frames_print(live, frames, console_output()));
 	} else {
-		TRY(tui_top(live, frames->interval,
-			    &(struct tui_options){ frames->keys, frames->order_by_inclusive,
-						   .on_screen = suspension_catch }));
+		TRY(tui_top(
+			live, frames->interval,
+			&(struct tui_options){ frames->keys, frames->order_by_inclusive,
+					       .annotate.whole_names = settings->live.whole_names,
+					       .on_screen = suspension_catch }));
 	}
 	TRY(live_finish(live));
 	record_show_notices(live_recorder(live));

@@ -296,7 +296,7 @@ struct error *diff_init(struct diff *diff, const struct profile *before,
 		diff->groups.count = 0;
 	vector_sort(&diff->rows, compare_rows);
 	vector_sort(&diff->groups, compare_rows);
-	return NULL;
+	return diff_shorten_names(diff);
 }
 
 void diff_deinit(struct diff *diff)

@@ -37,6 +37,7 @@ struct diff_row {
 	const char *object; /* the newest that was seen to hold it */
 	struct diff_amounts amounts;
 	bool is_named; /* by the options */
+	const char *short_name; /* for people to read; `name` if the options ask for whole names */
 };
 
 struct diff_options {
@@ -47,6 +48,7 @@ struct diff_options {
 	const char *only;
 	const char *named; /* marks the rows of these functions; may be NULL */
 	bool skips_runnable;
+	bool whole_names;
 	/* 0 for one. A label's `slice` then tells its run: see runs.h. */
 	uint32_t runs[DIFF_SIDES];
 };
@@ -95,5 +97,7 @@ bool diff_is_noise(const struct diff_amounts *amounts);
 /* Sets `function_names`. A function's is the same after a rebuild, whatever clones the compiler
  * made of it and wherever its lines moved. Namesakes within one profile get different ones. */
 MUST_USE struct error *diff_name_functions(struct diff *diff);
+/* Sets each row's `short_name`. */
+MUST_USE struct error *diff_shorten_names(struct diff *diff);
 /* How much of a name or a symbol stays the same after a rebuild. */
 size_t diff_stable_length(const char *name);

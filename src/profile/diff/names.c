@@ -5,6 +5,7 @@
 #include "profile/diff/diff.h"
 #include "profile/namesakes.h"
 #include "profile/stack_order.h"
+#include "types/short_names.h"
 
 #define DIGITS "0123456789"
 
@@ -175,5 +176,24 @@ struct error *diff_name_functions(struct diff *diff)
 	TRY(namesakes_tell_apart(all, count, &diff->names));
 	for (size_t i = 0; i < count; i++)
 		diff->function_names[DIFF_BEFORE][i] = all[i].shown;
+	return NULL;
+}
+
+/* Among all functions and not only those with rows, so that a name means the same when typed. */
+struct error *diff_shorten_names(struct diff *diff)
+{
+	size_t rows = diff->rows.count, functions = diff->profiles[DIFF_BEFORE]->functions.count +
+						    diff->profiles[DIFF_AFTER]->functions.count;
+	AUTO_FREE const char **names = (const char **)calloc(rows + functions + 1, sizeof(*names));
+
+	TRY_ALLOC(names);
+	for (size_t i = 0; i < rows; i++)
+		names[i] = diff->rows.items[i].name;
+	for (size_t i = 0; i < functions; i++)
+		names[rows + i] = diff->function_names[DIFF_BEFORE][i];
+	if (!diff->options.whole_names)
+		TRY(short_names_choose(names, rows + functions, SHORT_NAME_ROOM, &diff->names));
+	for (size_t i = 0; i < rows; i++)
+		diff->rows.items[i].short_name = names[i];
 	return NULL;
 }

@@ -233,6 +233,8 @@ struct error *live_advance(struct live *live, const struct recent *previous, str
 		TRY(recent_add(sum, previous, half_life ? exp2(-elapsed / (double)half_life) : 0));
 	}
 	TRY(profile_tell_namesakes_apart(sum->profile));
+	if (!live->options.whole_names)
+		TRY(profile_shorten_names(sum->profile));
 	live->advanced = now;
 	*next = TAKE(sum);
 	return NULL;

@@ -9,6 +9,7 @@ struct live_options {
 	struct recorder_options recorder;
 	struct filter filter;
 	uint64_t half_life; /* nanoseconds in which a sample loses half its weight; 0 for at once */
+	bool whole_names;
 };
 
 struct live;

@@ -50,7 +50,8 @@ void code_page_go_to(struct code_page *page, uint32_t instruction)
 static bool is_inlined_from(const struct annotated_instruction *instruction, const char *function)
 {
 	for (const struct inlined_call *call = instruction->inlined; call; call = call->caller)
-		if (!strcmp(call->function, function))
+		if (function_is_called(&(struct function_names){ call->function }, function,
+				       strlen(function)))
 			return true;
 	return false;
 }

@@ -168,10 +168,11 @@ bool flame_zoom_out(struct flame *flame)
 
 bool flame_node_matches(const struct flame *flame, uint32_t node, const char *search)
 {
-	return *search && node != TREE_ROOT &&
-	       strcasestr(
-		       profile_function_of(flame->tree.profile, node_at(flame, node)->frame)->name,
-		       search);
+	if (!*search || node == TREE_ROOT)
+		return false;
+	return strcasestr(profile_short_name(profile_function_of(flame->tree.profile,
+								 node_at(flame, node)->frame)),
+			  search);
 }
 
 struct error *flame_find_next(struct flame *flame, const char *search, bool *found)

@@ -217,7 +217,7 @@ static struct error *draw(struct browser *browser, struct canvas *canvas, struct
 
 	pen_printf(&pen, "  %.2f%% %s in %s",
 		   percent_of(annotation->amount.weight, annotation->whole.weight),
-		   annotation->name, annotation->object.name);
+		   annotation_short_name(annotation, annotation->name), annotation->object.name);
 	for (size_t i = page->scroll.top; i < end; i++)
 		draw_row(browser, i, canvas, &text);
 	if (annotation->notices.list.count) {

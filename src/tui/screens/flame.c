@@ -77,9 +77,9 @@ static void draw_box(const struct browser *browser, const struct flame_box *box,
 	if (box->node == TREE_ROOT)
 		pen_text(&pen, "all");
 	else if (box->width > 2)
-		pen_text(&pen, profile_function_of(flame->tree.profile,
-						   flame->tree.nodes.items[box->node].frame)
-				       ->name);
+		pen_text(&pen,
+			 profile_short_name(profile_function_of(
+				 flame->tree.profile, flame->tree.nodes.items[box->node].frame)));
 }
 
 static struct error *draw(struct browser *browser, struct canvas *canvas, struct pen *status)

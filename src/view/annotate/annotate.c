@@ -1,5 +1,6 @@
 /* Finds a function's samples and its code, and puts the two together. */
 #include "view/annotate/annotate.h"
+#include "types/short_names.h"
 
 #include <inttypes.h>
 
@@ -35,6 +36,8 @@ void annotation_deinit(struct annotation *annotation)
 	vector_deinit(&annotation->lines);
 	notices_deinit(&annotation->notices);
 	arena_deinit(&annotation->arena);
+	map_deinit(&annotation->short_names);
+	interner_deinit(&annotation->short_texts);
 	*annotation = (struct annotation){ 0 };
 }
 
@@ -164,8 +167,15 @@ static struct error *try_reading_code(struct annotator *annotator)
 	annotation->has_code = !error;
 	if (!error || error->kind == ERROR_NO_MEMORY)
 		return error;
-	bool noted = notices_add(&annotation->notices, error->remedy, "no code for %s: %s",
-				 annotation->name, error->message);
+	CLEANUP(output_deinit) struct output name = OUTPUT_TO_MEMORY;
+
+	if (strlen(annotation->name) > SHORT_NAME_ROOM)
+		short_name_write(annotation->name, FORM_SHORTEST, &name);
+	else
+		output_string(&name, annotation->name);
+	bool noted =
+		output_text(&name) && notices_add(&annotation->notices, error->remedy,
+						  "no code for %s: %s", name.bytes, error->message);
 
 	error_destroy(error);
 	TRY_ALLOC(noted);
@@ -269,7 +279,8 @@ static struct error *name_target(struct annotator *annotator, struct annotated_i
 				    ? arena_string(&annotation->arena, symbol.name)
 				    : arena_printf(&annotation->arena, "%s+0x%" PRIx64, symbol.name,
 						   offset - symbol.start);
-	TRY_ALLOC(from->target_name);
+	from->target_symbol = to ? annotation->name : arena_string(&annotation->arena, symbol.name);
+	TRY_ALLOC(from->target_name && from->target_symbol);
 	return NULL;
 }
 
@@ -288,7 +299,7 @@ struct error *annotation_init(struct annotation *annotation, const struct annota
 	vector_for_each(instruction, &annotation->instructions)
 		if (instruction->has_target)
 			TRY(name_target(&annotator, instruction));
-	if ((options->no_source && !annotation_is_by_line(annotation)) || !annotator.object)
-		return NULL;
-	return sources_add(annotation, annotator.object, options);
+	if ((!options->no_source || annotation_is_by_line(annotation)) && annotator.object)
+		TRY(sources_add(annotation, annotator.object, options));
+	return options->whole_names ? NULL : annotation_shorten_names(annotation, request->profile);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/aggregate/aggregate.h"
+#include "base/containers/map.h"
 #include "profile/table/table.h"
 #include "symbols/disassemble.h"
 
@@ -11,6 +12,7 @@ struct annotate_options {
 	size_t source_path_count;
 	bool no_source;
 	bool raw_bytes;
+	bool whole_names;
 };
 
 struct annotated_line {
@@ -40,6 +42,7 @@ struct annotated_instruction {
 	bool is_direct; /* the target is where it goes */
 	uint64_t target_address;
 	const char *target_name; /* "memcpy" or "main+0x1c"; may be NULL */
+	const char *target_symbol; /* the start of that, without the distance */
 	uint64_t target_offset; /* holds with `target_name` */
 	uint32_t target; /* the index of the instruction there, or PROFILE_NONE */
 	bool is_target;
@@ -63,7 +66,16 @@ struct annotation {
 	VECTOR(struct annotated_line) lines;
 	struct notices notices;
 	struct arena arena;
+	struct map short_names; /* by the address of a function's name in here */
+	struct interner short_texts;
 };
+
+/* For people to read: `name`, the `function` of an inlined call, or a `target_symbol`. */
+static inline const char *annotation_short_name(const struct annotation *annotation,
+						const char *name)
+{
+	return map_pointer(&annotation->short_names, (uintptr_t)name) ?: name;
+}
 
 /* A runtime's function has no instructions. Each of those then stands for one line of source. */
 static inline bool annotation_is_by_line(const struct annotation *annotation)
@@ -87,6 +99,9 @@ MUST_USE struct error *annotation_init(struct annotation *annotation,
 				       const struct annotate_request *request,
 				       const struct annotate_options *options);
 void annotation_deinit(struct annotation *annotation);
+/* annotation_init() calls it, unless the options ask for whole names. */
+MUST_USE struct error *annotation_shorten_names(struct annotation *annotation,
+						const struct profile *profile);
 
 struct annotate_choices {
 	struct annotate_request *items;

@@ -13,7 +13,7 @@ static struct error *none_chosen(const struct profile *profile, const char *symb
 			error_new(ERROR_NOT_FOUND, "there are no samples to annotate"),
 			"Loosen the filters or --percent-limit, or record for longer.");
 	vector_for_each(function, &profile->functions)
-		spelling_offer(&spelling, function->name);
+		spelling_offer(&spelling, profile_short_name(function));
 	struct error *error = error_new(ERROR_NOT_FOUND, "no sample is in \"%s\" itself", symbol);
 
 	if (spelling.best && strcmp(spelling.best, symbol) != 0)

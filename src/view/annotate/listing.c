@@ -74,13 +74,16 @@ static void write_line(const struct annotated_line *line, struct output *text)
 	listing_write_source(line->text, text);
 }
 
-static void write_calls(const struct inlined_call *innermost, struct output *text)
+static void write_calls(const struct annotation *annotation, const struct inlined_call *innermost,
+			struct output *text)
 {
 	for (const struct inlined_call *call = innermost; call; call = call->caller) {
 		if (call == innermost)
-			output_printf(text, "inlined %s", call->function);
+			output_printf(text, "inlined %s",
+				      annotation_short_name(annotation, call->function));
 		if (call->caller)
-			output_printf(text, ", in %s", call->caller->function);
+			output_printf(text, ", in %s",
+				      annotation_short_name(annotation, call->caller->function));
 		if (call->file)
 			output_printf(text, "%s at %s:%" PRIu32, call->caller ? "" : ", called",
 				      text_base_name(call->file), call->line);
@@ -94,7 +97,8 @@ static void write_bytes(const struct annotated_instruction *instruction, struct 
 	output_repeat(text, ' ', 3 * (size_t)(BYTES_SHOWN - MIN(instruction->size, BYTES_SHOWN)));
 }
 
-static void write_instruction(const struct annotated_instruction *instruction, bool raw_bytes,
+static void write_instruction(const struct annotation *annotation,
+			      const struct annotated_instruction *instruction, bool raw_bytes,
 			      struct output *text)
 {
 	output_printf(text, "%c %6" PRIx64 ":", instruction->is_target ? '>' : ' ',
@@ -109,7 +113,9 @@ static void write_instruction(const struct annotated_instruction *instruction, b
 	if (instruction->has_target && !instruction->is_direct)
 		output_printf(text, "  # 0x%" PRIx64, instruction->target_address);
 	if (instruction->target_name)
-		output_printf(text, " <%s>", instruction->target_name);
+		output_printf(text, " <%s%s>",
+			      annotation_short_name(annotation, instruction->target_symbol),
+			      instruction->target_name + strlen(instruction->target_symbol));
 }
 
 /* With its indentation, which in some languages is its meaning. */
@@ -136,11 +142,11 @@ void listing_write_row(const struct annotation *annotation, struct listing_row r
 	if (annotation_is_by_line(annotation))
 		write_whole_line(annotation, instruction->line, text);
 	else if (row.kind == LISTING_INLINED)
-		write_calls(instruction->inlined, text);
+		write_calls(annotation, instruction->inlined, text);
 	else if (row.kind == LISTING_SOURCE)
 		write_line(&annotation->lines.items[instruction->line], text);
 	else
-		write_instruction(instruction, raw_bytes, text);
+		write_instruction(annotation, instruction, raw_bytes, text);
 }
 
 /* Gives the last cell of the row. */
@@ -182,8 +188,9 @@ struct error *annotation_print(const struct annotation *annotation,
 		if (line->amount.samples)
 			TRY_ALLOC(vector_push(&lines, *line));
 	vector_sort(&lines, compare_lines);
-	output_line(output, "%s in %s: %" PRIu64 " samples, %.2f%% of %s", annotation->name,
-		    annotation->object.path, annotation->amount.samples,
+	output_line(output, "%s in %s: %" PRIu64 " samples, %.2f%% of %s",
+		    annotation_short_name(annotation, annotation->name), annotation->object.path,
+		    annotation->amount.samples,
 		    percent_of(annotation->amount.weight, annotation->whole.weight),
 		    annotation->has_waits ? "the time" : annotation->event);
 	output_char(output, '\n');

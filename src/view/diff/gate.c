@@ -66,12 +66,12 @@ static struct error *judge_every_function(struct gate *gate)
 		    !stands_out(&row->amounts, chances))
 			continue;
 		if (gate->options->any_function) {
-			TRY(judge(gate, &row->amounts, row->name, false));
+			TRY(judge(gate, &row->amounts, row->short_name, false));
 			continue;
 		}
 		TRY_ALLOC(notices_add(gate->verdicts, "To fail on that, add --gate-any.",
-				      "the total passes, though %s has changed (%s)", row->name,
-				      amount_growth_text(&row->amounts).text));
+				      "the total passes, though %s has changed (%s)",
+				      row->short_name, amount_growth_text(&row->amounts).text));
 		break;
 	}
 	return NULL;
@@ -139,7 +139,8 @@ static struct error *judge_named(struct gate *gate)
 	vector_for_each(row, &gate->diff->rows) {
 		found |= row->is_named;
 		if (row->is_named)
-			TRY(judge(gate, &row->amounts, row->name, diff_is_noise(&row->amounts)));
+			TRY(judge(gate, &row->amounts, row->short_name,
+				  diff_is_noise(&row->amounts)));
 	}
 	return found ? NULL
 		     : refuse_idle(gate->options->functions, strlen(gate->options->functions));

@@ -72,7 +72,7 @@ static void add_row(const struct diff_view *view, const struct diff_row *row,
 		      diff_share(view->diff, amounts, DIFF_BEFORE),
 		      diff_share(view->diff, amounts, DIFF_AFTER));
 	text_table_add(table, row->group ?: "");
-	text_table_add(table, row->name ?: "");
+	text_table_add(table, row->short_name ?: "");
 }
 
 static void write_table(const struct diff_view *view, const struct diff_row *rows, size_t count,

@@ -1,4 +1,4 @@
-/* Who calls one function: the tree of its callers, and theirs. */
+/* The tree of one function's callers and theirs, or of its callees and theirs. */
 #include "base/spelling.h"
 #include "base/text.h"
 #include "profile/typed_name.h"
@@ -8,8 +8,17 @@ enum {
 	INDENT_MAX = 40,
 };
 
-/* The least shares, of the function's weight, of a direct caller and of those beyond. */
+/* The least shares, of the function's weight, of a direct caller or callee and of those beyond. */
 static const double direct_share = 0.005, indirect_share = 0.05;
+
+static const struct direction {
+	const char *arrow;
+	const char *others;
+	const char *ending; /* of the stacks that go no further */
+} directions[] = {
+	[TREE_CALLERS] = { "<- ", "callers", "no caller: the stack ends here" },
+	[TREE_CALLEES] = { "-> ", "callees", "no callee: its own code" },
+};
 
 struct inquiry {
 	const struct report *report;
@@ -33,7 +42,7 @@ static struct error *no_such_function(const struct profile *profile, const char 
 	struct spelling spelling = { .typed = wanted };
 
 	vector_for_each(function, &profile->functions)
-		spelling_offer(&spelling, function->name);
+		spelling_offer(&spelling, profile_short_name(function));
 	if (spelling.best)
 		return error_with_remedy(error, "Did you mean %s?", spelling.best);
 	return error_with_remedy(error, "`perfline report --sort sym -g none` lists them.");
@@ -42,20 +51,38 @@ static struct error *no_such_function(const struct profile *profile, const char 
 static struct error *prepare(struct inquiry *inquiry)
 {
 	const struct profile *profile = inquiry->report->profile;
-	struct tree_options options = { TREE_CALLERS, .fold_recursion = true };
+	const char *subject = report_subject(inquiry->report->options);
+	struct tree_options options = {
+		inquiry->report->options->callees ? TREE_CALLEES : TREE_CALLERS,
+		.fold_recursion = true,
+	};
 
 	if (!profile->has_stacks)
 		return error_with_remedy(
 			error_new(ERROR_UNSUPPORTED, "the recording has no stacks"),
 			"Record again with -g.");
-	TRY(typed_name_find(profile, inquiry->report->options->callers, &inquiry->name));
+	TRY(typed_name_find(profile, subject, &inquiry->name));
 	if (!inquiry->name)
-		return no_such_function(profile, inquiry->report->options->callers);
+		return no_such_function(profile, subject);
 	TRY_ALLOC(inquiry->groups = calloc(profile->frames.count + 1, sizeof(uint32_t)));
 	inquiry->group = (uint32_t)profile->functions.count;
 	options.frame_groups = inquiry->groups;
 	options.group_count = inquiry->group + 1;
 	return tree_init(&inquiry->tree, profile, &options);
+}
+
+/* Of the function's innermost frame for callers, and of its outermost for callees. Else the depth.
+ */
+static uint32_t position_in(const struct inquiry *inquiry, const struct profile_row *stack)
+{
+	for (uint32_t i = 0; i < stack->depth; i++) {
+		uint32_t at =
+			inquiry->tree.options.direction == TREE_CALLERS ? i : stack->depth - 1 - i;
+
+		if (inquiry->groups[stack->frames[at]] == inquiry->group)
+			return at;
+	}
+	return stack->depth;
 }
 
 static struct error *gather_stacks(struct inquiry *inquiry, uint32_t event)
@@ -65,13 +92,10 @@ static struct error *gather_stacks(struct inquiry *inquiry, uint32_t event)
 	tree_clear(&inquiry->tree);
 	inquiry->own = (struct amount){ 0 };
 	vector_for_each(stack, &profile->rows) {
-		uint32_t position = 0;
-
 		if (profile_label_of(profile, stack)->event != event)
 			continue;
-		while (position < stack->depth &&
-		       inquiry->groups[stack->frames[position]] != inquiry->group)
-			position++;
+		uint32_t position = position_in(inquiry, stack);
+
 		if (position == stack->depth)
 			continue;
 		TRY(tree_add_stack(&inquiry->tree, stack, position));
@@ -100,7 +124,7 @@ static struct error *grow_tree(struct inquiry *inquiry, uint64_t whole)
 	return tree_expand_all(tree, share_of(weight, indirect_share), 0);
 }
 
-/* A caller of all of its callee's stacks stands right below it, without a share. */
+/* A function on all of the stacks of its parent stands right below it, without a share. */
 static bool continues_parent(const struct tree *tree, uint32_t index)
 {
 	const struct tree_node *node = &tree->nodes.items[index];
@@ -137,7 +161,8 @@ static struct error *print_tree(const struct tree *tree, uint64_t whole, struct 
 		else
 			output_printf(output, "%6.2f%%  ", percent_of(node->total.weight, whole));
 		output_repeat(output, ' ', 2 * (size_t)MIN(levels[index], INDENT_MAX));
-		output_string(output, levels[index] ? "<- " : "");
+		output_string(output,
+			      levels[index] ? directions[tree->options.direction].arrow : "");
 		report_write_function(output, tree->profile, node->frame);
 		write_object(profile_object_of(tree->profile, node->frame)->name, output);
 	}
@@ -147,16 +172,18 @@ static struct error *print_tree(const struct tree *tree, uint64_t whole, struct 
 static void print_remainder(const struct tree *tree, uint64_t whole, struct output *output)
 {
 	const struct tree_node *function = &tree->nodes.items[TREE_ROOT + 1];
+	const struct direction *direction = &directions[tree->options.direction];
 	uint64_t rest = function->total.weight - function->ending.weight;
 
 	for (uint32_t i = 0; i < function->child_count; i++)
 		rest -= tree->nodes.items[function->first_child + i].total.weight;
 	if (rest)
-		output_printf(output, "%6.2f%%    <- other callers (--percent-limit 0 shows all)\n",
-			      percent_of(rest, whole));
+		output_printf(output, "%6.2f%%    %sother %s (--percent-limit 0 shows all)\n",
+			      percent_of(rest, whole), direction->arrow, direction->others);
 	if (function->ending.weight)
-		output_printf(output, "%6.2f%%    <- no caller: the stack ends here\n",
-			      percent_of(function->ending.weight, whole));
+		output_printf(output, "%6.2f%%    %s%s\n",
+			      percent_of(function->ending.weight, whole), direction->arrow,
+			      direction->ending);
 }
 
 static struct error *print_text(const struct inquiry *inquiry, uint32_t id, struct amount total,
@@ -221,7 +248,7 @@ static struct error *print_functions(struct inquiry *inquiry, struct json *json)
 		if (done[function - profile->functions.items] ||
 		    !profile_function_is_called(function, typed))
 			continue;
-		inquiry->name = function->name;
+		inquiry->name = profile_short_name(function);
 		for (uint32_t frame = 0; frame < profile->frames.count; frame++) {
 			uint32_t id = profile->frames.items[frame].function;
 			bool is_chosen = is_copy(profile, function, &profile->functions.items[id]);

@@ -73,7 +73,7 @@ const char *hottest_name(const struct hottest *hottest, const struct table_row *
 {
 	if (table_joins(&hottest->functions, row->frame))
 		return "[unnamed]";
-	return profile_function_of(hottest->functions.profile, row->frame)->name;
+	return profile_short_name(profile_function_of(hottest->functions.profile, row->frame));
 }
 
 const char *hottest_comm(const struct hottest *hottest, const struct table_row *row,

@@ -21,7 +21,13 @@ bool report_has_perf_flags(const struct report_options *options)
 
 bool report_is_summary(const struct report_options *options)
 {
-	return !options->callers && !options->json && !report_has_perf_flags(options);
+	return !report_subject(options) && !options->json && !report_has_perf_flags(options);
+}
+
+bool report_shortens_names(const struct report_options *options)
+{
+	return !options->whole_names && !options->json &&
+	       (report_subject(options) || report_is_summary(options));
 }
 
 bool report_shapes_summary(const struct report_options *options)
@@ -35,7 +41,7 @@ void report_take_perf_defaults(struct report_options *options, const struct reco
 	bool has_keys = options->sort.count || options->fields.count;
 	bool has_copies = false, has_branches = false, only_tracepoints = true;
 
-	if (options->json || options->callers || report_shapes_summary(options))
+	if (options->json || report_subject(options) || report_shapes_summary(options))
 		return;
 	options->perf_table = true;
 	if (!recording)
@@ -60,10 +66,16 @@ void report_take_perf_defaults(struct report_options *options, const struct reco
 
 struct error *report_check(const struct report_options *options)
 {
-	if (report_shapes_summary(options) && options->callers)
+	const char *inquiry = options->callees ? "--callees" : "--callers";
+
+	if (options->callers && options->callees)
+		return error_with_remedy(
+			error_new(ERROR_ARGUMENT, "--callers does not go with --callees"),
+			"Ask for one at a time. On a terminal, + in `perfline report` shows both.");
+	if (report_shapes_summary(options) && report_subject(options))
 		return error_with_remedy(
 			error_new(ERROR_ARGUMENT,
-				  "--callers does not go with --group-by, --lines or --limit"),
+				  "%s does not go with --group-by, --lines or --limit", inquiry),
 			"Narrow it with --tid, --comms or --percent-limit. For the lines of the "
 			"calls, use --no-children -g callee,srcline.");
 	if (report_shapes_summary(options) && report_has_perf_flags(options))
@@ -76,13 +88,15 @@ struct error *report_check(const struct report_options *options)
 		return error_with_remedy(error_new(ERROR_ARGUMENT, "\"%s\" cannot separate fields",
 						   options->separator),
 					 "A dot stands in for the separator within a field.");
-	if (options->callers &&
+	if (report_subject(options) &&
 	    (options->branches || options->sort.count || options->fields.count ||
 	     options->graph.given || options->separator))
-		return error_with_remedy(
-			error_new(ERROR_ARGUMENT,
-				  "--callers does not go with -b, -F, -g, -s or -t"),
-			"For perf's graph of callers, use --no-children -g callee.");
+		return error_with_remedy(error_new(ERROR_ARGUMENT,
+						   "%s does not go with -b, -F, -g, -s or -t",
+						   inquiry),
+					 "For perf's graph of %s.",
+					 options->callees ? "callees, use --children -g caller"
+							  : "callers, use --no-children -g callee");
 	for (enum sort_key column = 0; column < SORT_KEY_COUNT; column++)
 		if (key_kinds[column].source == KEY_OF_BRANCH && has_column(options, column) &&
 		    !options->branches)
@@ -104,7 +118,7 @@ static bool shows_code(const struct report_options *options)
 
 struct aggregate_options report_needs(const struct report_options *options)
 {
-	bool perf_text = report_has_perf_flags(options) && !options->callers;
+	bool perf_text = report_has_perf_flags(options) && !report_subject(options);
 	bool draws = options->graph.style != GRAPH_NONE && (options->graph.given || !options->json);
 	bool stacks =
 		!perf_text || (!options->branches && (options->children != REPORT_NO || draws));
@@ -135,7 +149,7 @@ struct error *report_print(const struct report *report, struct output *output)
 {
 	const struct report_options *options = report->options;
 
-	if (options->callers)
+	if (report_subject(options))
 		return callers_print(report, output);
 	if (options->branches)
 		return branches_print(report, output);
@@ -217,7 +231,7 @@ void report_write_function(struct output *output, const struct profile *profile,
 {
 	const struct profile_function *function = profile_function_of(profile, frame);
 
-	output_escaped(output, function->name);
+	output_escaped(output, profile_short_name(function));
 	if (function->inlined)
 		output_string(output, " (inlined)");
 }

@@ -20,6 +20,8 @@ struct report_options {
 	bool full_source_path;
 	bool json;
 	const char *callers; /* answer only who calls this function */
+	const char *callees; /* or only what it calls */
+	bool whole_names;
 	unsigned line_width; /* of the summary; 0 for any */
 	unsigned threads;
 	bool counts_cut_stacks; /* read stacks for the notes on doubt, even if none is shown */
@@ -57,12 +59,20 @@ struct report {
 	const struct doubts *doubts;
 };
 
+/* The one function that the report is about, or NULL. */
+static inline const char *report_subject(const struct report_options *options)
+{
+	return options->callers ?: options->callees;
+}
+
 /* Refuses options that do not go together. */
 MUST_USE struct error *report_check(const struct report_options *options);
 /* Chooses as perf does what the options leave open. `recording` may be NULL. */
 void report_take_perf_defaults(struct report_options *options, const struct recording *recording,
 			       bool may_count_branches);
 bool report_is_summary(const struct report_options *options);
+/* Whether its profile should go through profile_shorten_names(). */
+bool report_shortens_names(const struct report_options *options);
 /* Whether any option for the summary alone was given. */
 bool report_shapes_summary(const struct report_options *options);
 /* The least that the profile must hold. */

@@ -42,7 +42,8 @@ static void write_symbol(const struct hottest *hottest, const struct table_row *
 		      hottest_name(hottest, row),
 		      profile_function_of(profile, row->frame)->inlined ? " (inlined)" : "");
 	if (host->count)
-		output_printf(text, " in %s", profile->functions.items[host->function].name);
+		output_printf(text, " in %s",
+			      profile_short_name(&profile->functions.items[host->function]));
 	if (host->count > 1)
 		output_printf(text, " +%" PRIu32, host->count - 1);
 }

@@ -1,6 +1,7 @@
 #include "analysis/weights/calls/summary.h"
 
 #include "profile/namesakes.h"
+#include "types/short_names.h"
 
 struct error *summary_function(struct call_summary *summary, uint32_t object_id,
 			       struct called_function function, uint32_t *id)
@@ -82,6 +83,20 @@ struct error *summary_tell_namesakes_apart(struct call_summary *summary)
 	TRY(namesakes_tell_apart(all, summary->functions.count, &summary->names));
 	for (size_t i = 0; i < summary->functions.count; i++)
 		functions[i].name = all[i].shown;
+	return NULL;
+}
+
+struct error *summary_shorten_names(struct call_summary *summary)
+{
+	size_t count = summary->functions.count;
+	AUTO_FREE const char **names = (const char **)calloc(count + 1, sizeof(*names));
+
+	TRY_ALLOC(names);
+	for (size_t i = 0; i < count; i++)
+		names[i] = summary->functions.items[i].name;
+	TRY(short_names_choose(names, count, SHORT_NAME_ROOM, &summary->names));
+	for (size_t i = 0; i < count; i++)
+		summary->functions.items[i].name = names[i];
 	return NULL;
 }
 

@@ -83,6 +83,8 @@ MUST_USE struct error *summary_node(struct call_summary *summary, uint32_t paren
 /* Counts a call that has ended. Its times are for the caller to add to the totals. */
 MUST_USE struct error *summary_add_call(struct call_summary *summary, const struct call *call);
 MUST_USE struct error *summary_tell_namesakes_apart(struct call_summary *summary);
+/* Then replaces each `name` by its short one. */
+MUST_USE struct error *summary_shorten_names(struct call_summary *summary);
 void summary_finish(struct call_summary *summary);
 void summary_deinit(struct call_summary *summary);
 
