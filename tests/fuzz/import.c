@@ -1,4 +1,5 @@
-/* Any bytes as a pprof file or folded text. What is read must survive a merge unchanged. */
+/* Any bytes as a pprof file, folded stacks or the text of perf script. What is read must survive a
+ * merge unchanged. */
 #include "profile/formats/import.h"
 
 #include "profile/formats/pprof/write.h"

@@ -106,6 +106,7 @@ def fail_each(failing, extent, arguments, is_whole=None):
         "report -i off-cpu.data --json --lines --group-by thread",
         "report -i merged.pb.gz --callers main",
         "report -i folded",
+        "report -i script.txt --callees main",
         "script -i file.data --inline -F +srcline --show-task-events --show-mmap-events",
         "tasks -i file.data -S burn_first --json",
         "list page-faults",
@@ -132,7 +133,9 @@ def test_reading_and_each_view(failing, extent, line):
     for name in line.split():
         if (STORED / name).exists():
             shutil.copy(STORED / name, name)
-    Path("folded").write_text("main;work 3\nmain;rest 1\n")
+    Path("folded").write_text("main;work 3.5\nmain;rest 1\n")
+    long_name = "std::vector<int, std::allocator<int> >::push_back"
+    Path("script.txt").write_text(f"a 1/2 3.000000: cycles:\n\t1 {long_name}\n\t2 main (/a)\n")
     fail_each(failing, extent, line.split())
 
 

@@ -123,7 +123,7 @@ def test_the_name_of_the_output_gives_format_and_packing(recording):
         (b"a;b 1\r\n\r\na;c\r\n", [], "input: line 3"),
         (b"a;b 1\n", ["--time", "0%-10%"], "cannot filter by --time"),
         (gzip.compress(b"PERFILE2" + bytes(96), mtime=0), [], "gunzip"),
-        ("a;b 1\n".encode("utf-16"), [], "iconv"),
+        ("a;b 1\n".encode("utf-16-le"), [], "iconv"),
     ],
     ids=["prose", "program", "bad line", "filter", "gzipped recording", "UTF-16"],
 )

@@ -5,7 +5,7 @@
 #include "analysis/file/analysis.h"
 #include "analysis/resolve/frames.h"
 #include "analysis/resolve/resolver.h"
-#include "profile/filter.h"
+#include "profile/formats/import.h"
 
 /* Ask only for what the view needs. */
 struct aggregate_options {
@@ -25,6 +25,7 @@ struct aggregate_options {
 	bool keep_samples; /* fill `profile.samples` */
 	uint32_t slices; /* split the time into this many; 0 for none */
 	uint32_t max_depth; /* 0 for all */
+	enum count_column column; /* only in folded stacks */
 };
 
 /* What location_frames() is asked for. */

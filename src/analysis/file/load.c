@@ -59,6 +59,17 @@ bool load_is_recording(const char *path)
 	return fd >= 0 && read_head(fd, &head) && load_has_magic(head.bytes, head.size);
 }
 
+struct error *load_has_two_counts(const char *path, bool *has)
+{
+	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, path);
+	struct error *error = NULL;
+
+	*has = false;
+	if (fd >= 0 && !load_is_recording(path))
+		error = import_has_two_counts(&(struct import_input){ path, .fd = fd }, has);
+	return error ? error_with_context(error, "%s", path) : NULL;
+}
+
 struct error *load_refuse_overwriting(const char *path)
 {
 	if (!load_is_recording(path))
@@ -113,6 +124,7 @@ struct error *load_input(const struct analysis_options *options,
 		.inlines = wanted->inlines,
 		.lines = wanted->lines,
 		.max_depth = wanted->max_depth,
+		.column = wanted->column,
 	};
 
 	return import_profile(&input, &import, imported);

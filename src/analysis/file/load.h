@@ -1,5 +1,4 @@
-/* The profile of a recording, a pprof file or folded text, which are told apart by their content.
- */
+/* The profile of a recording, or of what profile/formats/import.h reads, told apart by content. */
 #pragma once
 
 #include "analysis/aggregate/aggregate.h"
@@ -19,5 +18,7 @@ MUST_USE struct error *load_input(const struct analysis_options *options,
 /* Whether these bytes, or the regular file at `path`, start as a perf.data does. */
 bool load_has_magic(const void *bytes, size_t size);
 bool load_is_recording(const char *path);
+/* Whether it is a regular file of folded stacks with two counts, and so a diff by itself. */
+MUST_USE struct error *load_has_two_counts(const char *path, bool *has);
 /* For an output that is no recording: an error if it would replace one. */
 MUST_USE struct error *load_refuse_overwriting(const char *path);

@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <glob.h>
 
+#include "analysis/file/load.h"
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/input.h"
@@ -28,6 +29,7 @@ struct diff_settings {
 	struct diff_options diff;
 	struct input_settings input;
 	struct filter filter;
+	enum count_column column;
 };
 
 #define ALWAYS_SHOWN \
@@ -119,6 +121,7 @@ static struct error *read_run(const struct diff_settings *settings, const char *
 		.lines = settings->output,
 		.by_function = true,
 		.declarations = true,
+		.column = settings->column,
 	};
 
 	source.path = path;
@@ -222,7 +225,8 @@ static void sides_deinit(struct runs (*sides)[DIFF_SIDES])
 
 static struct error *run(struct invocation *invocation)
 {
-	const struct diff_settings *settings = invocation->settings;
+	struct diff_settings *settings = invocation->settings;
+	bool has_both = false;
 	CLEANUP(sides_deinit) struct runs sides[DIFF_SIDES] = { 0 };
 	CLEANUP(diff_deinit) struct diff diff = { 0 };
 	struct diff_settings baseline = *settings;
@@ -238,7 +242,13 @@ static struct error *run(struct invocation *invocation)
 	/* As in perf, a lone file is the second one. */
 	for (size_t i = 0; i < invocation->operand_count; i++)
 		view.names[DIFF_SIDES - invocation->operand_count + i] = invocation->operands[i];
-	if (settings->baseline_since || settings->baseline_until) {
+	if (invocation->operand_count == 1)
+		TRY(load_has_two_counts(view.names[DIFF_AFTER], &has_both));
+	if (has_both) {
+		view.names[DIFF_BEFORE] = view.names[DIFF_AFTER];
+		baseline.column = COLUMN_BEFORE;
+		settings->column = COLUMN_AFTER;
+	} else if (settings->baseline_since || settings->baseline_until) {
 		baseline.input.since = settings->baseline_since;
 		baseline.input.until = settings->baseline_until;
 		if (invocation->operand_count < DIFF_SIDES)
@@ -299,7 +309,8 @@ const struct command diff_command = {
 		"Shows how the time of each function changed, in absolute terms first and in "
 		"shares second. Functions are matched by name, so the program may have been "
 		"rebuilt. A change that sampling alone could explain is marked with ~.\n\n"
-		"Each file is a recording, a pprof profile or folded stacks. A quoted pattern names "
+		"Each file is a recording, a pprof profile, folded stacks or the text of perf script. "
+		"Folded stacks with two counts are both sides in one file. A quoted pattern names "
 		"several runs, which are judged by their spread. Without any name, it "
 		"compares perf.data.old with perf.data.",
 	.examples =

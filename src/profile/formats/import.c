@@ -1,6 +1,9 @@
 #include "profile/formats/import.h"
 
+#include "base/text.h"
+#include "profile/formats/foreign.h"
 #include "profile/formats/importer.h"
+#include "profile/formats/text/lines.h"
 #include "profile/namesakes.h"
 
 /* So much is read before deciding, so that a large file of another kind is refused at once. */
@@ -25,6 +28,39 @@ static struct error *add_frames_of(struct importer *importer, struct profile_row
 	return profile_add_row(importer->profile, &row);
 }
 
+struct error *importer_sum_too_large(void)
+{
+	return error_new(ERROR_LIMIT, "the counts add up to more than the limit of 2^63");
+}
+
+struct error *importer_check_name(size_t size)
+{
+	return size > IMPORT_NAME_MAX
+		       ? error_new(ERROR_LIMIT, "a name is longer than the limit of 1 MiB")
+		       : NULL;
+}
+
+struct error *importer_check_depth(size_t depth)
+{
+	if (depth < PROFILE_DEPTH_MAX)
+		return NULL;
+	return error_new(ERROR_LIMIT, "the stack is deeper than the limit of %d frames",
+			 PROFILE_DEPTH_MAX);
+}
+
+const char *importer_object_name(const char *path)
+{
+	return *text_base_name(path) ? text_base_name(path) : path;
+}
+
+enum code_kind importer_kind_of(const char *path)
+{
+	if (text_starts_with(path, "[kernel") || text_ends_with(path, ".ko") ||
+	    text_starts_with(text_base_name(path), "vmlinux"))
+		return CODE_KERNEL;
+	return CODE_USER;
+}
+
 struct error *importer_add_row(struct importer *importer, struct profile_row row)
 {
 	const struct filter *filter = &importer->options->filter;
@@ -36,7 +72,7 @@ struct error *importer_add_row(struct importer *importer, struct profile_row row
 	/* Views add rows up without checking, and pprof's numbers are signed. */
 	importer->total_weight += MAX(row.samples, row.weight);
 	if (MAX(row.samples, row.weight) > INT64_MAX || importer->total_weight > INT64_MAX)
-		return error_new(ERROR_LIMIT, "the counts add up to more than the limit of 2^63");
+		return importer_sum_too_large();
 	profile->has_waits |= label->activity != ACTIVITY_RUNNING;
 	profile->unfiltered_weights.items[label->event] += row.weight;
 	profile->recorded_samples += row.samples;
@@ -48,20 +84,19 @@ struct error *importer_add_row(struct importer *importer, struct profile_row row
 	return add_frames_of(importer, row);
 }
 
-static size_t first_line_size(const struct output *text)
+/* Why a file that starts so cannot be text in UTF-8, or NULL. */
+static const char *why_not_text(const struct output *head)
 {
-	const char *end = memchr(text->bytes, '\n', text->size);
+	const char *end = memchr(head->bytes, '\n', head->size) ?: head->bytes + head->size;
+	const char *zero = memchr(head->bytes, 0, (size_t)(end - head->bytes));
 
-	return end ? (size_t)(end - text->bytes) : text->size;
-}
+	if (!zero)
+		return NULL;
+	bool alternates = zero < head->bytes + 2 && end - zero > 4 && zero[1] && !zero[2] &&
+			  zero[3] && !zero[4];
 
-static struct error *foreign_file(const char *reason)
-{
-	return error_with_remedy(
-		error_new(ERROR_FORMAT,
-			  "not a perf.data recording, a pprof file or folded stacks (%s)", reason),
-		"Make a recording with `perfline record -- COMMAND`. Folded stacks have lines such "
-		"as \"main;work 12\".");
+	return alternates ? "it seems to be UTF-16 without a byte order mark, which iconv converts"
+			  : "it is binary data of another kind";
 }
 
 static struct error *read_any(struct importer *importer)
@@ -69,37 +104,36 @@ static struct error *read_any(struct importer *importer)
 	const struct output *head = &importer->source.window;
 
 	TRY(import_source_fill(&importer->source, HEAD_SIZE));
-	if (head->size >= 8 && !memcmp(head->bytes, "PERFILE2", 8))
-		return error_with_remedy(error_new(ERROR_UNSUPPORTED, "it is a gzipped recording"),
-					 "Unpack it with gunzip, or pipe it in from zcat.");
 	if (pprof_recognise(head->bytes, MIN(head->size, HEAD_SIZE)))
 		return pprof_read(importer);
+	TRY(lines_decode(&importer->source));
+	/* A mark may be the name of a frame too, so it counts only if the file cannot be read. */
+	const struct foreign_format *foreign = foreign_format_of(head->bytes, head->size);
 
-	if (head->size >= 2 &&
-	    (!memcmp(head->bytes, "\xff\xfe", 2) || !memcmp(head->bytes, "\xfe\xff", 2)))
-		return error_with_remedy(error_new(ERROR_UNSUPPORTED, "it is UTF-16 text"),
-					 "Convert it with `iconv -f UTF-16 -t UTF-8`.");
-	if (memchr(head->bytes, 0, first_line_size(head)))
-		return foreign_file("it is binary data of another kind");
-
+	if (why_not_text(head))
+		return foreign_format_error(foreign, why_not_text(head));
+	if (script_recognise(&importer->source))
+		return script_read(importer);
 	struct error *error = folded_read(importer);
 
-	if (!error || importer->recognised || error->kind != ERROR_FORMAT)
+	if (!error || error->kind != ERROR_FORMAT ||
+	    (foreign ? importer->profile->has_stacks : importer->recognised))
 		return error;
-	struct error *foreign = foreign_file(error->message);
+	struct error *named = foreign_format_error(foreign, error->message);
 
 	error_destroy(error);
-	return foreign;
+	return named;
 }
 
 static struct error *check_filter(const struct profile *profile, const struct filter *filter)
 {
-	bool comms = false, pids = false, tids = false, hosts = false;
+	bool comms = false, pids = false, tids = false, hosts = false, cpus = false;
 
 	vector_for_each(label, &profile->labels) {
 		comms |= label->comm != NULL;
 		pids |= label->pid >= 0;
 		tids |= label->tid >= 0;
+		cpus |= label->cpu != PROFILE_NONE;
 		hosts |= label->host != NULL;
 	}
 	const struct {
@@ -107,8 +141,8 @@ static struct error *check_filter(const struct profile *profile, const struct fi
 		const char *flag;
 		const char *lack;
 	} checks[] = {
-		{ filter->times, "--time", "times" },
-		{ filter->cpus, "--cpu", "CPUs" },
+		{ filter->times, "--time", "timeline" },
+		{ filter->cpus && !cpus, "--cpu", "CPUs" },
 		{ filter->comms && !comms, "--comms", "thread names" },
 		{ filter->pids && !pids, "--pid", "process ids" },
 		{ filter->tids && !tids, "--tid", "thread ids" },
@@ -154,5 +188,16 @@ struct error *import_profile(const struct import_input *input, const struct impo
 	if (error)
 		return error_with_context(error, "%s", input->name);
 	*profile = TAKE(importer.profile);
+	return NULL;
+}
+
+struct error *import_has_two_counts(const struct import_input *input, bool *has)
+{
+	CLEANUP(import_source_deinit) struct import_source source = { 0 };
+
+	TRY(import_source_init(&source, input));
+	TRY(import_source_fill(&source, HEAD_SIZE));
+	TRY(lines_decode(&source));
+	*has = !why_not_text(&source.window) && folded_has_two_counts(&source);
 	return NULL;
 }

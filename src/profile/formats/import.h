@@ -1,7 +1,15 @@
-/* Reads other tools' profiles: pprof and folded text, gzipped or not, known by their content. */
+/* Reads other tools' profiles: pprof, folded stacks and the text of perf script, gzipped or not,
+ * known by their content. */
 #pragma once
 
 #include "profile/filter.h"
+
+/* Of folded stacks with two counts on each line, as difffolded.pl writes them. */
+enum count_column {
+	COLUMN_UNCHOSEN, /* the second, with a notice */
+	COLUMN_BEFORE,
+	COLUMN_AFTER,
+};
 
 /* The switches mean what they do for a recording: what is not wanted is left out. */
 struct import_options {
@@ -10,6 +18,7 @@ struct import_options {
 	bool inlines;
 	bool lines;
 	uint32_t max_depth; /* 0 for all */
+	enum count_column column;
 };
 
 struct import_input {
@@ -22,3 +31,5 @@ struct import_input {
 MUST_USE struct error *import_profile(const struct import_input *input,
 				      const struct import_options *options,
 				      struct profile **profile);
+/* Whether it is folded stacks with two counts. Reads only its start. */
+MUST_USE struct error *import_has_two_counts(const struct import_input *input, bool *has);

@@ -256,6 +256,11 @@ static struct error *add_row(struct addition *addition, const struct profile_row
 	uint32_t *known = &addition->labels[(size_t)source->label * STACK_END_COUNT + source->end];
 	struct merged_row fresh = { 0 };
 
+	merge->total = saturating_add(merge->total, MAX(source->samples, source->weight));
+	if (merge->total > INT64_MAX)
+		return error_with_remedy(
+			error_new(ERROR_LIMIT, "the counts add up to more than the limit of 2^63"),
+			"Take fewer files at a time, or narrow them with a filter such as --event.");
 	if (!*known) {
 		TRY(add_label(addition, source, &fresh.label));
 		*known = fresh.label + 1;
@@ -272,8 +277,8 @@ static struct error *add_row(struct addition *addition, const struct profile_row
 	}
 	struct merged_row *row = &merge->rows.items[entry->value - 1];
 
-	row->samples = merge_sum(row->samples, source->samples);
-	row->weight = merge_sum(row->weight, source->weight);
+	row->samples += source->samples;
+	row->weight += source->weight;
 	return NULL;
 }
 

@@ -73,6 +73,7 @@ struct merge {
 	VECTOR(struct merged_location) locations;
 	VECTOR(struct merged_row) rows;
 
+	uint64_t total; /* of the rows, as a reader adds it up */
 	uint64_t duration; /* 0 unless `single_run` */
 	uint64_t lost_samples;
 	uint64_t throttles;

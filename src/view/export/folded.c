@@ -41,6 +41,9 @@ static bool has_meaning(const char *name, const char *at, uint32_t code_point)
 		return at == name || !at[1 + strspn(at + 1, "0123456789.")];
 	case '#':
 		return at == name;
+	case ',':
+		/* With its count, it would read as a row of a table. */
+		return !at[1];
 	case '[':
 		/* "_[k]" marks a kernel frame. */
 		return at > name && at[-1] == '_' && at[1] && !strcmp(at + 2, "]");

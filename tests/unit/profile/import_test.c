@@ -1,3 +1,5 @@
+#include <iconv.h>
+
 #include "profile/formats/gzip.h"
 #include "support/exchange.h"
 #include "support/test.h"
@@ -21,6 +23,15 @@ TEST(untidy_folded_text_reads_as_clean_text)
 		"  main;idle\t2 \nmain;work(int, long);leaf   12",
 		"main;work(int, long);leaf 5\nmain;idle 2\n\xef\xbb\xbfmain;work(int, long);leaf "
 		"7\nx 0",
+		"main;idle 2\rmain;work(int, long);leaf 12\r",
+		"# made by hand\n```\n" CLEAN "```\n",
+		"My profile\n\n" CLEAN,
+		"main;idle 2.0\nmain;work(int, long);leaf 1.2E+01\n",
+		"Stack,Count\nmain;idle,2\n\"main;work(int, long);leaf\",12\n",
+		"stack;count\n\"main;idle\";2\n;\n\"main;work(int, long);leaf\";12;\n",
+		"2, main;idle,\n12,\"main;work(int, long);leaf\"\n14,Total\n",
+		"      2 main;idle\n     12 main;work(int, long);leaf\n",
+		"main;idle 7 2\nmain;work(int, long);leaf 0 12\n",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
@@ -32,12 +43,82 @@ TEST(untidy_folded_text_reads_as_clean_text)
 	}
 }
 
+TEST(text_with_a_byte_order_mark_is_decoded)
+{
+	static const char little[] = "\xff\xfe\xe9\0 \0\x32\0\r\0\n\0";
+	static const char big[] = "\xfe\xff\0\xe9\0 \0\x32\0\r\0\n";
+	struct profile *none = NULL;
+	iconv_t converter = iconv_open("UTF-8", "UTF-16LE");
+
+	/* As under an emulator that has the C library without its modules. */
+	if ((intptr_t)converter == -1)
+		skip();
+	iconv_close(converter);
+	for (int i = 0; i < 2; i++) {
+		AUTO(profile) struct profile *profile = NULL;
+
+		assert_ok(import_bytes(i ? big : little, sizeof(big) - 1, IMPORT_ALL, &profile));
+		assert_folds_to(profile, "\xc3\xa9 2\n");
+	}
+	assert_fails(import_bytes(big, sizeof(big) - 2, IMPORT_ALL, &none), ERROR_FORMAT, "UTF-16");
+	assert_fails(import_bytes(big + 2, sizeof(big) - 3, IMPORT_ALL, &none), ERROR_FORMAT,
+		     "without a byte order mark");
+}
+
+TEST(fractions_are_rounded_only_where_that_moves_next_to_nothing)
+{
+	static const char *const cases[][3] = {
+		{ "a 1000.25\nb 2000.5\na 0.5\n", "a 1001\nb 2001\n", "samples" },
+		{ "a 31.5\nb 0,25\nc 2\n", "a 31500\nb 250\nc 2000\n", "thousandths" },
+		{ "a 0.000012\nb 3e-6\n", "a 12\nb 3\n", "millionths" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		AUTO(profile) struct profile *profile = import_text(cases[i][0]);
+
+		assert_folds_to(profile, cases[i][1]);
+		assert_string_equal(profile->events.items[0].name, cases[i][2]);
+		assert_int_equal(profile->notices.list.count, 1);
+	}
+}
+
+TEST(there_are_two_counts_only_if_every_line_has_them)
+{
+	const char *two = "a;b 3 5\na;c 0 7\n";
+	AUTO(profile) struct profile *names = import_text("worker 1 5\nmain 7\n");
+	AUTO(profile) struct profile *before = NULL;
+
+	assert_folds_to(names, "main 7\nworker\\x201 5\n");
+	assert_ok(import_bytes(two, strlen(two),
+			       (struct import_options){ .stacks = true, .column = COLUMN_BEFORE },
+			       &before));
+	assert_folds_to(before, "a;b 3\n");
+}
+
+TEST(another_known_format_is_named_with_what_converts_it)
+{
+	static const uint64_t gperftools[] = { 0, 3, 0, 10000, 0 };
+	struct profile *none = NULL;
+	struct error *error = import_bytes(gperftools, sizeof(gperftools), IMPORT_ALL, &none);
+
+	assert_non_null(strstr(error->remedy, "pprof -proto"));
+	assert_fails(error, ERROR_UNSUPPORTED, "gperftools");
+	assert_fails(try_text("version: 1\ncreator: callgrind-3.19.0\n", IMPORT_ALL),
+		     ERROR_UNSUPPORTED, "Callgrind");
+	assert_fails(try_text("@[\n    read+12\n]: 5\n", IMPORT_ALL), ERROR_UNSUPPORTED,
+		     "bpftrace");
+	assert_ok(try_text("main;<svg>.draw 3\n", IMPORT_ALL));
+	assert_ok(try_text("ffffffff81001234 3\n", IMPORT_ALL));
+}
+
 TEST(a_bad_folded_line_is_named)
 {
 	assert_fails(try_text("a;b 1\n\na;b\n", IMPORT_ALL), ERROR_FORMAT, "input: line 3: ");
 	assert_fails(try_text("a;b 1\na;b -1\n", IMPORT_ALL), ERROR_FORMAT, "line 2");
-	assert_fails(try_text("a;b 1\na;b 1.5\n", IMPORT_ALL), ERROR_FORMAT, "whole count");
-	assert_fails(try_text("a;b 1\ra;c 2\r", IMPORT_ALL), ERROR_FORMAT, "carriage return");
+	assert_fails(try_text("a;b 1\na;b 1,500\n", IMPORT_ALL), ERROR_FORMAT, "thousands");
+	assert_fails(try_text("a;b,1\na;c,2,3\n", IMPORT_ALL), ERROR_FORMAT, "two columns");
+	assert_fails(try_text("a;b 1\na;c 1.2.3\n", IMPORT_ALL), ERROR_FORMAT, "no plain number");
+	assert_fails(try_text("a 9223372036854775807\nb 0.6\n", IMPORT_ALL), ERROR_LIMIT, "2^63");
 	assert_fails(try_text("a 99999999999999999999\n", IMPORT_ALL), ERROR_LIMIT, "line 1");
 	assert_fails(try_text("a 9223372036854775807\nb 1\n", IMPORT_ALL), ERROR_LIMIT, "line 2");
 }

@@ -4,11 +4,11 @@
 #include "support/test.h"
 
 /* One sample at one location, with `count` times the value. */
-static struct error *try_values(size_t types, size_t count, int64_t value)
+static struct error *read_values(size_t types, size_t count, int64_t value,
+				 struct profile **profile)
 {
 	CLEANUP(output_deinit) struct output file = OUTPUT_TO_MEMORY;
 	CLEANUP(output_deinit) struct output message = OUTPUT_TO_MEMORY;
-	AUTO(profile) struct profile *profile = NULL;
 
 	for (size_t i = 0; i < types; i++) {
 		proto_put_number(&message, PPROF_TYPE_NAME, 1);
@@ -23,7 +23,14 @@ static struct error *try_values(size_t types, size_t count, int64_t value)
 	for (size_t i = 0; i < count; i++)
 		proto_put_number(&message, PPROF_SAMPLE_VALUES, (uint64_t)value);
 	proto_put_message(&file, PPROF_SAMPLE, &message);
-	return import_bytes(file.bytes, file.size, IMPORT_ALL, &profile);
+	return import_bytes(file.bytes, file.size, IMPORT_ALL, profile);
+}
+
+static struct error *try_values(size_t types, size_t count, int64_t value)
+{
+	AUTO(profile) struct profile *profile = NULL;
+
+	return read_values(types, count, value, &profile);
 }
 
 TEST(a_pprof_sample_has_one_value_for_each_type)
@@ -33,7 +40,14 @@ TEST(a_pprof_sample_has_one_value_for_each_type)
 	assert_fails(try_values(2, 1, 5), ERROR_FORMAT, "malformed");
 }
 
-TEST(a_pprof_difference_is_sent_to_diff)
+TEST(negative_pprof_values_are_an_event_of_their_own)
 {
-	assert_fails(try_values(1, 1, -5), ERROR_UNSUPPORTED, "perfline diff");
+	AUTO(profile) struct profile *profile = NULL;
+
+	assert_ok(read_values(1, 1, -5, &profile));
+	assert_string_equal(profile->events.items[0].name, "space_increase");
+	assert_string_equal(profile->events.items[1].name, "space_decrease");
+	assert_int_equal(profile->unfiltered_weights.items[0], 0);
+	assert_int_equal(profile->unfiltered_weights.items[1], 5);
+	assert_fails(try_values(1, 1, INT64_MIN), ERROR_LIMIT, "2^63");
 }

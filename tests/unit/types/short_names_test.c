@@ -1,5 +1,6 @@
 #include "types/short_names.h"
 
+#include "support/seeds.h"
 #include "support/test.h"
 #include "types/function_names.h"
 
@@ -9,6 +10,7 @@ static void assert_form(const char *name, enum name_form form, const char *expec
 {
 	CLEANUP(output_deinit) struct output text = OUTPUT_TO_MEMORY;
 
+	test_seed("short_names", name, strlen(name));
 	short_name_write(name, form, &text);
 	assert_string_equal(output_text(&text), expected);
 	assert_true(function_is_called(&(struct function_names){ name }, expected, text.size));

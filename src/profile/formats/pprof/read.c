@@ -37,6 +37,7 @@ struct measure {
 	const struct measure *count;
 	const struct measure *amount;
 	uint32_t event;
+	uint32_t decrease; /* the event of its negative values, if it has any */
 };
 
 struct pprof_reader {
@@ -48,8 +49,11 @@ struct pprof_reader {
 	uint64_t period; /* 0 if unknown */
 	struct measure sampled; /* what the period is of */
 	VECTOR(struct measure) measures;
+	bool has_negatives[COLUMNS_MAX];
+	size_t column; /* while those are looked for */
 	/* Of the sample being read. */
-	VECTOR(uint64_t) values;
+	VECTOR(uint64_t) values; /* without their signs */
+	bool is_negative[COLUMNS_MAX];
 	struct profile_label label;
 	size_t location_count;
 	uint8_t end;
@@ -242,11 +246,41 @@ static uint64_t estimate_samples(const struct pprof_reader *reader, const struct
 	return (uint64_t)MIN(round(samples), 0x1p62);
 }
 
+static bool is_signed(const struct pprof_reader *reader, const struct measure *measure)
+{
+	return reader->has_negatives[measure->weight_column];
+}
+
+/* No view can show a negative weight, so a measure that has some becomes two events. */
 static struct error *add_event(struct pprof_reader *reader, struct measure *measure)
 {
-	return profile_add_event(reader->importer->profile,
-				 (struct profile_event){ measure->name, measure->unit->unit },
-				 &measure->event);
+	struct profile *profile = reader->importer->profile;
+	struct profile_event event = { measure->name, measure->unit->unit }, decrease = event;
+
+	if (!is_signed(reader, measure))
+		return profile_add_event(profile, event, &measure->event);
+	TRY_ALLOC((event.name = arena_printf(&profile->arena, "%s_increase", measure->name)) &&
+		  (decrease.name = arena_printf(&profile->arena, "%s_decrease", measure->name)));
+	TRY(profile_add_event(profile, event, &measure->event));
+	return profile_add_event(profile, decrease, &measure->decrease);
+}
+
+static struct error *tell_of_negatives(struct pprof_reader *reader)
+{
+	const struct measure *last = NULL;
+	size_t count = 0;
+
+	vector_for_each(measure, &reader->measures) {
+		count += is_signed(reader, measure);
+		last = is_signed(reader, measure) ? measure : last;
+	}
+	TRY_ALLOC(!last ||
+		  notices_add(&reader->importer->profile->notices, "Choose one with --event.",
+			      "%s has negative values, so it is two events: %s_increase and "
+			      "%s_decrease%s",
+			      last->name, last->name, last->name,
+			      count > 1 ? "; likewise the other types that have some" : ""));
+	return NULL;
 }
 
 /* A view of one event takes the first, so that is the file's default: by pprof's rule, its last. */
@@ -265,7 +299,7 @@ static struct error *add_events(struct pprof_reader *reader)
 	TRY(add_event(reader, first));
 	vector_for_each(measure, &reader->measures)
 		TRY(add_event(reader, measure));
-	return NULL;
+	return tell_of_negatives(reader);
 }
 
 static int32_t label_id(const char *text, uint64_t number)
@@ -317,14 +351,17 @@ static struct error *take_location(struct pprof_reader *reader, uint64_t id)
 
 static struct error *take_value(struct pprof_reader *reader, uint64_t value)
 {
-	if (value > INT64_MAX)
-		return error_with_remedy(
-			error_new(ERROR_UNSUPPORTED,
-				  "it has negative values, as a difference of two profiles does"),
-			"Give the two profiles to `perfline diff`.");
 	if (reader->values.count == reader->types.count)
 		return pprof_damage("a sample has too many values");
-	TRY_ALLOC(vector_push(&reader->values, value));
+	reader->is_negative[reader->values.count] = value > INT64_MAX;
+	TRY_ALLOC(vector_push(&reader->values, value > INT64_MAX ? -value : value));
+	return NULL;
+}
+
+static struct error *note_sign(struct pprof_reader *reader, uint64_t value)
+{
+	if (reader->column < COLUMNS_MAX)
+		reader->has_negatives[reader->column++] |= value > INT64_MAX;
 	return NULL;
 }
 
@@ -344,6 +381,17 @@ static struct error *read_repeated(struct pprof_reader *reader, struct proto_fie
 	return NULL;
 }
 
+static struct error *find_negatives(struct pprof_reader *reader, struct cursor sample)
+{
+	struct proto_field field;
+
+	reader->column = 0;
+	while (proto_next(&sample, &field))
+		if (field.number == PPROF_SAMPLE_VALUES)
+			TRY(read_repeated(reader, &field, note_sign));
+	return NULL;
+}
+
 static struct error *add_measure(struct pprof_reader *reader, const struct measure *measure)
 {
 	uint64_t value = reader->values.items[measure->weight_column];
@@ -357,7 +405,8 @@ static struct error *add_measure(struct pprof_reader *reader, const struct measu
 		row.samples = estimate_samples(reader, measure) ?: 1;
 	if (!row.samples && !row.weight)
 		return NULL;
-	reader->label.event = measure->event;
+	reader->label.event =
+		reader->is_negative[measure->weight_column] ? measure->decrease : measure->event;
 	TRY(pprof_charge_stack(&reader->tables));
 	TRY(profile_add_label(reader->importer->profile, reader->label, &row.label));
 	return importer_add_row(reader->importer, row);
@@ -419,8 +468,11 @@ struct error *pprof_read(struct importer *importer)
 
 	struct cursor message = cursor_over(file->bytes, file->size, false);
 
-	while (proto_next(&message, &field))
+	while (proto_next(&message, &field)) {
 		TRY(read_top_field(&reader, &field));
+		if (field.number == PPROF_SAMPLE)
+			TRY(find_negatives(&reader, field.bytes));
+	}
 	if (message.failed)
 		return pprof_damage("it ends early, or a field is malformed");
 	TRY(find_measures(&reader));

@@ -129,14 +129,6 @@ static struct error *read_texts(struct pprof_tables *tables, const struct proto_
 	return NULL;
 }
 
-static enum code_kind kind_of_path(const char *path)
-{
-	if (text_starts_with(path, "[kernel") || text_ends_with(path, ".ko") ||
-	    text_starts_with(text_base_name(path), "vmlinux"))
-		return CODE_KERNEL;
-	return CODE_USER;
-}
-
 static struct error *add_object(struct pprof_tables *tables, const struct proto_numbers *mapping,
 				uint32_t *id)
 {
@@ -155,15 +147,14 @@ static struct error *add_object(struct pprof_tables *tables, const struct proto_
 	if (!object.path)
 		object.path = IMPORT_UNKNOWN;
 	if (!object.name)
-		object.name =
-			*text_base_name(object.path) ? text_base_name(object.path) : object.path;
+		object.name = importer_object_name(object.path);
 	/* Go's own ids, for one, are not hexadecimal. */
 	if (!build_id || !build_id_from_text(build_id, &object.build_id))
 		object.build_id = (struct build_id){ 0 };
 	if (kind && kind - 1 < CODE_KIND_COUNT) {
 		object.kind = (enum code_kind)(kind - 1);
 	} else {
-		object.kind = kind_of_path(object.path);
+		object.kind = importer_kind_of(object.path);
 		object.doubt_cause = "the pprof file does not name them";
 		object.doubt_remedy = "name them with `pprof -proto` where the binaries are";
 	}
