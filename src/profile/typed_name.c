@@ -54,7 +54,7 @@ static bool is_word_outside_arguments(const char *name, const char *wanted)
 	if (is_whole_word(text.bytes, wanted))
 		return true;
 	for (char *at = text.bytes; (at = strstr(at, "<>"));)
-		memmove(at, at + strlen("<>"), strlen(at) - 1);
+		memmove(at, at + strlen("<>"), strlen(at + strlen("<>")) + 1);
 	return is_whole_word(text.bytes, wanted);
 }
 

@@ -243,11 +243,18 @@ static struct error *try_form(struct chooser *chooser, uint32_t count, enum name
 			TRY(claim_form(chooser, id, form));
 	for (uint32_t id = 0; id < count; id++) {
 		struct claim *claim = &chooser->claims.items[id];
-		size_t length = chooser->texts.keys.items[claim->tried].size;
+		const struct interned *text = &chooser->texts.keys.items[claim->tried];
 
-		claim->is_settled |=
-			claim->tried == id || (chooser->claims.items[claim->tried].owner == id &&
-					       (length <= SHORT_NAME_MAX || form == FORM_TAGGED));
+		if (claim->is_settled ||
+		    (claim->tried != id && chooser->claims.items[claim->tried].owner != id))
+			continue;
+		/* In a malformed name, two words can run into one that would not be found when
+		 * typed. */
+		claim->is_settled =
+			claim->tried == id ||
+			(text->size && (text->size <= SHORT_NAME_MAX || form == FORM_TAGGED) &&
+			 short_name_may_match(interner_key(&chooser->texts, id), text->bytes,
+					      text->size));
 	}
 	return NULL;
 }

@@ -116,6 +116,7 @@ TEST(a_bad_folded_line_is_named)
 	assert_fails(try_text("a;b 1\n\na;b\n", IMPORT_ALL), ERROR_FORMAT, "input: line 3: ");
 	assert_fails(try_text("a;b 1\na;b -1\n", IMPORT_ALL), ERROR_FORMAT, "line 2");
 	assert_fails(try_text("a;b 1\na;b 1,500\n", IMPORT_ALL), ERROR_FORMAT, "thousands");
+	assert_fails(try_text("\"a;b\";1.200\n", IMPORT_ALL), ERROR_FORMAT, "thousands");
 	assert_fails(try_text("a;b,1\na;c,2,3\n", IMPORT_ALL), ERROR_FORMAT, "two columns");
 	assert_fails(try_text("a;b 1\na;c 1.2.3\n", IMPORT_ALL), ERROR_FORMAT, "no plain number");
 	assert_fails(try_text("a 9223372036854775807\nb 0.6\n", IMPORT_ALL), ERROR_LIMIT, "2^63");

@@ -221,10 +221,15 @@ static struct error *open_sample(struct script_reader *reader, const struct scri
 	return span_size(head->frame) ? push_line(reader, head->frame, &reader->is_flat) : NULL;
 }
 
+static const char *find_side_record(struct text_span line)
+{
+	return memmem(line.start, span_size(line), SIDE_RECORD, strlen(SIDE_RECORD));
+}
+
 /* As --show-mmap-events and its like print them. Only a loss matters here. */
 static bool take_side_record(struct script_reader *reader, struct text_span line)
 {
-	const char *mark = memmem(line.start, span_size(line), SIDE_RECORD, strlen(SIDE_RECORD));
+	const char *mark = find_side_record(line);
 	struct text_span record = { mark, line.end };
 	uint64_t *lost = &reader->importer->profile->lost_samples, count;
 
@@ -337,7 +342,8 @@ bool script_recognise(const struct import_source *source)
 		bool is_head = script_parse_head(line, &head);
 
 		/* The fields of a tracepoint may end in a number too. */
-		if (is_head && head.time && head.tid >= 0 && span_size(head.event))
+		if (is_head && head.time && head.tid >= 0 && span_size(head.event) &&
+		    !span_holds(head.comm, ';') && !find_side_record(line))
 			return true;
 		if (may_be_folded && span_holds(line, ';'))
 			return false;
