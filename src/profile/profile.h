@@ -52,7 +52,14 @@ struct profile_function {
 	const char *file;
 	const char *aliases;
 	const char *plain_name; /* `name` without what tells it from its namesakes */
+	const char *short_name; /* NULL unless profile_shorten_names() has set it */
 };
+
+/* For text that people read. */
+static inline const char *profile_short_name(const struct profile_function *function)
+{
+	return function->short_name ?: function->name;
+}
 
 static inline struct profile_function
 profile_function_from(uint32_t object, const struct function_names *names, bool inlined)
@@ -115,6 +122,7 @@ struct profile_label {
 	const char *comm; /* the thread's name at the time */
 	const char *process_name; /* that of the process's last image */
 	const char *image_name; /* the base name of the program */
+	const char *title; /* that the process had written over its arguments at the time */
 	const char *host;
 	const char *core_type; /* such as "cpu_atom", where the cores are of several kinds */
 	const char *trace; /* a tracepoint's fields as text, if they were asked for */
