@@ -110,8 +110,12 @@ def test_the_rest_is_refused_by_name(link, line):
     ],
 )
 def test_the_text_is_perfs(link, by_perf, line):
-    ours, theirs = (lines(run(tool, *line.split(), cwd=by_perf)) for tool in (link, "perf"))
-    assert ours and [line.split() for line in ours] == [line.split() for line in theirs]
+    def words(tool):
+        """A hidden row can set a column's width, and perf has other names for PLT stubs."""
+        found = lines(run(tool, *line.split(), cwd=by_perf))
+        return [re.sub(r"\.{3,}", "...", text).split() for text in found]
+
+    assert words(link) and words(link) == words("perf")
 
 
 def test_evlist_has_each_attribute_but_the_size(link, by_perf):
@@ -149,6 +153,14 @@ def test_diff_has_perfs_table(link, by_perf, flags):
 
     assert any("[.] burn" in line for line in table(link))
     assert table(link) == table("perf")
+
+
+def test_diff_b_leaves_out_what_only_the_baseline_has(link, by_perf):
+    ours, theirs = (
+        run(tool, "diff", "-b", "-q", "-s", "dso", "short", "long", cwd=by_perf).stdout.split()
+        for tool in (link, "perf")
+    )
+    assert "one_burn" in ours and "two_programs" not in ours and sorted(ours) == sorted(theirs)
 
 
 @pytest.mark.parametrize("flags", [(), ("-n",)])

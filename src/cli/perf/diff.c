@@ -70,7 +70,7 @@ static const struct flag perf_diff_flags[] = {
 	{ "order", 'o', FLAG_NUMBER, AT(options.order), "N",
 	  "order by the column of this file (default: 1); 0 is the baseline" },
 	{ "baseline-only", 'b', FLAG_SWITCH, AT(options.baseline_only), NULL,
-	  "only the rows that the baseline has" },
+	  "only the rows that the baseline and another file have" },
 	{ "period", 'p', FLAG_SWITCH, AT(options.periods), NULL, "also show the sums of periods" },
 	{ "field-separator", 't', FLAG_TEXT, AT(options.separator), "TEXT",
 	  "put this between the columns" },

@@ -33,6 +33,8 @@ struct perf_comparison {
 	size_t count;
 	const struct perf_diff_options *options;
 	uint64_t totals[PERF_DIFF_FILES_MAX];
+	uint64_t dropped; /* of the baseline's. As in perf, its shares leave that out, and changes
+			     not. */
 	struct interner keys;
 	VECTOR(struct matched_row) rows; /* by the id of their cells, until they are sorted */
 	VECTOR(struct diff_column) columns;
@@ -172,8 +174,10 @@ static struct error *write_cell(struct perf_comparison *comparison, const struct
 	} else if (column->kind == COLUMN_PERIOD && (!index || row->is_in[index])) {
 		output_unsigned(cell, row->weights[index], 0);
 	} else if (column->kind == COLUMN_SHARE && row->is_in[index]) {
-		output_printf(cell, "%.2f%s", share_of(comparison, row, index),
-			      comparison->options->separator ? "" : "%");
+		output_printf(
+			cell, "%.2f%s",
+			percent_of(row->weights[0], comparison->totals[0] - comparison->dropped),
+			comparison->options->separator ? "" : "%");
 	} else if (column->kind == COLUMN_CHANGE && row->is_in[index]) {
 		double change = change_of(comparison, row, index);
 
@@ -301,6 +305,19 @@ static struct error *print_row(struct perf_comparison *comparison, const struct 
 	return NULL;
 }
 
+static void keep_matched_rows(struct perf_comparison *comparison)
+{
+	size_t kept = 0;
+
+	vector_for_each(row, &comparison->rows) {
+		if (row->is_in[0] && memchr(row->is_in + 1, true, comparison->count - 1))
+			comparison->rows.items[kept++] = *row;
+		else
+			comparison->dropped += row->weights[0];
+	}
+	comparison->rows.count = kept;
+}
+
 static struct error *match_rows(struct perf_comparison *comparison, uint32_t event)
 {
 	const char *name = comparison->files->profile->events.items[event].name;
@@ -312,6 +329,8 @@ static struct error *match_rows(struct perf_comparison *comparison, uint32_t eve
 		if (other != PROFILE_NONE)
 			TRY(add_file(comparison, file, other));
 	}
+	if (comparison->options->baseline_only)
+		keep_matched_rows(comparison);
 	if (comparison->rows.count)
 		qsort_r(comparison->rows.items, comparison->rows.count, sizeof(struct matched_row),
 			compare_rows, comparison);
@@ -330,7 +349,7 @@ struct error *perf_diff_print(const struct perf_diff_file *files, size_t count,
 						      .cell = OUTPUT_TO_MEMORY };
 
 		TRY(match_rows(&comparison, event));
-		if (!comparison.rows.count)
+		if (!comparison.rows.count && !comparison.dropped)
 			continue;
 		output_string(output, is_first || options->quiet ? "" : "\n");
 		is_first = false;
@@ -338,8 +357,7 @@ struct error *perf_diff_print(const struct perf_diff_file *files, size_t count,
 			print_heading(&comparison, files->profile->events.items[event].name,
 				      output);
 		vector_for_each(row, &comparison.rows)
-			if (row->is_in[0] || !options->baseline_only)
-				TRY(print_row(&comparison, row, output));
+			TRY(print_row(&comparison, row, output));
 	}
 	if (is_first)
 		return error_with_remedy(
