@@ -18,3 +18,9 @@ double spread_standard_error(const struct spread *spread);
 /* What Student's t with so many degrees of freedom exceeds with the probability `tail`, which is
  * below a half. The degrees need not be whole, and may be infinite. */
 double student_critical(double tail, double degrees);
+
+/* Which of `count` rising values, at least one, has `percent` of them at or below it. */
+static inline size_t percentile_index(size_t count, unsigned percent)
+{
+	return (size_t)MAX(((uint64_t)count * percent + 99) / 100, 1) - 1;
+}

@@ -173,7 +173,9 @@ const struct flag target_flags[] = {
 
 const struct flag off_cpu_flags[] = {
 	{ "off-cpu", 0, FLAG_SWITCH, SETTING(options.off_cpu), NULL,
-	  "also record where threads wait, and for how long" },
+	  "also record where threads wait, for how long, and who wakes them" },
+	{ "no-wakers", 0, FLAG_SWITCH, SETTING(options.no_wakers), NULL,
+	  "leave out who wakes them, which makes each switch cheaper" },
 	{ 0 },
 };
 

@@ -132,13 +132,14 @@ struct error *profile_add_label(struct profile *profile, struct profile_label la
 {
 	TRY_ALLOC(own(profile, &label.comm) && own(profile, &label.process_name) &&
 		  own(profile, &label.image_name) && own(profile, &label.host) &&
-		  own(profile, &label.core_type) && own(profile, &label.trace));
+		  own(profile, &label.core_type) && own(profile, &label.trace) &&
+		  own(profile, &label.waker));
 	TRY_ALLOC(ADD(profile, labels, label, id, map_pair(label.event, label.activity),
 		      map_pair((uint32_t)label.pid, (uint32_t)label.tid), (uintptr_t)label.comm,
 		      (uintptr_t)label.process_name, (uintptr_t)label.image_name,
 		      (uintptr_t)label.host, (uintptr_t)label.core_type, (uintptr_t)label.trace,
 		      map_pair(label.task, label.process), map_pair(label.image, label.cpu),
-		      label.slice));
+		      label.slice, (uintptr_t)label.waker));
 	return NULL;
 }
 

@@ -118,6 +118,7 @@ struct profile_label {
 	const char *host;
 	const char *core_type; /* such as "cpu_atom", where the cores are of several kinds */
 	const char *trace; /* a tracepoint's fields as text, if they were asked for */
+	const char *waker; /* who ended a wait, likewise */
 	/* Ids in the timeline that the profile came from, or PROFILE_NONE. */
 	uint32_t task;
 	uint32_t process;

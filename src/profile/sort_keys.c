@@ -27,6 +27,7 @@ const struct key_kind key_kinds[SORT_KEY_COUNT] = {
 	[SORT_HOST] = { "host", "Host", KEY_OF_LABEL, 15, .text = AT(host) },
 	[SORT_ACTIVITY] = { "activity", "Activity", KEY_OF_LABEL, 8, .number = AT(activity) },
 	[SORT_TRACE] = { "trace", "Trace output", KEY_OF_LABEL, 40, .text = AT(trace) },
+	[SORT_WAKER] = { "waker", "Waker", KEY_OF_LABEL, 23, .text = AT(waker) },
 
 	[SORT_DSO] = { "dso", "Shared Object", KEY_OF_FRAME, 20 },
 	[SORT_SYMBOL] = { "symbol", "Symbol", KEY_OF_FRAME, 40, .ragged = true },

@@ -37,6 +37,7 @@ enum sort_key {
 	SORT_IN_TX,
 	SORT_CYCLES,
 	SORT_CORE_TYPE,
+	SORT_WAKER,
 	SORT_KEY_COUNT,
 };
 

@@ -96,6 +96,7 @@ struct recorder_options {
 	uint64_t interrupt_registers; /* a mask, as in types/registers.h */
 	bool switch_events;
 	bool off_cpu;
+	bool no_wakers; /* with `off_cpu` */
 
 	uint64_t delay; /* nanoseconds before the sampling begins, or CONTROL_UNTIL_ENABLED */
 	const char *control; /* as control_open() takes it; may be NULL */

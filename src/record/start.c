@@ -237,8 +237,7 @@ static struct error *open_pipeline(struct start *start)
 		.may_duplicate = start->attach.may_duplicate || scope->cgroups.count > 1,
 	};
 
-	TRY(sampler_describe(&recorder->sampler, recorder->options.call_graph != CALL_GRAPH_RAW,
-			     &recorder->file_schema));
+	TRY(sampler_describe(&recorder->sampler, true, &recorder->file_schema));
 	TRY(make_header(recorder));
 	TRY(pipeline_open(&recorder->pipeline, &options));
 	TRY(survivors_watch(&recorder->survivors, recorder->pipeline.stage, recorder->wakeup_fd));

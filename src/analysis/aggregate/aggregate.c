@@ -3,6 +3,7 @@
 #include "analysis/aggregate/joining.h"
 #include "analysis/file/selection.h"
 #include "analysis/weights/unsampled.h"
+#include "analysis/weights/waits/wakers.h"
 #include "format/parts/recorder.h"
 #include "symbols/runtime/functions.h"
 
@@ -17,6 +18,7 @@ struct aggregation {
 	uint64_t spans_read;
 	struct missed_words unsampled;
 	struct resolver *span_resolver;
+	struct wakers wakers; /* empty unless they are asked for */
 	struct tally tallies[WORKERS_MAX];
 };
 
@@ -178,6 +180,8 @@ static struct error *read_span(void *context, const struct span *span)
 				   is_wait ? 0 : options->max_depth));
 	uint64_t left = span->weight;
 
+	if (options->by_waker)
+		TRY(wakers_label(&reading->wakers, span, &weight.waker));
 	if (span->samples && missed_is_in_doubt(&reading->analysis->missed, sample.origin.time))
 		reading->tallies[0].doubtful_samples++;
 	do {
@@ -352,6 +356,11 @@ static struct error *read_profile(struct aggregation *reading, struct profile **
 		tracepoints_name_functions(reading->plan.tracepoints, analysis_name_kernel_function,
 					   (void *)analysis);
 	}
+	if (options->by_waker && !reading->selection.by_spans)
+		return error_with_remedy(error_new(ERROR_ARGUMENT, "the recording has no wakers"),
+					 "Record with --off-cpu.");
+	if (options->by_waker)
+		TRY(wakers_load(&reading->wakers, analysis));
 	/* Spans follow from the order of a thread's records. */
 	if (reading->selection.by_spans) {
 		threads = 1;
@@ -370,6 +379,8 @@ static struct error *read_profile(struct aggregation *reading, struct profile **
 			 *profile));
 	if (reading->selection.by_spans)
 		TRY(describe_waits(reading, *profile));
+	if (options->by_waker)
+		TRY_ALLOC(wakers_add_notices(&reading->wakers, &(*profile)->notices));
 	TRY(mention_unsampled(reading, *profile));
 	describe_recording(reading, *profile);
 	TRY_ALLOC(symbols_add_notices(analysis->model.symbols, &(*profile)->notices));
@@ -395,6 +406,7 @@ struct error *analysis_profile(const struct analysis *analysis,
 	for (unsigned i = 0; i < analysis->threads; i++)
 		tally_deinit(&reading->tallies[i]);
 	resolver_destroy(reading->span_resolver);
+	wakers_deinit(&reading->wakers);
 	if (reading->plan.tracepoints)
 		tracepoints_destroy(reading->plan.tracepoints);
 	selection_deinit(&reading->selection);
@@ -431,10 +443,20 @@ void aggregator_destroy(struct aggregator *aggregator)
 
 struct error *aggregator_add(struct aggregator *aggregator, const struct resolved_sample *resolved)
 {
-	struct tally_weight weight = { aggregator->added++, resolved->sample->period, 1,
+	struct tally_weight weight = { 0, resolved->sample->period, 1,
 				       resolved->sample->origin.event->index };
 
-	return tally_add(&aggregator->tally, resolved, &weight);
+	return aggregator_add_weight(aggregator, resolved, &weight);
+}
+
+struct error *aggregator_add_weight(struct aggregator *aggregator,
+				    const struct resolved_sample *resolved,
+				    const struct tally_weight *weight)
+{
+	struct tally_weight ordered = *weight;
+
+	ordered.order = aggregator->added++;
+	return tally_add(&aggregator->tally, resolved, &ordered);
 }
 
 struct error *aggregator_finish(struct aggregator *aggregator, struct profile **profile)

@@ -18,6 +18,7 @@ struct aggregate_options {
 	bool by_function;
 	bool by_cpu;
 	bool by_trace; /* only in a recording */
+	bool by_waker; /* likewise */
 	bool no_names; /* only labels matter: every row gets the same nameless frame */
 	bool perf_names; /* for perf's text: its choice of alias, and nothing added to namesakes */
 	bool declarations; /* of all functions, if the recording stores them: else of namesakes */
@@ -50,5 +51,10 @@ DEFINE_AUTO(aggregator);
 /* `resolved` has been through resolver_stack(), if stacks were asked for. */
 MUST_USE struct error *aggregator_add(struct aggregator *aggregator,
 				      const struct resolved_sample *resolved);
+/* The same for a span of a thread's time, which weighs other than its sample's period. */
+struct tally_weight;
+MUST_USE struct error *aggregator_add_weight(struct aggregator *aggregator,
+					     const struct resolved_sample *resolved,
+					     const struct tally_weight *weight);
 /* Names what was added, and can then only be destroyed. Call it before the model retires. */
 MUST_USE struct error *aggregator_finish(struct aggregator *aggregator, struct profile **profile);

@@ -117,7 +117,7 @@ static int compare_labels(const void *left, const void *right)
 	for (size_t i = 0; i < ARRAY_SIZE(keys[0]); i++)
 		if (keys[0][i] != keys[1][i])
 			return COMPARE(keys[0][i], keys[1][i]);
-	return strcmp(a->name, b->name) ?: strcmp(a->core_type ?: "", b->core_type ?: "") ?: strcmp(a->trace ?: "", b->trace ?: "");
+	return strcmp(a->name, b->name) ?: strcmp(a->core_type ?: "", b->core_type ?: "") ?: strcmp(a->trace ?: "", b->trace ?: "") ?: strcmp(a->waker ?: "", b->waker ?: "");
 }
 
 static struct error *merge_labels(struct joiner *joiner)

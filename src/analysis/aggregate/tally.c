@@ -102,6 +102,7 @@ struct profile_label tally_label_for_profile(const struct tally_plan *plan,
 	result.host = plan->host;
 	result.core_type = label->core_type;
 	result.trace = label->trace;
+	result.waker = label->waker;
 	result.cpu = label->cpu;
 	result.slice = label->slice;
 	if (!label->task)
@@ -178,12 +179,13 @@ static struct error *find_label(struct tally *tally, const struct resolved_sampl
 		     label->pid != origin->pid || label->tid != origin->tid ||
 		     label->event != event || label->core_type != core_type ||
 		     label->activity != weight->activity || label->cpu != cpu ||
-		     label->trace != trace || label->slice != slice)) {
+		     label->trace != trace || label->waker != weight->waker || label->slice != slice)) {
 		*label = (struct tally_label){ .task_bits = 0,
 					       .image_bits = 0,
 					       .name_bits = 0,
 					       .core_type_bits = 0,
 					       .trace_bits = 0,
+					       .waker_bits = 0,
 					       origin->pid,
 					       origin->tid,
 					       event,
@@ -195,6 +197,7 @@ static struct error *find_label(struct tally *tally, const struct resolved_sampl
 		label->name = moment->name;
 		label->core_type = core_type;
 		label->trace = trace;
+		label->waker = weight->waker;
 		TRY(add_label(tally, cached));
 	}
 	*id = cached->id;

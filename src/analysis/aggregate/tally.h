@@ -31,6 +31,10 @@ struct tally_label {
 		const char *trace; /* in the tally's `traces`, or NULL */
 		uint64_t trace_bits;
 	};
+	union {
+		const char *waker; /* equal texts have equal addresses */
+		uint64_t waker_bits;
+	};
 	int32_t pid;
 	int32_t tid;
 	uint32_t event;
@@ -65,6 +69,7 @@ struct tally_weight {
 	enum activity activity;
 	bool no_stack;
 	bool not_sampled; /* with `no_stack` */
+	const char *waker; /* lasts until the tallies are joined; may be NULL */
 };
 
 struct tally_total {

@@ -288,6 +288,23 @@ static struct error *make_chain(struct live_stage *stage, struct runtime_image *
 	return NULL;
 }
 
+struct error *live_stage_resolve(struct live_stage *stage, struct sample *sample,
+				 struct resolved_sample *resolved)
+{
+	const struct event_attr *attr = &sample->origin.event->attr;
+
+	resolver_sample(stage->resolver, sample, resolved);
+	struct runtime_image *runtime = runtimes_find(&stage->runtimes, resolved);
+
+	/* Python's frames are not on the stack, and nothing reads them at a tracepoint. */
+	if (runtime && (runtime->ops->language == LANGUAGE_PYTHON ||
+			attr_has(attr, ATTR_EXCLUDE_CALLCHAIN_USER)))
+		runtime = NULL;
+	if (runtime || attr_copies_stacks(attr))
+		TRY(make_chain(stage, runtime, resolved, sample));
+	return resolver_stack(stage->resolver, resolved, 0);
+}
+
 static bool is_stray(struct live_stage *stage, const struct sample *sample)
 {
 	const struct origin *origin = &sample->origin;
@@ -311,6 +328,11 @@ static struct error *take_sample(struct live_stage *stage, const struct raw_reco
 
 	if (!sample_decode(stage->options.schema, raw, &sample)) {
 		stage->totals.malformed++;
+		return NULL;
+	}
+	if (sample.origin.event->index + stage->options.unstored_events >=
+	    stage->options.schema->events.count) {
+		TELL_CONSUMERS(stage, unstored_sample, &sample);
 		return NULL;
 	}
 	if (stage->options.drops_strays && is_stray(stage, &sample)) {

@@ -45,6 +45,9 @@ struct live_consumer {
 	void *context;
 	/* Files that no process maps are about to be closed: look up what was sampled in them. */
 	struct error *(*letting_go)(void *context, const struct model *model);
+	/* In place of `sample`, for the `unstored_events`. Its thread may be any of the machine's,
+	 * so nothing has been looked up: see live_stage_resolve(). */
+	struct error *(*unstored_sample)(void *context, struct sample *sample);
 };
 
 struct runtime_ops;
@@ -60,6 +63,7 @@ struct live_stage_options {
 	const struct runtime_ops *const *runtimes; /* ended by NULL; NULL for none */
 	struct python_source *python_source; /* NULL leaves Python its native frames */
 	const char *proc_path; /* NULL for /proc */
+	uint32_t unstored_events; /* so many at the end of the schema only inform a consumer */
 };
 
 /* Whole raw records that lie back to back, aligned to 8 bytes, in any order. Of a sample's copy of
@@ -83,6 +87,11 @@ DEFINE_AUTO(live_stage);
 MUST_USE struct error *live_stage_add_consumer(struct live_stage *stage,
 					       const struct live_consumer *consumer);
 const struct model *live_stage_model(const struct live_stage *stage);
+
+/* For a consumer's `unstored_sample`: unwinds it, and gives it the callchain that a file would
+ * hold. Both results hold until the consumer returns. */
+MUST_USE struct error *live_stage_resolve(struct live_stage *stage, struct sample *sample,
+					  struct resolved_sample *resolved);
 
 /* Opens the objects and reads the arguments that the records tell of, so push each block as soon as
  * it is drained. All else waits for the round. Records with time 0, as from /proc, go first and

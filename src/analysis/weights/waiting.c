@@ -39,6 +39,7 @@ struct ledger {
 	uint64_t start_time;
 	uint64_t end_time;
 	size_t next_piece;
+	bool is_ending; /* that run */
 };
 
 static bool is_software(const struct event *event, enum wire_software_event config)
@@ -135,6 +136,7 @@ static struct error *advance(struct ledger *ledger, struct thread *thread, uint6
 								    : ACTIVITY_RUNNABLE,
 			.weight = elapsed,
 			.samples = 1,
+			.is_open = ledger->is_ending,
 		};
 
 		TRY(emit(ledger, thread, &thread->switch_sample, wait));
@@ -326,6 +328,7 @@ static struct error *begin_run(struct ledger *ledger)
 	const struct recording *recording = ledger->analysis->recording;
 	struct raw_record raw;
 
+	ledger->is_ending = false;
 	ledger->start_time = ledger->plan->start_time;
 	ledger->end_time = ledger->plan->end_time;
 	if (!recording->pieces.count)
@@ -348,6 +351,7 @@ static struct error *begin_run(struct ledger *ledger)
 
 static struct error *end_run(struct ledger *ledger)
 {
+	ledger->is_ending = true;
 	for (struct thread *thread = ledger->threads; thread < ledger->threads + ledger->task_count;
 	     thread++) {
 		const struct task *task = thread->task;

@@ -15,6 +15,7 @@ struct span {
 	const struct event *event; /* all times count under the main logical event */
 	uint64_t weight; /* nanoseconds; for a sample of any other event, its period */
 	uint64_t samples; /* 1, or 0 for a thread's time after its last sample */
+	bool is_open; /* a wait that was still on when the recording, or a run of pieces, ended */
 };
 
 /* The part of the recording that the spans cover. */

@@ -165,6 +165,10 @@ static struct error *give_way(struct plan *plan, const struct refusal *refusal,
 	enum capability first_kept =
 		may_be_too_precise ? CAPABILITY_EXCLUDE_GUEST : CAPABILITY_COUNT;
 
+	if (!planned_is_stored(&plan->events.items[refusal->event])) {
+		plan->waking = (struct waking_tracepoints){ 0 };
+		return NULL;
+	}
 	if (cause == EACCES || cause == EPERM)
 		return do_without_privilege(plan, refusal);
 	if ((is_invalid || lacks_dummy) && !(may_be_too_precise && cause == EOPNOTSUPP) &&
@@ -252,6 +256,10 @@ static struct error *tell_losses(const struct plan *plan, struct notices *notice
 			notices_add(notices, privilege,
 				    "waits have durations but no stacks: a context switch happens "
 				    "in the kernel, which you may not sample"));
+	if (plan_wants_wakers(plan) && !plan->waking.waking_id && !plan->waits_denied)
+		TRY_ALLOC(notices_add(notices, "Run with sudo, or say --no-wakers.",
+				      "who wakes the threads is not recorded: the tracepoint "
+				      "sched:sched_waking cannot be opened"));
 	if (wants_copies && !plan_has(plan, CAPABILITY_STACK_COPY))
 		TRY_ALLOC(notices_add(notices, "Build the program with -fno-omit-frame-pointer.",
 				      "stacks are walked by frame pointers: this kernel cannot "

@@ -18,6 +18,9 @@ enum {
 	/* For an event that samples by period, whose rate nobody knows beforehand. */
 	ASSUMED_RATE = 4000,
 	ASSUMED_SAMPLE_SIZE = 512,
+	/* A full copy would double the cost of a switch. The thread's earlier stacks mostly
+	 * complete this one. */
+	WAKER_STACK_COPY = 4096,
 };
 
 /* The attribute bits that go with a capability. */
@@ -198,6 +201,45 @@ static struct error *add_waits(struct plan *plan)
 	return NULL;
 }
 
+/* The kernel gives a wake-up to the events of the woken thread too, which is how interrupts and
+ * wakers outside the recording are seen. Since Linux 6.2 it passes over those in a software event's
+ * group, so there the costly sample is taken once, and only of a recorded thread. */
+static struct error *add_wakers(struct plan *plan)
+{
+	const struct recorder_options *options = plan->options;
+	uint32_t waits = (uint32_t)plan->choices.list.count;
+	/* Any event may write a LOST record, which is then stored as one of the switches' event. */
+	const struct event_attr plain = {
+		.type = WIRE_TYPE_TRACEPOINT,
+		.config = plan->waking.waking_id,
+		.sample_period = 1,
+		.sample_type = WIRE_SAMPLE_RAW |
+			       (options->sample_fields & (WIRE_SAMPLE_CPU | WIRE_SAMPLE_STREAM_ID |
+							  WIRE_SAMPLE_ID | WIRE_SAMPLE_IDENTIFIER)),
+	};
+	struct event_attr attr = plain;
+	struct planned_event *event;
+
+	attr.sample_type |= WIRE_SAMPLE_CALLCHAIN;
+	attr_set(&attr, ATTR_EXCLUDE_CALLCHAIN_USER, true);
+	TRY_ALLOC(add_event(plan, ROLE_WAKEUPS, "sched:sched_waking", &attr));
+
+	attr = plain;
+	set_stacks(plan,
+		   options->call_graph == CALL_GRAPH_LBR ? CALL_GRAPH_FRAME_POINTERS
+							 : options->call_graph,
+		   options->stack_copy ?: WAKER_STACK_COPY, &attr);
+	attr_set(&attr, ATTR_EXCLUDE_CALLCHAIN_KERNEL, true);
+	TRY_ALLOC(event = add_event(plan, ROLE_WAKER_STACKS, "sched:sched_waking", &attr));
+	event->leader = waits;
+	event->filter = WAKING_BY_THREAD_FILTER;
+
+	attr = plain;
+	attr.config = plan->waking.switch_id;
+	TRY_ALLOC(!attr.config || add_event(plan, ROLE_GLOBAL_TIDS, "sched:sched_switch", &attr));
+	return NULL;
+}
+
 static struct error *add_extra(struct plan *plan, const struct extra_event *extra)
 {
 	struct planned_event *event = add_event(plan, ROLE_EXTRA, extra->name, &extra->attr);
@@ -337,6 +379,8 @@ struct error *plan_update(struct plan *plan)
 	if (!plan->events.count)
 		return error_new(ERROR_ARGUMENT, "there is no event to record");
 	TRY(add_tracking(plan));
+	if (plan->waking.waking_id && !plan->waits_denied)
+		TRY(add_wakers(plan));
 	complete_events(plan);
 	return NULL;
 }
@@ -425,6 +469,13 @@ struct error *plan_init(struct plan *plan, const struct recorder_options *option
 			       .clock_offset = clock_namespace_offset(0) };
 	TRY(choose_frequency(plan, notices));
 	TRY(choose_events(plan, notices));
+	/* The negotiation tells of a failure, unless the waits lack their stacks as well. */
+	struct error *error =
+		plan_wants_wakers(plan) ? waking_tracepoints_find(&plan->waking) : NULL;
+
+	if (error && error->kind == ERROR_NO_MEMORY)
+		return error;
+	error_destroy(error);
 	return plan_update(plan);
 }
 
@@ -487,6 +538,23 @@ struct event_attr plan_ring_holder(const struct plan *plan)
 	attr_set(&attr, ATTR_DISABLED, true);
 	set_clock(plan, &attr);
 	return attr;
+}
+
+bool plan_wants_wakers(const struct plan *plan)
+{
+	const struct recorder_options *options = plan->options;
+
+	/* Only a file has a place for them, and a stand-in for the kernel has no tracefs. */
+	return options->off_cpu && !options->no_wakers && options->path && !options->kernel;
+}
+
+uint32_t plan_stored_events(const struct plan *plan)
+{
+	uint32_t count = 0;
+
+	vector_for_each(event, &plan->events)
+		count += planned_is_stored(event);
+	return count;
 }
 
 uint32_t plan_stack_copy(const struct plan *plan)

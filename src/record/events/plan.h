@@ -2,7 +2,7 @@
  * options, and from what the kernel has refused so far: see negotiate.h. */
 #pragma once
 
-#include "record/events/events.h"
+#include "record/events/waking.h"
 #include "record/target/scope.h"
 
 /* What a kernel may lack, newest first, which is the order in which they are given up. */
@@ -30,6 +30,10 @@ enum event_role {
 	ROLE_EXTRA,
 	ROLE_TRACKER, /* never samples, and tells of tasks and mappings where no other event can */
 	ROLE_SIBLING_THREAD, /* likewise, on the other threads of a process given by -t */
+	/* The rest come last, and are not stored: see record/output/wakeups.h. */
+	ROLE_WAKEUPS, /* each wake-up of or by a recorded thread, with the kernel's frames */
+	ROLE_WAKER_STACKS, /* those by a recorded thread, with its own frames */
+	ROLE_GLOBAL_TIDS, /* in a pid namespace: what tracepoints call each thread */
 };
 
 struct planned_event {
@@ -53,6 +57,7 @@ struct plan {
 	unsigned lacking; /* a bit for each enum capability */
 	bool kernel_denied; /* the user may sample only user space */
 	bool waits_denied;
+	struct waking_tracepoints waking; /* all zeros unless wakers are recorded */
 	VECTOR(struct planned_event) events;
 };
 
@@ -73,6 +78,11 @@ static inline bool planned_samples(const struct planned_event *event)
 	return event->role != ROLE_TRACKER && event->role != ROLE_SIBLING_THREAD;
 }
 
+static inline bool planned_is_stored(const struct planned_event *event)
+{
+	return event->role < ROLE_WAKEUPS;
+}
+
 static inline bool planned_on_cpu(const struct planned_event *event, int cpu)
 {
 	return cpu_list_has(event->cpus, cpu) &&
@@ -89,6 +99,10 @@ bool planned_tracking(const struct plan *plan, const struct planned_event *event
 
 /* An event of our own thread that counts nothing, and to whose ring the others can write. */
 struct event_attr plan_ring_holder(const struct plan *plan);
+/* Whether the options ask who wakes the threads. */
+bool plan_wants_wakers(const struct plan *plan);
+/* How many events the file has. They are the first. */
+uint32_t plan_stored_events(const struct plan *plan);
 /* The largest copy of the stack that any event takes, or 0. */
 uint32_t plan_stack_copy(const struct plan *plan);
 /* Whether the kernel's addresses can occur in a sample. */

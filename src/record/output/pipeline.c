@@ -16,6 +16,15 @@ static struct error *append_to_file(void *context, const void *records, size_t s
 	return writer_append(context, records, size);
 }
 
+static bool is_stored(const struct pipeline *pipeline, const struct raw_record *sample)
+{
+	const struct plan *plan = pipeline->plan;
+	struct origin origin;
+
+	return !plan->waking.waking_id || !origin_decode(pipeline->schema, sample, &origin) ||
+	       planned_is_stored(&plan->events.items[origin.event->index]);
+}
+
 static void take_census(struct pipeline *pipeline, const void *records, size_t size)
 {
 	struct record_walk walk = { records, (const uint8_t *)records + size, 1 };
@@ -26,7 +35,7 @@ static void take_census(struct pipeline *pipeline, const void *records, size_t s
 	while (record_walk_next(&walk, &raw)) {
 		bool is_loss = raw.type == WIRE_RECORD_LOST || raw.type == WIRE_RECORD_LOST_SAMPLES;
 
-		samples += raw.type == WIRE_RECORD_SAMPLE;
+		samples += raw.type == WIRE_RECORD_SAMPLE && is_stored(pipeline, &raw);
 		if (raw.type == WIRE_RECORD_THROTTLE)
 			pipeline->throttles++;
 		if (is_loss && record_decode(pipeline->schema, &raw, &record))
@@ -175,6 +184,8 @@ struct error *pipeline_open(struct pipeline *pipeline, const struct pipeline_opt
 		.drops_strays = options->in_own_cgroup,
 		.runtimes = wishes->no_runtime_frames ? NULL : known_runtimes,
 		.python_source = options->python_source,
+		.unstored_events =
+			(uint32_t)options->plan->events.count - plan_stored_events(options->plan),
 	};
 
 	pipeline->schema = options->kernel_schema;
@@ -182,7 +193,7 @@ struct error *pipeline_open(struct pipeline *pipeline, const struct pipeline_opt
 	TRY_ALLOC(vector_append(&pipeline->watched, options->watched->items,
 				options->watched->count));
 	if (options->may_duplicate)
-		pipeline->duplicates.schema = pipeline->schema;
+		pipeline->duplicates = (struct duplicates){ pipeline->schema, live.unstored_events };
 	if (options->plan->scope->kind == SCOPE_CGROUPS)
 		pipeline->migrations = (struct migrations){ options->plan, pipeline->schema };
 	TRY(live_stage_create(&live, &pipeline->stage));
@@ -198,6 +209,11 @@ struct error *pipeline_open(struct pipeline *pipeline, const struct pipeline_opt
 				    pipeline->stage));
 	if (wishes->consumer)
 		TRY(live_stage_add_consumer(pipeline->stage, wishes->consumer));
+	if (wishes->off_cpu && (pipeline->pieces || destination->fd >= 0)) {
+		pipeline->wakeups = (struct wakeup_writer){ options->plan, &pipeline->rescan.gaps,
+							    &pipeline->encoder, pipeline->stage };
+		TRY(wakeup_writer_attach(&pipeline->wakeups));
+	}
 	pipeline->last_sync = clock_read(CLOCK_MONOTONIC);
 	if (pipeline->pieces)
 		return piece_writer_open(
@@ -279,6 +295,7 @@ void pipeline_deinit(struct pipeline *pipeline)
 	if (pipeline->writer)
 		writer_destroy(TAKE(pipeline->writer));
 	vector_deinit(&pipeline->watched);
+	wakeup_writer_deinit(&pipeline->wakeups);
 	duplicates_deinit(&pipeline->duplicates);
 	migrations_deinit(&pipeline->migrations);
 	rescan_deinit(&pipeline->rescan);

@@ -8,6 +8,7 @@
 #include "record/output/destination.h"
 #include "record/output/encoder.h"
 #include "record/output/pieces/pieces.h"
+#include "record/output/wakeups.h"
 #include "record/source/duplicates.h"
 #include "record/target/migrations.h"
 #include "record/target/rescan.h"
@@ -37,6 +38,7 @@ struct pipeline {
 	int sync_fd; /* of the writer, or -1 for a stream */
 	struct syncer syncer;
 	struct record_encoder encoder; /* feeds the writer */
+	struct wakeup_writer wakeups; /* unused without a plan */
 	struct duplicates duplicates; /* unused without a schema */
 	struct migrations migrations; /* likewise */
 	struct rescan rescan;

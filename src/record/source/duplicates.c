@@ -99,7 +99,9 @@ struct error *duplicates_remove(struct duplicates *duplicates, struct batch *bat
 		if (raw.type != WIRE_RECORD_SAMPLE) {
 			if (record_decode(duplicates->schema, &raw, &record))
 				judge_other(duplicates, last->pointer, &record, &is_duplicate);
-		} else if (origin_decode(duplicates->schema, &raw, &record.origin)) {
+		} else if (origin_decode(duplicates->schema, &raw, &record.origin) &&
+			   record.origin.event->index + duplicates->unstored_events <
+				   duplicates->schema->events.count) {
 			TRY(judge_sample(duplicates, batch->cpu, &record.origin, &is_duplicate));
 		}
 		if (is_duplicate)

@@ -5,9 +5,11 @@
 #include "format/record.h"
 #include "record/source/queue.h"
 
-/* Start with all zeros but the schema. */
+/* Start with all zeros but the first two members. */
 struct duplicates {
 	const struct schema *schema;
+	/* The last so many events are about another thread than the sampled one, and all pass. */
+	uint32_t unstored_events;
 	struct map owners; /* for each thread, CPU and event: the id whose samples are kept */
 	struct map last_records; /* for each CPU */
 };

@@ -56,8 +56,9 @@ static uint32_t trimmed_copy(const struct plan *plan)
 	uint32_t copy = plan_stack_copy(plan);
 
 	vector_for_each(event, &plan->events)
-		if (event->attr.sample_stack_user && (event->attr.sample_stack_user != copy ||
-						      event->attr.sample_type & later_fields))
+		if (event->attr.sample_stack_user && planned_is_stored(event) &&
+		    (event->attr.sample_stack_user != copy ||
+		     event->attr.sample_type & later_fields))
 			return 0;
 	return copy >= SMALLEST_TRIMMED_COPY ? copy : 0;
 }

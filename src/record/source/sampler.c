@@ -65,9 +65,10 @@ static uint64_t descriptors_for(const struct sampler *sampler, size_t targets)
 {
 	const struct plan *plan = sampler->plan;
 	uint64_t cpus = plan->scope->online.count;
-	uint64_t events =
-		plan->events.count - (vector_last(&plan->events)->role == ROLE_SIBLING_THREAD);
+	uint64_t events = 0;
 
+	vector_for_each(event, &plan->events)
+		events += event->role != ROLE_SIBLING_THREAD;
 	/* A command's event may have a counter, and a half that only tracks. */
 	if (plan->scope->kind == SCOPE_COMMAND)
 		events *= 3;
@@ -293,21 +294,30 @@ uint64_t sampler_count_lost(const struct sampler *sampler)
 	return lost;
 }
 
-struct error *sampler_describe(const struct sampler *sampler, bool as_unwound,
-			       struct schema *schema)
+struct error *sampler_describe(const struct sampler *sampler, bool as_stored, struct schema *schema)
 {
-	vector_for_each(planned, &sampler->plan->events) {
+	const struct plan *plan = sampler->plan;
+
+	vector_for_each(planned, &plan->events) {
 		struct event_attr attr = planned->attr;
 		struct event *event;
 
-		if (as_unwound)
+		if (as_stored && !planned_is_stored(planned))
+			break;
+		if (as_stored && plan->options->call_graph != CALL_GRAPH_RAW)
 			live_describe_output(&attr);
 		TRY(schema_add_event(schema, &attr, planned->name, &event));
 		event->leader = planned->leader;
 		if (planned->format)
 			TRY_ALLOC(event->format = arena_string(&schema->arena, planned->format));
 	}
-	vector_for_each(event_fd, &sampler->event_fds)
-		TRY(schema_add_id(schema, schema->events.items[event_fd->event], event_fd->id));
+	vector_for_each(event_fd, &sampler->event_fds) {
+		/* An event that is not stored still writes LOST records. The switches' event, which
+		 * follows the chosen ones, stands in for it. */
+		size_t index = event_fd->event < schema->events.count ? event_fd->event
+								      : plan->choices.list.count;
+
+		TRY(schema_add_id(schema, schema->events.items[index], event_fd->id));
+	}
 	return schema_find_logical_events(schema);
 }

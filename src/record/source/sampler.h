@@ -46,6 +46,6 @@ bool sampler_targets_ended(struct sampler *sampler);
 /* The kernel's own count of lost records, or 0 before Linux 6.0. */
 uint64_t sampler_count_lost(const struct sampler *sampler);
 
-/* Adds the events with their ids: as the kernel has them, or as they are after unwinding. */
-MUST_USE struct error *sampler_describe(const struct sampler *sampler, bool as_unwound,
+/* Adds the events with their ids: as the kernel has them, or as the file does. */
+MUST_USE struct error *sampler_describe(const struct sampler *sampler, bool as_stored,
 					struct schema *schema);

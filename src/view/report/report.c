@@ -121,6 +121,7 @@ struct aggregate_options report_needs(const struct report_options *options)
 			 (draws && options->graph.key != GRAPH_BY_FUNCTION),
 		.by_cpu = has_column(options, SORT_CPU),
 		.by_trace = has_column(options, SORT_TRACE),
+		.by_waker = has_column(options, SORT_WAKER),
 		.by_function = true,
 		.perf_names = perf_text && !options->json,
 		.max_depth = options->max_stack,

@@ -1,0 +1,250 @@
+#include "record/output/wakeups.h"
+
+#include "format/parts/in_stream.h"
+#include "format/parts/wakeups.h"
+#include "record/output/names.h"
+
+/* A program that switches very often has brief waits, whose wakers are not worth unwinding. */
+#define LEAST_WAIT_FOR_A_STACK (100 * NS_PER_US)
+
+struct sleeper {
+	uint64_t blocked_since; /* TIME_NEVER unless it is blocked, and 0 if that is unknown */
+	uint64_t global_tid; /* its key in `own_tids`, or 0 */
+	/* The last wake-up since its last switch in, unless the time is 0. The one that counts may
+	 * come just before the switch out. */
+	uint64_t woken_at;
+	struct wakeup wakeup;
+	VECTOR(uint64_t) stack; /* as the part stores it */
+};
+
+static bool find_living(const struct wakeup_writer *writer, int32_t tid, uint64_t time,
+			struct moment *moment)
+{
+	return tid > 0 &&
+	       timeline_moment(live_stage_model(writer->stage)->timeline,
+			       (struct when){ time, -1, tid }, moment) &&
+	       moment->task->end == TIME_NEVER;
+}
+
+/* Gives NULL for a thread that is not recorded, or has exited. */
+static struct error *find_sleeper(struct wakeup_writer *writer, int32_t tid, uint64_t time,
+				  struct sleeper **sleeper)
+{
+	struct moment moment;
+
+	*sleeper = map_pointer(&writer->threads, (uint32_t)tid);
+	if (*sleeper || !find_living(writer, tid, time, &moment))
+		return NULL;
+	AUTO_FREE struct sleeper *made = calloc(1, sizeof(*made));
+
+	TRY_ALLOC(made && map_set_pointer(&writer->threads, (uint32_t)tid, made));
+	*sleeper = TAKE(made);
+	return NULL;
+}
+
+static void sleeper_destroy(struct sleeper *sleeper)
+{
+	vector_deinit(&sleeper->stack);
+	free(sleeper);
+}
+
+static void forget(struct wakeup_writer *writer, int32_t tid)
+{
+	struct sleeper *sleeper = map_pointer(&writer->threads, (uint32_t)tid);
+
+	if (!sleeper)
+		return;
+	map_remove(&writer->own_tids, sleeper->global_tid);
+	map_remove(&writer->threads, (uint32_t)tid);
+	sleeper_destroy(sleeper);
+}
+
+static struct error *keep_stack(struct wakeup_writer *writer, struct sleeper *sleeper,
+				struct sample *sample)
+{
+	struct resolved_sample resolved;
+
+	if (!(sample->origin.event->attr.sample_type & WIRE_SAMPLE_CALLCHAIN))
+		return NULL;
+	TRY(live_stage_resolve(writer->stage, sample, &resolved));
+	if (!resolved.depth)
+		return NULL;
+	TRY_ALLOC(vector_push(&sleeper->stack, sample->stack_end) &&
+		  vector_append(&sleeper->stack, sample->callchain, sample->callchain_length));
+	return name_gatherer_add(writer->encoder->names, &resolved);
+}
+
+/* One wake-up by a recorded thread gives up to three samples, in any order: one with its stack, and
+ * one each for the events of the waker and of the woken. */
+static struct error *take_wakeup(struct wakeup_writer *writer, struct sample *sample,
+				 bool in_interrupt, int32_t tid)
+{
+	struct origin *origin = &sample->origin;
+	bool has_stack = writer->plan->events.items[origin->event->index].role == ROLE_WAKER_STACKS;
+	struct wakeup wakeup = { (uint32_t)tid, .source = WAKEUP_BY_INTERRUPT };
+	struct sleeper *sleeper;
+	struct moment moment;
+
+	TRY(find_sleeper(writer, tid, origin->time, &sleeper));
+	if (!sleeper)
+		return NULL;
+	if (!in_interrupt) {
+		wakeup.waker_pid = (uint32_t)MAX(origin->pid, 0);
+		wakeup.waker_tid = (uint32_t)MAX(origin->tid, 0);
+		if (sleeper->woken_at && sleeper->wakeup.source == WAKEUP_BY_THREAD &&
+		    sleeper->wakeup.waker_tid == wakeup.waker_tid && !has_stack)
+			return NULL;
+		wakeup.source = WAKEUP_FROM_OUTSIDE;
+	}
+	sleeper->woken_at = origin->time;
+	sleeper->wakeup = wakeup;
+	sleeper->stack.count = 0;
+	if (in_interrupt) {
+		/* The task that was interrupted has no part in it. */
+		if (has_stack || !find_living(writer, tid, origin->time, &moment))
+			return NULL;
+		origin->pid = moment.task->process->pid;
+		origin->tid = tid;
+		return keep_stack(writer, sleeper, sample);
+	}
+	/* Before Linux 6.2 the woken thread's event takes the stack of any waker. And the last
+	 * steps of a task, which wake whoever joins it, come after its exit record. */
+	if (!has_stack || origin->tid <= 0 ||
+	    !timeline_moment(live_stage_model(writer->stage)->timeline,
+			     (struct when){ origin->time, origin->pid, origin->tid }, &moment))
+		return NULL;
+	sleeper->wakeup.source = WAKEUP_BY_THREAD;
+	if (origin->time - MIN(origin->time, sleeper->blocked_since) < LEAST_WAIT_FOR_A_STACK)
+		return NULL;
+	return keep_stack(writer, sleeper, sample);
+}
+
+static struct error *learn_tid(struct wakeup_writer *writer, const struct origin *origin,
+			       uint32_t global_tid)
+{
+	struct sleeper *sleeper;
+
+	TRY(find_sleeper(writer, origin->tid, origin->time, &sleeper));
+	if (!sleeper || sleeper->global_tid == global_tid)
+		return NULL;
+	sleeper->global_tid = global_tid;
+	TRY_ALLOC(map_set(&writer->own_tids, global_tid, (uint32_t)origin->tid));
+	return NULL;
+}
+
+static struct error *on_sample(void *context, struct sample *sample)
+{
+	struct wakeup_writer *writer = context;
+	const struct waking_tracepoints *tracepoints = &writer->plan->waking;
+	struct waking_fields fields;
+
+	if (!waking_fields_decode(tracepoints, sample, &fields))
+		return NULL;
+	if (!fields.woken_tid)
+		return learn_tid(writer, &sample->origin, fields.running_tid);
+	if (tracepoints->switch_id) {
+		const struct map_entry *own = map_find(&writer->own_tids, fields.woken_tid);
+
+		fields.woken_tid = own ? (uint32_t)own->value : 0;
+	}
+	return take_wakeup(writer, sample, fields.in_interrupt, (int32_t)fields.woken_tid);
+}
+
+static struct error *write_wakeup(struct wakeup_writer *writer, const struct sleeper *sleeper,
+				  uint64_t resumed)
+{
+	struct wakeup wakeup = sleeper->wakeup;
+	uint64_t numbers[sizeof(wakeup) / sizeof(uint64_t)];
+
+	if (sleeper->stack.count) {
+		size_t known = interner_count(&writer->stacks);
+		uint32_t id;
+
+		TRY_ALLOC(interner_add(&writer->stacks, sleeper->stack.items,
+				       sleeper->stack.count * sizeof(uint64_t), &id));
+		if (id == known)
+			wakeups_part_encode(WAKEUPS_STACK, sleeper->stack.items,
+					    sleeper->stack.count, &writer->part);
+		wakeup.stack = id + UINT64_C(1);
+	}
+	wakeup.resumed = resumed;
+	wakeup.delay = resumed - sleeper->woken_at;
+	memcpy(numbers, &wakeup, sizeof(wakeup));
+	wakeups_part_encode(WAKEUPS_WAKEUP, numbers, ARRAY_SIZE(numbers), &writer->part);
+	return NULL;
+}
+
+static struct error *take_switch(struct wakeup_writer *writer, const struct record *record)
+{
+	uint64_t time = record->origin.time;
+	struct sleeper *sleeper;
+
+	TRY(find_sleeper(writer, record->origin.tid, time, &sleeper));
+	if (!sleeper)
+		return NULL;
+	if (record->context_switch.out) {
+		sleeper->blocked_since = record->context_switch.preempted ? TIME_NEVER : time;
+		return NULL;
+	}
+	if (sleeper->blocked_since != TIME_NEVER && sleeper->woken_at && sleeper->woken_at <= time)
+		TRY(write_wakeup(writer, sleeper, time));
+	sleeper->blocked_since = TIME_NEVER;
+	sleeper->woken_at = 0;
+	return NULL;
+}
+
+static struct error *on_record(void *context, UNUSED const struct raw_record *raw,
+			       const struct record *record)
+{
+	struct wakeup_writer *writer = context;
+
+	if (!record || !writer->plan->waking.waking_id)
+		return NULL;
+	if (record->type == WIRE_RECORD_SWITCH || record->type == WIRE_RECORD_SWITCH_CPU_WIDE)
+		return take_switch(writer, record);
+	if (record->type == WIRE_RECORD_EXIT || record->type == WIRE_RECORD_FORK)
+		forget(writer, record->task.tid);
+	return NULL;
+}
+
+/* The gaps go here too, since a piece and a recording that was killed have no PART_MISSED. */
+static struct error *on_round(void *context, UNUSED const struct model *model)
+{
+	struct wakeup_writer *writer = context;
+	struct output *part = &writer->part;
+
+	while (writer->gaps_written < writer->gaps->list.count) {
+		const struct gap *gap = &writer->gaps->list.items[writer->gaps_written++];
+
+		wakeups_part_encode(WAKEUPS_GAP, (uint64_t[]){ gap->first, gap->last }, 2, part);
+	}
+	TRY(output_flush(part));
+	part_encode_as_records(&(struct part){ PART_WAKEUPS, WAKEUPS_PART_VERSION,
+					       (const uint8_t *)part->bytes, part->size },
+			       false, &writer->encoder->batch);
+	part->size = 0;
+	interner_deinit(&writer->stacks);
+	writer->stacks = (struct interner){ 0 };
+	return NULL;
+}
+
+struct error *wakeup_writer_attach(struct wakeup_writer *writer)
+{
+	writer->part = OUTPUT_TO_MEMORY;
+	return live_stage_add_consumer(writer->stage, &(struct live_consumer){
+							      .record = on_record,
+							      .round = on_round,
+							      .context = writer,
+							      .unstored_sample = on_sample,
+						      });
+}
+
+void wakeup_writer_deinit(struct wakeup_writer *writer)
+{
+	map_for_each(entry, &writer->threads)
+		sleeper_destroy(entry->pointer);
+	map_deinit(&writer->threads);
+	map_deinit(&writer->own_tids);
+	interner_deinit(&writer->stacks);
+	output_deinit(&writer->part);
+}
