@@ -18,17 +18,19 @@ enum wakeups_entry_kind {
 
 enum wakeup_source {
 	WAKEUP_BY_THREAD,
-	WAKEUP_FROM_OUTSIDE, /* by a thread that was not recorded */
+	WAKEUP_FROM_OUTSIDE, /* by nothing that was recorded */
 	WAKEUP_BY_INTERRUPT,
+	WAKEUP_BY_TIMEOUT, /* the wait's own */
+	WAKEUP_AFTER_EXIT, /* of its child or of a thread of its process, and by nothing else seen */
 	WAKEUP_SOURCE_COUNT,
 };
 
 struct wakeup {
 	uint64_t tid; /* of the thread that was woken */
 	uint64_t resumed; /* the time of its switch in */
-	uint64_t delay; /* from the wake-up to then */
+	uint64_t delay; /* from the wake-up to then; 0 if unknown */
 	uint64_t source; /* enum wakeup_source */
-	uint64_t waker_pid; /* both 0 for an interrupt, and in another pid namespace */
+	uint64_t waker_pid; /* both 0 if there is none, or it is unknown */
 	uint64_t waker_tid;
 	uint64_t stack; /* counts from 1 among the part's stacks; 0 for none */
 };

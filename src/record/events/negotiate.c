@@ -278,10 +278,26 @@ static struct error *try_filters(const struct plan *plan, const struct trials *t
 	return NULL;
 }
 
+/* A kernel that is too old for the filter on timeouts shows every interrupt that ends a wait. */
+static void try_own_filters(struct plan *plan, const struct trials *trials)
+{
+	for (size_t index = 0; index < MIN(plan->events.count, trials->fds.count); index++) {
+		const struct planned_event *event = &plan->events.items[index];
+
+		if (planned_is_stored(event) || !event->filter ||
+		    event_set_filter(trials->fds.items[index], event->filter))
+			continue;
+		if (event->role == ROLE_TIMEOUTS)
+			plan->waking.timer_id = 0;
+		else
+			plan->waking = (struct waking_tracepoints){ 0 };
+	}
+}
+
 /* Other kinds of event may hold something scarce, as a breakpoint holds a debug register. */
 static void keep_tracepoints_only(const struct plan *plan, struct trials *trials)
 {
-	for (size_t index = 0; index < trials->fds.count; index++) {
+	for (size_t index = 0; index < MIN(plan->events.count, trials->fds.count); index++) {
 		int *fd = &trials->fds.items[index];
 
 		if (*fd >= 0 && plan->events.items[index].attr.type != WIRE_TYPE_TRACEPOINT)
@@ -312,6 +328,7 @@ struct error *plan_negotiate(struct plan *plan, struct trials *trials, struct no
 		TRY(give_way(plan, &refusal, notices));
 	}
 	TRY(try_filters(plan, trials));
+	try_own_filters(plan, trials);
 	TRY(win_back_capabilities(plan, trials));
 	keep_tracepoints_only(plan, trials);
 	TRY(tell_of_skid(plan, notices));

@@ -201,42 +201,55 @@ static struct error *add_waits(struct plan *plan)
 	return NULL;
 }
 
-/* The kernel gives a wake-up to the events of the woken thread too, which is how interrupts and
- * wakers outside the recording are seen. Since Linux 6.2 it passes over those in a software event's
- * group, so there the costly sample is taken once, and only of a recorded thread. */
+static struct planned_event *add_tracepoint(struct plan *plan, enum event_role role,
+					    const char *name, uint64_t id, const char *filter)
+{
+	/* Any event may write a LOST record, which is then stored as one of the switches' event. */
+	const uint64_t trailer =
+		WIRE_SAMPLE_CPU | WIRE_SAMPLE_STREAM_ID | WIRE_SAMPLE_ID | WIRE_SAMPLE_IDENTIFIER;
+	const struct event_attr attr = {
+		.type = WIRE_TYPE_TRACEPOINT,
+		.config = id,
+		.sample_period = 1,
+		.sample_type = WIRE_SAMPLE_RAW | (plan->options->sample_fields & trailer),
+	};
+	struct planned_event *event = add_event(plan, role, name, &attr);
+
+	if (event)
+		event->filter = filter;
+	return event;
+}
+
+/* The kernel offers a wake-up to the events of the woken thread too, but Linux 7.3 takes no sample
+ * there. An interrupt is then seen only if it hits a recorded thread, so timeouts are followed from
+ * their start. */
 static struct error *add_wakers(struct plan *plan)
 {
 	const struct recorder_options *options = plan->options;
-	uint32_t waits = (uint32_t)plan->choices.list.count;
-	/* Any event may write a LOST record, which is then stored as one of the switches' event. */
-	const struct event_attr plain = {
-		.type = WIRE_TYPE_TRACEPOINT,
-		.config = plan->waking.waking_id,
-		.sample_period = 1,
-		.sample_type = WIRE_SAMPLE_RAW |
-			       (options->sample_fields & (WIRE_SAMPLE_CPU | WIRE_SAMPLE_STREAM_ID |
-							  WIRE_SAMPLE_ID | WIRE_SAMPLE_IDENTIFIER)),
-	};
-	struct event_attr attr = plain;
+	const struct waking_tracepoints *ids = &plan->waking;
 	struct planned_event *event;
 
-	attr.sample_type |= WIRE_SAMPLE_CALLCHAIN;
-	attr_set(&attr, ATTR_EXCLUDE_CALLCHAIN_USER, true);
-	TRY_ALLOC(add_event(plan, ROLE_WAKEUPS, "sched:sched_waking", &attr));
-
-	attr = plain;
+	TRY_ALLOC(event = add_tracepoint(plan, ROLE_WAKING_THREADS, "sched:sched_waking",
+					 ids->waking_id, WAKING_IN_THREAD));
 	set_stacks(plan,
 		   options->call_graph == CALL_GRAPH_LBR ? CALL_GRAPH_FRAME_POINTERS
 							 : options->call_graph,
-		   options->stack_copy ?: WAKER_STACK_COPY, &attr);
-	attr_set(&attr, ATTR_EXCLUDE_CALLCHAIN_KERNEL, true);
-	TRY_ALLOC(event = add_event(plan, ROLE_WAKER_STACKS, "sched:sched_waking", &attr));
-	event->leader = waits;
-	event->filter = WAKING_BY_THREAD_FILTER;
+		   options->stack_copy ?: WAKER_STACK_COPY, &event->attr);
+	attr_set(&event->attr, ATTR_EXCLUDE_CALLCHAIN_KERNEL, true);
+	/* Since Linux 6.2 that offer passes over a software event's group, which saves a copy. */
+	event->leader = (uint32_t)plan->choices.list.count;
 
-	attr = plain;
-	attr.config = plan->waking.switch_id;
-	TRY_ALLOC(!attr.config || add_event(plan, ROLE_GLOBAL_TIDS, "sched:sched_switch", &attr));
+	TRY_ALLOC(event = add_tracepoint(plan, ROLE_WAKING_INTERRUPTS, "sched:sched_waking",
+					 ids->waking_id, WAKING_IN_INTERRUPT));
+	event->attr.sample_type |= WIRE_SAMPLE_CALLCHAIN;
+	attr_set(&event->attr, ATTR_EXCLUDE_CALLCHAIN_USER, true);
+
+	if (ids->switch_id)
+		TRY_ALLOC(add_tracepoint(plan, ROLE_GLOBAL_TIDS, "sched:sched_switch",
+					 ids->switch_id, NULL));
+	if (ids->timer_id)
+		TRY_ALLOC(add_tracepoint(plan, ROLE_TIMEOUTS, "timer:hrtimer_start", ids->timer_id,
+					 WAKING_IS_TIMEOUT));
 	return NULL;
 }
 

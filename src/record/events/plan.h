@@ -31,9 +31,10 @@ enum event_role {
 	ROLE_TRACKER, /* never samples, and tells of tasks and mappings where no other event can */
 	ROLE_SIBLING_THREAD, /* likewise, on the other threads of a process given by -t */
 	/* The rest come last, and are not stored: see record/output/wakeups.h. */
-	ROLE_WAKEUPS, /* each wake-up of or by a recorded thread, with the kernel's frames */
-	ROLE_WAKER_STACKS, /* those by a recorded thread, with its own frames */
+	ROLE_WAKING_THREADS, /* each wake-up by a recorded thread, with its own frames */
+	ROLE_WAKING_INTERRUPTS, /* those by an interrupt, with the kernel's frames */
 	ROLE_GLOBAL_TIDS, /* in a pid namespace: what tracepoints call each thread */
+	ROLE_TIMEOUTS, /* when a wait will end by itself */
 };
 
 struct planned_event {
@@ -80,7 +81,7 @@ static inline bool planned_samples(const struct planned_event *event)
 
 static inline bool planned_is_stored(const struct planned_event *event)
 {
-	return event->role < ROLE_WAKEUPS;
+	return event->role < ROLE_WAKING_THREADS;
 }
 
 static inline bool planned_on_cpu(const struct planned_event *event, int cpu)

@@ -24,25 +24,40 @@ static bool is_in_pid_namespace(void)
 	return !stat("/proc/self/ns/pid", &status) && status.st_ino != FIRST_PID_NAMESPACE;
 }
 
-struct error *waking_tracepoints_find(struct waking_tracepoints *tracepoints)
+/* `field` is the text before its offset in the format. */
+static struct error *find_field(struct event_sources *sources, const char *name, const char *field,
+				uint64_t *id, uint32_t *offset)
 {
-	static const char field[] = " pid;\toffset:";
-	CLEANUP(event_sources_deinit) struct event_sources sources = EVENT_SOURCES(NULL);
 	CLEANUP(arena_deinit) struct arena arena = { 0 };
-	struct event_choice waking = { 0 }, switching = { 0 };
-	uint64_t offset;
+	struct event_choice choice = { 0 };
+	uint64_t number;
 
-	TRY(tracefs_describe(&sources, "sched:sched_waking", &arena, &waking));
-	if (is_in_pid_namespace())
-		TRY(tracefs_describe(&sources, "sched:sched_switch", &arena, &switching));
-	const char *at = strstr(waking.format, field);
+	TRY(tracefs_describe(sources, name, &arena, &choice));
+	const char *at = strstr(choice.format, field);
 
 	if (at)
 		at += strlen(field);
-	if (!at || !scan_number(&at, 10, &offset))
-		return error_new(ERROR_FORMAT, "sched:sched_waking does not say whom it wakes");
-	*tracepoints = (struct waking_tracepoints){ waking.attr.config, switching.attr.config,
-						    (uint32_t)offset };
+	if (!at || !scan_number(&at, 10, &number))
+		return error_new(ERROR_FORMAT, "%s lacks a field", name);
+	*id = choice.attr.config;
+	*offset = (uint32_t)number;
+	return NULL;
+}
+
+struct error *waking_tracepoints_find(struct waking_tracepoints *tracepoints)
+{
+	CLEANUP(event_sources_deinit) struct event_sources sources = EVENT_SOURCES(NULL);
+	struct waking_tracepoints found = { 0 };
+	uint32_t unused;
+
+	TRY(find_field(&sources, "sched:sched_waking", " pid;\toffset:", &found.waking_id,
+		       &found.woken_offset));
+	TRY(find_field(&sources, "timer:hrtimer_start", " softexpires;\toffset:", &found.timer_id,
+		       &found.deadline_offset));
+	if (is_in_pid_namespace())
+		TRY(find_field(&sources, "sched:sched_switch", " prev_pid;\toffset:",
+			       &found.switch_id, &unused));
+	*tracepoints = found;
 	return NULL;
 }
 
@@ -59,6 +74,9 @@ bool waking_fields_decode(const struct waking_tracepoints *tracepoints, const st
 	if (sample->origin.event->attr.config == tracepoints->waking_id) {
 		cursor_seek(&raw, tracepoints->woken_offset);
 		fields->woken_tid = cursor_u32(&raw);
+	} else if (sample->origin.event->attr.config == tracepoints->timer_id) {
+		cursor_seek(&raw, tracepoints->deadline_offset);
+		fields->deadline = cursor_u64(&raw);
 	}
 	return !raw.failed;
 }

@@ -1,11 +1,14 @@
-/* The scheduler's tracepoints that tell who wakes a thread, and how to read their samples. */
+/* The tracepoints that tell who wakes a thread, and how to read their samples. */
 #pragma once
 
 #include "format/record.h"
 #include "record/events/events.h"
 
-/* For a tracepoint's filter: neither a hard nor a soft interrupt is being served. */
-#define WAKING_BY_THREAD_FILTER "!(common_flags & 24)"
+/* Filters: whether a hard or a soft interrupt is being served, and whether a timer is the timeout
+ * of a wait. The last needs Linux 6.3. */
+#define WAKING_IN_INTERRUPT "common_flags & 24"
+#define WAKING_IN_THREAD "!(" WAKING_IN_INTERRUPT ")"
+#define WAKING_IS_TIMEOUT "function.function == hrtimer_wakeup"
 
 /* All zeros: they cannot be had. */
 struct waking_tracepoints {
@@ -13,7 +16,9 @@ struct waking_tracepoints {
 	/* Of sched_switch, or 0 unless we are in a pid namespace. Tracepoints give the tids of the
 	 * first namespace, and this one pairs them with ours. */
 	uint64_t switch_id;
+	uint64_t timer_id; /* of hrtimer_start, or 0 */
 	uint32_t woken_offset; /* of that field of sched_waking */
+	uint32_t deadline_offset; /* likewise, of hrtimer_start */
 };
 
 /* Fails where tracefs is closed to us. */
@@ -23,7 +28,8 @@ MUST_USE struct error *waking_tracepoints_find(struct waking_tracepoints *tracep
 struct waking_fields {
 	bool in_interrupt;
 	uint32_t running_tid;
-	uint32_t woken_tid; /* 0 for sched_switch */
+	uint32_t woken_tid; /* of sched_waking */
+	uint64_t deadline; /* of hrtimer_start, on the timer's own clock */
 };
 
 MUST_USE bool waking_fields_decode(const struct waking_tracepoints *tracepoints,

@@ -5,10 +5,14 @@
 #include "record/output/names.h"
 
 /* A program that switches very often has brief waits, whose wakers are not worth unwinding. */
-#define LEAST_WAIT_FOR_A_STACK (100 * NS_PER_US)
+#define BRIEF_WAIT (100 * NS_PER_US)
+/* A task loses its events before it closes its files and wakes whoever waits for its end. */
+#define LONGEST_EXIT (100 * NS_PER_MS)
 
 struct sleeper {
 	uint64_t blocked_since; /* TIME_NEVER unless it is blocked, and 0 if that is unknown */
+	bool has_run; /* while it was recorded, so that the start of a timeout would have been seen */
+	uint64_t deadline; /* of its last timeout since it last woke, or 0 */
 	uint64_t global_tid; /* its key in `own_tids`, or 0 */
 	/* The last wake-up since its last switch in, unless the time is 0. The one that counts may
 	 * come just before the switch out. */
@@ -74,49 +78,55 @@ static struct error *keep_stack(struct wakeup_writer *writer, struct sleeper *sl
 	return name_gatherer_add(writer->encoder->names, &resolved);
 }
 
-/* One wake-up by a recorded thread gives up to three samples, in any order: one with its stack, and
- * one each for the events of the waker and of the woken. */
 static struct error *take_wakeup(struct wakeup_writer *writer, struct sample *sample,
-				 bool in_interrupt, int32_t tid)
+				 const struct waking_fields *fields)
 {
 	struct origin *origin = &sample->origin;
-	bool has_stack = writer->plan->events.items[origin->event->index].role == ROLE_WAKER_STACKS;
-	struct wakeup wakeup = { (uint32_t)tid, .source = WAKEUP_BY_INTERRUPT };
+	int32_t tid = (int32_t)fields->woken_tid;
 	struct sleeper *sleeper;
 	struct moment moment;
 
 	TRY(find_sleeper(writer, tid, origin->time, &sleeper));
 	if (!sleeper)
 		return NULL;
-	if (!in_interrupt) {
-		wakeup.waker_pid = (uint32_t)MAX(origin->pid, 0);
-		wakeup.waker_tid = (uint32_t)MAX(origin->tid, 0);
-		if (sleeper->woken_at && sleeper->wakeup.source == WAKEUP_BY_THREAD &&
-		    sleeper->wakeup.waker_tid == wakeup.waker_tid && !has_stack)
-			return NULL;
-		wakeup.source = WAKEUP_FROM_OUTSIDE;
-	}
 	sleeper->woken_at = origin->time;
-	sleeper->wakeup = wakeup;
 	sleeper->stack.count = 0;
-	if (in_interrupt) {
+	if (fields->in_interrupt) {
+		sleeper->wakeup = (struct wakeup){ .source = WAKEUP_BY_INTERRUPT };
 		/* The task that was interrupted has no part in it. */
-		if (has_stack || !find_living(writer, tid, origin->time, &moment))
+		if (!find_living(writer, tid, origin->time, &moment))
 			return NULL;
 		origin->pid = moment.task->process->pid;
 		origin->tid = tid;
 		return keep_stack(writer, sleeper, sample);
 	}
-	/* Before Linux 6.2 the woken thread's event takes the stack of any waker. And the last
-	 * steps of a task, which wake whoever joins it, come after its exit record. */
-	if (!has_stack || origin->tid <= 0 ||
+	sleeper->wakeup = (struct wakeup){ .source = WAKEUP_FROM_OUTSIDE,
+					   .waker_pid = (uint32_t)MAX(origin->pid, 0),
+					   .waker_tid = (uint32_t)MAX(origin->tid, 0) };
+	/* Before Linux 6.2 the woken thread's event samples any waker. */
+	if (origin->tid <= 0 ||
 	    !timeline_moment(live_stage_model(writer->stage)->timeline,
 			     (struct when){ origin->time, origin->pid, origin->tid }, &moment))
 		return NULL;
 	sleeper->wakeup.source = WAKEUP_BY_THREAD;
-	if (origin->time - MIN(origin->time, sleeper->blocked_since) < LEAST_WAIT_FOR_A_STACK)
+	if (origin->time - MIN(origin->time, sleeper->blocked_since) < BRIEF_WAIT)
 		return NULL;
 	return keep_stack(writer, sleeper, sample);
+}
+
+static struct error *take_timeout(struct wakeup_writer *writer, const struct origin *origin,
+				  uint64_t deadline)
+{
+	const struct clock_anchor *anchor = &writer->encoder->anchor;
+	struct sleeper *sleeper;
+
+	TRY(find_sleeper(writer, origin->tid, origin->time, &sleeper));
+	/* The tracepoint does not name the clock, but the time of day is decades ahead. */
+	if (deadline > anchor->time_of_day / 2 && anchor->time_of_day / 2 > anchor->time)
+		deadline -= MIN(deadline, anchor->time_of_day - anchor->time);
+	if (sleeper)
+		sleeper->deadline = deadline;
+	return NULL;
 }
 
 static struct error *learn_tid(struct wakeup_writer *writer, const struct origin *origin,
@@ -140,6 +150,8 @@ static struct error *on_sample(void *context, struct sample *sample)
 
 	if (!waking_fields_decode(tracepoints, sample, &fields))
 		return NULL;
+	if (sample->origin.event->attr.config == tracepoints->timer_id)
+		return take_timeout(writer, &sample->origin, fields.deadline);
 	if (!fields.woken_tid)
 		return learn_tid(writer, &sample->origin, fields.running_tid);
 	if (tracepoints->switch_id) {
@@ -147,11 +159,11 @@ static struct error *on_sample(void *context, struct sample *sample)
 
 		fields.woken_tid = own ? (uint32_t)own->value : 0;
 	}
-	return take_wakeup(writer, sample, fields.in_interrupt, (int32_t)fields.woken_tid);
+	return take_wakeup(writer, sample, &fields);
 }
 
 static struct error *write_wakeup(struct wakeup_writer *writer, const struct sleeper *sleeper,
-				  uint64_t resumed)
+				  const struct origin *resumed)
 {
 	struct wakeup wakeup = sleeper->wakeup;
 	uint64_t numbers[sizeof(wakeup) / sizeof(uint64_t)];
@@ -167,11 +179,47 @@ static struct error *write_wakeup(struct wakeup_writer *writer, const struct sle
 					    sleeper->stack.count, &writer->part);
 		wakeup.stack = id + UINT64_C(1);
 	}
-	wakeup.resumed = resumed;
-	wakeup.delay = resumed - sleeper->woken_at;
+	wakeup.tid = (uint32_t)resumed->tid;
+	wakeup.resumed = resumed->time;
+	wakeup.delay = sleeper->woken_at ? resumed->time - sleeper->woken_at : 0;
 	memcpy(numbers, &wakeup, sizeof(wakeup));
 	wakeups_part_encode(WAKEUPS_WAKEUP, numbers, ARRAY_SIZE(numbers), &writer->part);
 	return NULL;
+}
+
+/* For a wait whose wake-up was not seen. False if nothing can be said of it. */
+static bool deduce_waker(const struct wakeup_writer *writer, struct sleeper *sleeper,
+			 const struct origin *resumed)
+{
+	const struct recent_exit *last = &writer->exits[0];
+	uint64_t recently =
+		MAX(sleeper->blocked_since, resumed->time - MIN(resumed->time, LONGEST_EXIT));
+
+	sleeper->stack.count = 0;
+	if (sleeper->deadline && sleeper->deadline <= resumed->time) {
+		sleeper->wakeup = (struct wakeup){ .source = WAKEUP_BY_TIMEOUT };
+		sleeper->woken_at = sleeper->deadline;
+	} else if (last->time > recently) {
+		sleeper->wakeup = (struct wakeup){ .source = WAKEUP_AFTER_EXIT,
+						   .waker_pid = (uint32_t)last->pid,
+						   .waker_tid = (uint32_t)last->tid };
+		sleeper->woken_at = last->time;
+		return writer->exits[1].time <= recently &&
+		       (last->pid == resumed->pid || last->parent_pid == resumed->pid);
+	} else {
+		sleeper->wakeup = (struct wakeup){ .source = WAKEUP_FROM_OUTSIDE };
+		return sleeper->has_run || writer->plan->scope->kind == SCOPE_COMMAND;
+	}
+	return true;
+}
+
+/* A wake-up can come while the thread is still on its way off the CPU. But it may as well have kept
+ * the thread from an earlier wait, so it explains only a brief one. */
+static bool is_plausible(const struct sleeper *sleeper, uint64_t resumed)
+{
+	return !sleeper->woken_at ||
+	       (sleeper->woken_at <= resumed && (sleeper->woken_at >= sleeper->blocked_since ||
+						 resumed - sleeper->woken_at < BRIEF_WAIT));
 }
 
 static struct error *take_switch(struct wakeup_writer *writer, const struct record *record)
@@ -186,8 +234,13 @@ static struct error *take_switch(struct wakeup_writer *writer, const struct reco
 		sleeper->blocked_since = record->context_switch.preempted ? TIME_NEVER : time;
 		return NULL;
 	}
-	if (sleeper->blocked_since != TIME_NEVER && sleeper->woken_at && sleeper->woken_at <= time)
-		TRY(write_wakeup(writer, sleeper, time));
+	if (sleeper->blocked_since != TIME_NEVER) {
+		if ((sleeper->woken_at || deduce_waker(writer, sleeper, &record->origin)) &&
+		    is_plausible(sleeper, time))
+			TRY(write_wakeup(writer, sleeper, &record->origin));
+		sleeper->deadline = 0;
+	}
+	sleeper->has_run = true;
 	sleeper->blocked_since = TIME_NEVER;
 	sleeper->woken_at = 0;
 	return NULL;
@@ -204,6 +257,11 @@ static struct error *on_record(void *context, UNUSED const struct raw_record *ra
 		return take_switch(writer, record);
 	if (record->type == WIRE_RECORD_EXIT || record->type == WIRE_RECORD_FORK)
 		forget(writer, record->task.tid);
+	if (record->type == WIRE_RECORD_EXIT) {
+		writer->exits[1] = writer->exits[0];
+		writer->exits[0] = (struct recent_exit){ record->origin.time, record->task.pid,
+							 record->task.tid, record->task.parent_pid };
+	}
 	return NULL;
 }
 

@@ -6,6 +6,13 @@
 #include "record/output/encoder.h"
 #include "record/source/gaps.h"
 
+struct recent_exit {
+	uint64_t time;
+	int32_t pid;
+	int32_t tid;
+	int32_t parent_pid;
+};
+
 /* Set the first four members, and leave the rest zero. It must not move once it is attached. */
 struct wakeup_writer {
 	const struct plan *plan;
@@ -14,6 +21,7 @@ struct wakeup_writer {
 	struct live_stage *stage;
 	struct map threads; /* by tid */
 	struct map own_tids; /* in a pid namespace: by the tid in the first one */
+	struct recent_exit exits[2]; /* the last, and the one before */
 	struct interner stacks; /* of the part */
 	struct output part;
 	size_t gaps_written;

@@ -40,7 +40,7 @@ static void write_waker(struct json *json, const struct wait_list *list, const s
 	json_string(json, "comm", waker->name);
 	json_id(json, "pid", waker->pid);
 	json_id(json, "tid", waker->tid);
-	json_unsigned(json, "time", waker->time);
+	json_if_known(json, "time", waker->time, waker->time);
 	write_stack(json, "stack", list->profile, waker_shown_stack(waker));
 	json_unsigned(json, "stack_age", waker->earlier_by);
 	if (waker->earlier_stack)

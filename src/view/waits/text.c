@@ -68,6 +68,8 @@ static void write_waker(const struct wait_list *list, const struct wait *wait,
 	if (wait->kind == WAIT_CPU)
 		return;
 	write_thread(waker->name, waker->tid, output);
+	if (waker->kind == WAKER_EXIT)
+		output_string(output, " by its exit");
 	if (waker->kind == WAKER_THREAD && waker->stack) {
 		output_string(output, waker->earlier_stack ? " last seen in " : " in ");
 		output_escaped(output, site_name(list, waker_shown_stack(waker)));
@@ -100,12 +102,15 @@ static void print_wake_up(const struct wait_list *list, const struct wait *wait,
 		if (wait->is_open || wait->kind != WAIT_CPU)
 			output_string(output,
 				      wait->is_open ? "  It still waited when the recording ended.\n"
-						    : "  Its waker was not recorded.\n");
+						    : "  Its waker is unknown.\n");
 		return;
 	}
-	output_string(output, "  It was woken by ");
+	output_string(output, waker->kind == WAKER_EXIT ? "  It was woken by the exit of "
+							: "  It was woken by ");
 	write_thread(waker->name, waker->tid, output);
-	output_printf(output, ", and had a CPU %s later.\n", text_duration(delay).text);
+	if (waker->time && waker->kind != WAKER_EXIT)
+		output_printf(output, ", and had a CPU %s later", text_duration(delay).text);
+	output_string(output, ".\n");
 	if (waker->earlier_stack)
 		output_printf(output, "  The waker's Python frames were last seen %s before:\n",
 			      text_duration(waker->earlier_by).text);

@@ -1,5 +1,7 @@
 #include "analysis/weights/calls/summary.h"
 
+#include "base/statistics.h"
+
 #include "profile/namesakes.h"
 
 struct error *summary_function(struct call_summary *summary, uint32_t object_id,
@@ -106,7 +108,7 @@ void summary_deinit(struct call_summary *summary)
 
 uint64_t function_percentile(const struct called_function *function, unsigned percent)
 {
-	uint64_t rank = ((uint64_t)function->durations.count * percent + 99) / 100;
+	size_t count = function->durations.count;
 
-	return rank ? function->durations.items[rank - 1] : 0;
+	return count ? function->durations.items[percentile_index(count, percent)] : 0;
 }

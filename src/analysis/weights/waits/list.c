@@ -55,6 +55,12 @@ static struct error *add_stack(struct listing *listing, const struct span *span,
 	return aggregator_add_weight(listing->aggregator, &resolved, &weight);
 }
 
+static struct waker unknown_waker(void)
+{
+	return (struct waker){ WAKER_UNKNOWN, -1, -1, PROFILE_NONE,
+			       waker_words[WAKER_UNKNOWN].name };
+}
+
 static struct error *add_waker(struct listing *listing, const struct span *span,
 			       struct waker *waker)
 {
@@ -67,10 +73,10 @@ static struct error *add_waker(struct listing *listing, const struct span *span,
 		found.kind, found.pid, found.tid, PROFILE_NONE, waker_words[found.kind].name,
 		found.time
 	};
-	if (found.kind == WAKER_THREAD) {
+	if (found.kind == WAKER_THREAD || found.kind == WAKER_EXIT) {
 		if (!timeline_moment(listing->analysis->model.timeline,
 				     (struct when){ found.time, found.pid, found.tid }, &moment)) {
-			waker->name = waker_words[WAKER_UNKNOWN].name;
+			*waker = unknown_waker();
 			return NULL;
 		}
 		waker->task = moment.task->id;
@@ -239,6 +245,11 @@ static struct error *classify(struct wait_list *list)
 		wait->is_idle = verdict->idleness == IDLE_ALWAYS ||
 				(verdict->idleness == IDLE_IF_OUTERMOST && loop &&
 				 loop->value > verdict->depth);
+		/* Nothing shows whom a task wakes as it ends, so an exit counts only where one was
+		 * awaited. And a slow one looks like a waker outside. */
+		if (wait->kind == WAIT_CHILD ? wait->waker.kind == WAKER_OUTSIDE && !wait->waker.time
+					     : wait->waker.kind == WAKER_EXIT)
+			wait->waker = unknown_waker();
 		if (wait->waker.kind == WAKER_THREAD && wait->waker.stack)
 			find_earlier_stack(list, &wait->waker);
 	}

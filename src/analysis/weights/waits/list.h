@@ -8,9 +8,9 @@ struct waker {
 	enum waker_kind kind;
 	int32_t pid; /* both -1 if unknown, and for an interrupt */
 	int32_t tid;
-	uint32_t task; /* of a WAKER_THREAD: its id in the timeline; else PROFILE_NONE */
+	uint32_t task; /* of a thread or an exit: its id in the timeline; else PROFILE_NONE */
 	const char *name; /* the thread's, or such as "[timer]"; never NULL */
-	uint64_t time; /* of the wake-up. From then on the thread only lacked a CPU. */
+	uint64_t time; /* of the wake-up, or 0. From then on the thread only lacked a CPU. */
 	const struct profile_row *stack; /* NULL if it has none */
 	/* Python's frames cannot be read at a wake-up. Then this is the waker's last stack that has
 	 * them, from so many nanoseconds earlier. Else it is NULL. */

@@ -7,6 +7,7 @@
 const struct waker_words waker_words[WAKER_KIND_COUNT] = {
 	[WAKER_UNKNOWN] = { "unknown", "[unknown]" },
 	[WAKER_THREAD] = { "thread" },
+	[WAKER_EXIT] = { "exit", "[after an exit]" },
 	[WAKER_OUTSIDE] = { "outside", "[outside]" },
 	[WAKER_TIMER] = { "timer", "[timer]" },
 	[WAKER_DISK] = { "disk", "[disk interrupt]" },
@@ -197,6 +198,13 @@ bool wakers_doubt(const struct wakers *wakers, const struct span *wait)
 
 struct found_waker wakers_find(const struct wakers *wakers, const struct span *wait)
 {
+	static const enum waker_kind kinds[WAKEUP_SOURCE_COUNT] = {
+		[WAKEUP_BY_THREAD] = WAKER_THREAD,
+		[WAKEUP_FROM_OUTSIDE] = WAKER_OUTSIDE,
+		[WAKEUP_BY_INTERRUPT] = WAKER_INTERRUPT,
+		[WAKEUP_BY_TIMEOUT] = WAKER_TIMER,
+		[WAKEUP_AFTER_EXIT] = WAKER_EXIT,
+	};
 	const struct stored_wakeup wanted = { end_of(wait), .tid = wait->sample->origin.tid };
 	const struct stored_wakeup *wakeup =
 		wakers->wakeups.count ? bsearch(&wanted, wakers->wakeups.items,
@@ -206,13 +214,11 @@ struct found_waker wakers_find(const struct wakers *wakers, const struct span *w
 
 	if (!wakeup || wait->activity != ACTIVITY_BLOCKED || wakers_doubt(wakers, wait))
 		return found;
-	found.time = wakeup->resumed - wakeup->delay;
+	found.time = wakeup->delay ? wakeup->resumed - wakeup->delay : 0;
 	found.stack = wakeup->stack ? &wakers->stacks.items[wakeup->stack - 1] : NULL;
-	if (wakeup->source == WAKEUP_BY_INTERRUPT) {
-		found.kind = found.stack ? found.stack->interrupt : WAKER_INTERRUPT;
-		return found;
-	}
-	found.kind = wakeup->source == WAKEUP_BY_THREAD ? WAKER_THREAD : WAKER_OUTSIDE;
+	found.kind = kinds[wakeup->source];
+	if (found.kind == WAKER_INTERRUPT && found.stack)
+		found.kind = found.stack->interrupt;
 	found.pid = wakeup->waker_pid ?: -1;
 	found.tid = wakeup->waker_tid ?: -1;
 	return found;

@@ -6,7 +6,8 @@
 enum waker_kind {
 	WAKER_UNKNOWN,
 	WAKER_THREAD,
-	WAKER_OUTSIDE, /* a thread that was not recorded */
+	WAKER_EXIT, /* a child or a fellow thread had just ended, which may be chance */
+	WAKER_OUTSIDE, /* a thread that was not recorded, or an interrupt that hit one */
 	WAKER_TIMER,
 	WAKER_DISK,
 	WAKER_NETWORK,
@@ -30,7 +31,7 @@ struct waker_stack {
 
 struct found_waker {
 	enum waker_kind kind;
-	uint64_t time;
+	uint64_t time; /* 0 if unknown */
 	int32_t pid; /* both -1 if unknown, and for an interrupt */
 	int32_t tid;
 	const struct waker_stack *stack; /* or NULL */
