@@ -14,13 +14,6 @@ enum {
 	BRIEF_CALLERS = 3,
 };
 
-static const char *site_name(const struct wait_list *list, const struct profile_row *row)
-{
-	uint32_t frame = row->frames[wait_rules_site(&list->rules, row)];
-
-	return profile_function_of(list->profile, frame)->name;
-}
-
 static void write_frame(const struct profile *profile, uint32_t frame, bool with_line,
 			struct output *output)
 {
@@ -38,10 +31,15 @@ static void write_frame(const struct profile *profile, uint32_t frame, bool with
 	}
 }
 
+static void write_function(const struct wait_list *list, const struct profile_row *row,
+			   bool with_line, struct output *output)
+{
+	write_frame(list->profile, row->frames[wait_rules_site(&list->rules, row)], with_line, output);
+}
+
 static void write_site(const struct wait_list *list, const struct wait *wait, struct output *output)
 {
-	write_frame(list->profile, wait->row->frames[wait_rules_site(&list->rules, wait->row)],
-		    wait->kind != WAIT_CPU, output);
+	write_function(list, wait->row, wait->kind != WAIT_CPU, output);
 }
 
 static void write_thread(const char *name, int32_t tid, struct output *output)
@@ -72,7 +70,7 @@ static void write_waker(const struct wait_list *list, const struct wait *wait,
 		output_string(output, " by its exit");
 	if (waker->kind == WAKER_THREAD && waker->stack) {
 		output_string(output, waker->earlier_stack ? " last seen in " : " in ");
-		output_escaped(output, site_name(list, waker_shown_stack(waker)));
+		write_function(list, waker_shown_stack(waker), false, output);
 	}
 }
 
@@ -151,8 +149,10 @@ static void print_meanwhile(const struct wait_list *list, const struct wait_link
 			      percent_of(occupation->duration, link->until - link->from));
 		text_table_add(&table, occupation->is_running ? "running"
 							      : wait_kind_names[occupation->kind]);
-		text_table_add(&table,
-			       occupation->row ? site_name(list, occupation->row) : "[no sample]");
+		if (occupation->row)
+			write_function(list, occupation->row, false, text_table_cell(&table));
+		else
+			text_table_add(&table, "[no sample]");
 	}
 	text_table_print(&table, output);
 }

@@ -42,7 +42,8 @@ static const struct rule {
 	{ IN_RUNTIME, WAIT_LOCK, IDLE_ALWAYS,
 	  "*ThreadPoolExecutor.getTask* *ForkJoinPool.awaitWork* *ReferenceQueue.remove* "
 	  "*Reference.waitForReferencePendingList* CompileQueue::get* Threads::destroy_vm* "
-	  "os::signal_wait* check_pending_signals* WorkerThread::run*" },
+	  "os::signal_wait* check_pending_signals*" },
+	{ IN_RUNTIME, WAIT_CHILD, IDLE_ALWAYS, "CallJavaMainInNewThread" },
 	{ IN_RUNTIME, WAIT_CHILD, IDLE_NEVER, "java.lang.Thread.join* *ProcessImpl.waitFor*" },
 	{ IN_RUNTIME, WAIT_SLEEP, IDLE_NEVER, "java.lang.Thread.sleep* JVM_Sleep*" },
 	{ IN_RUNTIME, WAIT_LOCK, IDLE_NEVER,
@@ -96,7 +97,8 @@ static const char system_objects[] =
 	"libc.so* libc-* libpthread* ld-* libstdc++* libc++* libgomp* libjvm.so libjava.so "
 	"libnio.so libpython* python[0-9]* \\[vdso\\]";
 static const char system_functions[] =
-	"java.* jdk.* sun.* std::* __gthread_* runtime.* WaitEventSetWait* WaitLatch* SetLatch";
+	"java.* jdk.* sun.* call_stub std::* __gthread_* runtime.* WaitEventSetWait* WaitLatch* "
+	"SetLatch";
 static const char system_files[] = "threading.py queue.py selectors.py socket.py subprocess.py";
 
 enum {
@@ -202,17 +204,27 @@ static size_t find_rule(const struct wait_rules *rules, const struct profile_row
 	return best;
 }
 
+/* Gives the row's depth if there is none. */
+static uint32_t next_own_frame(const struct wait_rules *rules, const struct profile_row *row,
+			       uint32_t position)
+{
+	while (position < row->depth && traits_at(rules, row, position).is_system)
+		position++;
+	return position;
+}
+
 uint32_t wait_rules_site(const struct wait_rules *rules, const struct profile_row *row)
 {
-	uint32_t position = 0;
+	uint32_t caller = 0;
 
 	/* A static program has the C library's frames in its own file. */
 	if (profile_label_of(rules->profile, row)->activity == ACTIVITY_BLOCKED)
-		find_rule(rules, row, &position);
-	for (; position < row->depth; position++)
-		if (!traits_at(rules, row, position).is_system)
-			return position;
-	return profile_own_position(rules->profile, row);
+		find_rule(rules, row, &caller);
+	uint32_t site = next_own_frame(rules, row, caller);
+
+	if (site < row->depth)
+		return site;
+	return MAX(caller < row->depth ? caller : 0, profile_own_position(rules->profile, row));
 }
 
 struct wait_verdict wait_rules_judge(const struct wait_rules *rules, const struct profile_row *row)
@@ -230,9 +242,16 @@ struct wait_verdict wait_rules_judge(const struct wait_rules *rules, const struc
 	struct wait_verdict verdict = { table[index].kind, table[index].idleness,
 					row->depth - wait_rules_site(rules, row) };
 
+	if (table[index].scope != IN_LIBC || verdict.kind != WAIT_LOCK || caller == row->depth)
+		return verdict;
+	const struct profile_object *object = profile_object_of(profile, row->frames[caller]);
+
 	/* The only condition that Python's interpreter waits on itself is that of its lock. */
-	if (table[index].scope == IN_LIBC && verdict.kind == WAIT_LOCK && caller < row->depth &&
-	    profile_object_of(profile, row->frames[caller])->kind == CODE_PYTHON)
+	if (object->kind == CODE_PYTHON)
 		verdict.idleness = IDLE_NEVER;
+	/* One of the JVM's own threads, such as a collector. */
+	else if (!strcmp(object->name, "libjvm.so") && row->end == STACK_END_ROOT &&
+		 next_own_frame(rules, row, caller) == row->depth)
+		verdict.idleness = IDLE_ALWAYS;
 	return verdict;
 }

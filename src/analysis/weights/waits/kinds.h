@@ -44,5 +44,6 @@ void wait_rules_deinit(struct wait_rules *rules);
 
 struct wait_verdict wait_rules_judge(const struct wait_rules *rules, const struct profile_row *row);
 /* The position in any row's stack of its call site: the innermost frame that is neither the
- * kernel's, nor the system's libraries', nor a runtime's. Without one, it is the row's owner. */
+ * kernel's, nor the system's libraries', nor a runtime's. Without one, it is the caller of
+ * the function that waits, or else the row's owner. */
 uint32_t wait_rules_site(const struct wait_rules *rules, const struct profile_row *row);

@@ -69,6 +69,13 @@ static inline uint64_t wait_end(const struct wait *wait)
 	return wait->start + wait->duration;
 }
 
+/* The function at the call site of any of the list's stacks. */
+static inline const struct profile_function *wait_list_site(const struct wait_list *list,
+							    const struct profile_row *row)
+{
+	return profile_function_of(list->profile, row->frames[wait_rules_site(&list->rules, row)]);
+}
+
 /* The stack that best tells where the waker was, or NULL. */
 static inline const struct profile_row *waker_shown_stack(const struct waker *waker)
 {

@@ -25,6 +25,24 @@ void firefox_constant_column(struct json *json, const char *key, const char *val
 	json_end_array(json);
 }
 
+void firefox_write_milliseconds(struct json *json, const char *key, uint64_t nanoseconds)
+{
+	json_unsigned(json, key, nanoseconds / NS_PER_MS);
+	output_char(json->output, '.');
+	output_zero_padded(json->output, nanoseconds % NS_PER_MS, 6);
+}
+
+void firefox_write_time(const struct profile *profile, struct json *json, const char *key,
+			uint64_t time)
+{
+	uint64_t start = profile->samples.items[0].time;
+
+	if (time == TIME_NEVER && key)
+		json_null(json, key);
+	else
+		firefox_write_milliseconds(json, key, time - MIN(time, start));
+}
+
 uint64_t firefox_interval(const struct profile *profile)
 {
 	vector_for_each(row, &profile->rows) {
@@ -74,7 +92,7 @@ static void write_meta(const struct export_job *job, struct json *json)
 		json_string(json, "CPUName", header->cpu_description);
 	if (header->cpus_online)
 		json_unsigned(json, "logicalCPUs", header->cpus_online);
-	firefox_constant_column(json, "markerSchema", "", 0);
+	firefox_write_marker_schema(job, json);
 	write_categories(json);
 	json_end_object(json);
 }

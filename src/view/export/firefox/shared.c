@@ -296,7 +296,9 @@ struct error *firefox_write_shared(const struct export_job *job, struct json *js
 				   uint32_t *row_stacks)
 {
 	CLEANUP(shared_deinit) struct shared shared = { job->profile, .name = OUTPUT_TO_MEMORY };
+	uint32_t first;
 
+	TRY_ALLOC(!firefox_has_stalls(job) || add_string(&shared, FIREFOX_STALL, &first));
 	TRY(add_stacks(&shared));
 	json_begin_array(json, "libs");
 	vector_for_each(object, &job->profile->objects)

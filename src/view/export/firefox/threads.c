@@ -48,6 +48,7 @@ struct threads {
 	struct map process_turns; /* by process: which use of its pid it is, plus one */
 	struct map main_threads; /* by the same: the processes that have one */
 	struct output name;
+	struct wait_list waits;
 };
 
 static void threads_deinit(struct threads *threads)
@@ -63,6 +64,7 @@ static void threads_deinit(struct threads *threads)
 	map_deinit(&threads->process_turns);
 	map_deinit(&threads->main_threads);
 	output_deinit(&threads->name);
+	wait_list_deinit(&threads->waits);
 }
 
 static struct error *add_track(struct threads *threads, const struct profile_label *label,
@@ -121,25 +123,6 @@ static struct error *sort_into_tracks(struct threads *threads)
 	return NULL;
 }
 
-/* Exact, and far cheaper than printing a double. */
-static void write_milliseconds(struct json *json, const char *key, uint64_t nanoseconds)
-{
-	json_unsigned(json, key, nanoseconds / NS_PER_MS);
-	output_char(json->output, '.');
-	output_zero_padded(json->output, nanoseconds % NS_PER_MS, 6);
-}
-
-/* Times count from the first sample. */
-static void write_time(const struct threads *threads, const char *key, uint64_t time)
-{
-	uint64_t start = threads->profile->samples.items[0].time;
-
-	if (time == TIME_NEVER && key)
-		json_null(threads->json, key);
-	else
-		write_milliseconds(threads->json, key, time - MIN(time, start));
-}
-
 static void write_lifetimes(const struct threads *threads, const struct profile_label *label)
 {
 	bool has_times = export_has_times(threads->job);
@@ -150,14 +133,14 @@ static void write_lifetimes(const struct threads *threads, const struct profile_
 		start = timeline_image(timeline, label->image)->start;
 		end = timeline_image(timeline, label->image)->end;
 	}
-	write_time(threads, "processStartupTime", start);
-	write_time(threads, "processShutdownTime", end);
+	firefox_write_time(threads->profile, threads->json, "processStartupTime", start);
+	firefox_write_time(threads->profile, threads->json, "processShutdownTime", end);
 	if (has_times && label->task != PROFILE_NONE) {
 		start = MAX(start, timeline_task(timeline, label->task)->start);
 		end = MIN(end, timeline_task(timeline, label->task)->end);
 	}
-	write_time(threads, "registerTime", start);
-	write_time(threads, "unregisterTime", end);
+	firefox_write_time(threads->profile, threads->json, "registerTime", start);
+	firefox_write_time(threads->profile, threads->json, "unregisterTime", end);
 }
 
 static void write_id(struct json *json, const char *key, int32_t id, uint64_t turn)
@@ -230,7 +213,7 @@ static void write_weights(const struct threads *threads, const struct track *tra
 			periods ? sample->weight : export_sample_count(threads->job, sample);
 
 		if (unit == UNIT_NANOSECONDS)
-			write_milliseconds(json, NULL, weight);
+			firefox_write_milliseconds(json, NULL, weight);
 		else
 			json_unsigned(json, NULL, weight);
 	}
@@ -251,9 +234,9 @@ static void write_samples(const struct threads *threads, const struct track *tra
 	json_begin_array(json, "time");
 	for (size_t i = 0; i < track->count; i++) {
 		if (export_has_times(threads->job))
-			write_time(threads, NULL, samples[indexes[i]].time);
+			firefox_write_time(threads->profile, threads->json, NULL, samples[indexes[i]].time);
 		else
-			write_milliseconds(json, NULL, indexes[i] * threads->interval);
+			firefox_write_milliseconds(json, NULL, indexes[i] * threads->interval);
 	}
 	json_end_array(json);
 	write_weights(threads, track);
@@ -263,8 +246,6 @@ static void write_samples(const struct threads *threads, const struct track *tra
 
 static struct error *write_track(struct threads *threads, const struct track *track)
 {
-	static const char *const marker_columns[] = { "data",	 "name",  "startTime",
-						      "endTime", "phase", "category" };
 	struct json *json = threads->json;
 
 	json_begin_object(json, NULL);
@@ -273,11 +254,11 @@ static struct error *write_track(struct threads *threads, const struct track *tr
 	write_lifetimes(threads, track->label);
 	firefox_constant_column(json, "pausedRanges", "", 0);
 	write_samples(threads, track);
-	json_begin_object(json, "markers");
-	for (size_t i = 0; i < ARRAY_SIZE(marker_columns); i++)
-		firefox_constant_column(json, marker_columns[i], "", 0);
-	json_unsigned(json, "length", 0);
-	json_end_object(json);
+	TRY(firefox_write_markers(&(struct firefox_track){ threads->profile,
+							   threads->by_track + track->first,
+							   track->count, threads->row_stacks,
+							   &threads->waits },
+				  json));
 	json_end_object(json);
 	return NULL;
 }
@@ -302,6 +283,8 @@ struct error *firefox_write_threads(const struct export_job *job, struct json *j
 	for (uint32_t event = 0; event < job->profile->events.count; event++)
 		TRY_ALLOC(vector_push(&threads.weighs_periods, export_weighs_periods(job, event)));
 	TRY(sort_into_tracks(&threads));
+	if (firefox_has_stalls(job))
+		TRY(wait_list_init(&threads.waits, job->analysis, &(struct wait_options){ 0 }));
 	json_begin_array(json, "threads");
 	vector_for_each(track, &threads.tracks)
 		TRY(write_track(&threads, track));
