@@ -127,6 +127,7 @@ def test_wakers_can_be_left_out(handover):
     assert "names no wakers" in perfline("waits").stderr
 
 
+@pytest.mark.slow
 @needs_root
 def test_attached_and_in_pieces(has_wakers, handover):
     flags = ("--off-cpu", "--keep", "1h", "--switch-output=signal", "-o", "kept")
@@ -148,6 +149,7 @@ def test_attached_and_in_pieces(has_wakers, handover):
     assert count("kept") > count(max(Path("kept").glob("*.data*"))) > 0
 
 
+@pytest.mark.slow
 @needs_root
 def test_a_waker_that_is_not_recorded_is_outside(has_wakers, handover):
     os.mkfifo("fifo")
@@ -169,6 +171,7 @@ def test_in_a_pid_namespace(has_wakers, handover):
     assert len(woken_from(waits_in("want"), "hold")) == 1
 
 
+@pytest.mark.slow
 @needs_root
 def test_a_loss_invents_no_wait(has_wakers, handover):
     """While the recorder is stopped, the threads wake many times unseen."""

@@ -34,7 +34,8 @@ static void write_frame(const struct profile *profile, uint32_t frame, bool with
 static void write_function(const struct wait_list *list, const struct profile_row *row,
 			   bool with_line, struct output *output)
 {
-	write_frame(list->profile, row->frames[wait_rules_site(&list->rules, row)], with_line, output);
+	write_frame(list->profile, row->frames[wait_rules_site(&list->rules, row)], with_line,
+		    output);
 }
 
 static void write_site(const struct wait_list *list, const struct wait *wait, struct output *output)
@@ -99,8 +100,9 @@ static void print_wake_up(const struct wait_list *list, const struct wait *wait,
 	if (waker->kind == WAKER_UNKNOWN) {
 		if (wait->is_open || wait->kind != WAIT_CPU)
 			output_string(output,
-				      wait->is_open ? "  It still waited when the recording ended.\n"
-						    : "  Its waker is unknown.\n");
+				      wait->is_open
+					      ? "  It still waited when the recording ended.\n"
+					      : "  Its waker is unknown.\n");
 		return;
 	}
 	output_string(output, waker->kind == WAKER_EXIT ? "  It was woken by the exit of "
@@ -132,7 +134,9 @@ static void print_wait(const struct wait_list *list, const struct wait *wait, bo
 static void print_meanwhile(const struct wait_list *list, const struct wait_link *link,
 			    bool is_whole, struct output *output)
 {
-	struct text_column columns[] = { { .width = 13 }, { 0 }, { .left = true }, { .left = true } };
+	struct text_column columns[] = {
+		{ .width = 13 }, { 0 }, { .left = true }, { .left = true }
+	};
 	struct text_table table = TEXT_TABLE(columns);
 	size_t shown = is_whole ? link->meanwhile.count : MIN(link->meanwhile.count, OCCUPATIONS);
 

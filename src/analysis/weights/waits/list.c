@@ -238,7 +238,8 @@ static struct error *classify(struct wait_list *list)
 	}
 	vector_for_each(wait, &list->waits) {
 		assert(verdicts.items);
-		const struct wait_verdict *verdict = &verdicts.items[wait->row - profile->rows.items];
+		const struct wait_verdict *verdict =
+			&verdicts.items[wait->row - profile->rows.items];
 		const struct map_entry *loop = map_find(&loops, wait->task);
 
 		wait->kind = verdict->kind;
@@ -247,8 +248,9 @@ static struct error *classify(struct wait_list *list)
 				 loop->value > verdict->depth);
 		/* Nothing shows whom a task wakes as it ends, so an exit counts only where one was
 		 * awaited. And a slow one looks like a waker outside. */
-		if (wait->kind == WAIT_CHILD ? wait->waker.kind == WAKER_OUTSIDE && !wait->waker.time
-					     : wait->waker.kind == WAKER_EXIT)
+		if (wait->kind == WAIT_CHILD
+			    ? wait->waker.kind == WAKER_OUTSIDE && !wait->waker.time
+			    : wait->waker.kind == WAKER_EXIT)
 			wait->waker = unknown_waker();
 		if (wait->waker.kind == WAKER_THREAD && wait->waker.stack)
 			find_earlier_stack(list, &wait->waker);
@@ -285,8 +287,8 @@ static struct error *add_notices(struct listing *listing)
 	}
 	double percent = stackless ? percent_of(stackless, total) : 0;
 
-	if (count && (listing->selection.waiting.lacks_stacks ||
-		      percent >= LEAST_PERCENT_WITHOUT_STACK))
+	if (count &&
+	    (listing->selection.waiting.lacks_stacks || percent >= LEAST_PERCENT_WITHOUT_STACK))
 		TRY_ALLOC(notices_add(
 			&list->notices,
 			listing->selection.waiting.lacks_stacks

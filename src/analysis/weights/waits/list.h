@@ -47,7 +47,8 @@ struct wait_options {
 
 /* All zeros is an empty list. It needs the analysis for as long as it lives. */
 struct wait_list {
-	struct profile *profile; /* has the rows, with inlined frames and lines. Ignore its weights. */
+	struct profile
+		*profile; /* has the rows, with inlined frames and lines. Ignore its weights. */
 	VECTOR(const struct wait *) chosen; /* by the options, longest first, idle ones too */
 	/* Whatever the options. Both are by task, and then by time. */
 	VECTOR(struct wait) waits;
