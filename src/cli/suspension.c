@@ -54,3 +54,13 @@ void suspension_release(void)
 		sigaction(suspending_signals[i], &previous_actions[i], NULL);
 	guarded = NULL;
 }
+
+void suspension_put_off(bool is_put_off)
+{
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	for (size_t i = 0; i < ARRAY_SIZE(suspending_signals); i++)
+		sigaddset(&signals, suspending_signals[i]);
+	pthread_sigmask(is_put_off ? SIG_BLOCK : SIG_UNBLOCK, &signals, NULL);
+}

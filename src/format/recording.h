@@ -68,6 +68,7 @@ enum part_kind {
 	PART_RECORDER = 4, /* how it was recorded, and what the recorder could not do */
 	PART_MISSED = 5, /* what the samples miss, and where records are missing */
 	PART_PIECE = 6, /* steps of the time of day, and what joins a piece to the one before */
+	PART_LOCKS = 9, /* who held the mutexes that threads waited for */
 	PART_NAME_GAPS = 11, /* why the stored names may lack something */
 };
 

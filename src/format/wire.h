@@ -72,6 +72,9 @@ enum wire_misc {
 	WIRE_MISC_LOST_BY_FILTER = 1 << 15,
 	/* Ours, on a record that is no sample: it was made from /proc, after a loss. */
 	WIRE_MISC_AFTER_LOSS = 1 << 8,
+	/* Ours, on a sample: its thread was asleep or stopped, and was read from outside. */
+	WIRE_MISC_STILL = 1 << 6,
+	WIRE_MISC_INFERRED = 1 << 7, /* the frame pointer of such a one was found by a scan */
 	/* Ours: an enum stack_end, in bits that the kernel leaves free. */
 	WIRE_MISC_STACK_END_SHIFT = 8,
 	WIRE_MISC_STACK_END_MASK = 15 << 8,

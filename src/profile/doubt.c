@@ -58,7 +58,15 @@ static const struct cut_reason cut_reasons[STACK_END_COUNT] = {
 	[STACK_END_NO_FILE] = { "they end in code whose file is missing or is not the recorded one",
 				"give a directory with a copy as --symfs, or let perfline record "
 				"unwind" },
+	[STACK_END_NO_REGISTER] = { "a register is needed that /proc does not give of a sleeping "
+				    "thread",
+				    "record as root, from before the wait begins" },
 };
+
+const char *doubt_cause_of_cut(enum stack_end end)
+{
+	return cut_reasons[end].cause;
+}
 
 static const struct {
 	const char *name;

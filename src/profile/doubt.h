@@ -56,3 +56,6 @@ MUST_USE struct error *doubts_add_notices(const struct profile *profile, const c
 					  struct notices *notices);
 /* As the member "doubt" of the open object. */
 void doubts_to_json(const struct doubts *doubts, struct json *json);
+
+/* Why a stack with that end is cut short. NULL if it is not. */
+const char *doubt_cause_of_cut(enum stack_end end);

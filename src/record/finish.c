@@ -128,6 +128,8 @@ static uint64_t stop_sampling(struct recorder *recorder)
 {
 	bool may_have_lost = false;
 
+	if (recorder->sleepers)
+		sleepers_stop(recorder->sleepers);
 	counters_stop(&recorder->counters);
 	drain_destroy(TAKE(recorder->drain));
 	recorder->part.end_time =
@@ -273,5 +275,7 @@ struct error *recorder_wait(struct recorder *recorder)
 				   &recorder->notices));
 	TRY_ALLOC(destination_add_notices(&recorder->destination, &recorder->notices));
 	TRY_ALLOC(python_reader_add_notices(&recorder->python, &recorder->notices));
+	if (recorder->sleepers)
+		TRY(sleepers_finish(recorder->sleepers, &recorder->notices));
 	return destination_close(&recorder->destination);
 }

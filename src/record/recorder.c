@@ -79,6 +79,8 @@ struct error *recorder_create(const struct recorder_options *options, struct rec
 void recorder_destroy(struct recorder *recorder)
 {
 	python_reader_stop(&recorder->python);
+	if (recorder->sleepers)
+		sleepers_stop(recorder->sleepers);
 	if (recorder->drain)
 		drain_destroy(recorder->drain);
 	sampler_deinit(&recorder->sampler);
@@ -88,6 +90,8 @@ void recorder_destroy(struct recorder *recorder)
 	workload_deinit(&recorder->workload);
 	own_cgroup_remove(&recorder->cgroup);
 	pipeline_deinit(&recorder->pipeline);
+	if (recorder->sleepers)
+		sleepers_destroy(recorder->sleepers);
 	counters_deinit(&recorder->counters);
 	python_reader_deinit(&recorder->python);
 	queue_deinit(&recorder->queue);
@@ -129,6 +133,7 @@ struct error *recorder_set_parts(struct recorder *recorder)
 void recorder_note_sampling(struct recorder *recorder, uint64_t time)
 {
 	recorder->sampling_since = time;
+	recorder->pipeline.blocked.sampling_since = time;
 	recorder->part.start_time = recorder_record_time(recorder, time);
 }
 

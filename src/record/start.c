@@ -90,6 +90,11 @@ static struct error *start_threads(struct start *start)
 	TRY(rings_open(&recorder->rings, &recorder->plan));
 	TRY(drain_start(&recorder->rings, &recorder->queue, recorder->options.path,
 			&recorder->drain));
+	if (plan_reads_sleepers(&recorder->plan)) {
+		TRY(sleepers_start(&recorder->plan, &recorder->rings, &recorder->queue,
+				   &recorder->sleepers));
+		recorder->python.listener = sleepers_python(recorder->sleepers);
+	}
 	start->sideband = (struct sideband){ recorder->drain, &recorder->queue };
 	return pipeline_start(&recorder->pipeline, &recorder->queue, recorder->wakeup_fd);
 }
@@ -102,6 +107,8 @@ static struct error *cover_tasks(struct start *start)
 	TRY_ALLOC(drain_list_threads(recorder->drain, &ours));
 	TRY_ALLOC(vector_push(&ours, helper_thread_tid(&recorder->pipeline.helper)));
 	TRY_ALLOC(vector_push(&ours, recorder->workload.pid));
+	if (recorder->sleepers)
+		TRY_ALLOC(vector_push(&ours, sleepers_tid(recorder->sleepers)));
 	TRY(attach_cover(&start->attach, &start->sideband, &ours, &recorder->notices));
 	TRY(attach_tell_children(&start->attach, &start->sideband, &recorder->notices));
 	drain_expect_tasks(recorder->drain, start->attach.covered.count);
@@ -230,6 +237,7 @@ static struct error *open_pipeline(struct start *start)
 		.destination = &recorder->destination,
 		.header = &recorder->header,
 		.python_source = start->python_source,
+		.sleepers = recorder->sleepers,
 		.watched = &start->attach.partial,
 		.in_own_cgroup = recorder->sampler.command_cgroup >= 0,
 		.counters = &recorder->counters,
@@ -297,6 +305,10 @@ struct error *recorder_start(struct recorder *recorder)
 	TRY(sampler_describe(&recorder->sampler, false, &recorder->kernel_schema));
 	TRY(describe_the_past(&start));
 	TRY(open_pipeline(&start));
+	if (!recorder->options.delay)
+		recorder->pipeline.blocked.sampling_since = recorder->start_time;
+	if (recorder->sleepers)
+		sleepers_begin(recorder->sleepers, &recorder->kernel_schema);
 	TRY(release_command(recorder));
 	if (recorder->scope.kind == SCOPE_COMMAND)
 		recorder->start_time = record_clock_now(recorder->plan.clock_offset);

@@ -23,6 +23,7 @@ struct recorder {
 	struct python_reader python;
 	struct queue queue;
 	struct drain *drain;
+	struct sleepers *sleepers; /* NULL unless the plan reads them */
 	struct pipeline pipeline;
 	struct schema kernel_schema;
 	struct schema file_schema;

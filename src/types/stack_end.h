@@ -14,6 +14,7 @@ enum stack_end {
 	STACK_END_NO_COPY, /* the kernel could not copy the stack, as inside execve or exit */
 	STACK_END_OTHER_STACK, /* it goes on in another stack, as below a handler on sigaltstack */
 	STACK_END_NO_FILE, /* in code whose file, and so its tables, could not be had */
+	STACK_END_NO_REGISTER, /* of a sleeping thread, for want of one that /proc does not give */
 	STACK_END_COUNT,
 };
 

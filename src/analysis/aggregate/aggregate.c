@@ -3,6 +3,7 @@
 #include "analysis/aggregate/joining.h"
 #include "analysis/file/selection.h"
 #include "analysis/weights/unsampled.h"
+#include "analysis/weights/wait_coverage.h"
 #include "format/parts/recorder.h"
 #include "symbols/runtime/functions.h"
 
@@ -15,6 +16,7 @@ struct aggregation {
 	struct tally_plan plan;
 	struct selection selection;
 	uint64_t spans_read;
+	struct wait_coverage coverage;
 	struct missed_words unsampled;
 	struct resolver *span_resolver;
 	struct tally tallies[WORKERS_MAX];
@@ -171,6 +173,7 @@ static struct error *read_span(void *context, const struct span *span)
 	/* Shares are of the kind of time that was asked for. */
 	if (!time_spent_counts(options->filter.time_spent, span->activity))
 		return NULL;
+	wait_coverage_add(&reading->coverage, span);
 	resolver_sample(reading->span_resolver, &sample, &resolved);
 	/* Only its stack tells who owns a wait. */
 	if ((options->stacks || is_wait) && !options->no_names && span->has_stack)
@@ -283,13 +286,9 @@ static struct error *describe_waits(const struct aggregation *reading, struct pr
 			notices_add(&profile->notices, "Record with a larger -m.",
 				    "the time of threads that ran while records were lost is left "
 				    "out, and waits across a loss may hide some running"));
-	if (waiting->lacks_stacks && time_spent != TIME_SPENT_CPU)
-		TRY_ALLOC(notices_add(
-			&profile->notices,
-			"For their stacks, record with --off-cpu as root, or with "
-			"kernel.perf_event_paranoid at 1.",
-			"waits have durations but no stacks: a context switch happens in "
-			"the kernel, which was not sampled"));
+	if (time_spent != TIME_SPENT_CPU)
+		TRY_ALLOC(wait_coverage_add_notices(&reading->coverage, reading->analysis, waiting,
+						    &profile->notices));
 	return NULL;
 }
 

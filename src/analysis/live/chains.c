@@ -188,6 +188,8 @@ struct error *chain_maker_unwind(struct chain_maker *maker, struct resolver *res
 
 	TRY(resolver_next_stack(resolver, resolved, history, stepper));
 	TRY(find_user_part(maker, resolver, resolved));
+	if (user->unwound && user->unwound->is_inferred)
+		sample->misc |= WIRE_MISC_INFERRED;
 	if (runtime)
 		TRY(runtimes_add_frames(runtime, user));
 

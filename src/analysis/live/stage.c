@@ -10,6 +10,7 @@
 #include "analysis/live/runtimes/runtimes.h"
 #include "analysis/live/shared_memory.h"
 #include "analysis/live/stamps.h"
+#include "analysis/live/still.h"
 #include "analysis/live/sweep.h"
 #include "base/percent.h"
 #include "format/write/encode.h"
@@ -43,6 +44,7 @@ struct live_stage {
 	struct model model;
 	struct resolver *resolver;
 	struct record_queue queue;
+	struct map stills; /* by the position of the record that holds each one's place in it */
 	struct argument_reader arguments;
 	struct chain_maker chains;
 	struct runtimes runtimes;
@@ -100,6 +102,9 @@ void live_stage_destroy(struct live_stage *stage)
 	memory_sharers_deinit(&stage->sharers);
 	argument_reader_deinit(&stage->arguments);
 	record_queue_deinit(&stage->queue);
+	map_for_each(entry, &stage->stills)
+		free(entry->pointer);
+	map_deinit(&stage->stills);
 	model_deinit(&stage->model);
 	vector_deinit(&stage->consumers);
 	free(stage);
@@ -164,6 +169,27 @@ struct error *live_stage_push(struct live_stage *stage, const struct live_block 
 {
 	TRY(record_queue_push(&stage->queue, stage->options.schema, block, on_arrival, stage));
 	return argument_reader_read(&stage->arguments);
+}
+
+static struct sample bare_sample_of(const struct still *still)
+{
+	return (struct sample){ still->origin, WIRE_MISC_USER | WIRE_MISC_STILL, still->ip,
+				.period = 1 };
+}
+
+struct error *live_stage_push_still(struct live_stage *stage, const struct still *still)
+{
+	CLEANUP(output_deinit) struct output bytes = OUTPUT_TO_MEMORY;
+	const struct sample sample = bare_sample_of(still);
+	AUTO_FREE struct still *copy = malloc(still_size(still));
+
+	TRY_ALLOC(copy && sample_encode(&bytes, &sample));
+	TRY(output_flush(&bytes));
+	TRY_ALLOC(map_set_pointer(&stage->stills, stage->queue.position + 1, copy));
+	memcpy(TAKE(copy), still, still_size(still));
+	return record_queue_push(&stage->queue, stage->options.schema,
+				 &(struct live_block){ bytes.bytes, bytes.size }, on_arrival,
+				 stage);
 }
 
 static void note_exit(struct live_stage *stage, const struct record *record)
@@ -303,6 +329,59 @@ static bool is_stray(struct live_stage *stage, const struct sample *sample)
 	       origin->time < stage->first_exec + 20 * NS_PER_MS;
 }
 
+static struct error *hand_on(struct live_stage *stage, struct live_sample *live)
+{
+	struct resolved_sample *resolved = &live->resolved;
+	const struct sample *sample = resolved->sample;
+
+	/* From the new callchain, so that consumers see the stack that a file's reader will. */
+	TRY(resolver_stack(stage->resolver, resolved, 0));
+	stage->totals.samples++;
+	/* A still's copy is not the size that the user chooses. */
+	if (!(sample->misc & WIRE_MISC_STILL)) {
+		stage->totals.stack_ends[resolved->stack_end]++;
+		if (resolved->stack_end == STACK_END_COPY_EXHAUSTED)
+			stage->copy_size = sample->origin.event->attr.sample_stack_user;
+	}
+	TELL_CONSUMERS(stage, sample, &stage->model, live);
+	return NULL;
+}
+
+/* It is unwound as if its event copied stacks, and is then written as the event really is. */
+static struct error *take_still(struct live_stage *stage, const struct still *still)
+{
+	CLEANUP(output_deinit) struct output bytes = OUTPUT_TO_MEMORY;
+	struct sample sample = bare_sample_of(still);
+	struct event copying = *still->origin.event;
+	struct raw_record raw;
+	struct live_sample live = { .raw = &raw };
+
+	copying.attr.sample_type |= WIRE_SAMPLE_REGS_USER | WIRE_SAMPLE_STACK_USER;
+	copying.attr.sample_regs_user = still->register_mask;
+	copying.attr.sample_stack_user = still->stack_limit;
+	sample.origin.event = &copying;
+	sample.regs_abi = still->regs_abi;
+	sample.regs = still->registers;
+	sample.stack = still->bytes;
+	sample.stack_size = still->stack_size;
+	TRY(find_task(stage, &sample, &live.resolved));
+	stage->chains.user.still = still;
+	struct error *error = make_chain(stage, runtimes_find(&stage->runtimes, &live.resolved),
+					 &live.resolved, &sample);
+
+	stage->chains.user.still = NULL;
+	TRY(error);
+	sample.origin.event = still->origin.event;
+	TRY_ALLOC(sample_encode(&bytes, &sample));
+	TRY(output_flush(&bytes));
+	struct record_walk walk = { (const uint8_t *)bytes.bytes,
+				    (const uint8_t *)bytes.bytes + bytes.size };
+
+	live.unwound =
+		!stage->options.keep_raw_stacks && attr_copies_stacks(&sample.origin.event->attr);
+	return record_walk_next(&walk, &raw) ? hand_on(stage, &live) : NULL;
+}
+
 static struct error *take_sample(struct live_stage *stage, const struct raw_record *raw)
 {
 	struct live_sample live = { .raw = raw };
@@ -326,14 +405,7 @@ static struct error *take_sample(struct live_stage *stage, const struct raw_reco
 	live.unwound = runtime || (!stage->options.keep_raw_stacks && attr_copies_stacks(attr));
 	if (live.unwound)
 		TRY(make_chain(stage, runtime, resolved, &sample));
-	/* From the new callchain, so that consumers see the stack that a file's reader will. */
-	TRY(resolver_stack(stage->resolver, resolved, 0));
-	stage->totals.samples++;
-	stage->totals.stack_ends[resolved->stack_end]++;
-	if (resolved->stack_end == STACK_END_COPY_EXHAUSTED)
-		stage->copy_size = sample.origin.event->attr.sample_stack_user;
-	TELL_CONSUMERS(stage, sample, &stage->model, &live);
-	return NULL;
+	return hand_on(stage, &live);
 }
 
 static struct error *mend_before(struct live_stage *stage, const struct raw_record *next)
@@ -362,7 +434,14 @@ static struct error *in_its_turn(void *context, const struct raw_record *raw)
 
 	if (stage->mender.mend)
 		TRY(mend_before(stage, raw));
-	return raw->type == WIRE_RECORD_SAMPLE ? take_sample(stage, raw) : take_record(stage, raw);
+	if (raw->type != WIRE_RECORD_SAMPLE)
+		return take_record(stage, raw);
+	if (LIKELY(!(raw->misc & WIRE_MISC_STILL)))
+		return take_sample(stage, raw);
+	AUTO_FREE struct still *still = map_pointer(&stage->stills, raw->position);
+
+	map_remove(&stage->stills, raw->position);
+	return still ? take_still(stage, still) : take_sample(stage, raw);
 }
 
 static struct error *release_until(struct live_stage *stage, uint64_t time)

@@ -24,7 +24,7 @@ void live_describe_output(struct event_attr *attr);
 
 struct live_sample {
 	struct resolved_sample resolved; /* with its stack */
-	const struct raw_record *raw; /* as the kernel wrote it */
+	const struct raw_record *raw; /* as the kernel wrote it, or would have written a still */
 	bool unwound; /* the resolved sample has another callchain than `raw`, and no copy */
 };
 
@@ -74,6 +74,7 @@ struct live_block {
 };
 
 struct live_stage;
+struct still;
 
 MUST_USE struct error *live_stage_create(const struct live_stage_options *options,
 					 struct live_stage **stage);
@@ -88,6 +89,9 @@ const struct model *live_stage_model(const struct live_stage *stage);
  * it is drained. All else waits for the round. Records with time 0, as from /proc, go first and
  * keep their order: push them before the first round ends. */
 MUST_USE struct error *live_stage_push(struct live_stage *stage, const struct live_block *block);
+
+/* Likewise for a still, of which it takes a copy. Its event must have callchains. */
+MUST_USE struct error *live_stage_push_still(struct live_stage *stage, const struct still *still);
 
 /* Says that every ring has been drained once more. What is no later than the latest record of the
  * round before goes to the consumers. Call it also when nothing came. */

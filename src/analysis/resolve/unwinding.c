@@ -4,6 +4,7 @@
 #include "symbols/cfi/cfi.h"
 #include "symbols/code.h"
 #include "unwind/chain.h"
+#include "unwind/scan.h"
 
 enum {
 	/* The cache starts anew past this, so that a long run stays small. */
@@ -228,6 +229,32 @@ static struct call_site find_call(void *context, uint64_t address)
 	return (struct call_site){ value & 1, value >> 1 & 1, (int32_t)(value >> 32) };
 }
 
+static bool find_bounds(void *context, uint64_t address, uint64_t *start, uint64_t *size)
+{
+	const struct recent_mapping *mapping = find_mapping(context, address);
+
+	if (!mapping || !mapping->key ||
+	    !cfi_function_bounds(mapping->object, address - mapping->start + mapping->offset, start,
+				 size))
+		return false;
+	*start += mapping->start - mapping->offset;
+	return true;
+}
+
+static bool read_code(void *context, uint64_t address, void *bytes, size_t size)
+{
+	const struct recent_mapping *mapping = find_mapping(context, address);
+
+	if (!mapping || !mapping->key)
+		return false;
+	struct error *error = object_read_code(
+		mapping->object, address - mapping->start + mapping->offset, bytes, size);
+	bool is_read = !error;
+
+	error_destroy(error);
+	return is_read;
+}
+
 /* The kernel's copy stops at the first page that is not there, and no larger size would help. */
 static bool copy_broke_off(const struct sample *sample, const struct stack_copy *stack)
 {
@@ -368,6 +395,10 @@ static struct error *unwind(struct unwinding *unwinding, const struct sample *sa
 	stack->copy = &unwinding->copy;
 	stack->registers = registers;
 	TRY_ALLOC(walker_run(&walker, registers, &unwinding->frames, &stack->end));
+	if (UNLIKELY(sample->misc & WIRE_MISC_STILL))
+		TRY_ALLOC(walker_scan_for_frame_pointer(
+			&walker, &(struct code_reader){ find_bounds, read_code }, registers,
+			&unwinding->frames, &stack->end, &stack->is_inferred));
 	TRY_ALLOC(follow_chain(unwinding, &walker, sample, &stack->end, &followed));
 	if (lacked_file(unwinding, stack->end))
 		stack->end = STACK_END_NO_FILE;

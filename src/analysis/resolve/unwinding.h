@@ -21,6 +21,7 @@ struct unwound_stack {
 	/* Those of the leaf, and what was walked. Both NULL if there is no unwinder. */
 	const struct registers *registers;
 	const struct stack_copy *copy;
+	bool is_inferred; /* see unwind/scan.h */
 };
 
 /* How many entries of the callchain come before the mark of the user's part. */

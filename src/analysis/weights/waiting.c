@@ -261,6 +261,20 @@ static struct thread *thread_of(struct ledger *ledger, const struct origin *orig
 	return thread;
 }
 
+/* It was read during the wait, whose stack it is unless the kernel gave one. */
+static struct error *take_still(struct ledger *ledger, struct thread *thread,
+				const struct raw_record *raw, uint64_t time)
+{
+	if (thread->state == THREAD_UNSEEN) {
+		begin(ledger, thread, true);
+		if (birth_was_lost(ledger, thread->task))
+			thread->since = time;
+	}
+	return thread->state == THREAD_BLOCKED && !thread->switch_sample.raw.size
+		       ? keep(&thread->switch_sample, raw)
+		       : NULL;
+}
+
 static struct error *take_sample(struct ledger *ledger, const struct raw_record *raw)
 {
 	struct sample sample;
@@ -276,6 +290,8 @@ static struct error *take_sample(struct ledger *ledger, const struct raw_record 
 
 	if (!thread)
 		return NULL;
+	if (sample.misc & WIRE_MISC_STILL)
+		return take_still(ledger, thread, raw, sample.origin.time);
 	TRY(see_running(ledger, thread, sample.origin.time, false));
 	if (event_samples_switches(event))
 		return keep(&thread->switch_sample, raw);

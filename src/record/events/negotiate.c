@@ -113,7 +113,7 @@ static struct error *do_without_privilege(struct plan *plan, const struct refusa
 	const struct planned_event *event = &plan->events.items[refusal->event];
 	const struct event_choice *choice = refused_choice(plan, refusal);
 
-	if (event->role == ROLE_WAITS) {
+	if (event->role == ROLE_WAITS && !plan->waits_denied) {
 		plan->waits_denied = true;
 		return NULL;
 	}
@@ -247,7 +247,11 @@ static struct error *tell_losses(const struct plan *plan, struct notices *notice
 	if (plan->kernel_denied)
 		TRY_ALLOC(notices_add(notices, privilege,
 				      "only user space is sampled: you may not sample the kernel"));
-	if (plan->waits_denied)
+	if (plan->waits_denied && plan_reads_sleepers(plan))
+		TRY_ALLOC(notices_add(notices, privilege,
+				      "waits shorter than about 10 ms have no stacks: a context "
+				      "switch happens in the kernel, which you may not sample"));
+	else if (plan->waits_denied)
 		TRY_ALLOC(
 			notices_add(notices, privilege,
 				    "waits have durations but no stacks: a context switch happens "

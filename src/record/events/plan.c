@@ -193,7 +193,13 @@ static struct error *add_waits(struct plan *plan)
 		.sample_type = WIRE_SAMPLE_PERIOD | plan->options->sample_fields,
 	};
 
-	set_stacks(plan, plan->options->call_graph, 0, &attr);
+	if (!plan->waits_denied) {
+		set_stacks(plan, plan->options->call_graph, 0, &attr);
+	} else {
+		/* It then never fires, and only stands for what is read of sleeping threads. */
+		attr.flags = FLAG(ATTR_EXCLUDE_KERNEL) | FLAG(ATTR_EXCLUDE_HV);
+		set_stacks(plan, CALL_GRAPH_FRAME_POINTERS, 0, &attr);
+	}
 	TRY_ALLOC(add_event(plan, ROLE_WAITS, "context-switches", &attr));
 	return NULL;
 }
@@ -330,7 +336,7 @@ struct error *plan_update(struct plan *plan)
 	plan->events.count = 0;
 	for (size_t index = 0; index < plan->choices.list.count; index++)
 		TRY(add_chosen(plan, index));
-	if (options->off_cpu && !plan->waits_denied)
+	if (options->off_cpu && (!plan->waits_denied || plan_reads_sleepers(plan)))
 		TRY(add_waits(plan));
 	for (size_t index = 0; index < options->extra_event_count; index++)
 		TRY(add_extra(plan, &options->extra_events[index]));
@@ -428,6 +434,17 @@ struct error *plan_init(struct plan *plan, const struct recorder_options *option
 	return plan_update(plan);
 }
 
+struct error *plan_init_idle(struct plan *plan, const struct recorder_options *options,
+			     const struct scope *scope)
+{
+	*plan = (struct plan){ options, scope, .clock_offset = clock_namespace_offset(0) };
+	struct event_attr attr = idle_attr(plan);
+
+	set_tracking(plan, &attr);
+	TRY_ALLOC(add_event(plan, ROLE_TRACKER, "dummy:u", &attr));
+	return NULL;
+}
+
 void plan_deinit(struct plan *plan)
 {
 	vector_deinit(&plan->events);
@@ -489,6 +506,22 @@ struct event_attr plan_ring_holder(const struct plan *plan)
 	return attr;
 }
 
+bool plan_can_read_tasks(const struct plan *plan)
+{
+	return plan_has(plan, CAPABILITY_CLOCK_ID) && plan->scope->proc.fd >= 0 &&
+	       proc_is_our_namespace(&plan->scope->proc);
+}
+
+bool plan_reads_sleepers(const struct plan *plan)
+{
+	const struct recorder_options *options = plan->options;
+
+	return options->off_cpu && options->call_graph != CALL_GRAPH_NONE &&
+	       !options->kernel_callchains &&
+	       (plan->waits_denied || plan->scope->kind != SCOPE_COMMAND || options->delay) &&
+	       plan_can_read_tasks(plan);
+}
+
 uint32_t plan_stack_copy(const struct plan *plan)
 {
 	uint32_t largest = 0;
@@ -517,7 +550,7 @@ uint64_t plan_bytes_per_second(const struct plan *plan)
 		/* A probe on a function can fire a million times a second. */
 		if (event->role == ROLE_EXTRA)
 			rate *= 64;
-		if (attr->sample_period)
+		if (attr->sample_period && !(event->role == ROLE_WAITS && plan->waits_denied))
 			bytes += MIN(rate, UINT32_MAX) *
 				 (ASSUMED_SAMPLE_SIZE + attr->sample_stack_user);
 	}

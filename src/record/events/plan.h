@@ -59,6 +59,9 @@ struct plan {
 /* Both arguments must outlive the plan. Needs plan_deinit() after a failure too. */
 MUST_USE struct error *plan_init(struct plan *plan, const struct recorder_options *options,
 				 const struct scope *scope, struct notices *notices);
+/* Likewise with no event but one that tracks, for one who reads /proc as a recorder would. */
+MUST_USE struct error *plan_init_idle(struct plan *plan, const struct recorder_options *options,
+				      const struct scope *scope);
 void plan_deinit(struct plan *plan);
 /* Derives `events` anew from the other fields. */
 MUST_USE struct error *plan_update(struct plan *plan);
@@ -89,6 +92,10 @@ bool planned_tracking(const struct plan *plan, const struct planned_event *event
 
 /* An event of our own thread that counts nothing, and to whose ring the others can write. */
 struct event_attr plan_ring_holder(const struct plan *plan);
+/* Whether /proc shows the tasks that the records tell of, and what is read there can be dated. */
+bool plan_can_read_tasks(const struct plan *plan);
+/* Whether some waits get their stacks from outside: see record/blocked/sleepers.h. */
+bool plan_reads_sleepers(const struct plan *plan);
 /* The largest copy of the stack that any event takes, or 0. */
 uint32_t plan_stack_copy(const struct plan *plan);
 /* Whether the kernel's addresses can occur in a sample. */

@@ -118,6 +118,10 @@ static struct error *take_batch(struct pipeline *pipeline, struct batch *taken)
 	if (batch->size && pipeline->duplicates.schema)
 		TRY(duplicates_remove(&pipeline->duplicates, batch));
 	take_census(pipeline, batch->bytes, batch->size);
+	if (batch->still_size) {
+		pipeline->samples++;
+		TRY(live_stage_push_still(pipeline->stage, (const struct still *)batch->bytes));
+	}
 	if (batch->size) {
 		struct live_block block = { batch->bytes, batch->size, free };
 
@@ -196,6 +200,10 @@ struct error *pipeline_open(struct pipeline *pipeline, const struct pipeline_opt
 	if (!pipeline->pieces)
 		TRY(accounts_attach(&pipeline->accounts, options->counters, options->command,
 				    pipeline->stage));
+	pipeline->blocked.plan = options->plan;
+	pipeline->blocked.sleepers = options->sleepers;
+	pipeline->blocked.encoder = &pipeline->encoder;
+	TRY(blocked_watch_attach(&pipeline->blocked, pipeline->stage));
 	if (wishes->consumer)
 		TRY(live_stage_add_consumer(pipeline->stage, wishes->consumer));
 	pipeline->last_sync = clock_read(CLOCK_MONOTONIC);
@@ -253,6 +261,7 @@ struct error *pipeline_finish(struct pipeline *pipeline, struct recording_header
 	TRY(live_stage_finish(pipeline->stage));
 	pipeline->samples -= live_stage_take_strays(pipeline->stage);
 	TRY_ALLOC(live_stage_add_notices(pipeline->stage, notices));
+	TRY_ALLOC(notices_add_all(notices, &pipeline->blocked.notices));
 	if (pipeline->pieces) {
 		TRY(piece_writer_finish(pipeline->pieces, header, notices));
 		pipeline->written_bytes = piece_writer_written_bytes(pipeline->pieces);
@@ -282,6 +291,7 @@ void pipeline_deinit(struct pipeline *pipeline)
 	duplicates_deinit(&pipeline->duplicates);
 	migrations_deinit(&pipeline->migrations);
 	rescan_deinit(&pipeline->rescan);
+	blocked_watch_deinit(&pipeline->blocked);
 	accounts_deinit(&pipeline->accounts);
 	output_deinit(&pipeline->missed_part);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "format/write/writer.h"
+#include "record/blocked/watch.h"
 #include "record/helper_thread.h"
 #include "record/output/accounts.h"
 #include "record/output/destination.h"
@@ -24,6 +25,7 @@ struct pipeline_options {
 	struct counters *counters;
 	pid_t command;
 	struct python_source *python_source; /* may be NULL */
+	struct sleepers *sleepers; /* likewise */
 };
 
 /* All zeros is one that has not started. It must not move afterwards. */
@@ -41,6 +43,7 @@ struct pipeline {
 	struct migrations migrations; /* likewise */
 	struct rescan rescan;
 	struct accounts accounts;
+	struct blocked_watch blocked;
 	enum missed_cause missed_cause;
 	struct output missed_part;
 	const struct plan *plan;

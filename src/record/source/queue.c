@@ -48,7 +48,7 @@ static void append(struct queue *queue, struct batch *batch)
 {
 	*(queue->last ? &queue->last->next : &queue->first) = batch;
 	queue->last = batch;
-	queue->bytes += sizeof(*batch) + batch->size;
+	queue->bytes += sizeof(*batch) + batch->size + batch->still_size;
 }
 
 void queue_push(struct queue *queue, struct batch *batch)
@@ -112,7 +112,7 @@ struct batch *queue_take_round(struct queue *queue)
 
 	for (struct batch *batch = first; batch; batch = batch->next) {
 		queue->first = batch->next;
-		queue->bytes -= sizeof(*batch) + batch->size;
+		queue->bytes -= sizeof(*batch) + batch->size + batch->still_size;
 		if (batch->ends_round)
 			batch->next = NULL;
 	}

@@ -19,6 +19,7 @@ struct batch {
 	bool ends_round; /* with it, every ring has been drained once more */
 	uint64_t round_start; /* if so: when that round began */
 	size_t size;
+	size_t still_size; /* if not 0, the bytes are one struct still, and `size` is 0 */
 	_Alignas(uint64_t) uint8_t bytes[];
 };
 

@@ -74,31 +74,18 @@ static struct error *find_threads(struct attach *attach)
 	return NULL;
 }
 
-static struct error *find_process(const struct scope *scope, pid_t id, const char *what, pid_t *pid)
-{
-	struct error *error = proc_process_of(&scope->proc, id, pid);
-
-	if (!error || error->kind != ERROR_NOT_FOUND)
-		return error;
-	error_destroy(error);
-	return error_with_remedy(error_new(ERROR_NOT_FOUND, "there is no %s %d", what, id), "%s",
-				 proc_hides_processes(&scope->proc)
-					 ? "/proc hides other users' processes here: try with sudo."
-					 : "`ps -eT` lists those that run.");
-}
-
 struct error *attach_prepare(struct attach *attach)
 {
 	const struct scope *scope = plan_of(attach)->scope;
 	pid_t pid;
 
 	vector_for_each(id, &scope->pids) {
-		TRY(find_process(scope, *id, "process", &pid));
+		TRY(scope_find_process(scope, *id, "process", &pid));
 		TRY(want_whole(attach, pid));
 	}
 	attach->named_count = attach->whole.count;
 	vector_for_each(tid, &scope->tids) {
-		TRY(find_process(scope, *tid, "thread", &pid));
+		TRY(scope_find_process(scope, *tid, "thread", &pid));
 		TRY(add_pending(attach, pid, *tid));
 		if (!pid_list_has(&attach->partial, pid))
 			TRY_ALLOC(vector_push(&attach->partial, pid));

@@ -174,3 +174,16 @@ bool scope_tasks_have_ended(const struct scope *scope)
 {
 	return all_have_ended(&scope->pids) && all_have_ended(&scope->tids);
 }
+
+struct error *scope_find_process(const struct scope *scope, pid_t id, const char *what, pid_t *pid)
+{
+	struct error *error = proc_process_of(&scope->proc, id, pid);
+
+	if (!error || error->kind != ERROR_NOT_FOUND)
+		return error;
+	error_destroy(error);
+	return error_with_remedy(error_new(ERROR_NOT_FOUND, "there is no %s %d", what, id), "%s",
+				 proc_hides_processes(&scope->proc)
+					 ? "/proc hides other users' processes here: try with sudo."
+					 : "`ps -eT` lists those that run.");
+}

@@ -33,6 +33,10 @@ struct scope {
 MUST_USE struct error *scope_init(struct scope *scope, const struct recorder_options *options);
 void scope_deinit(struct scope *scope);
 
+/* The process of a thread that the user has named, and called `what`. */
+MUST_USE struct error *scope_find_process(const struct scope *scope, pid_t id, const char *what,
+					  pid_t *pid);
+
 /* Whether each of `pids` and `tids` has exited. Its parent need not have reaped it. */
 bool scope_tasks_have_ended(const struct scope *scope);
 

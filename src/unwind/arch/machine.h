@@ -57,6 +57,14 @@ struct machine {
 			       struct frame_rule *rule);
 	/* Puts right a known fault of a system's tables. May be NULL. */
 	void (*mend_rule)(struct frame_rule *rule);
+
+	/* For the scan for a frame pointer. Each may be NULL, the last two only together. */
+	/* How much of the stack a function that begins so takes, below the registers it saves. */
+	uint64_t (*locals_size)(const uint8_t *prologue, size_t size);
+	/* Whether the code may jump into the `length` bytes at `offset` from its start. */
+	bool (*jumps_into)(const uint8_t *code, size_t size, uint64_t offset, uint64_t length);
+	/* Whether CODE_REACH bytes begin with a jump by pointer, as an entry of a PLT does. */
+	bool (*is_linkage_stub)(const uint8_t *code);
 };
 
 extern const struct machine machine_x86_64, machine_x86, machine_aarch64;

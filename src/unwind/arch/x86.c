@@ -162,6 +162,42 @@ static bool rule_from_code_32(const struct code_window *code, bool interrupted,
 	return true;
 }
 
+/* The first `sub $N, %rsp`. Compilers mix other instructions into a prologue. */
+static uint64_t locals_size_64(const uint8_t *prologue, size_t size)
+{
+	for (const uint8_t *at = prologue; at + 4 <= prologue + size; at++) {
+		if (!memcmp(at, "\x48\x83\xec", 3))
+			return at[3];
+		if (!memcmp(at, "\x48\x83\xc4\x80", 4)) /* add $-128, %rsp */
+			return 128;
+		if (!memcmp(at, "\x48\x81\xec", 3) && at + 7 <= prologue + size)
+			return distance_at(at + 3);
+	}
+	return 0;
+}
+
+static bool jumps_into(const uint8_t *code, size_t size, uint64_t offset, uint64_t length)
+{
+	for (size_t at = 0; at + 2 <= size; at++) {
+		bool is_conditional = at && code[at - 1] == 0x0f && code[at] >> 4 == 8;
+
+		if (code[at] == 0xeb && at + 2 + (uint64_t)(int8_t)code[at + 1] == offset)
+			return true;
+		if ((code[at] == 0xe9 || is_conditional) && at + 5 <= size &&
+		    at + 5 + (uint64_t)(int32_t)distance_at(code + at + 1) - offset < length)
+			return true;
+	}
+	return false;
+}
+
+static bool is_linkage_stub(const uint8_t *code)
+{
+	/* After endbr64 or endbr32, and the prefix bnd. */
+	code += memcmp(code, ENDBR, 3) ? 0 : 4;
+	code += code[0] == 0xf2;
+	return code[0] == 0xff && (code[1] >> 3 & 7) == 4;
+}
+
 const struct machine machine_x86_64 = {
 	.word_size = 8,
 	.instruction_pointer = RIP,
@@ -175,6 +211,9 @@ const struct machine machine_x86_64 = {
 	.call_before = call_before,
 	.sequel = sequel,
 	.rule_from_code = rule_from_code_64,
+	.locals_size = locals_size_64,
+	.jumps_into = jumps_into,
+	.is_linkage_stub = is_linkage_stub,
 };
 
 const struct machine machine_x86 = {
@@ -190,4 +229,6 @@ const struct machine machine_x86 = {
 	.call_before = call_before,
 	.sequel = sequel,
 	.rule_from_code = rule_from_code_32,
+	.jumps_into = jumps_into,
+	.is_linkage_stub = is_linkage_stub,
 };

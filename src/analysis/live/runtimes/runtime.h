@@ -37,12 +37,15 @@ MUST_USE bool runtime_image_symbol(const struct runtime_image *image, const char
 MUST_USE bool runtime_image_name_frame(void *image, const struct runtime_frame *frame,
 				       uint64_t *address);
 
+struct still;
+
 /* The user's part of one sample's stack, for a runtime to change. */
 struct runtime_stack {
 	const struct resolved_sample *resolved;
 	/* What the unwinder found, or NULL for a stack that the kernel walked. Its frames match
 	 * `addresses` one for one, unless another runtime of the image came first. */
 	const struct unwound_stack *unwound;
+	const struct still *still; /* what the sample was made of; NULL for one of the kernel's */
 	VECTOR(struct stack_address) addresses; /* leaf first; may be empty */
 	enum stack_end end;
 	/* The runtime may set its own name for the thread, which holds from this sample on. */

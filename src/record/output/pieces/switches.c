@@ -7,6 +7,7 @@
 struct last_switch {
 	struct record record; /* its type is 0 before the first */
 	VECTOR(uint8_t) sample; /* where it last left the CPU; empty once it runs again */
+	bool is_still; /* that sample was read during the wait, and so comes after the record */
 };
 
 static void forget(struct last_switches *switches, uint32_t tid)
@@ -67,6 +68,11 @@ struct error *last_switches_note(struct last_switches *switches, const struct sc
 		    !event_samples_switches(origin.event) || origin.tid <= 0)
 			continue;
 		TRY_ALLOC(thread = thread_for(switches, origin.tid));
+		if (raw.misc & WIRE_MISC_STILL && thread->sample.count)
+			continue;
+		if (!thread->record.type)
+			thread->record.origin = origin;
+		thread->is_still = raw.misc & WIRE_MISC_STILL;
 		thread->sample.count = 0;
 		TRY_ALLOC(vector_append(&thread->sample, raw.bytes, raw.size));
 	}
@@ -122,9 +128,12 @@ struct error *last_switches_carry(struct last_switches *switches, const struct s
 			TRY_ALLOC(vector_push(&dead, (uint32_t)entry->key));
 			continue;
 		}
-		if (thread->sample.count)
+		if (thread->sample.count && !thread->is_still)
 			TRY(carry_sample(thread, schema, resolver, time, names, output));
-		TRY_ALLOC(record_encode(output, &thread->record));
+		if (thread->record.type)
+			TRY_ALLOC(record_encode(output, &thread->record));
+		if (thread->sample.count && thread->is_still)
+			TRY(carry_sample(thread, schema, resolver, time, names, output));
 	}
 	vector_for_each(tid, &dead)
 		forget(switches, *tid);

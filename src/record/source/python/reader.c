@@ -52,6 +52,8 @@ static struct error *follow(struct python_source *source, const struct python_ta
 
 	load_bpf(reader);
 	reader->has_seen_python = true;
+	if (reader->listener)
+		python_targets_add(reader->listener, target);
 	if (!reader->bpf_obstacle)
 		return python_bpf_follow(&reader->bpf, &scope->proc, target);
 

@@ -4,6 +4,7 @@
 
 #include "record/source/python/bpf.h"
 #include "record/source/python/stopper.h"
+#include "record/source/python/targets.h"
 
 struct python_reader {
 	struct python_source source;
@@ -12,6 +13,7 @@ struct python_reader {
 	struct python_bpf bpf;
 	struct error *bpf_obstacle;
 	bool has_seen_python;
+	struct python_targets *listener; /* also hears of each process; may be NULL */
 	struct python_capture *capture; /* with stops */
 	struct stop_permit permit;
 	pthread_mutex_t mutex; /* of the rest */

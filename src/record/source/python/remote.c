@@ -1,6 +1,23 @@
 #include "record/source/python/remote.h"
 
+#include <sys/syscall.h>
 #include <sys/uio.h>
+#include <unistd.h>
+
+enum {
+	/* glibc keeps a thread's list of robust mutexes within its struct pthread. */
+	LARGEST_PTHREAD = 2560
+};
+
+bool remote_find_thread(pid_t tid, struct python_thread *thread)
+{
+	uintptr_t head = 0;
+	size_t size;
+	bool is_found = !syscall(SYS_get_robust_list, tid, &head, &size);
+
+	*thread = (struct python_thread){ head, LARGEST_PTHREAD, (uint32_t)tid };
+	return is_found;
+}
 
 size_t remote_read(pid_t tid, uint64_t address, void *bytes, size_t size)
 {

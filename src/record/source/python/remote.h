@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "runtime/memory.h"
+#include "runtime/python/walk.h"
 
 enum {
 	REMOTE_BLOCK_SIZE = 2048,
@@ -22,3 +22,5 @@ struct remote_memory {
 void remote_memory_reset(struct remote_memory *memory, pid_t tid);
 /* Past the blocks. Gives how many of the bytes could be read, or 0 and errno. */
 size_t remote_read(pid_t tid, uint64_t address, void *bytes, size_t size);
+/* What Python knows a thread by, without stopping it. */
+MUST_USE bool remote_find_thread(pid_t tid, struct python_thread *thread);

@@ -6,12 +6,12 @@
 #include <sched.h>
 #include <stdio.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 
 #include "analysis/live/clock.h"
 #include "base/workers.h"
 #include "record/helper_thread.h"
 #include "record/source/python/remote.h"
+#include "record/source/python/targets.h"
 #include "record/source/python/tracee.h"
 
 /* A thread on another CPU stops sooner than we could sleep and wake. */
@@ -27,9 +27,6 @@ enum {
 	COST_DIVISOR = 10,
 	WITHDRAWAL_WAIT_MS = 5000,
 	THREAD_SLOTS = 1021,
-	PROCESS_SLOTS = 1021,
-	/* glibc keeps a thread's list of robust mutexes within its struct pthread. */
-	LARGEST_PTHREAD = 2560,
 };
 
 struct watched_thread {
@@ -60,9 +57,7 @@ struct stopper {
 	struct stop_permit *permit;
 	struct helper_thread helper;
 	atomic_bool must_end;
-	pthread_mutex_t mutex; /* of the next two */
-	struct python_target targets[PROCESS_SLOTS];
-	struct python_process latest; /* which a new child is likely to share */
+	struct python_targets targets;
 
 	/* The rest is the thread's own. */
 	struct watched_thread threads[THREAD_SLOTS];
@@ -117,17 +112,13 @@ static struct error *read_sleeper(struct stopper *stopper, const struct python_p
 				  const struct origin *origin)
 {
 	struct system_call before = state_of(stopper, origin);
-	uintptr_t head = 0;
-	size_t size;
+	struct python_thread thread;
 
-	if (!is_asleep(&before) || syscall(SYS_get_robust_list, origin->tid, &head, &size))
+	if (!is_asleep(&before) || !remote_find_thread(origin->tid, &thread))
 		return NULL;
 	TRY(python_capture_begin(
 		stopper->capture,
-		&(struct capture_request){ origin->pid,
-					   origin->tid,
-					   process,
-					   { head, LARGEST_PTHREAD, (uint32_t)origin->tid },
+		&(struct capture_request){ origin->pid, origin->tid, process, thread,
 					   &thread_of(stopper, origin->tid)->known_state,
 					   origin->time }));
 	if (strcmp(before.text, state_of(stopper, origin).text) != 0)
@@ -138,14 +129,7 @@ static struct error *read_sleeper(struct stopper *stopper, const struct python_p
 static bool find_process(struct stopper *stopper, const struct origin *origin,
 			 struct python_process *process)
 {
-	{
-		LOCKED(&stopper->mutex);
-		const struct python_target *target =
-			&stopper->targets[(uint32_t)origin->pid % PROCESS_SLOTS];
-
-		*process = target->pid == origin->pid ? target->process : stopper->latest;
-	}
-	return process->runtime &&
+	return python_targets_guess(&stopper->targets, origin->pid, process) &&
 	       python_capture_recognises(stopper->capture, origin->tid, process);
 }
 
@@ -357,7 +341,7 @@ struct error *stopper_start(struct sampler *sampler, const struct schema *schema
 	stopper->capture = capture;
 	stopper->permit = permit;
 	stopper->state_fd = -1;
-	pthread_mutex_init(&stopper->mutex, NULL);
+	pthread_mutex_init(&stopper->targets.mutex, NULL);
 	for (size_t index = 0; index < sampler->rings->list.count; index++)
 		stopper->positions[index] = ring_written(&sampler->rings->list.items[index]);
 	TRY(helper_thread_start(&stopper->helper, "perfline-python", run_stopper, stopper));
@@ -386,7 +370,7 @@ struct error *stopper_destroy(struct stopper *ended)
 	cleanup_close(&stopper->state_fd);
 	vector_deinit(&stopper->samples);
 	vector_deinit(&stopper->pending);
-	pthread_mutex_destroy(&stopper->mutex);
+	pthread_mutex_destroy(&stopper->targets.mutex);
 	/* A thread that is exiting refuses too. */
 	if (stopper->error || stopper->refusals <= 2 + stopper->stops / 100)
 		return stopper->error;
@@ -398,7 +382,5 @@ struct error *stopper_destroy(struct stopper *ended)
 
 void stopper_follow(struct stopper *stopper, const struct python_target *target)
 {
-	LOCKED(&stopper->mutex);
-	stopper->targets[(uint32_t)target->pid % PROCESS_SLOTS] = *target;
-	stopper->latest = target->process;
+	python_targets_add(&stopper->targets, target);
 }

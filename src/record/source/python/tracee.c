@@ -51,6 +51,7 @@ static void take_registers(struct tracee *tracee, bool may_restart)
 	memcpy(tracee->registers, sampled, sizeof(sampled));
 	tracee->thread_pointer = r.fs_base;
 	tracee->stack_pointer = r.rsp;
+	tracee->instruction_pointer = r.rip;
 }
 #else
 static void take_registers(UNUSED struct tracee *tracee, UNUSED bool may_restart)

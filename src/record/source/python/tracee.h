@@ -24,6 +24,7 @@ struct tracee {
 	bool is_in_user_code; /* and not at the end of a system call */
 	uint64_t thread_pointer;
 	uint64_t stack_pointer;
+	uint64_t instruction_pointer;
 	uint64_t registers[PYTHON_STOP_REGISTERS];
 };
 

@@ -4,6 +4,9 @@
 #include "analysis/live/runtimes/python/interleave.h"
 #include "analysis/live/runtimes/python/names.h"
 #include "analysis/live/runtimes/python/source.h"
+#include "analysis/live/still.h"
+#include "proc/sleep.h"
+#include "runtime/python/thread_copy.h"
 #include "symbols/code.h"
 
 enum {
@@ -17,6 +20,7 @@ struct python_recording {
 	struct map files;
 	struct interleaver interleaver;
 	struct unwinding *unwinding; /* for stops */
+	struct python_copier *copier; /* for stills */
 	struct python_doubts doubts;
 };
 
@@ -221,6 +225,47 @@ static struct error *add_snapshot(struct runtime_image *image, struct python_sna
 					     stack);
 }
 
+/* For a still that was made before its process was known to be Python's. Leaves `messages` empty if
+ * the thread has run since. */
+static struct error *copy_late(const struct runtime_image *image, const struct still *still,
+			       struct output *messages)
+{
+	struct python_recording *recording = *image->shared;
+	const struct python_image *python = image->state;
+
+	TRY_ALLOC(recording->copier || (recording->copier = calloc(1, sizeof(*recording->copier))));
+	python_copy_thread(recording->copier, &image->memory, &python->process, image->pid,
+			   still->thread, messages);
+	TRY(output_flush(messages));
+	if (!proc_has_slept_on((struct proc_thread){ image->proc, image->pid, still->origin.tid },
+			       still->turns))
+		messages->size = 0;
+	return NULL;
+}
+
+/* Sets `*frames`, unless there are none, to what lies in the still or in `late`. */
+static struct error *open_still(const struct runtime_image *image, const struct still *still,
+				struct output *late, const struct python_stack **frames)
+{
+	const uint8_t *at = still->bytes + still->stack_size, *end = at + still->python_size;
+	size_t size;
+
+	if (!still->python_size) {
+		TRY(copy_late(image, still, late));
+		if (!late->size)
+			return NULL;
+		at = (const uint8_t *)late->bytes;
+		end = at + late->size;
+	}
+	for (const void *message; (message = python_next_message(&at, end, &size));) {
+		if (at == end)
+			*frames = message;
+		else
+			TRY(python_inbox_add(&image->python_source->inbox, message, size, NULL));
+	}
+	return NULL;
+}
+
 static struct error *add_frames(struct runtime_image *image, struct runtime_stack *stack)
 {
 	struct python_recording *recording = *image->shared;
@@ -234,13 +279,20 @@ static struct error *add_frames(struct runtime_image *image, struct runtime_stac
 		return NULL;
 	TRY(source->collect(source));
 
-	struct python_snapshot *snapshot =
-		python_inbox_find(&source->inbox, sample->origin.tid, sample->origin.time,
-				  !stack->resolved->leaf.in_kernel &&
-					  python_stops_serve(&sample->origin.event->attr));
+	CLEANUP(output_deinit) struct output late = OUTPUT_TO_MEMORY;
+	struct python_snapshot of_still = { 0 }, *snapshot;
 
-	if (snapshot && snapshot->stack->start < image->start)
-		snapshot = NULL;
+	if (stack->still) {
+		TRY(open_still(image, stack->still, &late, &of_still.stack));
+		snapshot = of_still.stack ? &of_still : NULL;
+	} else {
+		snapshot =
+			python_inbox_find(&source->inbox, sample->origin.tid, sample->origin.time,
+					  !stack->resolved->leaf.in_kernel &&
+						  python_stops_serve(&sample->origin.event->attr));
+		if (snapshot && snapshot->stack->start < image->start)
+			snapshot = NULL;
+	}
 	if (snapshot && !snapshot->stack->is_broken) {
 		if (!snapshot->stack->count)
 			return NULL;
@@ -285,6 +337,9 @@ static void destroy_shared(void *shared)
 	interleaver_deinit(&recording->interleaver);
 	if (recording->unwinding)
 		unwinding_destroy(recording->unwinding);
+	if (recording->copier)
+		python_copier_deinit(recording->copier);
+	free(recording->copier);
 	notices_deinit(&recording->doubts.notices);
 	free(recording);
 }

@@ -1,0 +1,146 @@
+#include "proc/sleep.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "proc/reading.h"
+
+enum {
+	STAT_NAME_FIELD = 2,
+	STAT_CPU_FIELD = 39,
+};
+
+struct thread_path {
+	char text[sizeof("-2147483648/task/-2147483648/schedstat")];
+};
+
+static struct thread_path path_of(struct proc_thread thread, const char *name)
+{
+	struct thread_path path;
+
+	snprintf(path.text, sizeof(path.text), "%d/task/%d/%s", thread.pid, thread.tid, name);
+	return path;
+}
+
+static bool read_file(struct proc_thread thread, const char *name, char *text, size_t size)
+{
+	errno = 0;
+	return read_head(thread.proc->fd, path_of(thread, name).text, text, size) > 0;
+}
+
+static bool read_status(struct proc_thread thread, struct output *status)
+{
+	struct error *error = read_whole(thread.proc->fd, path_of(thread, "status").text, status);
+	bool is_read = !error && status->size;
+
+	error_destroy(error);
+	return is_read;
+}
+
+/* How often it has got a CPU. 0 in a kernel that does not count that. */
+static uint64_t count_arrivals(struct proc_thread thread)
+{
+	char text[80];
+	const char *at =
+		read_file(thread, "schedstat", text, sizeof(text)) ? strrchr(text, ' ') : NULL;
+	uint64_t count;
+
+	return at && scan_character(&at, ' ') && scan_number(&at, 10, &count) ? count : 0;
+}
+
+/* How often it has left one, plus 1. Every kernel has that, at several times the cost. */
+static uint64_t count_departures(struct proc_thread thread)
+{
+	CLEANUP(output_deinit) struct output status = OUTPUT_TO_MEMORY;
+	uint64_t freely, by_force;
+
+	if (!read_status(thread, &status))
+		return 0;
+	const char *first = status_field(status.bytes, "voluntary_ctxt_switches");
+	const char *second = status_field(status.bytes, "nonvoluntary_ctxt_switches");
+
+	return first && second && scan_number(&first, 10, &freely) &&
+			       scan_number(&second, 10, &by_force)
+		       ? freely + by_force + 1
+		       : 0;
+}
+
+/* The files of a thread that has none belong to root, which is no refusal to tell of. */
+static bool has_memory(struct proc_thread thread)
+{
+	CLEANUP(output_deinit) struct output status = OUTPUT_TO_MEMORY;
+
+	return read_status(thread, &status) && status_field(status.bytes, "VmSize");
+}
+
+static bool scan_word(const char **at, uint64_t *word)
+{
+	return scan_character(at, ' ') && scan_character(at, '0') && scan_character(at, 'x') &&
+	       scan_number(at, 16, word);
+}
+
+/* "running", "-1 SP IP", or "CALL ARGUMENT... SP IP". */
+static enum sleep_state read_call(struct proc_thread thread, struct proc_sleep *sleep)
+{
+	char text[192];
+	const char *at = text;
+	uint64_t number;
+
+	if (!read_file(thread, "syscall", text, sizeof(text)))
+		return (errno == EACCES || errno == EPERM) && has_memory(thread) ? SLEEP_DENIED
+										 : SLEEP_GONE;
+	bool is_outside = scan_character(&at, '-');
+
+	if (!scan_number(&at, 10, &number))
+		return SLEEP_AWAKE;
+	sleep->call = is_outside ? -1 : (int64_t)number;
+	for (size_t i = 0; !is_outside && i < ARRAY_SIZE(sleep->arguments); i++)
+		if (!scan_word(&at, &sleep->arguments[i]))
+			return SLEEP_GONE;
+	return scan_word(&at, &sleep->sp) && scan_word(&at, &sleep->ip) && sleep->ip ? SLEEP_ASLEEP
+										     : SLEEP_GONE;
+}
+
+enum sleep_state proc_read_sleep(struct proc_thread thread, struct proc_sleep *sleep)
+{
+	*sleep = (struct proc_sleep){ .turns = count_arrivals(thread) ?: count_departures(thread) };
+	return read_call(thread, sleep);
+}
+
+bool proc_has_slept_on(struct proc_thread thread, uint64_t turns)
+{
+	uint64_t arrivals = count_arrivals(thread);
+	struct proc_sleep sleep;
+
+	if (arrivals)
+		return arrivals == turns;
+	/* One that runs now has not left its CPU yet. */
+	return turns && read_call(thread, &sleep) == SLEEP_ASLEEP &&
+	       count_departures(thread) == turns;
+}
+
+uint32_t proc_last_cpu(struct proc_thread thread)
+{
+	char text[1024];
+	const char *at = read_file(thread, "stat", text, sizeof(text)) ? strrchr(text, ')') : NULL;
+	uint64_t cpu;
+
+	for (int field = STAT_NAME_FIELD; at && field < STAT_CPU_FIELD; field++)
+		at = strchr(at + 1, ' ');
+	return at && scan_character(&at, ' ') && scan_number(&at, 10, &cpu) ? (uint32_t)cpu : 0;
+}
+
+pid_t proc_inner_tid(struct proc_thread thread)
+{
+	CLEANUP(output_deinit) struct output status = OUTPUT_TO_MEMORY;
+	pid_t tid = thread.tid;
+
+	if (!read_status(thread, &status))
+		return 0;
+	/* It lists one for each namespace, the innermost last, from Linux 4.1. */
+	const char *at = status_field(status.bytes, "NSpid");
+
+	while (at && scan_pid(&at, &tid) && scan_character(&at, '\t'))
+		continue;
+	return tid;
+}
