@@ -51,9 +51,9 @@ def test_cpu_and_waiting_add_up_to_the_wall_time_of_each_life(naps):
 
 
 @pytest.mark.skipif(os.geteuid() == 0, reason="needs an ordinary user")
-def test_an_ordinary_user_is_told_why_waits_have_no_stacks(naps):
+def test_an_ordinary_user_is_told_why_some_waits_have_no_stacks(naps):
     done = perfline("report", "--stdio", "-i", naps[0])
-    assert "[no stack]" not in done.stdout or "no stacks" in done.stderr
+    assert "[no stack]" not in done.stdout or "has no stack" in done.stderr
 
 
 def test_an_open_wait_grows_in_a_file_that_is_not_finished(can_record):

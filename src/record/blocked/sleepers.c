@@ -1,6 +1,7 @@
 #include "record/blocked/sleepers.h"
 
 #include <poll.h>
+#include <sys/syscall.h>
 
 #include "analysis/live/clock.h"
 #include "base/workers.h"
@@ -56,6 +57,12 @@ static size_t index_of_waits(const struct plan *plan)
 	return index;
 }
 
+/* Its registers may then be those of one program, and its memory that of the next. */
+static bool is_in_execve(const struct proc_sleep *sleep)
+{
+	return sleep->call == SYS_execve || sleep->call == SYS_execveat;
+}
+
 static struct error *read_sleeper(struct sleepers *sleepers, struct proc_thread thread)
 {
 	const struct still *still;
@@ -64,7 +71,7 @@ static struct error *read_sleeper(struct sleepers *sleepers, struct proc_thread 
 
 	if (state == SLEEP_DENIED)
 		TRY_ALLOC(map_insert(&sleepers->denied, (uint32_t)thread.pid));
-	if (state != SLEEP_ASLEEP || !queue_has_room(sleepers->queue))
+	if (state != SLEEP_ASLEEP || is_in_execve(&sleep) || !queue_has_room(sleepers->queue))
 		return NULL;
 	TRY(still_read_asleep(sleepers->reader, thread, &sleep, &still));
 	if (!still)

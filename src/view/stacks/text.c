@@ -120,11 +120,7 @@ static void print_frame(const struct dumped_frame *frame, size_t width, struct o
 	else
 		output_printf(output, "0x%012" PRIx64, frame->address);
 	output_repeat(output, ' ', 2 + width - MIN(width, columns_of(frame)));
-	output_escaped(output, frame->object ?: "[unknown]");
-	if (frame->file) {
-		output_string(output, "  ");
-		output_escaped(output, text_base_name(frame->file));
-	}
+	output_escaped(output, frame->file ? text_base_name(frame->file) : frame->object ?: "[unknown]");
 	if (frame->file && frame->line)
 		output_printf(output, ":%" PRIu32, frame->line);
 	output_string(output, frame->is_inlined ? " (inlined)\n" : "\n");

@@ -211,12 +211,14 @@ TEST(only_a_weak_group_is_taken_apart)
 	assert_int_equal(lab.plan.lacking, 0);
 }
 
-TEST(an_ordinary_user_gets_user_space_and_waits_without_stacks)
+TEST(an_ordinary_user_gets_user_space_and_an_event_for_the_stacks_of_sleepers)
 {
 	LAB({ 601, .paranoid = 2 }, .event = "cpu-clock", .options.off_cpu = true);
 
 	assert_ok(negotiate(&lab));
-	assert_int_equal(lab.plan.events.count, 1);
+	assert_int_equal(lab.plan.events.count, 2);
+	assert_int_equal(lab.plan.events.items[1].role, ROLE_WAITS);
+	assert_true(attr_has(attr_of(&lab, 1), ATTR_EXCLUDE_KERNEL));
 	assert_string_equal(lab.plan.events.items[0].name, "cpu-clock:u");
 	assert_true(attr_has(attr_of(&lab, 0), ATTR_EXCLUDE_CALLCHAIN_KERNEL));
 	assert_true(attr_has(attr_of(&lab, 0), ATTR_CONTEXT_SWITCH));
