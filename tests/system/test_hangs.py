@@ -204,6 +204,17 @@ def test_what_cannot_be_read_is_refused_with_a_remedy(hangs):
     assert "you may not read" in done.stderr and "sudo" in done.stderr
 
 
+def test_a_filter_that_kills_for_reading_memory_is_told_and_not_set_off(
+    can_record, workloads, hangs
+):
+    sandbox = (workloads.build("sandbox", "-DFILTERED=SYS_process_vm_readv"), "kill", PERFLINE)
+    with hung(hangs, "locks") as child:
+        refused = run(*sandbox, "stacks", "-p", child.pid, check=False)
+        recorded = run(*sandbox, "record", "--off-cpu", "-p", child.pid, "--duration", "100ms")
+    assert refused.returncode == 1
+    assert "seccomp" in refused.stderr and "seccomp" in recorded.stderr
+
+
 def test_python_has_its_frames_asleep_and_running():
     with hung(sys.executable, WORKLOADS / "hangs_in_python.py", stdin=subprocess.PIPE) as child:
         threads = by_name(perfline_json("stacks", "-p", child.pid))

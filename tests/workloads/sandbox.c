@@ -1,5 +1,5 @@
 /* sandbox refuse|kill COMMAND...: runs a command as containers and services do, with
- * perf_event_open filtered out. */
+ * perf_event_open filtered out, or the call that -DFILTERED names. */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -10,6 +10,10 @@
 
 #include "burn.h"
 
+#ifndef FILTERED
+#define FILTERED SYS_perf_event_open
+#endif
+
 int main(int count, char **arguments)
 {
 	MUST(count > 2);
@@ -17,7 +21,7 @@ int main(int count, char **arguments)
 		strcmp(arguments[1], "kill") ? SECCOMP_RET_ERRNO | EPERM : SECCOMP_RET_KILL_PROCESS;
 	struct sock_filter steps[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, FILTERED, 0, 1),
 		BPF_STMT(BPF_RET | BPF_K, verdict),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};

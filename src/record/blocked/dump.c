@@ -249,8 +249,7 @@ static struct error *stop_some(struct dumper *dumper, const pid_t *tids, size_t 
 static struct error *read_runners(struct dumper *dumper)
 {
 	const struct pid_list *awake = &dumper->awake;
-	bool may_stop = !dumper->options->no_stops && CAN_STOP_THREADS && awake->count &&
-			!sandbox_forbids_ptrace();
+	bool may_stop = !dumper->options->no_stops && CAN_STOP_THREADS;
 
 	for (size_t at = 0; may_stop && at < awake->count; at += STOPS_AT_ONCE)
 		TRY(stop_some(dumper, awake->items + at,
@@ -258,13 +257,12 @@ static struct error *read_runners(struct dumper *dumper)
 	for (size_t at = 0; !may_stop && at < awake->count; at++)
 		TRY(add_unread(dumper, awake->items[at]));
 	if (dumper->unread && !dumper->options->no_stops)
-		TRY_ALLOC(notices_add(
-			&dumper->dump->notices, "`perfline record -p` samples them without a stop.",
-			"%zu running thread%s could not be stopped: %s", dumper->unread,
-			text_plural(dumper->unread),
-			may_stop	   ? "a debugger is attached, or the kernel was busy for it"
-			: CAN_STOP_THREADS ? "a seccomp filter forbids ptrace"
-					   : "that goes unnoticed only on x86-64"));
+		TRY_ALLOC(notices_add(&dumper->dump->notices,
+				      "`perfline record -p` samples them without a stop.",
+				      "%zu running thread%s could not be stopped: %s",
+				      dumper->unread, text_plural(dumper->unread),
+				      may_stop ? "a debugger is attached, or it got no CPU in 2 s"
+					       : "that goes unnoticed only on x86-64"));
 	return NULL;
 }
 
@@ -280,6 +278,10 @@ struct error *dump_threads(const struct dump_options *options, struct thread_dum
 	dumper->options = options;
 	dumper->dump = dump;
 	dumper->wishes = (struct recorder_options){ .targets.pids = pid };
+	if (sandbox_forbids_ptrace())
+		return error_with_remedy(
+			error_new(ERROR_PERMISSION, "a seccomp filter forbids ptrace"),
+			SANDBOX_PTRACE_REMEDY);
 	TRY(scope_init(&dumper->scope, &dumper->wishes));
 	TRY(plan_init_idle(&dumper->plan, &dumper->wishes, &dumper->scope));
 	TRY(check_process(dumper));

@@ -44,6 +44,9 @@ void permissions_read(struct permissions *permissions);
 bool sandbox_kills_bpf(void);
 bool sandbox_forbids_ptrace(void);
 
+#define SANDBOX_PTRACE_REMEDY \
+	"Allow ptrace, process_vm_readv and get_robust_list, or record from outside with sudo."
+
 struct task_owner {
 	bool known;
 	uid_t user;

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "format/branch_filter.h"
 #include "proc/kernel.h"
+#include "record/doctor/permissions.h"
 #include "record/events/filter.h"
 
 #define FLAG(name) (UINT64_C(1) << (name))
@@ -429,6 +430,12 @@ struct error *plan_init(struct plan *plan, const struct recorder_options *option
 	*plan = (struct plan){ .options = options,
 			       .scope = scope,
 			       .clock_offset = clock_namespace_offset(0) };
+	plan->tracing_filtered = options->off_cpu && sandbox_forbids_ptrace();
+	if (plan->tracing_filtered)
+		TRY_ALLOC(
+			notices_add(notices, SANDBOX_PTRACE_REMEDY,
+				    "sleeping threads and their mutexes cannot be read: a seccomp "
+				    "filter forbids ptrace"));
 	TRY(choose_frequency(plan, notices));
 	TRY(choose_events(plan, notices));
 	return plan_update(plan);
@@ -508,8 +515,8 @@ struct event_attr plan_ring_holder(const struct plan *plan)
 
 bool plan_can_read_tasks(const struct plan *plan)
 {
-	return plan_has(plan, CAPABILITY_CLOCK_ID) && plan->scope->proc.fd >= 0 &&
-	       proc_is_our_namespace(&plan->scope->proc);
+	return !plan->tracing_filtered && plan_has(plan, CAPABILITY_CLOCK_ID) &&
+	       plan->scope->proc.fd >= 0 && proc_is_our_namespace(&plan->scope->proc);
 }
 
 bool plan_reads_sleepers(const struct plan *plan)

@@ -53,6 +53,7 @@ struct plan {
 	unsigned lacking; /* a bit for each enum capability */
 	bool kernel_denied; /* the user may sample only user space */
 	bool waits_denied;
+	bool tracing_filtered; /* by seccomp; looked for only with `off_cpu` */
 	VECTOR(struct planned_event) events;
 };
 

@@ -113,7 +113,8 @@ TEST(only_a_closed_cycle_of_stored_owners_is_told_as_a_deadlock)
 	AUTO(profile) struct profile *profile = profile_of(&hang);
 
 	assert_int_equal(profile->notices.list.count, 1);
-	assert_string_equal(profile->notices.list.items[0].message,
-			    "deadlock in process 7: thread 7 (p) waits for a mutex held by 8, which "
-			    "waits for 7 (p)");
+	assert_string_equal(
+		profile->notices.list.items[0].message,
+		"deadlock in process 7: thread 7 (p) waits for a mutex held by 8, which "
+		"waits for 7 (p)");
 }

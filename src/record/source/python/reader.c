@@ -17,10 +17,8 @@ static struct error *check_sandbox(void)
 {
 	if (!sandbox_forbids_ptrace())
 		return NULL;
-	return error_with_remedy(
-		error_new(ERROR_PERMISSION, "a seccomp filter forbids ptrace"),
-		"Allow ptrace, process_vm_readv and get_robust_list, or record from "
-		"outside with sudo.");
+	return error_with_remedy(error_new(ERROR_PERMISSION, "a seccomp filter forbids ptrace"),
+				 SANDBOX_PTRACE_REMEDY);
 }
 
 static void load_bpf(struct python_reader *reader)
