@@ -165,6 +165,10 @@ static struct error *give_way(struct plan *plan, const struct refusal *refusal,
 	enum capability first_kept =
 		may_be_too_precise ? CAPABILITY_EXCLUDE_GUEST : CAPABILITY_COUNT;
 
+	if (!planned_is_stored(&plan->events.items[refusal->event])) {
+		plan->waking = (struct waking_tracepoints){ 0 };
+		return NULL;
+	}
 	if (cause == EACCES || cause == EPERM)
 		return do_without_privilege(plan, refusal);
 	if ((is_invalid || lacks_dummy) && !(may_be_too_precise && cause == EOPNOTSUPP) &&
@@ -256,6 +260,10 @@ static struct error *tell_losses(const struct plan *plan, struct notices *notice
 			notices_add(notices, privilege,
 				    "waits have durations but no stacks: a context switch happens "
 				    "in the kernel, which you may not sample"));
+	if (plan_wants_wakers(plan) && !plan->waking.waking_id && !plan->waits_denied)
+		TRY_ALLOC(notices_add(notices, "Run with sudo, or say --no-wakers.",
+				      "who wakes the threads is not recorded: the tracepoint "
+				      "sched:sched_waking cannot be opened"));
 	if (wants_copies && !plan_has(plan, CAPABILITY_STACK_COPY))
 		TRY_ALLOC(notices_add(notices, "Build the program with -fno-omit-frame-pointer.",
 				      "stacks are walked by frame pointers: this kernel cannot "
@@ -274,10 +282,26 @@ static struct error *try_filters(const struct plan *plan, const struct trials *t
 	return NULL;
 }
 
+/* A kernel that is too old for the filter on timeouts shows every interrupt that ends a wait. */
+static void try_own_filters(struct plan *plan, const struct trials *trials)
+{
+	for (size_t index = 0; index < MIN(plan->events.count, trials->fds.count); index++) {
+		const struct planned_event *event = &plan->events.items[index];
+
+		if (planned_is_stored(event) || !event->filter ||
+		    event_set_filter(trials->fds.items[index], event->filter))
+			continue;
+		if (event->role == ROLE_TIMEOUTS)
+			plan->waking.timer_id = 0;
+		else
+			plan->waking = (struct waking_tracepoints){ 0 };
+	}
+}
+
 /* Other kinds of event may hold something scarce, as a breakpoint holds a debug register. */
 static void keep_tracepoints_only(const struct plan *plan, struct trials *trials)
 {
-	for (size_t index = 0; index < trials->fds.count; index++) {
+	for (size_t index = 0; index < MIN(plan->events.count, trials->fds.count); index++) {
 		int *fd = &trials->fds.items[index];
 
 		if (*fd >= 0 && plan->events.items[index].attr.type != WIRE_TYPE_TRACEPOINT)
@@ -308,6 +332,7 @@ struct error *plan_negotiate(struct plan *plan, struct trials *trials, struct no
 		TRY(give_way(plan, &refusal, notices));
 	}
 	TRY(try_filters(plan, trials));
+	try_own_filters(plan, trials);
 	TRY(win_back_capabilities(plan, trials));
 	keep_tracepoints_only(plan, trials);
 	TRY(tell_of_skid(plan, notices));

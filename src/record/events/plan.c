@@ -19,6 +19,9 @@ enum {
 	/* For an event that samples by period, whose rate nobody knows beforehand. */
 	ASSUMED_RATE = 4000,
 	ASSUMED_SAMPLE_SIZE = 512,
+	/* A full copy would double the cost of a switch. The thread's earlier stacks mostly
+	 * complete this one. */
+	WAKER_STACK_COPY = 4096,
 };
 
 /* The attribute bits that go with a capability. */
@@ -205,6 +208,58 @@ static struct error *add_waits(struct plan *plan)
 	return NULL;
 }
 
+static struct planned_event *add_tracepoint(struct plan *plan, enum event_role role,
+					    const char *name, uint64_t id, const char *filter)
+{
+	/* Any event may write a LOST record, which is then stored as one of the switches' event. */
+	const uint64_t trailer =
+		WIRE_SAMPLE_CPU | WIRE_SAMPLE_STREAM_ID | WIRE_SAMPLE_ID | WIRE_SAMPLE_IDENTIFIER;
+	const struct event_attr attr = {
+		.type = WIRE_TYPE_TRACEPOINT,
+		.config = id,
+		.sample_period = 1,
+		.sample_type = WIRE_SAMPLE_RAW | (plan->options->sample_fields & trailer),
+	};
+	struct planned_event *event = add_event(plan, role, name, &attr);
+
+	if (event)
+		event->filter = filter;
+	return event;
+}
+
+/* The kernel offers a wake-up to the events of the woken thread too, but Linux 7.3 takes no sample
+ * there. An interrupt is then seen only if it hits a recorded thread, so timeouts are followed from
+ * their start. */
+static struct error *add_wakers(struct plan *plan)
+{
+	const struct recorder_options *options = plan->options;
+	const struct waking_tracepoints *ids = &plan->waking;
+	struct planned_event *event;
+
+	TRY_ALLOC(event = add_tracepoint(plan, ROLE_WAKING_THREADS, "sched:sched_waking",
+					 ids->waking_id, WAKING_IN_THREAD));
+	set_stacks(plan,
+		   options->call_graph == CALL_GRAPH_LBR ? CALL_GRAPH_FRAME_POINTERS
+							 : options->call_graph,
+		   options->stack_copy ?: WAKER_STACK_COPY, &event->attr);
+	attr_set(&event->attr, ATTR_EXCLUDE_CALLCHAIN_KERNEL, true);
+	/* Since Linux 6.2 that offer passes over a software event's group, which saves a copy. */
+	event->leader = (uint32_t)plan->choices.list.count;
+
+	TRY_ALLOC(event = add_tracepoint(plan, ROLE_WAKING_INTERRUPTS, "sched:sched_waking",
+					 ids->waking_id, WAKING_IN_INTERRUPT));
+	event->attr.sample_type |= WIRE_SAMPLE_CALLCHAIN;
+	attr_set(&event->attr, ATTR_EXCLUDE_CALLCHAIN_USER, true);
+
+	if (ids->switch_id)
+		TRY_ALLOC(add_tracepoint(plan, ROLE_GLOBAL_TIDS, "sched:sched_switch",
+					 ids->switch_id, NULL));
+	if (ids->timer_id)
+		TRY_ALLOC(add_tracepoint(plan, ROLE_TIMEOUTS, "timer:hrtimer_start", ids->timer_id,
+					 WAKING_IS_TIMEOUT));
+	return NULL;
+}
+
 static struct error *add_extra(struct plan *plan, const struct extra_event *extra)
 {
 	struct planned_event *event = add_event(plan, ROLE_EXTRA, extra->name, &extra->attr);
@@ -344,6 +399,8 @@ struct error *plan_update(struct plan *plan)
 	if (!plan->events.count)
 		return error_new(ERROR_ARGUMENT, "there is no event to record");
 	TRY(add_tracking(plan));
+	if (plan->waking.waking_id && !plan->waits_denied)
+		TRY(add_wakers(plan));
 	complete_events(plan);
 	return NULL;
 }
@@ -438,6 +495,13 @@ struct error *plan_init(struct plan *plan, const struct recorder_options *option
 				    "filter forbids ptrace"));
 	TRY(choose_frequency(plan, notices));
 	TRY(choose_events(plan, notices));
+	/* The negotiation tells of a failure, unless the waits lack their stacks as well. */
+	struct error *error =
+		plan_wants_wakers(plan) ? waking_tracepoints_find(&plan->waking) : NULL;
+
+	if (error && error->kind == ERROR_NO_MEMORY)
+		return error;
+	error_destroy(error);
 	return plan_update(plan);
 }
 
@@ -527,6 +591,23 @@ bool plan_reads_sleepers(const struct plan *plan)
 	       !options->kernel_callchains &&
 	       (plan->waits_denied || plan->scope->kind != SCOPE_COMMAND || options->delay) &&
 	       plan_can_read_tasks(plan);
+}
+
+bool plan_wants_wakers(const struct plan *plan)
+{
+	const struct recorder_options *options = plan->options;
+
+	/* Only a file has a place for them, and a stand-in for the kernel has no tracefs. */
+	return options->off_cpu && !options->no_wakers && options->path && !options->kernel;
+}
+
+uint32_t plan_stored_events(const struct plan *plan)
+{
+	uint32_t count = 0;
+
+	vector_for_each(event, &plan->events)
+		count += planned_is_stored(event);
+	return count;
 }
 
 uint32_t plan_stack_copy(const struct plan *plan)

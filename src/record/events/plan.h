@@ -2,7 +2,7 @@
  * options, and from what the kernel has refused so far: see negotiate.h. */
 #pragma once
 
-#include "record/events/events.h"
+#include "record/events/waking.h"
 #include "record/target/scope.h"
 
 /* What a kernel may lack, newest first, which is the order in which they are given up. */
@@ -30,6 +30,11 @@ enum event_role {
 	ROLE_EXTRA,
 	ROLE_TRACKER, /* never samples, and tells of tasks and mappings where no other event can */
 	ROLE_SIBLING_THREAD, /* likewise, on the other threads of a process given by -t */
+	/* The rest come last, and are not stored: see record/output/wakeups.h. */
+	ROLE_WAKING_THREADS, /* each wake-up by a recorded thread, with its own frames */
+	ROLE_WAKING_INTERRUPTS, /* those by an interrupt, with the kernel's frames */
+	ROLE_GLOBAL_TIDS, /* in a pid namespace: what tracepoints call each thread */
+	ROLE_TIMEOUTS, /* when a wait will end by itself */
 };
 
 struct planned_event {
@@ -54,6 +59,7 @@ struct plan {
 	bool kernel_denied; /* the user may sample only user space */
 	bool waits_denied;
 	bool tracing_filtered; /* by seccomp; looked for only with `off_cpu` */
+	struct waking_tracepoints waking; /* all zeros unless wakers are recorded */
 	VECTOR(struct planned_event) events;
 };
 
@@ -77,6 +83,11 @@ static inline bool planned_samples(const struct planned_event *event)
 	return event->role != ROLE_TRACKER && event->role != ROLE_SIBLING_THREAD;
 }
 
+static inline bool planned_is_stored(const struct planned_event *event)
+{
+	return event->role < ROLE_WAKING_THREADS;
+}
+
 static inline bool planned_on_cpu(const struct planned_event *event, int cpu)
 {
 	return cpu_list_has(event->cpus, cpu) &&
@@ -97,6 +108,10 @@ struct event_attr plan_ring_holder(const struct plan *plan);
 bool plan_can_read_tasks(const struct plan *plan);
 /* Whether some waits get their stacks from outside: see record/blocked/sleepers.h. */
 bool plan_reads_sleepers(const struct plan *plan);
+/* Whether the options ask who wakes the threads. */
+bool plan_wants_wakers(const struct plan *plan);
+/* How many events the file has. They are the first. */
+uint32_t plan_stored_events(const struct plan *plan);
 /* The largest copy of the stack that any event takes, or 0. */
 uint32_t plan_stack_copy(const struct plan *plan);
 /* Whether the kernel's addresses can occur in a sample. */
