@@ -29,6 +29,7 @@ from recorder_harness import (
     wait_for_cpu,
     wait_until,
 )
+from test_promises import assert_kept, key_paths
 
 YAMA = Path("/proc/sys/kernel/yama/ptrace_scope")
 YAMA_SCOPE = int(YAMA.read_text()) if YAMA.exists() and os.geteuid() else 0
@@ -155,12 +156,18 @@ def test_owners_are_found_in_another_pid_namespace(hangs):
         assert_owners(perfline_json("stacks", "-p", pid))
 
 
+def test_no_json_key_goes_away(hangs):
+    with hung(hangs, "locks") as child:
+        keys = key_paths(perfline_json("stacks", "-p", child.pid), "stacks")
+    assert_kept("stacks_json_keys.txt", set(keys))
+
+
 def test_the_text_tells_the_cycle_and_groups_equal_stacks(hangs):
     with hung(hangs, "locks") as child:
         text = perfline("stacks", "-p", child.pid).stdout
     assert "13 threads, 12 distinct stacks" in text
-    assert re.search(r"\(first\) waits for mutex 0x\w+, held by \d+ \(second\)\n", text)
-    assert re.search(r"2 threads blocked: \d+ \(queuer\), \d+ \(queuer\)\n  2 of them wait", text)
+    assert re.search(r"first \(\d+\) waits for mutex 0x\w+, held by second \(\d+\)\n", text)
+    assert re.search(r"2 threads blocked: queuer \(\d+\), queuer \(\d+\)\n  2 of them wait", text)
     assert text.count("Deadlock:") == 2
 
 
@@ -293,6 +300,7 @@ def test_threads_that_were_blocked_before_a_recording_have_their_stacks(
     for name, callee in CALLEES.items():
         assert under(stacks, f"enter;{name};{callee};")
     assert "100.0% of the waiting time has an inferred stack" in notices
+    assert [wait["inferred"] for wait in perfline_json("waits")["waits"]] == [True] * 6
     assert sum("growing_frame" in sample.symbols for sample in samples(reader=perf)) == 3
 
 
@@ -329,8 +337,15 @@ def test_a_deadlock_that_forms_in_a_recording_is_stored_before_its_end(can_recor
         wait_until(lambda: notices().count("deadlock in") == 2, "both deadlocks")
     for text in (recorder.messages, notices()):
         assert text.count("deadlock in") == 2
-        assert re.search(r"\(first\) waits for a mutex held by \d+ \(second\)", text)
-        assert "(twice) waits for a mutex that it holds itself" in text
+        assert re.search(r"first \(\d+\) waits for a mutex held by second \(", text)
+        assert re.search(r"twice \(\d+\) waits for a mutex that it holds itself", text)
+    listed = perfline_json("waits")
+    mutexes = {wait["comm"]: wait["mutex"] for wait in listed["waits"] if wait["mutex"]}
+    assert {name: mutexes[name]["owner_comm"] for name in ("first", "second", "third")} == {
+        name: OWNERS[name] for name in ("first", "second", "third")
+    }
+    assert len(listed["deadlocks"]) == 2
+    assert re.search(r"first .*\[deadlock\] held by second", perfline("waits", "-n", 0).stdout)
 
 
 def has_frame(data, function):

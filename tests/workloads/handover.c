@@ -43,7 +43,8 @@ APART void burn_inside(void)
 		for (volatile int i = 0; i < 100000; i++)
 			;
 		clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	} while ((now.tv_sec - start.tv_sec) * 1000000000L + now.tv_nsec - start.tv_nsec < 20000000);
+	} while ((now.tv_sec - start.tv_sec) * 1000000000L + now.tv_nsec - start.tv_nsec <
+		 20000000);
 }
 
 APART int nap(int ms)

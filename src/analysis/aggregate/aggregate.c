@@ -175,7 +175,9 @@ static struct error *read_span(void *context, const struct span *span)
 	/* Shares are of the kind of time that was asked for. */
 	if (!time_spent_counts(options->filter.time_spent, span->activity))
 		return NULL;
-	wait_coverage_add(&reading->coverage, span);
+	if (is_wait)
+		wait_coverage_count(&reading->coverage, span->weight, span->has_stack,
+				    span_is_inferred(span));
 	resolver_sample(reading->span_resolver, &sample, &resolved);
 	/* Only its stack tells who owns a wait. */
 	if ((options->stacks || is_wait) && !options->no_names && span->has_stack)

@@ -179,7 +179,8 @@ static struct error *find_label(struct tally *tally, const struct resolved_sampl
 		     label->pid != origin->pid || label->tid != origin->tid ||
 		     label->event != event || label->core_type != core_type ||
 		     label->activity != weight->activity || label->cpu != cpu ||
-		     label->trace != trace || label->waker != weight->waker || label->slice != slice)) {
+		     label->trace != trace || label->waker != weight->waker ||
+		     label->slice != slice)) {
 		*label = (struct tally_label){ .task_bits = 0,
 					       .image_bits = 0,
 					       .name_bits = 0,

@@ -9,10 +9,10 @@ static void write_thread(struct output *text, const struct timeline *timeline,
 			 const struct lock_wait *wait)
 {
 	struct moment moment;
+	bool is_known = timeline_moment(timeline, (struct when){ wait->time, wait->pid, wait->tid },
+					&moment);
 
-	output_printf(text, "%d", wait->tid);
-	if (timeline_moment(timeline, (struct when){ wait->time, wait->pid, wait->tid }, &moment))
-		output_printf(text, " (%s)", moment.name);
+	output_printf(text, "%s (%d)", is_known ? moment.name : "thread", wait->tid);
 }
 
 static bool tell(const struct lock_wait *cycle, size_t length, const struct timeline *timeline,
@@ -31,8 +31,8 @@ static bool tell(const struct lock_wait *cycle, size_t length, const struct time
 		output_printf(&text, ", and so on through %zu threads", length);
 	const char *told = output_text(&text);
 
-	return told && notices_add(notices, "`perfline waits` shows their stacks.",
-				   "deadlock in process %d: thread %s", cycle->pid, told);
+	return told && notices_add(notices, "`perfline waits --stacks` shows their stacks.",
+				   "deadlock in process %d: %s", cycle->pid, told);
 }
 
 bool deadlocks_add_notices(const struct lock_waits *waits, const struct timeline *timeline,

@@ -17,8 +17,11 @@ static inline bool span_is_inferred(const struct span *span)
 	return span->has_stack && span->sample->misc & WIRE_MISC_INFERRED;
 }
 
-void wait_coverage_add(struct wait_coverage *coverage, const struct span *span);
-/* False when short of memory. */
+void wait_coverage_count(struct wait_coverage *coverage, uint64_t duration, bool has_stack,
+			 bool is_inferred);
+/* Both give false when short of memory. The second tells all that the first does. */
+MUST_USE bool wait_coverage_tell_inferred(const struct wait_coverage *coverage,
+					  struct notices *notices);
 MUST_USE bool wait_coverage_add_notices(const struct wait_coverage *coverage,
 					const struct analysis *analysis,
 					const struct waiting_plan *plan, struct notices *notices);

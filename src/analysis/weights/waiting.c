@@ -80,6 +80,7 @@ struct error *waiting_plan(const struct analysis *analysis, enum time_spent time
 		.end_time = part.end_time ? part.end_time : recording->totals.last_time,
 		.attached = part.traits & RECORDER_ATTACHED,
 		.lacks_stacks = !has_switch_samples,
+		.lacks_privilege = part.traits & RECORDER_NO_WAIT_STACKS,
 	};
 	*wanted = time_spent == TIME_SPENT_WAITING || time_spent == TIME_SPENT_WALL;
 	if (*wanted && !(has_switches && recording->has_timestamps))

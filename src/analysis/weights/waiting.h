@@ -25,6 +25,7 @@ struct waiting_plan {
 	uint64_t end_time;
 	bool attached;
 	bool lacks_stacks;
+	bool lacks_privilege; /* so that only long waits can have stacks */
 };
 
 /* Sets `*wanted` if time is to be counted by spans: for a recording made with --off-cpu, or if

@@ -21,7 +21,8 @@ enum wakeup_source {
 	WAKEUP_FROM_OUTSIDE, /* by nothing that was recorded */
 	WAKEUP_BY_INTERRUPT,
 	WAKEUP_BY_TIMEOUT, /* the wait's own */
-	WAKEUP_AFTER_EXIT, /* of its child or of a thread of its process, and by nothing else seen */
+	WAKEUP_AFTER_EXIT, /* of its child or of a thread of its process, and by nothing else seen
+			    */
 	WAKEUP_SOURCE_COUNT,
 };
 

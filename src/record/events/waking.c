@@ -55,8 +55,8 @@ struct error *waking_tracepoints_find(struct waking_tracepoints *tracepoints)
 	TRY(find_field(&sources, "timer:hrtimer_start", " softexpires;\toffset:", &found.timer_id,
 		       &found.deadline_offset));
 	if (is_in_pid_namespace())
-		TRY(find_field(&sources, "sched:sched_switch", " prev_pid;\toffset:",
-			       &found.switch_id, &unused));
+		TRY(find_field(&sources, "sched:sched_switch",
+			       " prev_pid;\toffset:", &found.switch_id, &unused));
 	*tracepoints = found;
 	return NULL;
 }
@@ -67,8 +67,8 @@ bool waking_fields_decode(const struct waking_tracepoints *tracepoints, const st
 	struct cursor raw = cursor_over(sample->raw, sample->raw_size, false);
 
 	cursor_seek(&raw, FLAGS_OFFSET);
-	*fields = (struct waking_fields){ cursor_u8(&raw) &
-					  (IN_HARD_INTERRUPT | IN_SOFT_INTERRUPT) };
+	*fields =
+		(struct waking_fields){ cursor_u8(&raw) & (IN_HARD_INTERRUPT | IN_SOFT_INTERRUPT) };
 	cursor_seek(&raw, RUNNING_TID_OFFSET);
 	fields->running_tid = cursor_u32(&raw);
 	if (sample->origin.event->attr.config == tracepoints->waking_id) {

@@ -197,7 +197,8 @@ struct error *pipeline_open(struct pipeline *pipeline, const struct pipeline_opt
 	TRY_ALLOC(vector_append(&pipeline->watched, options->watched->items,
 				options->watched->count));
 	if (options->may_duplicate)
-		pipeline->duplicates = (struct duplicates){ pipeline->schema, live.unstored_events };
+		pipeline->duplicates =
+			(struct duplicates){ pipeline->schema, live.unstored_events };
 	if (options->plan->scope->kind == SCOPE_CGROUPS)
 		pipeline->migrations = (struct migrations){ options->plan, pipeline->schema };
 	TRY(live_stage_create(&live, &pipeline->stage));

@@ -11,7 +11,8 @@
 
 struct sleeper {
 	uint64_t blocked_since; /* TIME_NEVER unless it is blocked, and 0 if that is unknown */
-	bool has_run; /* while it was recorded, so that the start of a timeout would have been seen */
+	bool has_run; /* while it was recorded, so that the start of a timeout would have been seen
+		       */
 	uint64_t deadline; /* of its last timeout since it last woke, or 0 */
 	uint64_t global_tid; /* its key in `own_tids`, or 0 */
 	/* The last wake-up since its last switch in, unless the time is 0. The one that counts may
@@ -259,8 +260,9 @@ static struct error *on_record(void *context, UNUSED const struct raw_record *ra
 		forget(writer, record->task.tid);
 	if (record->type == WIRE_RECORD_EXIT) {
 		writer->exits[1] = writer->exits[0];
-		writer->exits[0] = (struct recent_exit){ record->origin.time, record->task.pid,
-							 record->task.tid, record->task.parent_pid };
+		writer->exits[0] =
+			(struct recent_exit){ record->origin.time, record->task.pid,
+					      record->task.tid, record->task.parent_pid };
 	}
 	return NULL;
 }

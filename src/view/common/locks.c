@@ -1,10 +1,27 @@
 #include "view/common/locks.h"
 
+#include "base/text.h"
+
 static const char *const owner_kinds[OWNER_KIND_COUNT] = {
 	[OWNER_SIBLING] = "here",
 	[OWNER_EXITED] = "exited",
 	[OWNER_ELSEWHERE] = "elsewhere",
 };
+
+void lock_wait_print_owner(const struct lock_wait *wait, const char *owner_name,
+			   struct output *output)
+{
+	if (wait->owner_kind != OWNER_SIBLING) {
+		output_printf(output, "thread %d, which %s", wait->owner,
+			      wait->owner_kind == OWNER_EXITED ? "has exited"
+							       : "is not of this process");
+	} else if (wait->owner == wait->tid) {
+		output_string(output, "itself");
+	} else {
+		output_escaped(output, owner_name ?: "thread");
+		output_printf(output, " (%d)", wait->owner);
+	}
+}
 
 void lock_wait_print_json(struct json *json, const char *key, const struct lock_wait *wait,
 			  const char *owner_name)

@@ -1,10 +1,16 @@
-/* Mutexes' owners and deadlocks, as every view that has them writes them. */
+/* What was read of blocked threads, as every view writes it. */
 #pragma once
 
 #include "base/json.h"
 #include "format/parts/locks.h"
 
-/* `wait` may be NULL, and so may the name, which counts only for an owner in the same process. */
+/* Stands below such a stack: see unwind/scan.h. */
+#define INFERRED_STACK_MARK "[inferred: the frame pointer was found by a scan]"
+
+/* The name may be NULL, and counts only for an owner in the same process. */
+void lock_wait_print_owner(const struct lock_wait *wait, const char *owner_name,
+			   struct output *output);
+/* Likewise. `wait` may be NULL too. */
 void lock_wait_print_json(struct json *json, const char *key, const struct lock_wait *wait,
 			  const char *owner_name);
 void deadlocks_print_json(struct json *json, const char *key, const struct lock_waits *waits);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "profile/doubt.h"
+#include "view/common/locks.h"
 #include "view/stacks/stacks.h"
 
 enum {
@@ -11,28 +12,15 @@ enum {
 
 static void print_thread(const struct thread_dump *dump, int32_t tid, struct output *output)
 {
-	const char *name = thread_dump_name_of(dump, tid);
-
-	output_printf(output, "%d", tid);
-	if (!name)
-		return;
-	output_string(output, " (");
-	output_escaped(output, name);
-	output_char(output, ')');
+	output_escaped(output, thread_dump_name_of(dump, tid) ?: "thread");
+	output_printf(output, " (%d)", tid);
 }
 
 static void print_mutex(const struct thread_dump *dump, const struct lock_wait *wait,
 			struct output *output)
 {
 	output_printf(output, "mutex 0x%" PRIx64 ", held by ", wait->mutex);
-	if (wait->owner_kind != OWNER_SIBLING)
-		output_printf(output, "thread %d, which %s", wait->owner,
-			      wait->owner_kind == OWNER_EXITED ? "has exited"
-							       : "is not of this process");
-	else if (wait->owner == wait->tid)
-		output_string(output, "itself");
-	else
-		print_thread(dump, wait->owner, output);
+	lock_wait_print_owner(wait, thread_dump_name_of(dump, wait->owner), output);
 	output_char(output, '\n');
 }
 
@@ -97,8 +85,10 @@ static void print_locks(const struct thread_dump *dump, const struct dumped_grou
 		mutexes[at].waiters++;
 	}
 	for (size_t at = 0; at < count; at++) {
-		if (mutexes[at].waiters == 1)
-			output_printf(output, "  %d waits for ", mutexes[at].wait->tid);
+		if (group->threads.count == 1)
+			output_string(output, "  It waits for ");
+		else if (mutexes[at].waiters == 1)
+			output_printf(output, "  Thread %d waits for ", mutexes[at].wait->tid);
 		else
 			output_printf(output, "  %zu of them wait for ", mutexes[at].waiters);
 		print_mutex(dump, mutexes[at].wait, output);
@@ -140,7 +130,7 @@ static void print_stack(const struct dumped_group *group, struct output *output)
 	if (stack_end_is_cut(group->end))
 		output_printf(output, "    [cut short: %s]\n", doubt_cause_of_cut(group->end));
 	if (group->is_inferred)
-		output_string(output, "    [inferred: the frame pointer was found by a scan]\n");
+		output_string(output, "    " INFERRED_STACK_MARK "\n");
 }
 
 void thread_dump_print(const struct thread_dump *dump, struct output *output)

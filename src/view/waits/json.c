@@ -1,5 +1,6 @@
 #include "base/json.h"
 
+#include "view/common/locks.h"
 #include "view/waits/waits.h"
 
 static void write_stack(struct json *json, const char *key, const struct profile *profile,
@@ -65,6 +66,8 @@ static void write_wait(struct json *json, const char *key, const struct wait_lis
 	json_bool(json, "open", wait->is_open);
 	write_site(json, list, stack);
 	write_stack(json, "stack", list->profile, stack);
+	json_bool(json, "inferred", wait->is_inferred);
+	lock_wait_print_json(json, "mutex", wait->mutex, wait->owner_name);
 	write_waker(json, list, &wait->waker);
 	json_end_object(json);
 }
@@ -130,6 +133,7 @@ struct error *waits_print_json(const struct waits_view *view, struct output *out
 	for (size_t i = 0; i < chain.count; i++)
 		write_link(&json, list, &chain.links[i]);
 	json_end_array(&json);
+	deadlocks_print_json(&json, "deadlocks", &list->locks);
 	json_unsigned(&json, "left_out", list->doubtful);
 	json_end_document(&json);
 	return NULL;

@@ -5,6 +5,7 @@
 #include "base/percent.h"
 #include "base/text_table.h"
 #include "profile/owner.h"
+#include "view/common/locks.h"
 #include "view/waits/waits.h"
 
 enum {
@@ -34,7 +35,8 @@ static void write_frame(const struct profile *profile, uint32_t frame, bool with
 static void write_function(const struct wait_list *list, const struct profile_row *row,
 			   bool with_line, struct output *output)
 {
-	write_frame(list->profile, row->frames[wait_rules_site(&list->rules, row)], with_line, output);
+	write_frame(list->profile, row->frames[wait_rules_site(&list->rules, row)], with_line,
+		    output);
 }
 
 static void write_site(const struct wait_list *list, const struct wait *wait, struct output *output)
@@ -60,7 +62,12 @@ static void write_waker(const struct wait_list *list, const struct wait *wait,
 	const struct waker *waker = &wait->waker;
 
 	if (wait->is_open) {
-		output_string(output, "[still waiting]");
+		output_string(output, wait->mutex && wait->mutex->deadlock ? "[deadlock]"
+									   : "[still waiting]");
+		if (wait->mutex) {
+			output_string(output, " held by ");
+			lock_wait_print_owner(wait->mutex, wait->owner_name, output);
+		}
 		return;
 	}
 	if (wait->kind == WAIT_CPU)
@@ -99,8 +106,9 @@ static void print_wake_up(const struct wait_list *list, const struct wait *wait,
 	if (waker->kind == WAKER_UNKNOWN) {
 		if (wait->is_open || wait->kind != WAIT_CPU)
 			output_string(output,
-				      wait->is_open ? "  It still waited when the recording ended.\n"
-						    : "  Its waker is unknown.\n");
+				      wait->is_open
+					      ? "  It still waited when the recording ended.\n"
+					      : "  Its waker is unknown.\n");
 		return;
 	}
 	output_string(output, waker->kind == WAKER_EXIT ? "  It was woken by the exit of "
@@ -126,13 +134,23 @@ static void print_wait(const struct wait_list *list, const struct wait *wait, bo
 	write_kind(wait, output);
 	output_string(output, ")\n");
 	print_stack(list, wait->row, is_whole, output);
+	if (wait->is_inferred && is_whole)
+		output_string(output, "      " INFERRED_STACK_MARK "\n");
+	if (wait->mutex) {
+		output_printf(output, "  It waited for mutex 0x%" PRIx64 ", held by ",
+			      wait->mutex->mutex);
+		lock_wait_print_owner(wait->mutex, wait->owner_name, output);
+		output_string(output, wait->mutex->deadlock ? ", in a deadlock.\n" : ".\n");
+	}
 	print_wake_up(list, wait, is_whole, output);
 }
 
 static void print_meanwhile(const struct wait_list *list, const struct wait_link *link,
 			    bool is_whole, struct output *output)
 {
-	struct text_column columns[] = { { .width = 13 }, { 0 }, { .left = true }, { .left = true } };
+	struct text_column columns[] = {
+		{ .width = 13 }, { 0 }, { .left = true }, { .left = true }
+	};
 	struct text_table table = TEXT_TABLE(columns);
 	size_t shown = is_whole ? link->meanwhile.count : MIN(link->meanwhile.count, OCCUPATIONS);
 

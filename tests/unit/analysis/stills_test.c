@@ -115,6 +115,5 @@ TEST(only_a_closed_cycle_of_stored_owners_is_told_as_a_deadlock)
 	assert_int_equal(profile->notices.list.count, 1);
 	assert_string_equal(
 		profile->notices.list.items[0].message,
-		"deadlock in process 7: thread 7 (p) waits for a mutex held by 8, which "
-		"waits for 7 (p)");
+		"deadlock in process 7: p (7) waits for a mutex held by thread (8), which waits for p (7)");
 }

@@ -60,8 +60,7 @@ static void block(struct waking_scene *scene, int32_t tid, uint64_t from, uint64
 		recipe_switch_in(scene->recipe, until, PID(7), tid);
 }
 
-#define ADD_ENTRY(scene, kind, ...) \
-	wakeups_part_encode(kind, STACK(__VA_ARGS__), &(scene)->wakeups)
+#define ADD_ENTRY(scene, kind, ...) wakeups_part_encode(kind, STACK(__VA_ARGS__), &(scene)->wakeups)
 
 static const struct wait *const *list_waits(struct waking_scene *scene, struct wait_options options)
 {
@@ -163,7 +162,8 @@ static struct wait_verdict judge(const char *const *names)
 	for (; *names; names++) {
 		bool in_kernel = !strncmp(*names, "k:", 2);
 		const char *file = in_kernel ? "[kernel]" : "p";
-		struct profile_function function = { .name = *names + 2 * in_kernel, .named = true };
+		struct profile_function function = { .name = *names + 2 * in_kernel,
+						     .named = true };
 		struct profile_frame frame = { 0 };
 
 		assert_ok(profile_add_object(

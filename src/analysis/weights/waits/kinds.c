@@ -70,7 +70,8 @@ static const struct rule {
 	{ IN_LIBC, WAIT_LOCK, IDLE_NEVER, "sem_*wait* semop semtimedop futex_*wait*" },
 
 	{ IN_KERNEL, WAIT_LOCK, IDLE_NEVER, "futex_*wait* do_futex" },
-	{ IN_KERNEL, WAIT_CHILD, IDLE_NEVER, "do_wait kernel_wait* wait_for_vfork_done kernel_clone" },
+	{ IN_KERNEL, WAIT_CHILD, IDLE_NEVER,
+	  "do_wait kernel_wait* wait_for_vfork_done kernel_clone" },
 	{ IN_KERNEL, WAIT_SLEEP, IDLE_NEVER, "*_nanosleep" },
 	{ IN_KERNEL, WAIT_SLEEP, IDLE_ALWAYS, "*sys_pause *sigsuspend *sigtimedwait" },
 	{ IN_KERNEL, WAIT_PIPE_OR_SOCKET, IDLE_IF_OUTERMOST,
@@ -158,10 +159,11 @@ static struct function_traits study(const struct profile *profile,
 		    matches(rule->patterns, rule->scope == IN_RUNTIME ? name : plain))
 			break;
 	}
-	traits.is_system = in_kernel || object->kind == CODE_JIT ||
-			   (object->kind == CODE_USER && matches(system_objects, object->name)) ||
-			   matches(system_functions, name) ||
-			   (function->file && matches(system_files, text_base_name(function->file)));
+	traits.is_system =
+		in_kernel || object->kind == CODE_JIT ||
+		(object->kind == CODE_USER && matches(system_objects, object->name)) ||
+		matches(system_functions, name) ||
+		(function->file && matches(system_files, text_base_name(function->file)));
 	return traits;
 }
 

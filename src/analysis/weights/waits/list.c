@@ -2,6 +2,8 @@
 
 #include "analysis/aggregate/tally.h"
 #include "analysis/file/selection.h"
+#include "analysis/weights/deadlocks.h"
+#include "analysis/weights/wait_coverage.h"
 #include "base/percent.h"
 
 /* A thread that has run for longer since its last sample may be anywhere. */
@@ -116,8 +118,12 @@ static struct error *take_span(void *context, const struct span *span)
 		list->doubtful++;
 		return NULL;
 	}
-	struct wait wait = { origin->time, span->weight, .cpu = origin->cpu,
-			     .has_stack = span->has_stack, .is_open = span->is_open };
+	struct wait wait = { origin->time,
+			     span->weight,
+			     .cpu = origin->cpu,
+			     .has_stack = span->has_stack,
+			     .is_open = span->is_open,
+			     .is_inferred = span_is_inferred(span) };
 
 	TRY(add_stack(listing, span, USE_WAIT, &wait.task));
 	TRY(add_waker(listing, span, &wait.waker));
@@ -238,7 +244,8 @@ static struct error *classify(struct wait_list *list)
 	}
 	vector_for_each(wait, &list->waits) {
 		assert(verdicts.items);
-		const struct wait_verdict *verdict = &verdicts.items[wait->row - profile->rows.items];
+		const struct wait_verdict *verdict =
+			&verdicts.items[wait->row - profile->rows.items];
 		const struct map_entry *loop = map_find(&loops, wait->task);
 
 		wait->kind = verdict->kind;
@@ -247,13 +254,42 @@ static struct error *classify(struct wait_list *list)
 				 loop->value > verdict->depth);
 		/* Nothing shows whom a task wakes as it ends, so an exit counts only where one was
 		 * awaited. And a slow one looks like a waker outside. */
-		if (wait->kind == WAIT_CHILD ? wait->waker.kind == WAKER_OUTSIDE && !wait->waker.time
-					     : wait->waker.kind == WAKER_EXIT)
+		if (wait->kind == WAIT_CHILD
+			    ? wait->waker.kind == WAKER_OUTSIDE && !wait->waker.time
+			    : wait->waker.kind == WAKER_EXIT)
 			wait->waker = unknown_waker();
 		if (wait->waker.kind == WAKER_THREAD && wait->waker.stack)
 			find_earlier_stack(list, &wait->waker);
 	}
 	return NULL;
+}
+
+/* Each look at a mutex belongs to the wait that it fell into. */
+static void assign_mutexes(struct wait_list *list)
+{
+	vector_for_each(lock, &list->locks) {
+		struct when when = { lock->time, lock->pid, lock->tid };
+		struct moment moment;
+
+		if (!timeline_moment(list->timeline, when, &moment))
+			continue;
+		size_t at = wait_list_next_wait(list, moment.task->id, lock->time);
+
+		if (at == list->waits.count)
+			continue;
+		struct wait *wait = &list->waits.items[at];
+
+		if (wait->task != moment.task->id || wait->start > lock->time)
+			continue;
+		wait->mutex = lock;
+		wait->kind = WAIT_LOCK;
+		wait->is_idle = false;
+		when.tid = lock->owner;
+		wait->owner_name = lock->owner_kind == OWNER_SIBLING &&
+						   timeline_moment(list->timeline, when, &moment)
+					   ? moment.name
+					   : NULL;
+	}
 }
 
 static bool is_chosen(const struct listing *listing, const struct wait *wait)
@@ -273,29 +309,32 @@ static bool is_chosen(const struct listing *listing, const struct wait *wait)
 
 static struct error *add_notices(struct listing *listing)
 {
+	const struct waiting_plan *plan = &listing->selection.waiting;
 	struct wait_list *list = listing->list;
-	uint64_t total = 0, stackless = 0, count = 0;
+	struct wait_coverage coverage = { 0 };
+	uint64_t count = 0;
 
 	vector_for_each(each, &list->chosen) {
 		const struct wait *wait = *each;
 
-		total = saturating_add(total, wait->duration);
-		stackless = saturating_add(stackless, wait->has_stack ? 0 : wait->duration);
+		wait_coverage_count(&coverage, wait->duration, wait->has_stack, wait->is_inferred);
 		count += !wait->has_stack;
 	}
-	double percent = stackless ? percent_of(stackless, total) : 0;
+	double percent = percent_of(coverage.without_stack, coverage.waited);
+	bool wants_privilege = plan->lacks_stacks || plan->lacks_privilege;
 
-	if (count && (listing->selection.waiting.lacks_stacks ||
-		      percent >= LEAST_PERCENT_WITHOUT_STACK))
+	TRY_ALLOC(deadlocks_add_notices(&list->locks, list->timeline, &list->notices));
+	if (count && (wants_privilege || percent >= LEAST_PERCENT_WITHOUT_STACK))
 		TRY_ALLOC(notices_add(
 			&list->notices,
-			listing->selection.waiting.lacks_stacks
+			wants_privilege
 				? "With sudo, `perfline record --off-cpu` takes the stack of every "
 				  "wait, and its waker."
-				: "A wait has none if it began before the recording, or is a new "
+				: "A wait has none if it ended as the recording began, or is a new "
 				  "thread's for its first turn.",
 			"%ju of %zu waits have no stack, which is %.1f%% of their time",
 			(uintmax_t)count, list->chosen.count, percent));
+	TRY_ALLOC(wait_coverage_tell_inferred(&coverage, &list->notices));
 	if (list->doubtful)
 		TRY_ALLOC(notices_add(
 			&list->notices, "Record with a larger -m, or with --call-graph fp.",
@@ -330,6 +369,8 @@ struct error *wait_list_init(struct wait_list *list, const struct analysis *anal
 	vector_sort(&list->waits, compare_waits);
 	vector_sort(&list->samples, compare_samples);
 	TRY(classify(list));
+	TRY_ALLOC(lock_waits_load(recording, &list->locks));
+	assign_mutexes(list);
 	vector_for_each(wait, &list->waits)
 		if (wait->duration >= options->least_duration && is_chosen(&listing, wait))
 			TRY_ALLOC(vector_push(&list->chosen, wait));
@@ -343,6 +384,7 @@ void wait_list_deinit(struct wait_list *list)
 	vector_deinit(&list->chosen);
 	vector_deinit(&list->waits);
 	vector_deinit(&list->samples);
+	vector_deinit(&list->locks);
 	wait_rules_deinit(&list->rules);
 	notices_deinit(&list->notices);
 	*list = (struct wait_list){ 0 };

@@ -3,6 +3,7 @@
 
 #include "analysis/weights/waits/kinds.h"
 #include "analysis/weights/waits/wakers.h"
+#include "format/parts/locks.h"
 
 struct waker {
 	enum waker_kind kind;
@@ -29,7 +30,10 @@ struct wait {
 	bool has_stack;
 	bool is_idle; /* a pool or an event loop had no work */
 	bool is_open; /* it had not ended when the recording did */
+	bool is_inferred; /* its stack: see unwind/scan.h */
 	struct waker waker;
+	const struct lock_wait *mutex; /* NULL unless it was seen to wait for one with an owner */
+	const char *owner_name; /* NULL unless that owner is a thread of the recording */
 };
 
 /* A sample of a thread on a CPU. */
@@ -47,11 +51,13 @@ struct wait_options {
 
 /* All zeros is an empty list. It needs the analysis for as long as it lives. */
 struct wait_list {
-	struct profile *profile; /* has the rows, with inlined frames and lines. Ignore its weights. */
+	struct profile
+		*profile; /* has the rows, with inlined frames and lines. Ignore its weights. */
 	VECTOR(const struct wait *) chosen; /* by the options, longest first, idle ones too */
 	/* Whatever the options. Both are by task, and then by time. */
 	VECTOR(struct wait) waits;
 	VECTOR(struct cpu_sample) samples;
+	struct lock_waits locks;
 	struct wait_rules rules;
 	const struct timeline *timeline;
 	uint64_t start_time; /* of the recording */

@@ -78,8 +78,8 @@ static struct error *add_occupation(const struct wait_list *list, struct wait_li
 				    struct map *places, struct occupation more)
 {
 	uint32_t function = more.row ? site_of(list, more.row)->function : PROFILE_NONE;
-	struct map_entry *place =
-		map_insert(places, map_pair(function, more.is_running ? WAIT_KIND_COUNT : more.kind));
+	struct map_entry *place = map_insert(
+		places, map_pair(function, more.is_running ? WAIT_KIND_COUNT : more.kind));
 
 	TRY_ALLOC(place);
 	if (place->value) {

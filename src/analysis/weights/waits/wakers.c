@@ -30,15 +30,19 @@ static const struct {
 	const char *pattern;
 	enum waker_kind kind;
 } handlers[] = {
-	{ "hrtimer_*", WAKER_TIMER },	    { "__hrtimer_*", WAKER_TIMER },
-	{ "call_timer_fn", WAKER_TIMER },   { "process_timeout", WAKER_TIMER },
-	{ "blk_*", WAKER_DISK },	    { "bio_endio", WAKER_DISK },
-	{ "net_rx_action", WAKER_NETWORK }, { "sock_def_*", WAKER_NETWORK },
+	{ "hrtimer_*", WAKER_TIMER },
+	{ "__hrtimer_*", WAKER_TIMER },
+	{ "call_timer_fn", WAKER_TIMER },
+	{ "process_timeout", WAKER_TIMER },
+	{ "blk_*", WAKER_DISK },
+	{ "bio_endio", WAKER_DISK },
+	{ "net_rx_action", WAKER_NETWORK },
+	{ "sock_def_*", WAKER_NETWORK },
 };
 
 /* Beyond these lie the frames of whatever was interrupted. */
-static const char *const entries[] = { "*do_softirq*", "handle_softirqs", "*sysvec_*",
-				       "*common_interrupt", "*handle_irq", "do_IRQ" };
+static const char *const entries[] = { "*do_softirq*",	    "handle_softirqs", "*sysvec_*",
+				       "*common_interrupt", "*handle_irq",     "do_IRQ" };
 
 static void study_interrupt(const struct analysis *analysis, struct waker_stack *stack)
 {
@@ -106,15 +110,15 @@ static struct error *load_part(struct wakers *wakers, const struct part *part,
 			if (wakeup.stack >= stacks.count || wakeup.delay > wakeup.resumed)
 				break;
 			TRY_ALLOC(wakeup.source >= WAKEUP_SOURCE_COUNT ||
-				  vector_push(&wakers->wakeups,
-					      (struct stored_wakeup){
-						      saturating_add(wakeup.resumed,
-								     part->time_shift),
-						      wakeup.delay, (int32_t)wakeup.tid,
-						      (int32_t)wakeup.waker_pid,
-						      (int32_t)wakeup.waker_tid,
-						      stacks.items[wakeup.stack],
-						      (enum wakeup_source)wakeup.source }));
+				  vector_push(
+					  &wakers->wakeups,
+					  (struct stored_wakeup){
+						  saturating_add(wakeup.resumed, part->time_shift),
+						  wakeup.delay, (int32_t)wakeup.tid,
+						  (int32_t)wakeup.waker_pid,
+						  (int32_t)wakeup.waker_tid,
+						  stacks.items[wakeup.stack],
+						  (enum wakeup_source)wakeup.source }));
 		}
 	} while (entry->kind);
 	wakers->is_damaged |= entry->kind || cursor.failed;
@@ -199,17 +203,16 @@ bool wakers_doubt(const struct wakers *wakers, const struct span *wait)
 struct found_waker wakers_find(const struct wakers *wakers, const struct span *wait)
 {
 	static const enum waker_kind kinds[WAKEUP_SOURCE_COUNT] = {
-		[WAKEUP_BY_THREAD] = WAKER_THREAD,
-		[WAKEUP_FROM_OUTSIDE] = WAKER_OUTSIDE,
-		[WAKEUP_BY_INTERRUPT] = WAKER_INTERRUPT,
-		[WAKEUP_BY_TIMEOUT] = WAKER_TIMER,
+		[WAKEUP_BY_THREAD] = WAKER_THREAD,	 [WAKEUP_FROM_OUTSIDE] = WAKER_OUTSIDE,
+		[WAKEUP_BY_INTERRUPT] = WAKER_INTERRUPT, [WAKEUP_BY_TIMEOUT] = WAKER_TIMER,
 		[WAKEUP_AFTER_EXIT] = WAKER_EXIT,
 	};
 	const struct stored_wakeup wanted = { end_of(wait), .tid = wait->sample->origin.tid };
 	const struct stored_wakeup *wakeup =
-		wakers->wakeups.count ? bsearch(&wanted, wakers->wakeups.items,
-						wakers->wakeups.count, sizeof(wanted), compare_wakeups)
-				      : NULL;
+		wakers->wakeups.count
+			? bsearch(&wanted, wakers->wakeups.items, wakers->wakeups.count,
+				  sizeof(wanted), compare_wakeups)
+			: NULL;
 	struct found_waker found = { .pid = -1, .tid = -1 };
 
 	if (!wakeup || wait->activity != ACTIVITY_BLOCKED || wakers_doubt(wakers, wait))

@@ -30,10 +30,12 @@ void firefox_write_marker_schema(const struct export_job *job, struct json *json
 		json_begin_object(json, NULL);
 		json_string(json, "name", FIREFOX_STALL);
 		firefox_constant_column(json, "display",
-					"\"marker-chart\",\"marker-table\",\"timeline-overview\"", 1);
+					"\"marker-chart\",\"marker-table\",\"timeline-overview\"",
+					1);
 		json_string(json, "chartLabel", "{marker.data.site}");
-		json_string(json, "tableLabel",
-			    "{marker.data.kind} in {marker.data.site}, ended by {marker.data.waker}");
+		json_string(
+			json, "tableLabel",
+			"{marker.data.kind} in {marker.data.site}, ended by {marker.data.waker}");
 		json_begin_array(json, "fields");
 		for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
 			json_begin_object(json, NULL);

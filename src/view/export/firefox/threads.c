@@ -234,7 +234,8 @@ static void write_samples(const struct threads *threads, const struct track *tra
 	json_begin_array(json, "time");
 	for (size_t i = 0; i < track->count; i++) {
 		if (export_has_times(threads->job))
-			firefox_write_time(threads->profile, threads->json, NULL, samples[indexes[i]].time);
+			firefox_write_time(threads->profile, threads->json, NULL,
+					   samples[indexes[i]].time);
 		else
 			firefox_write_milliseconds(json, NULL, indexes[i] * threads->interval);
 	}
@@ -254,11 +255,10 @@ static struct error *write_track(struct threads *threads, const struct track *tr
 	write_lifetimes(threads, track->label);
 	firefox_constant_column(json, "pausedRanges", "", 0);
 	write_samples(threads, track);
-	TRY(firefox_write_markers(&(struct firefox_track){ threads->profile,
-							   threads->by_track + track->first,
-							   track->count, threads->row_stacks,
-							   &threads->waits },
-				  json));
+	TRY(firefox_write_markers(
+		&(struct firefox_track){ threads->profile, threads->by_track + track->first,
+					 track->count, threads->row_stacks, &threads->waits },
+		json));
 	json_end_object(json);
 	return NULL;
 }
