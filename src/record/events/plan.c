@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "format/branch_filter.h"
 #include "proc/kernel.h"
+#include "record/doctor/permissions.h"
 #include "record/events/filter.h"
 
 #define FLAG(name) (UINT64_C(1) << (name))
@@ -196,7 +197,13 @@ static struct error *add_waits(struct plan *plan)
 		.sample_type = WIRE_SAMPLE_PERIOD | plan->options->sample_fields,
 	};
 
-	set_stacks(plan, plan->options->call_graph, 0, &attr);
+	if (!plan->waits_denied) {
+		set_stacks(plan, plan->options->call_graph, 0, &attr);
+	} else {
+		/* It then never fires, and only stands for what is read of sleeping threads. */
+		attr.flags = FLAG(ATTR_EXCLUDE_KERNEL) | FLAG(ATTR_EXCLUDE_HV);
+		set_stacks(plan, CALL_GRAPH_FRAME_POINTERS, 0, &attr);
+	}
 	TRY_ALLOC(add_event(plan, ROLE_WAITS, "context-switches", &attr));
 	return NULL;
 }
@@ -385,7 +392,7 @@ struct error *plan_update(struct plan *plan)
 	plan->events.count = 0;
 	for (size_t index = 0; index < plan->choices.list.count; index++)
 		TRY(add_chosen(plan, index));
-	if (options->off_cpu && !plan->waits_denied)
+	if (options->off_cpu && (!plan->waits_denied || plan_reads_sleepers(plan)))
 		TRY(add_waits(plan));
 	for (size_t index = 0; index < options->extra_event_count; index++)
 		TRY(add_extra(plan, &options->extra_events[index]));
@@ -480,6 +487,12 @@ struct error *plan_init(struct plan *plan, const struct recorder_options *option
 	*plan = (struct plan){ .options = options,
 			       .scope = scope,
 			       .clock_offset = clock_namespace_offset(0) };
+	plan->tracing_filtered = options->off_cpu && sandbox_forbids_ptrace();
+	if (plan->tracing_filtered)
+		TRY_ALLOC(
+			notices_add(notices, SANDBOX_PTRACE_REMEDY,
+				    "sleeping threads and their mutexes cannot be read: a seccomp "
+				    "filter forbids ptrace"));
 	TRY(choose_frequency(plan, notices));
 	TRY(choose_events(plan, notices));
 	/* The negotiation tells of a failure, unless the waits lack their stacks as well. */
@@ -490,6 +503,17 @@ struct error *plan_init(struct plan *plan, const struct recorder_options *option
 		return error;
 	error_destroy(error);
 	return plan_update(plan);
+}
+
+struct error *plan_init_idle(struct plan *plan, const struct recorder_options *options,
+			     const struct scope *scope)
+{
+	*plan = (struct plan){ options, scope, .clock_offset = clock_namespace_offset(0) };
+	struct event_attr attr = idle_attr(plan);
+
+	set_tracking(plan, &attr);
+	TRY_ALLOC(add_event(plan, ROLE_TRACKER, "dummy:u", &attr));
+	return NULL;
 }
 
 void plan_deinit(struct plan *plan)
@@ -553,6 +577,22 @@ struct event_attr plan_ring_holder(const struct plan *plan)
 	return attr;
 }
 
+bool plan_can_read_tasks(const struct plan *plan)
+{
+	return !plan->tracing_filtered && plan_has(plan, CAPABILITY_CLOCK_ID) &&
+	       plan->scope->proc.fd >= 0 && proc_is_our_namespace(&plan->scope->proc);
+}
+
+bool plan_reads_sleepers(const struct plan *plan)
+{
+	const struct recorder_options *options = plan->options;
+
+	return options->off_cpu && options->call_graph != CALL_GRAPH_NONE &&
+	       !options->kernel_callchains &&
+	       (plan->waits_denied || plan->scope->kind != SCOPE_COMMAND || options->delay) &&
+	       plan_can_read_tasks(plan);
+}
+
 bool plan_wants_wakers(const struct plan *plan)
 {
 	const struct recorder_options *options = plan->options;
@@ -598,7 +638,7 @@ uint64_t plan_bytes_per_second(const struct plan *plan)
 		/* A probe on a function can fire a million times a second. */
 		if (event->role == ROLE_EXTRA)
 			rate *= 64;
-		if (attr->sample_period)
+		if (attr->sample_period && !(event->role == ROLE_WAITS && plan->waits_denied))
 			bytes += MIN(rate, UINT32_MAX) *
 				 (ASSUMED_SAMPLE_SIZE + attr->sample_stack_user);
 	}

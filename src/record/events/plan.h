@@ -58,6 +58,7 @@ struct plan {
 	unsigned lacking; /* a bit for each enum capability */
 	bool kernel_denied; /* the user may sample only user space */
 	bool waits_denied;
+	bool tracing_filtered; /* by seccomp; looked for only with `off_cpu` */
 	struct waking_tracepoints waking; /* all zeros unless wakers are recorded */
 	VECTOR(struct planned_event) events;
 };
@@ -65,6 +66,9 @@ struct plan {
 /* Both arguments must outlive the plan. Needs plan_deinit() after a failure too. */
 MUST_USE struct error *plan_init(struct plan *plan, const struct recorder_options *options,
 				 const struct scope *scope, struct notices *notices);
+/* Likewise with no event but one that tracks, for one who reads /proc as a recorder would. */
+MUST_USE struct error *plan_init_idle(struct plan *plan, const struct recorder_options *options,
+				      const struct scope *scope);
 void plan_deinit(struct plan *plan);
 /* Derives `events` anew from the other fields. */
 MUST_USE struct error *plan_update(struct plan *plan);
@@ -100,6 +104,10 @@ bool planned_tracking(const struct plan *plan, const struct planned_event *event
 
 /* An event of our own thread that counts nothing, and to whose ring the others can write. */
 struct event_attr plan_ring_holder(const struct plan *plan);
+/* Whether /proc shows the tasks that the records tell of, and what is read there can be dated. */
+bool plan_can_read_tasks(const struct plan *plan);
+/* Whether some waits get their stacks from outside: see record/blocked/sleepers.h. */
+bool plan_reads_sleepers(const struct plan *plan);
 /* Whether the options ask who wakes the threads. */
 bool plan_wants_wakers(const struct plan *plan);
 /* How many events the file has. They are the first. */

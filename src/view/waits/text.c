@@ -5,6 +5,7 @@
 #include "base/percent.h"
 #include "base/text_table.h"
 #include "profile/owner.h"
+#include "view/common/locks.h"
 #include "view/waits/waits.h"
 
 enum {
@@ -61,7 +62,12 @@ static void write_waker(const struct wait_list *list, const struct wait *wait,
 	const struct waker *waker = &wait->waker;
 
 	if (wait->is_open) {
-		output_string(output, "[still waiting]");
+		output_string(output, wait->mutex && wait->mutex->deadlock ? "[deadlock]"
+									   : "[still waiting]");
+		if (wait->mutex) {
+			output_string(output, " held by ");
+			lock_wait_print_owner(wait->mutex, wait->owner_name, output);
+		}
 		return;
 	}
 	if (wait->kind == WAIT_CPU)
@@ -128,6 +134,14 @@ static void print_wait(const struct wait_list *list, const struct wait *wait, bo
 	write_kind(wait, output);
 	output_string(output, ")\n");
 	print_stack(list, wait->row, is_whole, output);
+	if (wait->is_inferred && is_whole)
+		output_string(output, "      " INFERRED_STACK_MARK "\n");
+	if (wait->mutex) {
+		output_printf(output, "  It waited for mutex 0x%" PRIx64 ", held by ",
+			      wait->mutex->mutex);
+		lock_wait_print_owner(wait->mutex, wait->owner_name, output);
+		output_string(output, wait->mutex->deadlock ? ", in a deadlock.\n" : ".\n");
+	}
 	print_wake_up(list, wait, is_whole, output);
 }
 
