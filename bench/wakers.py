@@ -15,9 +15,9 @@ from pathlib import Path
 from measure import Command, print_heading, print_row
 
 TURNS = 50000
-ROUNDS = 7
+ROUNDS = 5
 SWITCHES_A_SECOND = 100000
-PACED_SECONDS = 2
+PACED_SECONDS = 1
 
 SOURCE = r"""
 #include <sched.h>

@@ -117,6 +117,7 @@ def fail_each(failing, extent, arguments, is_whole=None):
         "perf diff -p file.data compressed.data file.data",
         "perf annotate -i off-cpu.data",
         "calls -i calls.data --tree --histogram --slowest",
+        "waits -i off-cpu.data",
         "annotate -i off-cpu.data",
         "diff file.data compressed.data",
         "merge -o out file.data merged.pb.gz",

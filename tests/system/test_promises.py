@@ -208,6 +208,7 @@ def present_keys():
         ("info", "-i", RECORDINGS / "../version-2/kept"),
         ("diff", file, kitchen),
         ("calls", "-i", RECORDINGS / "calls.data", "--histogram", "--tree", "--slowest"),
+        ("waits", "-i", RECORDINGS / "../version-2/wakers.data"),
     ]:
         yield from key_paths(perfline_json(command, *flags), command)
 

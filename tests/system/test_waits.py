@@ -76,7 +76,7 @@ def test_each_wait_has_its_kind_and_its_waker(chain):
 
 @needs_root
 def test_the_chain_leads_to_the_cause_and_shows_the_cost_inside_the_lock(chain):
-    flags = ("waits", "-i", chain, "--comms", "main", "-S", "futex_wait,__lll_lock_wait")
+    flags = ("waits", "-i", chain, "-S", "want")
     links = perfline_json(*flags)["chain"]
     assert [link["wait"]["comm"] for link in links] == ["main", "holder", "server"]
     inside = links[0]["meanwhile"]

@@ -324,7 +324,7 @@ struct error *live_stage_resolve(struct live_stage *stage, struct sample *sample
 
 	/* Python's frames are not on the stack, and nothing reads them at a tracepoint. */
 	if (runtime && (runtime->ops->language == LANGUAGE_PYTHON ||
-			attr_has(attr, ATTR_EXCLUDE_CALLCHAIN_USER)))
+			(attr_has(attr, ATTR_EXCLUDE_CALLCHAIN_USER) && !attr_copies_stacks(attr))))
 		runtime = NULL;
 	if (runtime || attr_copies_stacks(attr))
 		TRY(make_chain(stage, runtime, resolved, sample));

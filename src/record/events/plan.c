@@ -21,7 +21,7 @@ enum {
 	ASSUMED_SAMPLE_SIZE = 512,
 	/* A full copy would double the cost of a switch. The thread's earlier stacks mostly
 	 * complete this one. */
-	WAKER_STACK_COPY = 4096,
+	WAKER_STACK_COPY = 2048,
 };
 
 /* The attribute bits that go with a capability. */
@@ -243,6 +243,9 @@ static struct error *add_wakers(struct plan *plan)
 							 : options->call_graph,
 		   options->stack_copy ?: WAKER_STACK_COPY, &event->attr);
 	attr_set(&event->attr, ATTR_EXCLUDE_CALLCHAIN_KERNEL, true);
+	/* In code without frame pointers, the kernel's walk costs more than the copy. */
+	if (event->attr.sample_stack_user)
+		attr_set(&event->attr, ATTR_EXCLUDE_CALLCHAIN_USER, true);
 	/* Since Linux 6.2 that offer passes over a software event's group, which saves a copy. */
 	event->leader = (uint32_t)plan->choices.list.count;
 

@@ -1,7 +1,6 @@
 #include "analysis/weights/calls/summary.h"
 
 #include "base/statistics.h"
-
 #include "profile/namesakes.h"
 
 struct error *summary_function(struct call_summary *summary, uint32_t object_id,

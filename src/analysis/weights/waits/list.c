@@ -292,6 +292,17 @@ static void assign_mutexes(struct wait_list *list)
 	}
 }
 
+static bool has_code(const struct wait_list *list, const struct filter *filter,
+		     const struct profile_row *row)
+{
+	const struct profile_function *site = wait_list_site(list, row);
+	const struct profile_object *object = &list->profile->objects.items[site->object];
+	struct function_names names = profile_function_names(site);
+
+	return filter_has_function(filter, object->name, object->path, &names) ||
+	       filter_has_owner(filter, list->profile, row);
+}
+
 static bool is_chosen(const struct listing *listing, const struct wait *wait)
 {
 	const struct selection *selection = &listing->selection;
@@ -304,7 +315,7 @@ static bool is_chosen(const struct listing *listing, const struct wait *wait)
 	return (selection_has_time(selection, wait->start) ||
 		selection_next_edge(selection, wait->start) < wait_end(wait)) &&
 	       filter_has_label(filter, &label, profile->events.items[label.event].name) &&
-	       (!filter_is_by_code(filter) || filter_has_owner(filter, profile, wait->row));
+	       (!filter_is_by_code(filter) || has_code(listing->list, filter, wait->row));
 }
 
 static struct error *add_notices(struct listing *listing)
