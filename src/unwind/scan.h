@@ -2,14 +2,15 @@
  *
  * A walk gets that far only through frames that have left the register alone, so it points at a
  * frame record in the copy. The stack also holds the records of calls that have long returned, so
- * each candidate is held against the calls in the code. In doubt, none is taken. */
+ * each candidate is held against the calls in the code. In doubt, none is taken. Where a function
+ * has no tables, its return address is looked for first, under the same checks. */
 #pragma once
 
 #include "unwind/walker.h"
 
 /* An object's code, beyond what a walk needs. The context is that of the walker's code_source. */
 struct code_reader {
-	/* The function around an address, as far as the unwind tables tell. */
+	/* The function around an address, as far as the unwind tables or the symbols tell. */
 	bool (*bounds)(void *context, uint64_t address, uint64_t *start, uint64_t *size);
 	bool (*read)(void *context, uint64_t address, void *bytes, size_t size);
 };

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import pytest
 from harness import PERFLINE, ROOT, perfline, run
 from recorder_harness import running
+from test_hangs import YAMA_SCOPE, hung
 
 FEW = 12
 EXTENTS = ["few", pytest.param("all", marks=pytest.mark.slow)]
@@ -134,6 +135,14 @@ def test_reading_and_each_view(failing, extent, line):
             shutil.copy(STORED / name, name)
     Path("folded").write_text("main;work 3\nmain;rest 1\n")
     fail_each(failing, extent, line.split())
+
+
+@pytest.mark.parametrize("extent", EXTENTS)
+def test_stacks_of_a_process(failing, workloads, extent):
+    if YAMA_SCOPE > 1:
+        pytest.skip("needs the right to trace")
+    with hung(workloads.build("hangs", "-O2"), "locks") as child:
+        fail_each(failing, extent, ("stacks", "-p", child.pid))
 
 
 @pytest.mark.parametrize("extent", EXTENTS)

@@ -186,6 +186,19 @@ def test_records_of_calls_that_have_returned_do_not_mislead_the_scan(workloads, 
     assert threads["fixed"]["inferred"] == ("-fomit-frame-pointer" not in flags)
 
 
+@slow
+@needs_tool("musl-gcc")
+@pytest.mark.parametrize("linking", ["-static", "-pie"])
+@pytest.mark.parametrize("pointers", ["-fomit-frame-pointer", "-fno-omit-frame-pointer"])
+def test_nor_in_a_c_library_without_tables(linking, pointers):
+    flags = ("-D_GNU_SOURCE", "-O2", "-g", linking, pointers)
+    run("musl-gcc", *flags, WORKLOADS / "hangs.c", "-o", "hangs")
+    with hung("./hangs", "frames") as child:
+        threads = by_name(perfline_json("stacks", "-p", child.pid))
+    for name, callee in CALLEES.items():
+        assert f";read;{callee};{name};enter;" in ";".join(map(str, threads[name]["functions"]))
+
+
 def test_a_sleeper_is_not_woken_and_a_runner_runs_on(hangs):
     with hung(hangs, "busy", awake=1) as child:
         before = switches_of(child.pid)

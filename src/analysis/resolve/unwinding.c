@@ -233,10 +233,18 @@ static bool find_bounds(void *context, uint64_t address, uint64_t *start, uint64
 {
 	const struct recent_mapping *mapping = find_mapping(context, address);
 
-	if (!mapping || !mapping->key ||
-	    !cfi_function_bounds(mapping->object, address - mapping->start + mapping->offset, start,
-				 size))
+	if (!mapping || !mapping->key)
 		return false;
+	struct location location = { mapping->object, address - mapping->start + mapping->offset };
+	struct symbol symbol;
+
+	if (!cfi_function_bounds(location.object, location.offset, start, size)) {
+		if (!location_symbol(location, &symbol) ||
+		    location.offset - symbol.start >= symbol.size)
+			return false;
+		*start = symbol.start;
+		*size = symbol.size;
+	}
 	*start += mapping->start - mapping->offset;
 	return true;
 }

@@ -39,7 +39,7 @@ bool wait_coverage_tell_inferred(const struct wait_coverage *coverage, struct no
 	return !coverage->inferred ||
 	       notices_add(notices, NULL,
 			   "%.1f%% of the waiting time has an inferred stack: /proc gives no frame "
-			   "pointer, so it was found by a scan of the stack",
+			   "pointer, so a caller was found by a scan of the stack",
 			   percent_of(coverage->inferred, coverage->waited));
 }
 

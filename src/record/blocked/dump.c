@@ -285,14 +285,20 @@ struct error *dump_threads(const struct dump_options *options, struct thread_dum
 	TRY(scope_init(&dumper->scope, &dumper->wishes));
 	TRY(plan_init_idle(&dumper->plan, &dumper->wishes, &dumper->scope));
 	TRY(check_process(dumper));
+	/* It reads as empty once the address space that the mappings are of has gone. */
+	AUTO_CLOSE int memory = proc_open_memory(&dumper->scope.proc, dump->pid);
+	char byte;
+
 	TRY(open_stage(dumper));
 	TRY(read_sleepers(dumper));
 	TRY(read_runners(dumper));
 	TRY(live_stage_finish(dumper->stage));
-	if (!dump->groups.count)
+	if (!dump->groups.count || (memory >= 0 && !pread(memory, &byte, 1, 0)))
 		return error_with_remedy(
-			error_new(ERROR_NOT_FOUND, "process %d has exited", dump->pid),
-			"Record it from its start: perfline record --off-cpu -- COMMAND");
+			error_new(ERROR_NOT_FOUND,
+				  "process %d has exited, or has just started another program",
+				  dump->pid),
+			"Try again, or record it from its start: perfline record --off-cpu -- COMMAND");
 	thread_dump_settle(dump);
 	TRY_ALLOC(live_stage_add_notices(dumper->stage, &dump->notices));
 	return NULL;

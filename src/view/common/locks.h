@@ -5,7 +5,7 @@
 #include "format/parts/locks.h"
 
 /* Stands below such a stack: see unwind/scan.h. */
-#define INFERRED_STACK_MARK "[inferred: the frame pointer was found by a scan]"
+#define INFERRED_STACK_MARK "[inferred by a scan of the stack]"
 
 /* The name may be NULL, and counts only for an owner in the same process. */
 void lock_wait_print_owner(const struct lock_wait *wait, const char *owner_name,
