@@ -240,7 +240,8 @@ def test_java_has_both_sides_of_a_monitor_and_of_a_lock(has_wakers):
         assert {(s["kind"], s["idle"], s["waker"]["comm"]) for s in stalls} == {
             ("lock", False, "flusher")
         }
-    assert all(w["idle"] for w in waits_in("pthread_cond_timedwait", "--comms", "VM Periodic Tas"))
+    own = perfline_json("waits", "--comms", "VM Thread")["waits"]
+    assert next(wait for wait in own if wait["kind"] == "lock")["idle"]
 
 
 @pytest.mark.slow

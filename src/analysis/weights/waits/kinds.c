@@ -159,9 +159,14 @@ static struct function_traits study(const struct profile *profile,
 		    matches(rule->patterns, rule->scope == IN_RUNTIME ? name : plain))
 			break;
 	}
+	/* A static program has the C library's functions in its own file. */
+	bool is_wrapper = (traits.rule < NO_RULE && table[traits.rule].scope == IN_LIBC) ||
+			  matches("pthread_* lll_* futex_* sem_*", plain);
+
 	traits.is_system =
 		in_kernel || object->kind == CODE_JIT ||
-		(object->kind == CODE_USER && matches(system_objects, object->name)) ||
+		(object->kind == CODE_USER &&
+		 (is_wrapper || matches(system_objects, object->name))) ||
 		matches(system_functions, name) ||
 		(function->file && matches(system_files, text_base_name(function->file)));
 	return traits;
@@ -219,7 +224,6 @@ uint32_t wait_rules_site(const struct wait_rules *rules, const struct profile_ro
 {
 	uint32_t caller = 0;
 
-	/* A static program has the C library's frames in its own file. */
 	if (profile_label_of(rules->profile, row)->activity == ACTIVITY_BLOCKED)
 		find_rule(rules, row, &caller);
 	uint32_t site = next_own_frame(rules, row, caller);
@@ -227,6 +231,19 @@ uint32_t wait_rules_site(const struct wait_rules *rules, const struct profile_ro
 	if (site < row->depth)
 		return site;
 	return MAX(caller < row->depth ? caller : 0, profile_own_position(rules->profile, row));
+}
+
+/* One of the JVM's own threads, such as a collector. */
+static bool is_jvm_at_rest(const struct wait_rules *rules, const struct profile_row *row,
+			   uint32_t caller)
+{
+	if (row->end != STACK_END_ROOT || next_own_frame(rules, row, caller) < row->depth)
+		return false;
+	for (uint32_t position = caller; position < row->depth; position++)
+		if (!strcmp(profile_object_of(rules->profile, row->frames[position])->name,
+			    "libjvm.so"))
+			return true;
+	return false;
 }
 
 struct wait_verdict wait_rules_judge(const struct wait_rules *rules, const struct profile_row *row)
@@ -246,14 +263,10 @@ struct wait_verdict wait_rules_judge(const struct wait_rules *rules, const struc
 
 	if (table[index].scope != IN_LIBC || verdict.kind != WAIT_LOCK || caller == row->depth)
 		return verdict;
-	const struct profile_object *object = profile_object_of(profile, row->frames[caller]);
-
 	/* The only condition that Python's interpreter waits on itself is that of its lock. */
-	if (object->kind == CODE_PYTHON)
+	if (profile_object_of(profile, row->frames[caller])->kind == CODE_PYTHON)
 		verdict.idleness = IDLE_NEVER;
-	/* One of the JVM's own threads, such as a collector. */
-	else if (!strcmp(object->name, "libjvm.so") && row->end == STACK_END_ROOT &&
-		 next_own_frame(rules, row, caller) == row->depth)
+	else if (is_jvm_at_rest(rules, row, caller))
 		verdict.idleness = IDLE_ALWAYS;
 	return verdict;
 }
