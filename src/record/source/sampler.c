@@ -79,8 +79,14 @@ static uint64_t descriptors_for(const struct sampler *sampler, size_t targets)
 struct error *sampler_reserve(struct sampler *sampler, size_t targets)
 {
 	uint64_t needed = descriptors_for(sampler, targets), limit;
+	struct error *error = descriptors_reserve(needed, &limit);
 
-	TRY(descriptors_reserve(needed, &limit));
+	if (error && error->remedy && sampler->plan->waking.waking_id) {
+		AUTO_FREE char *remedy = TAKE(error->remedy);
+
+		return error_with_remedy(error, "%s With --no-wakers it takes fewer.", remedy);
+	}
+	TRY(error);
 
 	AUTO_CLOSE UNUSED int highest = fcntl(sampler->plan->scope->proc.fd, F_DUPFD_CLOEXEC,
 					      (int)MIN(needed + needed / 8, limit - 1));
