@@ -6,6 +6,7 @@
 #include "proc/reading.h"
 
 enum {
+	STATUS_SIZE = 32768, /* enough for a user with thousands of groups */
 	STAT_NAME_FIELD = 2,
 	STAT_CPU_FIELD = 39,
 };
@@ -28,15 +29,6 @@ static bool read_file(struct proc_thread thread, const char *name, char *text, s
 	return read_head(thread.proc->fd, path_of(thread, name).text, text, size) > 0;
 }
 
-static bool read_status(struct proc_thread thread, struct output *status)
-{
-	struct error *error = read_whole(thread.proc->fd, path_of(thread, "status").text, status);
-	bool is_read = !error && status->size;
-
-	error_destroy(error);
-	return is_read;
-}
-
 /* How often it has got a CPU. 0 in a kernel that does not count that. */
 static uint64_t count_arrivals(struct proc_thread thread)
 {
@@ -51,13 +43,13 @@ static uint64_t count_arrivals(struct proc_thread thread)
 /* How often it has left one, plus 1. Every kernel has that, at several times the cost. */
 static uint64_t count_departures(struct proc_thread thread)
 {
-	CLEANUP(output_deinit) struct output status = OUTPUT_TO_MEMORY;
+	char status[STATUS_SIZE];
 	uint64_t freely, by_force;
 
-	if (!read_status(thread, &status))
+	if (!read_file(thread, "status", status, sizeof(status)))
 		return 0;
-	const char *first = status_field(status.bytes, "voluntary_ctxt_switches");
-	const char *second = status_field(status.bytes, "nonvoluntary_ctxt_switches");
+	const char *first = status_field(status, "voluntary_ctxt_switches");
+	const char *second = status_field(status, "nonvoluntary_ctxt_switches");
 
 	return first && second && scan_number(&first, 10, &freely) &&
 			       scan_number(&second, 10, &by_force)
@@ -68,9 +60,10 @@ static uint64_t count_departures(struct proc_thread thread)
 /* The files of a thread that has none belong to root, which is no refusal to tell of. */
 static bool has_memory(struct proc_thread thread)
 {
-	CLEANUP(output_deinit) struct output status = OUTPUT_TO_MEMORY;
+	char status[STATUS_SIZE];
 
-	return read_status(thread, &status) && status_field(status.bytes, "VmSize");
+	return read_file(thread, "status", status, sizeof(status)) &&
+	       status_field(status, "VmSize");
 }
 
 static bool scan_word(const char **at, uint64_t *word)
@@ -132,13 +125,13 @@ uint32_t proc_last_cpu(struct proc_thread thread)
 
 pid_t proc_inner_tid(struct proc_thread thread)
 {
-	CLEANUP(output_deinit) struct output status = OUTPUT_TO_MEMORY;
+	char status[STATUS_SIZE];
 	pid_t tid = thread.tid;
 
-	if (!read_status(thread, &status))
+	if (!read_file(thread, "status", status, sizeof(status)))
 		return 0;
 	/* It lists one for each namespace, the innermost last, from Linux 4.1. */
-	const char *at = status_field(status.bytes, "NSpid");
+	const char *at = status_field(status, "NSpid");
 
 	while (at && scan_pid(&at, &tid) && scan_character(&at, '\t'))
 		continue;

@@ -137,12 +137,13 @@ def test_reading_and_each_view(failing, extent, line):
     fail_each(failing, extent, line.split())
 
 
-@pytest.mark.parametrize("extent", EXTENTS)
-def test_stacks_of_a_process(failing, workloads, extent):
+@pytest.mark.slow
+def test_stacks_of_a_process(failing, workloads):
+    """Only a few: each run loads the C library's debug information."""
     if YAMA_SCOPE > 1:
         pytest.skip("needs the right to trace")
     with hung(workloads.build("hangs", "-O2"), "locks") as child:
-        fail_each(failing, extent, ("stacks", "-p", child.pid))
+        fail_each(failing, "few", ("stacks", "-p", child.pid))
 
 
 @pytest.mark.parametrize("extent", EXTENTS)

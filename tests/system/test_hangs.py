@@ -298,7 +298,9 @@ def test_the_frames_are_those_of_gdb(workloads, pointers, monkeypatch):
         assert ours == benchmark.frames_by_gdb(child.pid)
 
 
-@pytest.mark.parametrize("call_graph", ["dwarf", "fp", "raw"])
+@pytest.mark.parametrize(
+    "call_graph", ["dwarf", *(pytest.param(way, marks=slow) for way in ("fp", "raw"))]
+)
 def test_threads_that_were_blocked_before_a_recording_have_their_stacks(
     can_record, hangs, call_graph
 ):
