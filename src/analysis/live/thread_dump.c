@@ -94,7 +94,7 @@ const struct lock_wait *thread_dump_lock_of(const struct thread_dump *dump, int3
 {
 	const struct map_entry *entry = map_find(&dump->lock_indexes, (uint32_t)tid);
 
-	return entry ? &dump->locks.items[entry->value] : NULL;
+	return entry && dump->locks.items ? &dump->locks.items[entry->value] : NULL;
 }
 
 struct error *thread_dump_add_locks(struct thread_dump *dump, const struct lock_waits *waits)
