@@ -11,6 +11,7 @@ from typing import NamedTuple
 import pytest
 from harness import PERFLINE, ROOT, perfline, run
 from recorder_harness import running
+from test_hangs import YAMA_SCOPE, hung
 
 FEW = 12
 EXTENTS = ["few", pytest.param("all", marks=pytest.mark.slow)]
@@ -118,6 +119,7 @@ def fail_each(failing, extent, arguments, is_whole=None):
         "perf diff -p file.data compressed.data file.data",
         "perf annotate -i off-cpu.data",
         "calls -i calls.data --tree --histogram --slowest",
+        "waits -i off-cpu.data",
         "annotate -i off-cpu.data",
         "diff file.data compressed.data",
         "merge -o out file.data merged.pb.gz",
@@ -137,6 +139,15 @@ def test_reading_and_each_view(failing, extent, line):
     long_name = "std::vector<int, std::allocator<int> >::push_back"
     Path("script.txt").write_text(f"a 1/2 3.000000: cycles:\n\t1 {long_name}\n\t2 main (/a)\n")
     fail_each(failing, extent, line.split())
+
+
+@pytest.mark.slow
+def test_stacks_of_a_process(failing, workloads):
+    """Only a few: each run loads the C library's debug information."""
+    if YAMA_SCOPE > 1:
+        pytest.skip("needs the right to trace")
+    with hung(workloads.build("hangs", "-O2"), "locks") as child:
+        fail_each(failing, "few", ("stacks", "-p", child.pid))
 
 
 @pytest.mark.parametrize("extent", EXTENTS)

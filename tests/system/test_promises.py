@@ -151,6 +151,13 @@ def test_stored_waits_keep_their_lengths(name):
     assert total["nap_in_poll"] == pytest.approx(30e6, rel=0.1)
 
 
+def test_stored_waits_keep_their_wakers():
+    links = perfline_json("waits", "-i", RECORDINGS / "../version-2/wakers.data", "-S", "want")
+    wakers = [link["wait"]["waker"] for link in links["chain"]]
+    assert [waker["comm"] for waker in wakers] == ["holder", "server", "[timer]"]
+    assert "hold" in wakers[0]["stack"]
+
+
 @pytest.mark.parametrize("name", ["calls.data", "released-calls.data"])
 def test_stored_calls_keep_their_counts(name):
     assert endings(perfline_json("calls", "-i", RECORDINGS / name)) == ENDINGS
@@ -208,6 +215,7 @@ def present_keys():
         ("info", "-i", RECORDINGS / "../version-2/kept"),
         ("diff", file, kitchen),
         ("calls", "-i", RECORDINGS / "calls.data", "--histogram", "--tree", "--slowest"),
+        ("waits", "-i", RECORDINGS / "../version-2/wakers.data"),
     ]:
         yield from key_paths(perfline_json(command, *flags), command)
 

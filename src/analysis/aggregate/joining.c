@@ -120,6 +120,7 @@ static int compare_labels(const void *left, const void *right)
 	int order = strcmp(a->name, b->name) ?: strcmp(a->title ?: "", b->title ?: "");
 
 	order = order ?: strcmp(a->core_type ?: "", b->core_type ?: "");
+	order = order ?: strcmp(a->waker ?: "", b->waker ?: "");
 	return order ?: strcmp(a->trace ?: "", b->trace ?: "");
 }
 

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "format/branch_filter.h"
 #include "proc/kernel.h"
+#include "record/doctor/permissions.h"
 #include "record/events/filter.h"
 
 #define FLAG(name) (UINT64_C(1) << (name))
@@ -18,6 +19,9 @@ enum {
 	/* For an event that samples by period, whose rate nobody knows beforehand. */
 	ASSUMED_RATE = 4000,
 	ASSUMED_SAMPLE_SIZE = 512,
+	/* A full copy would double the cost of a switch. The thread's earlier stacks mostly
+	 * complete this one. */
+	WAKER_STACK_COPY = 2048,
 };
 
 /* The attribute bits that go with a capability. */
@@ -193,8 +197,69 @@ static struct error *add_waits(struct plan *plan)
 		.sample_type = WIRE_SAMPLE_PERIOD | plan->options->sample_fields,
 	};
 
-	set_stacks(plan, plan->options->call_graph, 0, &attr);
+	if (!plan->waits_denied) {
+		set_stacks(plan, plan->options->call_graph, 0, &attr);
+	} else {
+		/* It then never fires, and only stands for what is read of sleeping threads. */
+		attr.flags = FLAG(ATTR_EXCLUDE_KERNEL) | FLAG(ATTR_EXCLUDE_HV);
+		set_stacks(plan, CALL_GRAPH_FRAME_POINTERS, 0, &attr);
+	}
 	TRY_ALLOC(add_event(plan, ROLE_WAITS, "context-switches", &attr));
+	return NULL;
+}
+
+static struct planned_event *add_tracepoint(struct plan *plan, enum event_role role,
+					    const char *name, uint64_t id, const char *filter)
+{
+	/* Any event may write a LOST record, which is then stored as one of the switches' event. */
+	const uint64_t trailer =
+		WIRE_SAMPLE_CPU | WIRE_SAMPLE_STREAM_ID | WIRE_SAMPLE_ID | WIRE_SAMPLE_IDENTIFIER;
+	const struct event_attr attr = {
+		.type = WIRE_TYPE_TRACEPOINT,
+		.config = id,
+		.sample_period = 1,
+		.sample_type = WIRE_SAMPLE_RAW | (plan->options->sample_fields & trailer),
+	};
+	struct planned_event *event = add_event(plan, role, name, &attr);
+
+	if (event)
+		event->filter = filter;
+	return event;
+}
+
+/* The kernel offers a wake-up to the events of the woken thread too, but Linux 7.3 takes no sample
+ * there. An interrupt is then seen only if it hits a recorded thread, so timeouts are followed from
+ * their start. */
+static struct error *add_wakers(struct plan *plan)
+{
+	const struct recorder_options *options = plan->options;
+	const struct waking_tracepoints *ids = &plan->waking;
+	struct planned_event *event;
+
+	TRY_ALLOC(event = add_tracepoint(plan, ROLE_WAKING_THREADS, "sched:sched_waking",
+					 ids->waking_id, WAKING_IN_THREAD));
+	set_stacks(plan,
+		   options->call_graph == CALL_GRAPH_LBR ? CALL_GRAPH_FRAME_POINTERS
+							 : options->call_graph,
+		   options->stack_copy ?: WAKER_STACK_COPY, &event->attr);
+	attr_set(&event->attr, ATTR_EXCLUDE_CALLCHAIN_KERNEL, true);
+	/* In code without frame pointers, the kernel's walk costs more than the copy. */
+	if (event->attr.sample_stack_user)
+		attr_set(&event->attr, ATTR_EXCLUDE_CALLCHAIN_USER, true);
+	/* Since Linux 6.2 that offer passes over a software event's group, which saves a copy. */
+	event->leader = (uint32_t)plan->choices.list.count;
+
+	TRY_ALLOC(event = add_tracepoint(plan, ROLE_WAKING_INTERRUPTS, "sched:sched_waking",
+					 ids->waking_id, WAKING_IN_INTERRUPT));
+	event->attr.sample_type |= WIRE_SAMPLE_CALLCHAIN;
+	attr_set(&event->attr, ATTR_EXCLUDE_CALLCHAIN_USER, true);
+
+	if (ids->switch_id)
+		TRY_ALLOC(add_tracepoint(plan, ROLE_GLOBAL_TIDS, "sched:sched_switch",
+					 ids->switch_id, NULL));
+	if (ids->timer_id)
+		TRY_ALLOC(add_tracepoint(plan, ROLE_TIMEOUTS, "timer:hrtimer_start", ids->timer_id,
+					 WAKING_IS_TIMEOUT));
 	return NULL;
 }
 
@@ -330,13 +395,15 @@ struct error *plan_update(struct plan *plan)
 	plan->events.count = 0;
 	for (size_t index = 0; index < plan->choices.list.count; index++)
 		TRY(add_chosen(plan, index));
-	if (options->off_cpu && !plan->waits_denied)
+	if (options->off_cpu && (!plan->waits_denied || plan_reads_sleepers(plan)))
 		TRY(add_waits(plan));
 	for (size_t index = 0; index < options->extra_event_count; index++)
 		TRY(add_extra(plan, &options->extra_events[index]));
 	if (!plan->events.count)
 		return error_new(ERROR_ARGUMENT, "there is no event to record");
 	TRY(add_tracking(plan));
+	if (plan->waking.waking_id && !plan->waits_denied)
+		TRY(add_wakers(plan));
 	complete_events(plan);
 	return NULL;
 }
@@ -423,9 +490,33 @@ struct error *plan_init(struct plan *plan, const struct recorder_options *option
 	*plan = (struct plan){ .options = options,
 			       .scope = scope,
 			       .clock_offset = clock_namespace_offset(0) };
+	plan->tracing_filtered = options->off_cpu && sandbox_forbids_ptrace();
+	if (plan->tracing_filtered)
+		TRY_ALLOC(
+			notices_add(notices, SANDBOX_PTRACE_REMEDY,
+				    "sleeping threads and their mutexes cannot be read: a seccomp "
+				    "filter forbids ptrace"));
 	TRY(choose_frequency(plan, notices));
 	TRY(choose_events(plan, notices));
+	/* The negotiation tells of a failure, unless the waits lack their stacks as well. */
+	struct error *error =
+		plan_wants_wakers(plan) ? waking_tracepoints_find(&plan->waking) : NULL;
+
+	if (error && error->kind == ERROR_NO_MEMORY)
+		return error;
+	error_destroy(error);
 	return plan_update(plan);
+}
+
+struct error *plan_init_idle(struct plan *plan, const struct recorder_options *options,
+			     const struct scope *scope)
+{
+	*plan = (struct plan){ options, scope, .clock_offset = clock_namespace_offset(0) };
+	struct event_attr attr = idle_attr(plan);
+
+	set_tracking(plan, &attr);
+	TRY_ALLOC(add_event(plan, ROLE_TRACKER, "dummy:u", &attr));
+	return NULL;
 }
 
 void plan_deinit(struct plan *plan)
@@ -489,6 +580,39 @@ struct event_attr plan_ring_holder(const struct plan *plan)
 	return attr;
 }
 
+bool plan_can_read_tasks(const struct plan *plan)
+{
+	return !plan->tracing_filtered && plan_has(plan, CAPABILITY_CLOCK_ID) &&
+	       plan->scope->proc.fd >= 0 && proc_is_our_namespace(&plan->scope->proc);
+}
+
+bool plan_reads_sleepers(const struct plan *plan)
+{
+	const struct recorder_options *options = plan->options;
+
+	return options->off_cpu && options->call_graph != CALL_GRAPH_NONE &&
+	       !options->kernel_callchains &&
+	       (plan->waits_denied || plan->scope->kind != SCOPE_COMMAND || options->delay) &&
+	       plan_can_read_tasks(plan);
+}
+
+bool plan_wants_wakers(const struct plan *plan)
+{
+	const struct recorder_options *options = plan->options;
+
+	/* Only a file has a place for them, and a stand-in for the kernel has no tracefs. */
+	return options->off_cpu && !options->no_wakers && options->path && !options->kernel;
+}
+
+uint32_t plan_stored_events(const struct plan *plan)
+{
+	uint32_t count = 0;
+
+	vector_for_each(event, &plan->events)
+		count += planned_is_stored(event);
+	return count;
+}
+
 uint32_t plan_stack_copy(const struct plan *plan)
 {
 	uint32_t largest = 0;
@@ -517,7 +641,7 @@ uint64_t plan_bytes_per_second(const struct plan *plan)
 		/* A probe on a function can fire a million times a second. */
 		if (event->role == ROLE_EXTRA)
 			rate *= 64;
-		if (attr->sample_period)
+		if (attr->sample_period && !(event->role == ROLE_WAITS && plan->waits_denied))
 			bytes += MIN(rate, UINT32_MAX) *
 				 (ASSUMED_SAMPLE_SIZE + attr->sample_stack_user);
 	}

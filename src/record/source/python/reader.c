@@ -17,10 +17,8 @@ static struct error *check_sandbox(void)
 {
 	if (!sandbox_forbids_ptrace())
 		return NULL;
-	return error_with_remedy(
-		error_new(ERROR_PERMISSION, "a seccomp filter forbids ptrace"),
-		"Allow ptrace, process_vm_readv and get_robust_list, or record from "
-		"outside with sudo.");
+	return error_with_remedy(error_new(ERROR_PERMISSION, "a seccomp filter forbids ptrace"),
+				 SANDBOX_PTRACE_REMEDY);
 }
 
 static void load_bpf(struct python_reader *reader)
@@ -52,6 +50,8 @@ static struct error *follow(struct python_source *source, const struct python_ta
 
 	load_bpf(reader);
 	reader->has_seen_python = true;
+	if (reader->listener)
+		python_targets_add(reader->listener, target);
 	if (!reader->bpf_obstacle)
 		return python_bpf_follow(&reader->bpf, &scope->proc, target);
 
