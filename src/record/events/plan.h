@@ -2,7 +2,7 @@
  * options, and from what the kernel has refused so far: see negotiate.h. */
 #pragma once
 
-#include "record/events/events.h"
+#include "record/events/waking.h"
 #include "record/target/scope.h"
 
 /* What a kernel may lack, newest first, which is the order in which they are given up. */
@@ -30,6 +30,11 @@ enum event_role {
 	ROLE_EXTRA,
 	ROLE_TRACKER, /* never samples, and tells of tasks and mappings where no other event can */
 	ROLE_SIBLING_THREAD, /* likewise, on the other threads of a process given by -t */
+	/* The rest come last, and are not stored: see record/output/wakeups.h. */
+	ROLE_WAKING_THREADS, /* each wake-up by a recorded thread, with its own frames */
+	ROLE_WAKING_INTERRUPTS, /* those by an interrupt, with the kernel's frames */
+	ROLE_GLOBAL_TIDS, /* in a pid namespace: what tracepoints call each thread */
+	ROLE_TIMEOUTS, /* when a wait will end by itself */
 };
 
 struct planned_event {
@@ -53,12 +58,17 @@ struct plan {
 	unsigned lacking; /* a bit for each enum capability */
 	bool kernel_denied; /* the user may sample only user space */
 	bool waits_denied;
+	bool tracing_filtered; /* by seccomp; looked for only with `off_cpu` */
+	struct waking_tracepoints waking; /* all zeros unless wakers are recorded */
 	VECTOR(struct planned_event) events;
 };
 
 /* Both arguments must outlive the plan. Needs plan_deinit() after a failure too. */
 MUST_USE struct error *plan_init(struct plan *plan, const struct recorder_options *options,
 				 const struct scope *scope, struct notices *notices);
+/* Likewise with no event but one that tracks, for one who reads /proc as a recorder would. */
+MUST_USE struct error *plan_init_idle(struct plan *plan, const struct recorder_options *options,
+				      const struct scope *scope);
 void plan_deinit(struct plan *plan);
 /* Derives `events` anew from the other fields. */
 MUST_USE struct error *plan_update(struct plan *plan);
@@ -71,6 +81,11 @@ static inline bool plan_has(const struct plan *plan, enum capability capability)
 static inline bool planned_samples(const struct planned_event *event)
 {
 	return event->role != ROLE_TRACKER && event->role != ROLE_SIBLING_THREAD;
+}
+
+static inline bool planned_is_stored(const struct planned_event *event)
+{
+	return event->role < ROLE_WAKING_THREADS;
 }
 
 static inline bool planned_on_cpu(const struct planned_event *event, int cpu)
@@ -89,6 +104,14 @@ bool planned_tracking(const struct plan *plan, const struct planned_event *event
 
 /* An event of our own thread that counts nothing, and to whose ring the others can write. */
 struct event_attr plan_ring_holder(const struct plan *plan);
+/* Whether /proc shows the tasks that the records tell of, and what is read there can be dated. */
+bool plan_can_read_tasks(const struct plan *plan);
+/* Whether some waits get their stacks from outside: see record/blocked/sleepers.h. */
+bool plan_reads_sleepers(const struct plan *plan);
+/* Whether the options ask who wakes the threads. */
+bool plan_wants_wakers(const struct plan *plan);
+/* How many events the file has. They are the first. */
+uint32_t plan_stored_events(const struct plan *plan);
 /* The largest copy of the stack that any event takes, or 0. */
 uint32_t plan_stack_copy(const struct plan *plan);
 /* Whether the kernel's addresses can occur in a sample. */
