@@ -62,22 +62,23 @@ def marked_lines(source):
     }
 
 
-def wait_for_lines(*lines):
-    """The address of a Python frame ends in its line, before a checkpoint names it and after."""
-    frame = re.compile(r"\b(4[0-9a-f]{15}|[0-9a-f]+(?= \(\[python\]\)))\b")
+def wait_for_lines(*lines, above=""):
+    """The address of a Python frame ends in its line, before a checkpoint names it and after.
+    With `above`, only samples in that native function count."""
+    frame = re.compile(r"\b(4[0-9a-f]{15}|(?<=\s)[0-9a-f]+(?= .* \(\[python\]\)))\b")
 
     def seen():
-        text = perfline("script", "-F", "tid,ip,dso", "--max-stack", 40, check=False).stdout
-        found = (frame.search(sample) for sample in text.split("\n\n"))
+        text = perfline("script", "-F", "tid,ip,sym,dso", "--max-stack", 40, check=False).stdout
+        found = (frame.search(sample) for sample in text.split("\n\n") if above in sample)
         counts = collections.Counter(address[0][-5:] for address in found if address)
         return all(counts[f"{line:05x}"] >= ENOUGH for line in lines)
 
     wait_until(seen, "Python's frames")
 
 
-def record_until(recorder, command, *lines, **options):
+def record_until(recorder, command, *lines, above="", **options):
     with running(*recorder, "--", *command, **options) as process:
-        wait_for_lines(*lines)
+        wait_for_lines(*lines, above=above)
         process.send_signal(signal.SIGTERM)
         process.wait(30)
 
@@ -212,7 +213,7 @@ def test_waits_have_the_line_that_waits(way):
     Path("naps.py").write_text(
         "import time\ndef nap():\n    time.sleep(0.002)\nwhile True:\n    nap()\n"
     )
-    record_until((*recorder, "--off-cpu"), (sys.executable, "naps.py"), 3)
+    record_until((*recorder, "--off-cpu"), (sys.executable, "naps.py"), 3, above="nanosleep")
     found = perfline("export", "--format", "folded").stdout
     assert re.search(r";<module>;nap;[^;]*nanosleep", found)
 
