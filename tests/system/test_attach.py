@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from bounds import most_strays
-from harness import PERFLINE, needs_root, needs_tool, perf, perfline, run
+from harness import PERFLINE, needs_root, needs_tool, needs_x86_64, perf, perfline, run
 from recorder_harness import (
     CLOCK,
     QUICK,
@@ -22,6 +22,7 @@ from recorder_harness import (
     wait_for_cpu,
     wait_until,
 )
+from test_hangs import hung
 
 pytestmark = pytest.mark.usefixtures("can_record")
 
@@ -217,6 +218,16 @@ def cgroup():
     for each in (folder / "inner", folder):
         wait_until(lambda each=each: not (each / "cgroup.procs").read_text(), "an empty cgroup")
         each.rmdir()
+
+
+@needs_root
+@needs_x86_64
+def test_the_sleepers_of_a_cgroup_have_their_stacks(workloads, cgroup):
+    with hung(workloads.build("hangs", "-O2"), "frames") as child:
+        (cgroup / "inner/cgroup.procs").write_text(str(child.pid))
+        with recording("--off-cpu", "--no-wakers", "-G", cgroup.name):
+            wait_until(lambda: len(samples()) == 6, "the stacks")
+    assert count_under(samples(), "growing_frame") == 3
 
 
 @needs_root
