@@ -19,7 +19,8 @@ enum perfline_error_kind {
 	PERFLINE_ERROR_PERMISSION = 5,
 	PERFLINE_ERROR_UNSUPPORTED = 6,
 	PERFLINE_ERROR_NOT_FOUND = 7,
-	PERFLINE_ERROR_CANCELLED = 8
+	PERFLINE_ERROR_CANCELLED = 8,
+	PERFLINE_ERROR_OUTSIDE_SPAN = 9 /* nothing was recorded at the time that was asked for */
 };
 
 PERFLINE_API enum perfline_error_kind perfline_error_get_kind(const struct perfline_error *error);

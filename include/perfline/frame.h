@@ -1,5 +1,5 @@
-/* One level of a stack. A frame, and all that its functions give, is borrowed from the sample or
- * the profile that it came from. While it lives, any number of threads may read it. */
+/* One level of a stack. A frame, and all that its functions give, is borrowed from the sample, the
+ * wait or the profile that it came from. While it lives, any number of threads may read it. */
 #ifndef PERFLINE_FRAME_H
 #define PERFLINE_FRAME_H
 
@@ -22,8 +22,25 @@ enum perfline_frame_flag {
 	PERFLINE_FRAME_LEAF_ONLY = 1 << 2
 };
 
-/* Demangled. NULL if it has no name. */
+/* Of the frames that are read from a runtime. */
+enum perfline_language {
+	PERFLINE_LANGUAGE_NONE = 0, /* machine code, be it compiled ahead (C, Go) or by a JIT */
+	PERFLINE_LANGUAGE_PYTHON = 1,
+	PERFLINE_LANGUAGE_JAVA = 2, /* or any other that HotSpot runs */
+	PERFLINE_LANGUAGE_JAVASCRIPT = 3
+};
+
+/* A frame that has a language has a function, a file and a line like any other. Its object is such
+ * as "[python]", it has no linkage name or build id, and its offset is no place in any code. */
+PERFLINE_API enum perfline_language perfline_frame_language(const struct perfline_frame *frame);
+
+/* Demangled. NULL if it has no name. Several functions can have one name: overloads, static
+ * functions, Python's <module>. A sample gives it plain. A profile or a wait adds what tells it
+ * from the others that were met, as in "parse (json.c)". */
 PERFLINE_API const char *perfline_frame_function(const struct perfline_frame *frame);
+/* The same for all frames of one function, inlined or not, and another for each of its namesakes.
+ * It holds only among the frames of one iterator or profile. 0 if it has no name. */
+PERFLINE_API uint64_t perfline_frame_function_id(const struct perfline_frame *frame);
 /* As in the symbol table. NULL if there is none, as for an inlined function. */
 PERFLINE_API const char *perfline_frame_linkage_name(const struct perfline_frame *frame);
 PERFLINE_API bool perfline_frame_is_inlined(const struct perfline_frame *frame);

@@ -14,6 +14,7 @@
 #ifndef PERFLINE_PERFLINE_H
 #define PERFLINE_PERFLINE_H
 
+#include <perfline/counting.h>
 #include <perfline/error.h>
 #include <perfline/frame.h>
 #include <perfline/profile.h>
@@ -23,5 +24,6 @@
 #include <perfline/snapshot.h>
 #include <perfline/timeline.h>
 #include <perfline/version.h>
+#include <perfline/waits.h>
 
 #endif

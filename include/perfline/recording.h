@@ -1,4 +1,5 @@
-/* An open perf.data, be it perf's, simpleperf's or perfline's.
+/* An open perf.data, be it perf's, simpleperf's or perfline's, or a folder of the pieces that
+ * `perfline record --keep` writes.
  *
  * Once open it never changes, so any number of threads may use it at once. It owns all that these
  * functions give, until it is destroyed. Times are nanoseconds on the clock that it was recorded
@@ -21,6 +22,13 @@ struct perfline_recording_options {
 	size_t threads; /* for opening it and for its profiles; 0 for one on each CPU */
 	const char *symfs; /* look for programs below this directory, and nowhere else */
 	const char *kallsyms; /* a file to use in place of the running kernel's symbols */
+	/* Only the span from `since` on, and before `until`. NULL sets no limit. Each is as the
+	 * command takes it: "2026-03-14T02:12:05.25Z", "03:12" in local time, "+1.5s" from the
+	 * start or "-5m" from the end. Samples with their count and times, profiles and waits obey
+	 * it, and only the pieces that it touches are read. If there is nothing in it, the error is
+	 * PERFLINE_ERROR_OUTSIDE_SPAN. */
+	const char *since;
+	const char *until;
 };
 
 /* Reads a file, a FIFO, a directory, or for "-" standard input. `options` may be NULL. What is
@@ -36,7 +44,8 @@ PERFLINE_API const struct perfline_notice *
 perfline_recording_notice_at(const struct perfline_recording *recording, size_t index);
 
 PERFLINE_API uint64_t perfline_recording_sample_count(const struct perfline_recording *recording);
-/* Records, of samples or others, that the kernel had no room for. */
+/* Records, of samples or others, that the kernel had no room for. They are counted in all that was
+ * read, which can reach beyond the span. */
 PERFLINE_API uint64_t perfline_recording_lost_count(const struct perfline_recording *recording);
 /* If not, every time in it is a position in the file: it gives the order, and no duration. */
 PERFLINE_API bool perfline_recording_has_timestamps(const struct perfline_recording *recording);
@@ -45,6 +54,11 @@ PERFLINE_API uint64_t
 perfline_recording_first_sample_time(const struct perfline_recording *recording);
 PERFLINE_API uint64_t
 perfline_recording_last_sample_time(const struct perfline_recording *recording);
+
+/* Any of its times as nanoseconds since 1970, right also across a suspend, a step of the clock or a
+ * reboot between pieces. 0 if it does not store the time of day: perf does only with -k. */
+PERFLINE_API uint64_t perfline_recording_time_of_day(const struct perfline_recording *recording,
+						     uint64_t time);
 
 PERFLINE_API size_t perfline_recording_event_count(const struct perfline_recording *recording);
 /* Such as "cpu-clock:u". NULL past the last. */

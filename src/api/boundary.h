@@ -7,6 +7,9 @@
 #include "base/notices.h"
 #include "perfline/error.h"
 
+/* For an enum that is handed out by a cast. */
+#define SAME_NUMBER(name) _Static_assert((int)PERFLINE_##name == (int)name, #name)
+
 /* Hands an error, or NULL, to the caller. */
 static inline struct perfline_error *public_error(struct error *error)
 {
@@ -24,6 +27,10 @@ MUST_USE struct error *options_check_flags(uint64_t flags, uint64_t known);
 /* The pids with commas between, as the command takes them, or NULL for none. */
 MUST_USE struct error *options_join_pids(const pid_t *pids, size_t count, struct arena *arena,
 					 const char **text);
+
+/* `words` is like argv. */
+MUST_USE struct error *options_copy_command(const char *const *words, struct arena *arena,
+					    char *const **command);
 
 static inline const struct perfline_notice *public_notice_at(const struct notices *notices,
 							     size_t index)

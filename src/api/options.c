@@ -58,3 +58,19 @@ struct error *options_join_pids(const pid_t *pids, size_t count, struct arena *a
 	TRY_ALLOC(*text = arena_substring(arena, list.bytes, list.size));
 	return NULL;
 }
+
+struct error *options_copy_command(const char *const *words, struct arena *arena,
+				   char *const **command)
+{
+	size_t count = 0;
+
+	while (words[count])
+		count++;
+	char **copy = arena_array(arena, char *, count + 1);
+
+	TRY_ALLOC(copy);
+	for (size_t i = 0; i < count; i++)
+		TRY_ALLOC(copy[i] = arena_string(arena, words[i]));
+	*command = copy;
+	return NULL;
+}

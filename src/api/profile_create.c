@@ -49,32 +49,6 @@ static void drop_other_events(struct profile *inner, uint32_t event)
 	profile_rows_changed(inner);
 }
 
-static struct error *add_frames(struct perfline_profile *profile)
-{
-	struct profile *inner = profile->inner;
-
-	TRY_ALLOC(profile->frames = arena_array(&inner->arena, struct perfline_frame,
-						inner->frames.count + 1));
-	for (uint32_t id = 0; id < inner->frames.count; id++) {
-		const struct profile_frame *frame = &inner->frames.items[id];
-		const struct profile_function *function = profile_function_of(inner, id);
-		const struct profile_object *object = profile_object_of(inner, id);
-
-		profile->frames[id] = (struct perfline_frame){
-			.function = function->named ? function->name : NULL,
-			.linkage_name = function->linkage_name,
-			.object = object->path,
-			.file = frame->file,
-			.offset = frame->offset,
-			.line = frame->line,
-			.build_id = object->build_id,
-			.inlined = function->inlined,
-			.in_kernel = object->kind == CODE_KERNEL,
-		};
-	}
-	return NULL;
-}
-
 static struct error *add_stacks(struct perfline_profile *profile)
 {
 	struct profile *inner = profile->inner;
@@ -127,7 +101,7 @@ static struct error *build(struct perfline_profile *profile, const struct analys
 	if (profile->event == PROFILE_NONE)
 		return error_new(ERROR_FORMAT, "the recording has no events");
 	drop_other_events(profile->inner, profile->event);
-	TRY(add_frames(profile));
+	TRY(frames_of_profile(profile->inner, &profile->frames));
 	TRY(add_stacks(profile));
 	TRY(add_functions(profile));
 	TRY_ALLOC(notices_add_all(&profile->notices, &profile->inner->notices));

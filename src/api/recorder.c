@@ -45,22 +45,6 @@ static struct error *check_options(const struct perfline_recorder_options *optio
 	return NULL;
 }
 
-static struct error *copy_command(struct arena *arena, const char *const *words,
-				  char *const **command)
-{
-	size_t count = 0;
-
-	while (words[count])
-		count++;
-	char **copy = arena_array(arena, char *, count + 1);
-
-	TRY_ALLOC(copy);
-	for (size_t i = 0; i < count; i++)
-		TRY_ALLOC(copy[i] = arena_string(arena, words[i]));
-	*command = copy;
-	return NULL;
-}
-
 static struct error *copy_target(struct arena *arena,
 				 const struct perfline_recorder_options *options,
 				 struct recorder_options *inner)
@@ -68,7 +52,7 @@ static struct error *copy_target(struct arena *arena,
 	pid_t self = getpid();
 
 	if (options->command)
-		return copy_command(arena, options->command, &inner->command);
+		return options_copy_command(options->command, arena, &inner->command);
 	if (options->pid_count)
 		return options_join_pids(options->pids, options->pid_count, arena,
 					 &inner->targets.pids);

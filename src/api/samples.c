@@ -1,8 +1,10 @@
 #include "perfline/samples.h"
 
+#include "analysis/aggregate/naming.h"
 #include "analysis/file/stream.h"
 #include "api/boundary.h"
 #include "api/frame.h"
+#include "api/function_ids.h"
 #include "api/recording.h"
 
 struct perfline_sample {
@@ -13,20 +15,25 @@ struct perfline_sample {
 
 struct perfline_samples {
 	const struct schema *schema;
+	const struct selection *span;
 	struct aggregate_options wanted;
 	struct stream *stream;
 	struct resolver *resolver;
+	struct function_ids function_ids;
 	struct perfline_sample current;
 };
 
-static struct error *samples_init(struct perfline_samples *samples, const struct analysis *analysis,
+static struct error *samples_init(struct perfline_samples *samples,
+				  const struct perfline_recording *recording,
 				  const struct perfline_samples_options *given)
 {
+	const struct analysis *analysis = analysis_of(recording);
 	struct perfline_samples_options options;
 
 	TRY(options_copy(&options, sizeof(options), given));
 	TRY(frame_flags_apply(options.frame_flags, &samples->wanted));
 	samples->schema = &analysis->recording->schema;
+	samples->span = &recording->span;
 	TRY(stream_create(analysis, &samples->stream));
 	return resolver_create(&analysis->model, analysis->recording->header.architecture,
 			       &samples->resolver);
@@ -37,8 +44,8 @@ struct perfline_error *perfline_samples_create(const struct perfline_recording *
 					       struct perfline_samples **samples)
 {
 	*samples = calloc(1, sizeof(**samples));
-	struct error *error = *samples ? samples_init(*samples, analysis_of(recording), options)
-				       : error_no_memory();
+	struct error *error =
+		*samples ? samples_init(*samples, recording, options) : error_no_memory();
 
 	if (error)
 		perfline_samples_destroy(TAKE(*samples));
@@ -51,6 +58,7 @@ void perfline_samples_destroy(struct perfline_samples *samples)
 		return;
 	stream_destroy(samples->stream);
 	resolver_destroy(samples->resolver);
+	function_ids_deinit(&samples->function_ids);
 	vector_deinit(&samples->current.frames);
 	free(samples);
 }
@@ -64,11 +72,13 @@ static struct error *add_address(struct perfline_samples *samples, const struct 
 				aggregate_frames_flags(&samples->wanted) & ~FRAMES_BOUNDS, found);
 	struct perfline_frame frame = { .object = "[unknown]",
 					.offset = frame_code(location, at->is_return).offset,
+					.kind = CODE_UNMAPPED,
 					.in_kernel = at->in_kernel };
 
 	if (location.object) {
 		frame.object = object_path(location.object);
 		frame.build_id = object_build_id(location.object);
+		frame.kind = kind_of_code(location.object);
 	}
 	for (size_t i = 0; i < count; i++) {
 		frame.function = found[i].function.name;
@@ -76,6 +86,8 @@ static struct error *add_address(struct perfline_samples *samples, const struct 
 		frame.file = found[i].file;
 		frame.line = found[i].line;
 		frame.inlined = i + 1 < count;
+		TRY(function_ids_find(&samples->function_ids, location.object, &found[i].function,
+				      frame.inlined, &frame.function_id));
 		TRY_ALLOC(vector_push(&samples->current.frames, frame));
 	}
 	return NULL;
@@ -107,7 +119,8 @@ static struct error *advance(struct perfline_samples *samples,
 		if (!raw)
 			return NULL;
 	} while (raw->type != WIRE_RECORD_SAMPLE ||
-		 !sample_decode(samples->schema, raw, &samples->current.decoded));
+		 !sample_decode(samples->schema, raw, &samples->current.decoded) ||
+		 !selection_has_time(samples->span, samples->current.decoded.origin.time));
 	TRY(resolve(samples));
 	*sample = &samples->current;
 	return NULL;

@@ -39,6 +39,13 @@ static bool is_same_function(struct known_names *known, const struct namesake *f
 	       number_agrees(&known->start, names->file ? 0 : names->start);
 }
 
+bool namesakes_are_same(const struct namesake *a, const struct namesake *b)
+{
+	struct known_names known = { 0 };
+
+	return is_same_function(&known, a) && is_same_function(&known, b);
+}
+
 struct open_name {
 	struct namesake *function;
 	uint32_t group;
@@ -92,13 +99,23 @@ struct error *namesakes_tell_apart(struct namesake *functions, size_t count,
 	return NULL;
 }
 
+struct namesake namesake_from(uint32_t object, enum code_kind kind,
+			      const struct function_names *names, bool inlined)
+{
+	struct namesake namesake = { *names, object, inlined };
+
+	if (kind == CODE_JIT)
+		namesake.names.start = 0;
+	return namesake;
+}
+
 struct namesake namesake_of(const struct profile *profile, const struct profile_function *function)
 {
-	struct namesake namesake = { profile_function_names(function), function->object,
-				     function->inlined };
+	struct function_names names = profile_function_names(function);
+	struct namesake namesake =
+		namesake_from(function->object, profile->objects.items[function->object].kind,
+			      &names, function->inlined);
 
-	if (profile->objects.items[function->object].kind == CODE_JIT)
-		namesake.names.start = 0;
 	if (!function->named)
 		namesake.names.name = NULL;
 	return namesake;

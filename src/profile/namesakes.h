@@ -18,7 +18,13 @@ struct namesake {
 MUST_USE struct error *namesakes_tell_apart(struct namesake *functions, size_t count,
 					    struct interner *strings);
 
-/* A profile's function. A runtime compiles one many times, so in JIT code no start counts. */
+/* For one who meets functions one by one: whether two of one object and name are the same. */
+bool namesakes_are_same(const struct namesake *a, const struct namesake *b);
+
+/* A runtime compiles a function many times, so in JIT code no start counts. */
+struct namesake namesake_from(uint32_t object, enum code_kind kind,
+			      const struct function_names *names, bool inlined);
+/* The same for a profile's function. */
 struct namesake namesake_of(const struct profile *profile, const struct profile_function *function);
 
 /* Sets each function's `name`. Call it after adding functions. */

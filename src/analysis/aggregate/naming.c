@@ -71,7 +71,7 @@ static struct error *look_up_some(void *context, size_t job, unsigned worker)
 	return NULL;
 }
 
-static enum code_kind kind_of_code(const struct object *object)
+enum code_kind kind_of_code(const struct object *object)
 {
 	static const enum code_kind code_kinds[] = {
 		[OBJECT_FILE] = CODE_USER,     [OBJECT_KERNEL] = CODE_KERNEL,

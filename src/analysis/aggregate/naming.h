@@ -20,6 +20,8 @@ struct naming {
 /* An order that does not depend on which thread met what first. */
 int compare_locations(const struct stack_location *a, const struct stack_location *b);
 
+enum code_kind kind_of_code(const struct object *object);
+
 /* Sets `first` and `count` of each location. */
 MUST_USE struct error *naming_run(struct naming *naming, const struct aggregate_options *options,
 				  unsigned threads, const struct progress *progress,

@@ -8,6 +8,7 @@
 #include "format/pieces/listing.h"
 #include "support/recipe.h"
 #include "support/test.h"
+#include "unit/api/public.h"
 
 #define SECONDS(count) ((uint64_t)(count)*NS_PER_SECOND)
 /* 2026-03-14 02:00:00 UTC */
@@ -129,6 +130,54 @@ TEST(only_the_pieces_of_a_span_are_read)
 	assert_fails(open_span("03:00Z", NULL, &none), ERROR_OUTSIDE_SPAN, "it runs from");
 	assert_fails(open_span("+9s", "+1s", &none), ERROR_ARGUMENT, "is empty");
 	assert_fails(open_span("teatime", NULL, &none), ERROR_ARGUMENT, "is not a time");
+}
+
+/* Each sample as its seconds after two o'clock. The totals and the profile must agree. */
+static void assert_public_samples(const char *since, const char *until, const char *expected)
+{
+	struct perfline_recording_options options = { sizeof(options), .since = since,
+						      .until = until };
+	CLEANUP(output_deinit) struct output text = OUTPUT_TO_MEMORY;
+	struct perfline_recording *recording;
+	struct perfline_samples *samples;
+	struct perfline_profile *profile;
+	const struct perfline_sample *sample;
+	uint64_t count = 0, first = 0, last = 0;
+
+	assert_done(perfline_recording_open(test_path("kept"), &options, &recording));
+	assert_done(perfline_samples_create(recording, NULL, &samples));
+	while (assert_done(perfline_samples_next(samples, &sample)), sample) {
+		last = perfline_sample_time(sample);
+		first = count++ ? first : last;
+		uint64_t after = perfline_recording_time_of_day(recording, last) - TWO_O_CLOCK;
+
+		output_printf(&text, "%u ", (unsigned)(after / SECONDS(1)));
+	}
+	assert_string_equal(output_text(&text), expected);
+	assert_int_equal(perfline_recording_sample_count(recording), count);
+	assert_int_equal(perfline_recording_first_sample_time(recording), first);
+	assert_int_equal(perfline_recording_last_sample_time(recording), last);
+	assert_done(perfline_profile_create(recording, NULL, &profile));
+	assert_int_equal(perfline_profile_sample_count(profile), count);
+	perfline_profile_destroy(profile);
+	perfline_samples_destroy(samples);
+	perfline_recording_destroy(recording);
+}
+
+TEST(a_folder_is_a_public_recording_with_a_span_and_the_time_of_day)
+{
+	struct perfline_recording_options late = { sizeof(late), .since = "03:00Z" };
+	struct perfline_recording *none;
+
+	write_history();
+	assert_public_samples(NULL, NULL, "5 15 65 85 305 ");
+	/* The pieces at both ends are read, but have their samples outside. */
+	assert_public_samples("2026-03-14T02:00:06Z", "02:01:25Z", "15 65 ");
+	assert_public_samples("02:00:05Z", "+6s", "5 ");
+	assert_public_samples("-4s", NULL, "");
+	assert_refused(perfline_recording_open(test_path("kept"), &late, &none),
+		       PERFLINE_ERROR_OUTSIDE_SPAN, "it runs from");
+	assert_null(none);
 }
 
 TEST(more_pieces_are_read_than_stay_open)

@@ -7,6 +7,7 @@
 #include "support/elf_builder.h"
 #include "support/recipe.h"
 #include "support/test.h"
+#include "unit/api/public.h"
 #include "view/annotate/listing.h"
 
 enum {
@@ -135,6 +136,39 @@ TEST(an_interpreters_frames_fold_into_the_function_that_they_work_for)
 	assert_rows(path, false, false, THREAD WORK "; " THREAD " 40; ");
 	assert_rows(path, true, true, THREAD " 20" WORK " 30; " THREAD " 40 1f" WORK "; ");
 	assert_rows(path, true, false, THREAD " 20; " THREAD " 40; ");
+}
+
+static void assert_is_work(const struct perfline_frame *frame)
+{
+	assert_int_equal(perfline_frame_language(frame), PERFLINE_LANGUAGE_PYTHON);
+	assert_string_equal(perfline_frame_function(frame), "_Reader.work");
+	assert_string_equal(perfline_frame_file(frame), "/app.py");
+	assert_int_equal(perfline_frame_line(frame), 12);
+}
+
+TEST(a_public_frame_of_a_runtime_has_its_language_file_and_line)
+{
+	AUTO(recipe) struct recipe *recipe = start_interpreter();
+	struct perfline_samples_options listing = { sizeof(listing), PERFLINE_FRAME_LINES };
+	struct perfline_profile_options summing = { sizeof(summing),
+						    .frame_flags = PERFLINE_FRAME_LINES };
+	struct perfline_recording *recording;
+	struct perfline_samples *samples;
+	struct perfline_profile *profile;
+	const struct perfline_sample *sample;
+
+	recipe_sample(recipe, AT(5), PID(7), TID(7), STACK(LIBRARY + 0x40, HELPER, EVALUATE));
+	assert_done(perfline_recording_open(record(recipe), NULL, &recording));
+	assert_done(perfline_samples_create(recording, &listing, &samples));
+	assert_done(perfline_samples_next(samples, &sample));
+	assert_int_equal(perfline_frame_language(perfline_sample_frame_at(sample, 0)),
+			 PERFLINE_LANGUAGE_NONE);
+	assert_is_work(perfline_sample_frame_at(sample, 1));
+	assert_done(perfline_profile_create(recording, &summing, &profile));
+	assert_is_work(perfline_stack_frame_at(perfline_profile_stack_at(profile, 0), 1));
+	perfline_profile_destroy(profile);
+	perfline_samples_destroy(samples);
+	perfline_recording_destroy(recording);
 }
 
 TEST(a_stack_too_deep_for_a_record_is_cut_and_keeps_its_sample)

@@ -1,13 +1,12 @@
 /* The public recorder on the real kernel. Work is counted in its thread's own CPU time. */
-#include <linux/perf_event.h>
 #include <signal.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 
 #include "analysis/live/clock.h"
 #include "base/workers.h"
+#include "live.h"
 #include "public.h"
 
 enum {
@@ -15,18 +14,6 @@ enum {
 	/* A Poisson count with a mean of 40 is below this less than once in a million runs. */
 	FEWEST_SAMPLES = 13,
 };
-
-/* Asks the kernel itself, so that a broken recorder cannot pass for a refusing kernel. */
-static void skip_unless_sampling(void)
-{
-	struct perf_event_attr attr = { PERF_TYPE_SOFTWARE, sizeof(attr), .disabled = 1,
-					.exclude_kernel = 1 };
-	int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0UL);
-
-	if (fd < 0)
-		skip();
-	close(fd);
-}
 
 __attribute__((noinline)) static void burn_for_the_api(void)
 {

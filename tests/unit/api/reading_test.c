@@ -112,6 +112,8 @@ TEST(public_flags_keep_their_numbers)
 	assert_int_equal(PERFLINE_CALL_GRAPH_NONE, 2);
 	assert_int_equal(PERFLINE_SNAPSHOT_DATA_MAPPINGS, 1);
 	assert_int_equal(PERFLINE_SNAPSHOT_BUILD_IDS, 2);
+	assert_int_equal(PERFLINE_COUNTING_NO_INHERIT, 1);
+	assert_int_equal(PERFLINE_COUNTING_USER_ONLY, 2);
 }
 
 TEST(a_public_recording_tells_its_totals_and_events)
