@@ -85,6 +85,20 @@ const struct flag piece_flags[] = {
 	{ 0 },
 };
 
+struct error *piece_options_check_command(const struct piece_options *options,
+					  const struct invocation *invocation)
+{
+	const char *first = invocation->after_dashes ? NULL : invocation->operands[0];
+	uint64_t size, time;
+
+	if (!options->switches || !first ||
+	    (strcmp(first, "signal") != 0 && !parse_limit(first, &size, &time)))
+		return NULL;
+	return error_with_remedy(
+		error_new(ERROR_ARGUMENT, "\"%s\" stands where the command belongs", first),
+		"Write --switch-output=%s. For a program of that name, put -- before it.", first);
+}
+
 static void show_warning(const char *message, const char *remedy)
 {
 	console_notice(remedy, "%s", message);

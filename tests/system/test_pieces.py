@@ -220,7 +220,9 @@ def test_it_goes_on_from_an_earlier_recorder_and_refuses_a_second(ticker):
                 second = perfline("record", "--keep", "1h", "-o", "kept", "true", check=False)
                 assert "another recorder is writing to kept" in second.stderr
                 wait_until(lambda: samples(pieces()[-1]), "samples")
+                assert "with an unfinished piece" in perfline("info", "-i", "kept").stdout
                 stop(process)
+    assert re.search("State +complete", perfline("info", "-i", "kept").stdout)
     info = perfline_json("info", "-i", "kept")
     assert len(info["pieces"]) == 2 and [gap["reboot"] for gap in info["gaps"]] == [False]
     assert ticks("kept") == ticks(pieces()[0]) + ticks(pieces()[1])
@@ -366,6 +368,7 @@ def test_a_long_command_line_is_stored_once():
         (("--switch-output=1s", "-o", "-"), "only a regular file"),
         (("--keep", "1h", "-o", "kept", "--on-piece", ""), "is empty"),
         (("--on-piece", "true"), "with --keep or --switch-output"),
+        (("--keep", "1h", "--switch-output", "1s", "-o", "kept"), "--switch-output=1s"),
     ],
 )
 def test_a_mistake_is_told_and_leaves_nothing(flags, words):

@@ -209,6 +209,8 @@ static void show_summary(const struct recorder_options *options,
 				       : "None of the functions was called.";
 	else if (!totals->samples && !options->off_cpu)
 		next = record_no_samples_remedy;
+	else if (pieces_are_kept(&options->pieces))
+		next = "The folder keeps the newest of them. `perfline info -i FOLDER` shows which.";
 	else if (strcmp(path, DEFAULT_PATH) != 0 || pieces_are_wanted(&options->pieces))
 		next = NULL;
 	console_notice(next, "wrote %" PRIu64 " sample%s to %s (%.1f %s)", totals->samples,
@@ -258,6 +260,7 @@ static struct error *run_record(struct invocation *invocation)
 
 	if (!invocation->operand_count && !record_has_target(&settings->record))
 		settings->record.options.targets.all_cpus = our_personality->records_machine;
+	TRY(piece_options_check_command(&settings->record.options.pieces, invocation));
 	TRY(record_options(&settings->record, invocation, &options));
 	if (!options.path && !pieces_are_kept(&options.pieces))
 		options.path = default_path();

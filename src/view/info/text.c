@@ -25,9 +25,22 @@ static void add_text(struct text_table *table, const char *label, const char *te
 		output_string(add_label(table, label), text);
 }
 
-static void add_form(const struct recording_form *form, struct text_table *table)
+static const char *state_of(const struct recording *recording)
 {
-	const char *state = form->unfinished ? "unfinished" : form->cut ? "cut short" : "complete";
+	if (recording->form.unfinished)
+		return "unfinished";
+	if (recording->form.cut)
+		return "cut short";
+	vector_for_each(piece, &recording->pieces)
+		if (piece->unfinished)
+			return "with an unfinished piece";
+	return "complete";
+}
+
+static void add_form(const struct recording *recording, struct text_table *table)
+{
+	const struct recording_form *form = &recording->form;
+	const char *state = state_of(recording);
 
 	output_printf(add_label(table, "Form"), "%s, version %u, %s-endian%s, %" PRIu64 " bytes",
 		      info_form_name(form->kind), form->version,
@@ -64,7 +77,7 @@ static void print_facts(const struct info *info, struct output *output)
 	struct text_column columns[] = { { .width = 10, .left = true }, { .left = true } };
 	struct text_table table = TEXT_TABLE(columns);
 
-	add_form(&recording->form, &table);
+	add_form(recording, &table);
 	add_header(&recording->header, &table);
 	if (recording->header.clock.anchors.count)
 		output_printf(add_label(&table, "Covers"), "%s to %s",

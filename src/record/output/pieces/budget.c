@@ -158,15 +158,16 @@ void kept_folder_discard(struct kept_folder *folder, const struct listed_piece *
 	unlinkat(folder->fd, hidden_name(piece).text, 0);
 }
 
-/* One that someone has moved away or deleted is just as gone. */
+/* One that someone has moved away or deleted is just as gone. One that cannot be deleted still
+ * takes its room. */
 static bool delete_oldest(struct kept_folder *folder)
 {
 	struct closed_piece *pieces = folder->closed.items;
 
 	if (!folder->closed.count)
 		return false;
-	unlinkat(folder->fd, pieces[0].listed.name, 0);
-	folder->used -= pieces[0].size;
+	if (!unlinkat(folder->fd, pieces[0].listed.name, 0) || errno == ENOENT)
+		folder->used -= pieces[0].size;
 	memmove(pieces, pieces + 1, --folder->closed.count * sizeof(*pieces));
 	return true;
 }
