@@ -214,9 +214,11 @@ static struct error *unexpected_word(const struct command *command, const char *
 {
 	struct error *error = error_new(ERROR_ARGUMENT, "unexpected word \"%s\"", word);
 
-	if (!flag_by_name(command, "input") || access(word, F_OK))
-		return error;
-	return error_with_remedy(error, "To read that file, write: -i %s", word);
+	if (flag_by_name(command, "input") && !access(word, F_OK))
+		return error_with_remedy(error, "To read that file, write: -i %s", word);
+	if (flag_by_name(command, "pid") && *word && !word[strspn(word, "0123456789")])
+		return error_with_remedy(error, "To name that process, write: --pid %s", word);
+	return error;
 }
 
 static struct error *parse_words(struct flag_parser *parser, struct invocation *invocation,

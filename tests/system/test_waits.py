@@ -121,6 +121,19 @@ def test_wakers_are_no_samples_to_any_reader(chain):
 
 
 @needs_root
+def test_a_call_site_with_no_symbol_is_explained(handover, chain):
+    run("strip", "-R", ".note.gnu.build-id", "-o", "bare", handover)
+    perfline("record", "--off-cpu", "./bare", "chain")
+    assert re.search(r"call site has no symbol: \S+/bare is stripped \(", perfline("waits").stderr)
+    assert "no symbol" not in perfline("waits", "-i", chain, "-S", "want").stderr
+
+
+def test_a_bare_process_id_is_led_to_its_flag():
+    assert "write: --pid 812" in perfline("stacks", "812", check=False).stderr
+    assert "--pid" not in perfline("stacks", "812x", check=False).stderr
+
+
+@needs_root
 def test_wakers_can_be_left_out(handover):
     perfline("record", "--off-cpu", "--no-wakers", handover, "chain")
     assert [wait["waker"] for wait in waits_in("want")] == [None]

@@ -52,6 +52,7 @@ static struct error *run_waits(struct invocation *invocation)
 	TRY(settings->json ? waits_print_json(&view, console_output())
 			   : waits_print(&view, console_paged_output()));
 	TRY(input_finish(analysis));
+	TRY(waits_add_notices(&view, &list.notices));
 	console_notices(&list.notices);
 	return NULL;
 }

@@ -20,9 +20,11 @@ static void write_frame(const struct profile *profile, uint32_t frame, bool with
 {
 	const struct profile_frame *place = &profile->frames.items[frame];
 	const struct profile_function *function = profile_function_of(profile, frame);
+	bool has_line = with_line && place->file && place->line;
 
-	output_escaped(output, function->name);
-	if (with_line && place->file && place->line) {
+	/* The line tells it from its namesakes. */
+	output_escaped(output, has_line ? function->plain_name ?: function->name : function->name);
+	if (has_line) {
 		output_char(output, ' ');
 		output_escaped(output, text_base_name(place->file));
 		output_printf(output, ":%" PRIu32, place->line);
@@ -111,6 +113,11 @@ static void print_wake_up(const struct wait_list *list, const struct wait *wait,
 					      : "  Its waker is unknown.\n");
 		return;
 	}
+	if (waker->kind == WAKER_OUTSIDE) {
+		output_string(output, "  It was woken from outside the recording. Record the other "
+				      "process too, or use -a.\n");
+		return;
+	}
 	output_string(output, waker->kind == WAKER_EXIT ? "  It was woken by the exit of "
 							: "  It was woken by ");
 	write_thread(waker->name, waker->tid, output);
@@ -145,6 +152,14 @@ static void print_wait(const struct wait_list *list, const struct wait *wait, bo
 	print_wake_up(list, wait, is_whole, output);
 }
 
+/* Beside "running", a wait's kind "cpu" would read as time on a CPU. */
+static const char *occupation_word(const struct occupation *occupation)
+{
+	if (occupation->is_running)
+		return "running";
+	return occupation->kind == WAIT_CPU ? "runnable" : wait_kind_names[occupation->kind];
+}
+
 static void print_meanwhile(const struct wait_list *list, const struct wait_link *link,
 			    bool is_whole, struct output *output)
 {
@@ -165,14 +180,26 @@ static void print_meanwhile(const struct wait_list *list, const struct wait_link
 		text_table_add(&table, text_duration(occupation->duration).text);
 		output_printf(text_table_cell(&table), "%.0f%%",
 			      percent_of(occupation->duration, link->until - link->from));
-		text_table_add(&table, occupation->is_running ? "running"
-							      : wait_kind_names[occupation->kind]);
+		text_table_add(&table, occupation_word(occupation));
 		if (occupation->row)
 			write_function(list, occupation->row, false, text_table_cell(&table));
 		else
 			text_table_add(&table, "[no sample]");
 	}
 	text_table_print(&table, output);
+}
+
+/* The waker's own wait may have begun long before the one that it holds up. */
+static void print_overlap(const struct wait_link *held_up, const struct wait *wait,
+			  struct output *output)
+{
+	uint64_t overlap = MIN(wait_end(wait), held_up->until) - MAX(wait->start, held_up->from);
+
+	if (strcmp(text_duration(overlap).text, text_duration(wait->duration).text))
+		output_printf(output, "Of that time, %s lay in a longer wait: ",
+			      text_duration(overlap).text);
+	else
+		output_string(output, "In that time, ");
 }
 
 static struct error *print_chain(const struct waits_view *view, const struct wait *wait,
@@ -182,8 +209,11 @@ static struct error *print_chain(const struct waits_view *view, const struct wai
 
 	TRY(wait_chain_init(&chain, view->list, wait));
 	for (size_t i = 0; i < chain.count; i++) {
-		output_string(output, i ? "In that time, " : "");
-		print_wait(view->list, chain.links[i].wait, view->chain, output);
+		const struct wait *each = chain.links[i].wait;
+
+		if (i)
+			print_overlap(&chain.links[i - 1], each, output);
+		print_wait(view->list, each, view->chain, output);
 		print_meanwhile(view->list, &chain.links[i], view->chain, output);
 	}
 	return NULL;
@@ -277,6 +307,20 @@ static void print_sites(const struct waits_view *view, const struct wait_sites *
 	text_table_print(&table, output);
 }
 
+static void print_no_match(const struct wait_list *list, struct output *output)
+{
+	uint64_t longest = 0;
+
+	vector_for_each(wait, &list->waits)
+		longest = MAX(longest, wait->duration);
+	if (!list->waits.count) {
+		output_string(output, "No thread waited.\n");
+		return;
+	}
+	output_printf(output, "No wait matches. The recording has %zu, and the longest took %s.\n",
+		      list->waits.count, text_duration(longest).text);
+}
+
 struct error *waits_print(const struct waits_view *view, struct output *output)
 {
 	AUTO_VECTOR struct wait_sites sites = { 0 };
@@ -288,8 +332,10 @@ struct error *waits_print(const struct waits_view *view, struct output *output)
 	TRY(wait_sites_find(view->list, &sites));
 	if (chained)
 		print_longest(view, output);
+	else if (sites.count)
+		output_string(output, "Every wait is idle.\n");
 	else
-		output_string(output, sites.count ? "Every wait is idle.\n" : "No wait matches.\n");
+		print_no_match(view->list, output);
 	print_sites(view, &sites, true, output);
 	print_sites(view, &sites, false, output);
 	if (!chained || view->stacks)

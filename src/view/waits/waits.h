@@ -16,6 +16,9 @@ MUST_USE struct error *waits_print(const struct waits_view *view, struct output 
 /* Has every chosen wait, whatever the view's limit. */
 MUST_USE struct error *waits_print_json(const struct waits_view *view, struct output *output);
 
+/* Says why call sites have no symbol, for the few objects that have the longest such waits. */
+MUST_USE struct error *waits_add_notices(const struct waits_view *view, struct notices *notices);
+
 /* Whether the wait has a row, and so a number. */
 static inline bool waits_view_lists(const struct waits_view *view, const struct wait *wait)
 {

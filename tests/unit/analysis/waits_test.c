@@ -4,6 +4,7 @@
 #include "format/parts/wakeups.h"
 #include "support/story.h"
 #include "support/test.h"
+#include "view/waits/waits.h"
 
 /* Threads 7, 8 and 9 of one process, recorded from 100 to 10,000. */
 struct waking_scene {
@@ -102,6 +103,45 @@ TEST(a_chain_follows_each_waker_to_its_own_wait)
 	assert_ptr_equal(chain.links[1].wait, waits[1]);
 	assert_int_equal(chain.links[0].meanwhile.items[0].duration, 2500);
 	assert_int_equal(chain.links[0].meanwhile.items[1].duration, 4900 - 1000 - 2500);
+}
+
+static void assert_view_has(const struct waking_scene *scene, const char *words)
+{
+	CLEANUP(output_deinit) struct output output = OUTPUT_TO_MEMORY;
+
+	assert_ok(waits_print(&(struct waits_view){ &scene->list }, &output));
+	output_char(&output, '\0');
+	if (!strstr(output.bytes, words))
+		fail_msg("no \"%s\" in:\n%s", words, output.bytes);
+}
+
+TEST(a_chain_says_how_much_of_a_longer_wait_held_up_the_one_before)
+{
+	SCENE(scene);
+
+	block(&scene, TID(7), AT(1000), AT(1600));
+	block(&scene, TID(8), AT(500), AT(1300));
+	recipe_switch_out(scene.recipe, AT(1350), PID(7), TID(8), true);
+	recipe_switch_in(scene.recipe, AT(1400), PID(7), TID(8));
+	ADD_ENTRY(&scene, WAKEUPS_WAKEUP, TID(8), AT(1300), 0, WAKEUP_FROM_OUTSIDE, 0, 0, 0);
+	ADD_ENTRY(&scene, WAKEUPS_WAKEUP, TID(7), AT(1600), 100, WAKEUP_BY_THREAD, 7, 8, 0);
+	list_waits(&scene, (struct wait_options){ 0 });
+	assert_view_has(&scene, "outside the recording. Record the other process too");
+	/* As a filter for thread 7 would. */
+	scene.list.chosen.items[0] = scene.list.chosen.items[1];
+	scene.list.chosen.count = 1;
+	assert_view_has(&scene, "Of that time, 300 ns lay in a longer wait: p (8) waited 800 ns");
+	assert_view_has(&scene, "50 ns  10%  runnable");
+}
+
+TEST(when_no_wait_is_long_enough_the_longest_is_told)
+{
+	SCENE(scene);
+
+	block(&scene, TID(7), AT(1000), AT(1500));
+	block(&scene, TID(7), AT(2000), AT(2700));
+	list_waits(&scene, (struct wait_options){ .least_duration = 701 });
+	assert_view_has(&scene, "The recording has 2, and the longest took 700 ns.");
 }
 
 TEST(a_wait_across_a_gap_is_left_out_and_counted)
