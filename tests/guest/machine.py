@@ -13,6 +13,7 @@ HERE = Path(__file__).resolve().parent
 KERNEL_PACKAGE = "linux-image-cloud-amd64"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "perfline/guest"
 TOOLS = ("busybox", "strace", "setcap")
+WORKLOADS = ("spinner", "messenger")
 TIMEOUT_SECONDS = 900
 
 
@@ -61,9 +62,11 @@ def build_initramfs(scratch, perfline, kernel):
         (root / folder).mkdir(parents=True)
     # pthread_exit() loads libgcc_s, which ldd shows only if it is linked.
     flags = ("-O1", "-pthread", "-Wl,--no-as-needed", "-lgcc_s")
-    output_of("gcc", HERE / "spinner.c", *flags, "-o", scratch / "spinner")
+    for name in WORKLOADS:
+        output_of("gcc", HERE / f"{name}.c", *flags, "-o", scratch / name)
+        add_program(root, scratch / name)
     search = os.environ["PATH"] + ":/usr/sbin:/sbin"
-    for program in (perfline, scratch / "spinner", *(shutil.which(t, path=search) for t in TOOLS)):
+    for program in (perfline, *(shutil.which(t, path=search) for t in TOOLS)):
         add_program(root, program)
     output_of("strip", "--strip-debug", root / "bin/perfline")
     shutil.copy(HERE / "init", root)

@@ -131,6 +131,25 @@ def test_top_watches_the_machine_or_a_cgroup(guest):
     assert spinning("top_cgroup") == {"contained"}
 
 
+def test_waits_of_the_whole_machine_have_their_wakers(guest):
+    waits = perfline_json("waits", "-i", guest.recording("waits"))["waits"]
+
+    def blocked_in(function):
+        ended = [wait for wait in waits if wait["kind"] != "cpu" and not wait["open"]]
+        return sorted((w for w in ended if function in w["stack"]), key=lambda w: w["start"])
+
+    naps = blocked_in("nap")
+    assert [(nap["kind"], nap["waker"]["kind"]) for nap in naps] == [("sleep", "timer")] * 2
+    # The first began before the recording, so no kernel frame says what it reads.
+    first, second = blocked_in("await_word")
+    assert second["kind"] == "pipe or socket"
+    for wait, nap in zip((first, second), naps, strict=True):
+        assert wait["pid"] == int(guest.read("listener"))
+        assert wait["duration"] > nap["duration"]
+        assert (wait["waker"]["kind"], wait["waker"]["pid"]) == ("thread", nap["pid"])
+    assert "send_word" in second["waker"]["stack"]
+
+
 def test_an_offline_cpu(guest):
     samples = guest.samples("offline")
     assert {s.cpu for s in samples} == {0, 2}
