@@ -195,7 +195,7 @@ static void print_overlap(const struct wait_link *held_up, const struct wait *wa
 {
 	uint64_t overlap = MIN(wait_end(wait), held_up->until) - MAX(wait->start, held_up->from);
 
-	if (strcmp(text_duration(overlap).text, text_duration(wait->duration).text))
+	if (strcmp(text_duration(overlap).text, text_duration(wait->duration).text) != 0)
 		output_printf(output, "Of that time, %s lay in a longer wait: ",
 			      text_duration(overlap).text);
 	else
