@@ -231,15 +231,17 @@ def test_attached(node):
 def test_a_wait(node):
     Path("wait.js").write_text(
         "const cell = new Int32Array(new SharedArrayBuffer(4));\n"
-        "function doze() { Atomics.wait(cell, 0, 0, 2); }\n"
+        "function doze() { Atomics.wait(cell, 0, 0, 40); }\n"
         "console.log('ready');\n"
-        "for (let i = 0; i < 200; i++) doze();\n"
+        "for (let i = 0; i < 10; i++) doze();\n"
         "for (const end = Date.now() + 60000; Date.now() < end; );\n"
     )
     if perfline("record", "--off-cpu", "--", "true", check=False).returncode:
         pytest.skip("may not record waits")
     record_node(node, "wait.js", record=["--off-cpu"])
-    assert any(re.search(r";doze;.*;\w*schedule", names_of(sample)) for sample in read_samples())
+    # An ordinary user gets the stacks of long waits only, and without the kernel's frames.
+    wanted = r";doze;.*;\w*schedule" if os.geteuid() == 0 else ";doze;.*(cond|futex)"
+    assert any(re.search(wanted, names_of(sample)) for sample in read_samples())
 
 
 @slow

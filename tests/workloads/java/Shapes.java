@@ -96,7 +96,7 @@ public class Shapes {
     }
 
     static void nap() throws Exception {
-        for (int i = 0; i < 20; i++) Thread.sleep(5);
+        for (int i = 0; i < 8; i++) Thread.sleep(40); // An ordinary user sees no short one.
     }
 
     static void run(String shape) throws Exception {
