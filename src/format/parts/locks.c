@@ -29,7 +29,7 @@ static bool load_part(const struct part *part, struct lock_waits *waits)
 		wait.deadlock = (int32_t)cursor_uleb128(&cursor);
 		if (cursor.failed)
 			break;
-		if (kind >= OWNER_KIND_COUNT)
+		if (kind >= OWNER_KIND_COUNT || wait.pid <= 0 || wait.tid <= 0 || wait.owner <= 0)
 			continue;
 		wait.owner_kind = (enum owner_kind)kind;
 		if (!vector_push(waits, wait))

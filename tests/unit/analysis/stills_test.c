@@ -97,6 +97,7 @@ TEST(only_a_closed_cycle_of_stored_owners_is_told_as_a_deadlock)
 	HANG(hang, 0);
 	const struct lock_wait waits[] = {
 		{ 200, 7, 20, 0xa0, 7 },
+		{ 200 }, /* damage: no thread waits for itself */
 		{ 200, 7, 7, 0xb0, 8, .deadlock = 7 },
 		{ 200, 7, 8, 0xa0, 7, .deadlock = 7 },
 		{ 300, 7, 30, 0xc0, 31, .deadlock = 30 },
