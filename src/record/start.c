@@ -1,5 +1,6 @@
 /* The start of a recording. The events are opened first and /proc is read after, so that nothing
  * falls in between. The previous file is touched last, when nothing can fail any more. */
+#include <errno.h>
 #include <signal.h>
 
 #include "analysis/live/clock.h"
@@ -157,6 +158,26 @@ static struct error *cover_scope(struct start *start)
 	return running_add_scope(&start->running, scope);
 }
 
+/* The plan keeps their events, whose records may be in the rings already. */
+static struct error *settle_wakers(struct recorder *recorder)
+{
+	int cause = recorder->sampler.wakers_refused;
+
+	if (!cause)
+		return NULL;
+	recorder->plan.waking = (struct waking_tracepoints){ 0 };
+	if (cause == EMFILE)
+		TRY_ALLOC(notices_add(&recorder->notices,
+				      "Raise the hard limit (ulimit -Hn), or say --no-wakers.",
+				      WAKING_IS_MISSING "that would take too many open files"));
+	else
+		TRY_ALLOC(notices_add(&recorder->notices, "Say --no-wakers to do without them.",
+				      WAKING_IS_MISSING
+				      "the kernel refused a tracepoint on a target (error %d)",
+				      cause));
+	return NULL;
+}
+
 static struct error *tell_unread(struct start *start)
 {
 	struct recorder *recorder = start->recorder;
@@ -297,6 +318,7 @@ struct error *recorder_start(struct recorder *recorder)
 	start.python_source = python_reader_open(&recorder->python);
 	TRY(start_threads(&start));
 	TRY(cover_scope(&start));
+	TRY(settle_wakers(recorder));
 	recorder->start_time = record_clock_now(recorder->plan.clock_offset);
 	if (recorder->options.delay != CONTROL_UNTIL_ENABLED)
 		recorder->part.start_time = recorder_record_time(

@@ -157,6 +157,27 @@ def test_the_soft_limit_is_raised_and_a_hard_one_is_explained(herd):
     assert perfline("script", "--show-task-events").stdout.count("PERF_RECORD_COMM") == 200
 
 
+@pytest.mark.parametrize("user", ["same", "ordinary"])
+def test_waits_take_no_more_descriptors_than_they_must(herd, user):
+    """One for each thread and CPU, and with privilege another for the stacks of waits."""
+    skip_without_descriptors(200)
+    paranoid = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
+    if paranoid != 2:
+        pytest.skip("needs kernel.perf_event_paranoid at 2")
+    is_root = user == "same" and os.geteuid() == 0
+    limit = 100 * CPUS * (1 + is_root) + CPUS + 90
+    with as_user(PERFLINE, herd) as (options, (tool, program)):
+        options = {} if user == "same" else options
+        with started(program, "idle", 100, **options) as child:
+            done = run(
+                *(tool, "record", "--off-cpu", "-p", child.pid, "true"),
+                preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit)),
+                **options,
+            )
+        assert "context-switches" in run(tool, "evlist", **options).stdout
+    assert ("who wakes the threads is not recorded" in done.stderr) == is_root
+
+
 @needs_tool("strace")
 @pytest.mark.slow
 def test_system_calls_for_each_thread(herd):

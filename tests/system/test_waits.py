@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import resource
 import shutil
 import signal
 import subprocess
@@ -163,6 +164,35 @@ def test_a_waker_that_is_not_recorded_is_outside(has_wakers, handover):
 
 
 @needs_root
+def test_a_sleep_that_began_before_the_delay_is_not_blamed_on_the_outside(has_wakers):
+    perfline("record", "--off-cpu", "--delay", 200, "sleep", 0.4)
+    kinds = {w["waker"]["kind"] for w in perfline_json("waits")["waits"] if w["waker"]}
+    assert "outside" not in kinds
+
+
+@needs_root
+def test_wakers_give_way_when_the_descriptors_run_out_unforeseen(has_wakers, workloads):
+    """The recorder inherits so many open files that the events of only some threads fit."""
+    events = 100 * os.sysconf("SC_NPROCESSORS_ONLN")
+    limit = 9 * events + 200
+    if resource.getrlimit(resource.RLIMIT_NOFILE)[1] < limit:
+        pytest.skip("the hard limit on open files is too low for this many CPUs")
+
+    def fill():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit))
+        for fd in range(3 * events + 200, limit):
+            os.dup2(0, fd)
+
+    with running(workloads.build("herd"), "idle", 100) as target:
+        assert target.stdout.readline() == "ready\n"
+        with recording("--off-cpu", "-p", target.pid, preexec_fn=fill, close_fds=False) as recorder:
+            target.kill()
+            assert recorder.wait(30) == 0
+    assert "too many open files" in recorder.messages
+    assert not any(wait["waker"] for wait in perfline_json("waits")["waits"])
+
+
+@needs_root
 def test_in_a_pid_namespace(has_wakers, handover):
     unshare = ("unshare", "--pid", "--fork", "--mount-proc")
     if run(*unshare, "true", check=False).returncode:
@@ -275,3 +305,21 @@ def test_postgresql_names_the_back_end_that_held_the_row(has_wakers):
     assert {(w["pid"], w["kind"], w["idle"]) for w in waits} == {(blocked, "lock", False)}
     assert sum(wait["duration"] for wait in waits) > 1900 * MS
     assert [w["waker"]["pid"] for w in woken_from(waits, "LockReleaseAll")] == [holding]
+
+
+@needs_root
+def test_a_mutex_that_a_fork_inherited_is_held_by_the_parent():
+    script = (
+        "import ctypes, os, signal\n"
+        "libc, mutex = ctypes.CDLL(None), ctypes.create_string_buffer(64)\n"
+        "libc.pthread_mutex_lock(mutex)\n"
+        "child = os.fork()\n"
+        "signal.alarm(30)\n"
+        "child or libc.pthread_mutex_lock(mutex)\n"
+        "print(child, flush=True)\n"
+        "os.wait()\n"
+    )
+    with running(sys.executable, "-c", script) as parent:
+        flags = ("stacks", "-p", int(parent.stdout.readline()))
+        wait_until(lambda: f"thread {parent.pid}, " in perfline(*flags).stdout, "the wait")
+        assert f"thread {parent.pid}, which is not of this process" in perfline(*flags).stdout

@@ -13,7 +13,7 @@ enum {
 enum owner_kind {
 	OWNER_SIBLING, /* a thread of the same process, or the waiter itself */
 	OWNER_EXITED, /* it ended without unlocking */
-	OWNER_ELSEWHERE, /* the mutex is shared, and its owner is no thread of this process */
+	OWNER_ELSEWHERE, /* of another process, which shares the mutex or has forked this one */
 	OWNER_KIND_COUNT,
 };
 

@@ -107,6 +107,13 @@ static struct error *find_sibling(struct mutex_finder *finder, struct proc_threa
 	return NULL;
 }
 
+/* The child of a fork inherits each mutex with its owner. */
+static bool lives_elsewhere(struct proc_thread waiter, pid_t owner)
+{
+	return proc_inner_tid(waiter) == waiter.tid &&
+	       proc_inner_tid((struct proc_thread){ waiter.proc, owner, owner }) == owner;
+}
+
 /* Leaves the owner 0 unless the thread waits for a mutex. */
 static struct error *find_wait(struct mutex_finder *finder, struct proc_thread thread,
 			       struct waiter *waiter)
@@ -126,7 +133,9 @@ static struct error *find_wait(struct mutex_finder *finder, struct proc_thread t
 		return NULL;
 	wait->owner = sibling ?: mutex.owner;
 	if (!sibling)
-		wait->owner_kind = mutex.kind & IS_SHARED ? OWNER_ELSEWHERE : OWNER_EXITED;
+		wait->owner_kind = mutex.kind & IS_SHARED || lives_elsewhere(thread, mutex.owner)
+					   ? OWNER_ELSEWHERE
+					   : OWNER_EXITED;
 	return NULL;
 }
 

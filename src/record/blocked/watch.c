@@ -49,7 +49,7 @@ static struct error *begin(struct blocked_watch *watch, const struct timeline *t
 	AUTO_VECTOR struct thread_list threads = { 0 };
 
 	watch->has_begun = true;
-	if (scope->kind == SCOPE_COMMAND && !watch->plan->options->delay)
+	if (plan_sees_all_waits_begin(watch->plan))
 		return NULL;
 	for (size_t id = 0; id < timeline_task_count(timeline); id++) {
 		const struct task *task = timeline_task(timeline, id);

@@ -5,6 +5,13 @@
 
 #include "record/doctor/refusal.h"
 
+bool descriptors_are_allowed(uint64_t needed)
+{
+	struct rlimit limits;
+
+	return !getrlimit(RLIMIT_NOFILE, &limits) && needed <= limits.rlim_max;
+}
+
 struct error *descriptors_reserve(uint64_t needed, uint64_t *limit)
 {
 	struct rlimit limits;

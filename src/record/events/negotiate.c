@@ -235,6 +235,17 @@ static struct error *tell_of_skid(const struct plan *plan, struct notices *notic
 	return NULL;
 }
 
+static bool tell_of_wakers(const struct plan *plan, struct notices *notices)
+{
+	if (!plan_wants_wakers(plan) || plan_has_wakers(plan) || plan->waits_denied)
+		return true;
+	if (!plan_bears_wakers(plan))
+		return notices_add(notices, "Record with -a or -G, or say --no-wakers.",
+				   WAKING_IS_MISSING "that takes Linux 5.1 or later");
+	return notices_add(notices, "Run with sudo, or say --no-wakers.",
+			   WAKING_IS_MISSING "the tracepoint sched:sched_waking cannot be opened");
+}
+
 static struct error *tell_losses(const struct plan *plan, struct notices *notices)
 {
 	static const char privilege[] =
@@ -260,10 +271,7 @@ static struct error *tell_losses(const struct plan *plan, struct notices *notice
 			notices_add(notices, privilege,
 				    "waits have durations but no stacks: a context switch happens "
 				    "in the kernel, which you may not sample"));
-	if (plan_wants_wakers(plan) && !plan->waking.waking_id && !plan->waits_denied)
-		TRY_ALLOC(notices_add(notices, "Run with sudo, or say --no-wakers.",
-				      "who wakes the threads is not recorded: the tracepoint "
-				      "sched:sched_waking cannot be opened"));
+	TRY_ALLOC(tell_of_wakers(plan, notices));
 	if (wants_copies && !plan_has(plan, CAPABILITY_STACK_COPY))
 		TRY_ALLOC(notices_add(notices, "Build the program with -fno-omit-frame-pointer.",
 				      "stacks are walked by frame pointers: this kernel cannot "

@@ -402,7 +402,7 @@ struct error *plan_update(struct plan *plan)
 	if (!plan->events.count)
 		return error_new(ERROR_ARGUMENT, "there is no event to record");
 	TRY(add_tracking(plan));
-	if (plan->waking.waking_id && !plan->waits_denied)
+	if (plan_has_wakers(plan))
 		TRY(add_wakers(plan));
 	complete_events(plan);
 	return NULL;
@@ -586,13 +586,18 @@ bool plan_can_read_tasks(const struct plan *plan)
 	       plan->scope->proc.fd >= 0 && proc_is_our_namespace(&plan->scope->proc);
 }
 
+bool plan_sees_all_waits_begin(const struct plan *plan)
+{
+	return plan->scope->kind == SCOPE_COMMAND && !plan->options->delay;
+}
+
 bool plan_reads_sleepers(const struct plan *plan)
 {
 	const struct recorder_options *options = plan->options;
 
 	return options->off_cpu && options->call_graph != CALL_GRAPH_NONE &&
 	       !options->kernel_callchains &&
-	       (plan->waits_denied || plan->scope->kind != SCOPE_COMMAND || options->delay) &&
+	       (plan->waits_denied || !plan_sees_all_waits_begin(plan)) &&
 	       plan_can_read_tasks(plan);
 }
 
@@ -602,6 +607,18 @@ bool plan_wants_wakers(const struct plan *plan)
 
 	/* Only a file has a place for them, and a stand-in for the kernel has no tracefs. */
 	return options->off_cpu && !options->no_wakers && options->path && !options->kernel;
+}
+
+/* Before Linux 4.19 a wake-up is written from the waker's CPU into the woken thread's rings on all
+ * the others, which corrupts them. The next capability that a trial shows came with 5.1. */
+bool plan_bears_wakers(const struct plan *plan)
+{
+	return !scope_follows_tasks(plan->scope) || plan_has(plan, CAPABILITY_KSYMBOL);
+}
+
+bool plan_has_wakers(const struct plan *plan)
+{
+	return plan->waking.waking_id && !plan->waits_denied && plan_bears_wakers(plan);
 }
 
 uint32_t plan_stored_events(const struct plan *plan)

@@ -59,7 +59,7 @@ struct plan {
 	bool kernel_denied; /* the user may sample only user space */
 	bool waits_denied;
 	bool tracing_filtered; /* by seccomp; looked for only with `off_cpu` */
-	struct waking_tracepoints waking; /* all zeros unless wakers are recorded */
+	struct waking_tracepoints waking; /* all zeros unless they are wanted and can be opened */
 	VECTOR(struct planned_event) events;
 };
 
@@ -106,10 +106,16 @@ bool planned_tracking(const struct plan *plan, const struct planned_event *event
 struct event_attr plan_ring_holder(const struct plan *plan);
 /* Whether /proc shows the tasks that the records tell of, and what is read there can be dated. */
 bool plan_can_read_tasks(const struct plan *plan);
+/* Whether no thread can be asleep when the sampling begins. */
+bool plan_sees_all_waits_begin(const struct plan *plan);
 /* Whether some waits get their stacks from outside: see record/blocked/sleepers.h. */
 bool plan_reads_sleepers(const struct plan *plan);
 /* Whether the options ask who wakes the threads. */
 bool plan_wants_wakers(const struct plan *plan);
+/* Whether the kernel can record them without harm. */
+bool plan_bears_wakers(const struct plan *plan);
+/* Whether they are recorded. */
+bool plan_has_wakers(const struct plan *plan);
 /* How many events the file has. They are the first. */
 uint32_t plan_stored_events(const struct plan *plan);
 /* The largest copy of the stack that any event takes, or 0. */

@@ -10,6 +10,9 @@
 #define WAKING_IN_THREAD "!(" WAKING_IN_INTERRUPT ")"
 #define WAKING_IS_TIMEOUT "function.function == hrtimer_wakeup"
 
+/* How each notice of that begins. */
+#define WAKING_IS_MISSING "who wakes the threads is not recorded: "
+
 /* All zeros: they cannot be had. */
 struct waking_tracepoints {
 	uint64_t waking_id; /* of sched_waking, which fires on the waker's CPU */

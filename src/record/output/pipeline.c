@@ -21,7 +21,8 @@ static bool is_stored(const struct pipeline *pipeline, const struct raw_record *
 	const struct plan *plan = pipeline->plan;
 	struct origin origin;
 
-	return !plan->waking.waking_id || !origin_decode(pipeline->schema, sample, &origin) ||
+	return planned_is_stored(vector_last(&plan->events)) ||
+	       !origin_decode(pipeline->schema, sample, &origin) ||
 	       planned_is_stored(&plan->events.items[origin.event->index]);
 }
 

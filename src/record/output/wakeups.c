@@ -8,6 +8,7 @@
 #define BRIEF_WAIT (100 * NS_PER_US)
 /* A task loses its events before it closes its files and wakes whoever waits for its end. */
 #define LONGEST_EXIT (100 * NS_PER_MS)
+#define SOONEST_PID_REUSE NS_PER_SECOND
 
 struct sleeper {
 	uint64_t blocked_since; /* TIME_NEVER unless it is blocked, and 0 if that is unknown */
@@ -79,6 +80,19 @@ static struct error *keep_stack(struct wakeup_writer *writer, struct sleeper *sl
 	return name_gatherer_add(writer->encoder->names, &resolved);
 }
 
+/* Before Linux 6.2 the woken thread's event samples any waker, even one that has taken the pid of a
+ * recorded task. Only where all CPUs are recorded would its birth have been seen. */
+static bool is_recorded_waker(const struct wakeup_writer *writer, const struct origin *origin)
+{
+	struct moment moment;
+
+	return origin->tid > 0 &&
+	       timeline_moment(live_stage_model(writer->stage)->timeline,
+			       (struct when){ origin->time, origin->pid, origin->tid }, &moment) &&
+	       (!scope_follows_tasks(writer->plan->scope) ||
+		origin->time <= saturating_add(moment.task->end, SOONEST_PID_REUSE));
+}
+
 static struct error *take_wakeup(struct wakeup_writer *writer, struct sample *sample,
 				 const struct waking_fields *fields)
 {
@@ -104,10 +118,7 @@ static struct error *take_wakeup(struct wakeup_writer *writer, struct sample *sa
 	sleeper->wakeup = (struct wakeup){ .source = WAKEUP_FROM_OUTSIDE,
 					   .waker_pid = (uint32_t)MAX(origin->pid, 0),
 					   .waker_tid = (uint32_t)MAX(origin->tid, 0) };
-	/* Before Linux 6.2 the woken thread's event samples any waker. */
-	if (origin->tid <= 0 ||
-	    !timeline_moment(live_stage_model(writer->stage)->timeline,
-			     (struct when){ origin->time, origin->pid, origin->tid }, &moment))
+	if (!is_recorded_waker(writer, origin))
 		return NULL;
 	sleeper->wakeup.source = WAKEUP_BY_THREAD;
 	if (origin->time - MIN(origin->time, sleeper->blocked_since) < BRIEF_WAIT)
@@ -209,7 +220,7 @@ static bool deduce_waker(const struct wakeup_writer *writer, struct sleeper *sle
 		       (last->pid == resumed->pid || last->parent_pid == resumed->pid);
 	} else {
 		sleeper->wakeup = (struct wakeup){ .source = WAKEUP_FROM_OUTSIDE };
-		return sleeper->has_run || writer->plan->scope->kind == SCOPE_COMMAND;
+		return sleeper->has_run || plan_sees_all_waits_begin(writer->plan);
 	}
 	return true;
 }
@@ -252,7 +263,7 @@ static struct error *on_record(void *context, UNUSED const struct raw_record *ra
 {
 	struct wakeup_writer *writer = context;
 
-	if (!record || !writer->plan->waking.waking_id)
+	if (!record || !plan_has_wakers(writer->plan))
 		return NULL;
 	if (record->type == WIRE_RECORD_SWITCH || record->type == WIRE_RECORD_SWITCH_CPU_WIDE)
 		return take_switch(writer, record);
@@ -273,9 +284,14 @@ static struct error *on_round(void *context, UNUSED const struct model *model)
 	struct wakeup_writer *writer = context;
 	struct output *part = &writer->part;
 
+	/* The last one grows once there are too many. */
+	if (writer->gaps_written && memcmp(&writer->gaps->list.items[writer->gaps_written - 1],
+					   &writer->last_gap, sizeof(writer->last_gap)) != 0)
+		writer->gaps_written--;
 	while (writer->gaps_written < writer->gaps->list.count) {
 		const struct gap *gap = &writer->gaps->list.items[writer->gaps_written++];
 
+		writer->last_gap = *gap;
 		wakeups_part_encode(WAKEUPS_GAP, (uint64_t[]){ gap->first, gap->last }, 2, part);
 	}
 	TRY(output_flush(part));

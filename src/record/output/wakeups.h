@@ -25,6 +25,7 @@ struct wakeup_writer {
 	struct interner stacks; /* of the part */
 	struct output part;
 	size_t gaps_written;
+	struct gap last_gap; /* as it was written */
 };
 
 MUST_USE struct error *wakeup_writer_attach(struct wakeup_writer *writer);

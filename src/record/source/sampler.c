@@ -61,33 +61,70 @@ void sampler_deinit(struct sampler *sampler)
 	vector_deinit(&sampler->event_fds);
 }
 
+/* It never fires, so one descriptor will do, which gives it an id. The first event also tracks. */
+static bool is_needed_once(const struct plan *plan, const struct planned_event *event)
+{
+	return event->role == ROLE_WAITS && plan->waits_denied && event != plan->events.items;
+}
+
+static bool is_given_up(const struct sampler *sampler, const struct planned_event *event)
+{
+	return !planned_is_stored(event) && sampler->wakers_refused;
+}
+
+static bool has_wakers(const struct sampler *sampler)
+{
+	return plan_has_wakers(sampler->plan) && !sampler->wakers_refused;
+}
+
+/* The ids stay, since the rings may hold records of those events. */
+static void close_given_up(struct sampler *sampler, size_t first)
+{
+	for (size_t index = first; index < sampler->event_fds.count; index++) {
+		struct event_fd *event_fd = &sampler->event_fds.items[index];
+
+		if (is_given_up(sampler, &sampler->plan->events.items[event_fd->event]))
+			close(take_fd(&event_fd->fd));
+	}
+}
+
+static void give_up_wakers(struct sampler *sampler, int cause)
+{
+	LOCKED(&sampler->mutex);
+	if (sampler->wakers_refused)
+		return;
+	sampler->wakers_refused = cause;
+	close_given_up(sampler, 0);
+}
+
 static uint64_t descriptors_for(const struct sampler *sampler, size_t targets)
 {
 	const struct plan *plan = sampler->plan;
 	uint64_t cpus = plan->scope->online.count;
-	uint64_t events = 0;
+	uint64_t events = 0, open = 0;
 
 	vector_for_each(event, &plan->events)
-		events += event->role != ROLE_SIBLING_THREAD;
+		events += event->role != ROLE_SIBLING_THREAD && !is_given_up(sampler, event) &&
+			  !is_needed_once(plan, event);
+	vector_for_each(event_fd, &sampler->event_fds)
+		open += event_fd->fd >= 0;
 	/* A command's event may have a counter, and a half that only tracks. */
 	if (plan->scope->kind == SCOPE_COMMAND)
 		events *= 3;
-	return sampler->event_fds.count + (uint64_t)targets * events * cpus + cpus +
-	       SPARE_DESCRIPTORS;
+	return open + (uint64_t)targets * events * cpus + cpus + SPARE_DESCRIPTORS;
 }
 
 struct error *sampler_reserve(struct sampler *sampler, size_t targets)
 {
-	uint64_t needed = descriptors_for(sampler, targets), limit;
-	struct error *error = descriptors_reserve(needed, &limit);
+	uint64_t limit;
 
-	if (error && error->remedy && sampler->plan->waking.waking_id) {
-		AUTO_FREE char *remedy = TAKE(error->remedy);
+	/* The wakers must leave the objects their quarter. */
+	if (has_wakers(sampler) &&
+	    !descriptors_are_allowed(descriptors_for(sampler, targets) * 4 / 3))
+		give_up_wakers(sampler, EMFILE);
+	uint64_t needed = descriptors_for(sampler, targets);
 
-		return error_with_remedy(error, "%s With --no-wakers it takes fewer.", remedy);
-	}
-	TRY(error);
-
+	TRY(descriptors_reserve(needed, &limit));
 	AUTO_CLOSE UNUSED int highest = fcntl(sampler->plan->scope->proc.fd, F_DUPFD_CLOEXEC,
 					      (int)MIN(needed + needed / 8, limit - 1));
 
@@ -176,6 +213,16 @@ static bool open_event(const struct sampler *sampler, const struct ring *ring, u
 	return true;
 }
 
+static bool is_left_out(const struct sampler *sampler, uint32_t index,
+			const struct event_fd_list *event_fds)
+{
+	const struct planned_event *event = &sampler->plan->events.items[index];
+
+	return is_given_up(sampler, event) ||
+	       (is_needed_once(sampler->plan, event) &&
+		(sampler->has_target || leader_fd(event_fds, index) >= 0));
+}
+
 static bool open_fds(const struct sampler *sampler, pid_t tid, const struct scope_cgroup *cgroup,
 		     bool is_sibling_thread, struct event_fd_list *event_fds,
 		     struct refused_open *refused)
@@ -192,6 +239,7 @@ static bool open_fds(const struct sampler *sampler, pid_t tid, const struct scop
 			    !planned_on_cpu(event, ring->cpu) ||
 			    !planned_on_cpu(&plan->events.items[event->leader], ring->cpu) ||
 			    (event->cgroup && event->cgroup != cgroup) ||
+			    is_left_out(sampler, index, event_fds) ||
 			    open_event(sampler, ring, index, target, event_fds))
 				continue;
 			if (errno == ENODEV &&
@@ -218,8 +266,11 @@ static bool keep_fds(struct sampler *sampler, const struct event_fd_list *event_
 	const struct planned_event *first = sampler->plan->events.items;
 
 	LOCKED(&sampler->mutex);
-	if (vector_append(&sampler->event_fds, event_fds->items, event_fds->count))
+	if (vector_append(&sampler->event_fds, event_fds->items, event_fds->count)) {
+		close_given_up(sampler, sampler->event_fds.count - event_fds->count);
+		sampler->has_target = true;
 		return true;
+	}
 	*refused = (struct refused_open){ ENOMEM, &first->attr, first->name, .cpu = -1 };
 	return false;
 }
@@ -243,9 +294,26 @@ static bool open_on(struct sampler *sampler, pid_t tid, const struct scope_cgrou
 	return false;
 }
 
+static bool may_be_for_wakers(const struct plan *plan, const struct refused_open *refused)
+{
+	int cause = refused->errno_value;
+
+	vector_for_each(event, &plan->events)
+		if (refused->attr == &event->attr && !planned_is_stored(event))
+			return cause != ESRCH;
+	return cause == EMFILE || cause == ENFILE || cause == ENOMEM;
+}
+
 bool sampler_cover(struct sampler *sampler, pid_t tid, const struct scope_cgroup *cgroup,
 		   struct refused_open *refused)
 {
+	bool had_wakers = has_wakers(sampler);
+
+	if (open_on(sampler, tid, cgroup, false, refused))
+		return true;
+	if (!had_wakers || !may_be_for_wakers(sampler->plan, refused))
+		return false;
+	give_up_wakers(sampler, refused->errno_value ?: EINVAL);
 	return open_on(sampler, tid, cgroup, false, refused);
 }
 
@@ -275,7 +343,8 @@ bool sampler_targets_ended(struct sampler *sampler)
 		const struct event_fd *event_fd = &sampler->event_fds.items[sampler->ended_fds];
 		struct pollfd wait = { .fd = event_fd->fd };
 
-		if (sampler->plan->events.items[event_fd->event].role == ROLE_SIBLING_THREAD)
+		if (wait.fd < 0 ||
+		    sampler->plan->events.items[event_fd->event].role == ROLE_SIBLING_THREAD)
 			continue;
 		if (poll(&wait, 1, 0) <= 0 || !(wait.revents & POLLHUP))
 			return false;

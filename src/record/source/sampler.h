@@ -1,11 +1,13 @@
 /* The open events: one descriptor for each target, CPU and event of the plan. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "record/doctor/refusal.h"
 #include "record/source/ring.h"
 
 struct event_fd {
-	int fd;
+	int fd; /* -1 once it is given up */
 	uint32_t event; /* in the plan */
 	uint64_t id;
 	bool only_tracks; /* the half of that event that never samples */
@@ -21,6 +23,8 @@ struct sampler {
 	/* If not -1: the command's own cgroup, on which the events that sample by time are opened.
 	 */
 	int command_cgroup;
+	atomic_bool has_target;
+	atomic_int wakers_refused; /* the errno value for which their events were closed, or 0 */
 };
 
 /* Both must outlive the sampler. The rings may be opened later. */
@@ -33,7 +37,8 @@ void sampler_deinit(struct sampler *sampler);
 MUST_USE struct error *sampler_reserve(struct sampler *sampler, size_t targets);
 
 /* Opens every event on a thread, on a cgroup, or with neither (-1, NULL) on the CPUs as a whole.
- * False leaves none open, and fills `refused`. Several threads may call at once. */
+ * False leaves none open, and fills `refused`. Several threads may call at once. Both this
+ * and sampler_reserve() give up the wakers of all targets rather than fail for their sake. */
 MUST_USE bool sampler_cover(struct sampler *sampler, pid_t tid, const struct scope_cgroup *cgroup,
 			    struct refused_open *refused);
 /* Likewise, but only the event for sibling threads. */

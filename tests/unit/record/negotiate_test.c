@@ -25,6 +25,7 @@ static int refusal_of(const struct stand_in *kernel, const struct event_attr *at
 	unsigned version = kernel->version;
 	enum attr_flag newest = version >= 512	 ? ATTR_SIGTRAP
 				: version >= 504 ? ATTR_AUX_OUTPUT
+				: version >= 403 ? ATTR_CONTEXT_SWITCH
 				: version >= 316 ? ATTR_COMM_EXEC
 						 : ATTR_EXCLUDE_CALLCHAIN_USER;
 	bool is_hardware = attr->type == WIRE_TYPE_HARDWARE;
@@ -347,4 +348,21 @@ TEST(the_clock_can_stand_in_for_cycles_beside_other_events)
 	assert_int_equal(attr_of(&lab, 1)->type, WIRE_TYPE_SOFTWARE);
 	assert_true(attr_has(attr_of(&lab, 1), ATTR_EXCLUDE_KERNEL));
 	assert_contains(lab.notices.list.items[0].message, "cpu-clock stands in");
+}
+
+static bool keeps_wakers(unsigned version)
+{
+	LAB(.stand_in = { version, -1 }, .options.off_cpu = true);
+
+	assert_ok(negotiate(&lab));
+	/* A stand-in has no tracefs, and its descriptors take no filter. */
+	lab.plan.waking = (struct waking_tracepoints){ .waking_id = 1 };
+	assert_ok(plan_update(&lab.plan));
+	return plan_stored_events(&lab.plan) < lab.plan.events.count;
+}
+
+TEST(a_kernel_whose_wake_ups_corrupt_the_rings_gets_no_wakers)
+{
+	assert_false(keeps_wakers(418));
+	assert_true(keeps_wakers(601));
 }

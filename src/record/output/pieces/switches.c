@@ -52,6 +52,15 @@ static struct error *note_record(struct last_switches *switches, const struct sc
 	return NULL;
 }
 
+/* A still may come late, when the wait that it was read in is over. */
+static bool awaits_still(const struct last_switch *thread, uint64_t time)
+{
+	const struct record *last = &thread->record;
+
+	return !thread->sample.count &&
+	       (!last->type || (last->context_switch.out && last->origin.time <= time));
+}
+
 struct error *last_switches_note(struct last_switches *switches, const struct schema *schema,
 				 const void *records, size_t size)
 {
@@ -68,7 +77,7 @@ struct error *last_switches_note(struct last_switches *switches, const struct sc
 		    !event_samples_switches(origin.event) || origin.tid <= 0)
 			continue;
 		TRY_ALLOC(thread = thread_for(switches, origin.tid));
-		if (raw.misc & WIRE_MISC_STILL && thread->sample.count)
+		if (raw.misc & WIRE_MISC_STILL && !awaits_still(thread, origin.time))
 			continue;
 		if (!thread->record.type)
 			thread->record.origin = origin;
