@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "base/file.h"
@@ -145,4 +146,12 @@ void pid_list_settle(struct pid_list *pids)
 			pids->items[kept++] = pids->items[i];
 	}
 	pids->count = kept;
+}
+
+bool is_nested_pid_namespace(int directory_fd, const char *path)
+{
+	const ino_t first = 0xeffffffcU; /* the kernel fixes this number */
+	struct stat status;
+
+	return !fstatat(directory_fd, path, &status, 0) && status.st_ino != first;
 }

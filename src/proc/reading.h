@@ -40,3 +40,6 @@ typedef struct error *thread_reader(const struct proc_process *process, pid_t ti
  * ERROR_NOT_FOUND. */
 MUST_USE struct error *read_through_live_thread(const struct proc_process *process,
 						thread_reader *reader, void *context);
+
+/* Whether that ns/pid file stands for another namespace than the first. False if unreadable. */
+bool is_nested_pid_namespace(int directory_fd, const char *path);

@@ -137,3 +137,8 @@ pid_t proc_inner_tid(struct proc_thread thread)
 		continue;
 	return tid;
 }
+
+bool proc_has_nested_pid_namespace(struct proc_thread thread)
+{
+	return is_nested_pid_namespace(thread.proc->fd, path_of(thread, "ns/pid").text);
+}

@@ -39,3 +39,4 @@ bool proc_has_slept_on(struct proc_thread thread, uint64_t turns);
 uint32_t proc_last_cpu(struct proc_thread thread);
 /* Its tid in its own pid namespace, or 0 if it has gone. */
 pid_t proc_inner_tid(struct proc_thread thread);
+bool proc_has_nested_pid_namespace(struct proc_thread thread);

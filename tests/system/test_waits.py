@@ -323,3 +323,29 @@ def test_a_mutex_that_a_fork_inherited_is_held_by_the_parent():
         flags = ("stacks", "-p", int(parent.stdout.readline()))
         wait_until(lambda: f"thread {parent.pid}, " in perfline(*flags).stdout, "the wait")
         assert f"thread {parent.pid}, which is not of this process" in perfline(*flags).stdout
+
+
+@needs_root
+def test_two_containers_that_share_a_mutex_make_no_deadlock():
+    """Both are process 1, so the waiter finds its own number in the mutex."""
+    unshare = ("unshare", "--pid", "--kill-child")
+    if run(*unshare, "true", check=False).returncode:
+        pytest.skip("needs a pid namespace")
+    script = (
+        "import ctypes, mmap, os, sys, time\n"
+        "libc, kind = ctypes.CDLL(None), ctypes.create_string_buffer(8)\n"
+        "mutex = (ctypes.c_char * 64).from_buffer(mmap.mmap(os.open('m', os.O_RDWR), 64))\n"
+        "libc.pthread_mutexattr_setpshared(kind, 1)\n"
+        "sys.argv[1] == 'holder' and libc.pthread_mutex_init(mutex, kind)\n"
+        "libc.pthread_mutex_lock(mutex)\n"
+        "print(flush=True)\n"
+        "time.sleep(30)\n"
+    )
+    Path("m").write_bytes(bytes(64))
+    with running(*unshare, sys.executable, "-c", script, "holder") as holder:
+        assert holder.stdout.readline() == "\n"
+        with running(*unshare, sys.executable, "-c", script, "waiter") as waiter:
+            wait_until(lambda: Path("m").read_bytes()[:4].strip(b"\0") == b"\2", "the wait")
+            pid = command_of(waiter)
+            wait_until(lambda: ") S " in Path(f"/proc/{pid}/stat").read_text(), "the sleep")
+            assert perfline_json("stacks", "-p", pid)["deadlocks"] == []

@@ -3,6 +3,7 @@
 #include <linux/futex.h>
 #include <sys/syscall.h>
 
+#include "proc/maps.h"
 #include "record/source/python/remote.h"
 
 enum {
@@ -114,6 +115,35 @@ static bool lives_elsewhere(struct proc_thread waiter, pid_t owner)
 	       proc_inner_tid((struct proc_thread){ waiter.proc, owner, owner }) == owner;
 }
 
+struct mutex_place {
+	uint64_t address;
+	bool is_private;
+};
+
+static struct error *note_mapping(void *context, const struct proc_mapping *mapping)
+{
+	struct mutex_place *place = context;
+
+	if (mapping->start <= place->address && place->address < mapping->end)
+		place->is_private = !mapping->shared;
+	return NULL;
+}
+
+/* Containers that share memory have the same small tids, so a sibling's may be a stranger's. The
+ * kind alone does not tell: glibc marks each robust mutex as shared. */
+static bool may_be_foreign_tid(struct proc_thread waiter, const struct glibc_mutex *mutex,
+			       uint64_t address)
+{
+	CLEANUP(proc_process_close) struct proc_process process = { .task_fd = -1 };
+	struct mutex_place place = { address };
+
+	if (!(mutex->kind & IS_SHARED) || !proc_has_nested_pid_namespace(waiter))
+		return false;
+	error_destroy(proc_process_open(waiter.proc, waiter.pid, &process)
+			      ?: proc_read_maps(&process, PROC_MAPS_DATA, note_mapping, &place));
+	return !place.is_private;
+}
+
 /* Leaves the owner 0 unless the thread waits for a mutex. */
 static struct error *find_wait(struct mutex_finder *finder, struct proc_thread thread,
 			       struct waiter *waiter)
@@ -127,6 +157,8 @@ static struct error *find_wait(struct mutex_finder *finder, struct proc_thread t
 	if (!read_mutex(thread.tid, &waiter->sleep, &mutex))
 		return NULL;
 	TRY(find_sibling(finder, thread, mutex.owner, &sibling));
+	if (sibling && may_be_foreign_tid(thread, &mutex, wait->mutex))
+		return NULL;
 	/* The owner may have unlocked it and ended meanwhile. */
 	if (!read_mutex(thread.tid, &waiter->sleep, &again) || again.owner != mutex.owner ||
 	    !proc_has_slept_on(thread, waiter->sleep.turns))

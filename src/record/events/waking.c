@@ -1,13 +1,10 @@
 #include "record/events/waking.h"
 
-#include <sys/stat.h>
+#include <fcntl.h>
 
 #include "base/cursor.h"
 #include "proc/reading.h"
 #include "record/events/tracefs.h"
-
-/* The kernel fixes this inode number. */
-#define FIRST_PID_NAMESPACE 0xeffffffcU
 
 enum {
 	/* In the head that the fields of every tracepoint begin with. */
@@ -16,13 +13,6 @@ enum {
 	IN_HARD_INTERRUPT = 0x08,
 	IN_SOFT_INTERRUPT = 0x10,
 };
-
-static bool is_in_pid_namespace(void)
-{
-	struct stat status;
-
-	return !stat("/proc/self/ns/pid", &status) && status.st_ino != FIRST_PID_NAMESPACE;
-}
 
 /* `field` is the text before its offset in the format. */
 static struct error *find_field(struct event_sources *sources, const char *name, const char *field,
@@ -54,7 +44,7 @@ struct error *waking_tracepoints_find(struct waking_tracepoints *tracepoints)
 		       &found.woken_offset));
 	TRY(find_field(&sources, "timer:hrtimer_start", " softexpires;\toffset:", &found.timer_id,
 		       &found.deadline_offset));
-	if (is_in_pid_namespace())
+	if (is_nested_pid_namespace(AT_FDCWD, "/proc/self/ns/pid"))
 		TRY(find_field(&sources, "sched:sched_switch",
 			       " prev_pid;\toffset:", &found.switch_id, &unused));
 	*tracepoints = found;
