@@ -5,6 +5,7 @@
 #include "analysis/file/load.h"
 #include "base/file.h"
 #include "cli/console.h"
+#include "cli/flags.h"
 
 static bool has_ending(const char *path, const char *ending)
 {
@@ -55,4 +56,36 @@ struct error *picture_write(const char *path, struct page_options *options)
 	if (strcmp(path, "-") != 0)
 		console_notice(NULL, "wrote %s; open it in a browser", path);
 	return NULL;
+}
+
+static struct error *add_set_flags(struct page_command *command, const struct flag *flags,
+				   const void *settings)
+{
+	for (const struct flag *flag = flags; !flag_ends_table(flag); flag++) {
+		const void *field = (const char *)settings + flag->offset;
+		struct page_flag set = { flag->name };
+
+		if (flag->type == FLAG_TEXT || flag->type == FLAG_PATH)
+			set.value = *(const char *const *)field;
+		else if (flag->type == FLAG_CHOICE && *(const int *)field)
+			set.value = flag->choices[*(const int *)field];
+		if (set.value || (flag->type == FLAG_SWITCH && *(const bool *)field))
+			TRY_ALLOC(vector_push(&command->flags, set));
+	}
+	return NULL;
+}
+
+struct error *picture_command_add(struct page_command *command, const struct input_settings *input,
+				  const struct filter *filter)
+{
+	if (input->demangle == TRISTATE_NO)
+		TRY_ALLOC(vector_push(&command->flags, (struct page_flag){ "no-demangle" }));
+	TRY(add_set_flags(command, symbol_flags, input));
+	return add_set_flags(command, filter_flags, filter);
+}
+
+void picture_command_deinit(struct page_command *command)
+{
+	vector_deinit(&command->flags);
+	vector_deinit(&command->times);
 }

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "timeline/store.h"
 
 static void holds_from(struct moment *moment, uint64_t time)
@@ -143,6 +144,11 @@ const struct image *timeline_image(const struct timeline *timeline, size_t id)
 const char *task_last_name(const struct task *task)
 {
 	return task->name_count ? task->names[task->name_count - 1].text : task->placeholder;
+}
+
+const char *image_program_name(const struct image *image)
+{
+	return image->path ? text_base_name(image->path) : image->name;
 }
 
 const char *process_shown_name(const struct process *process)

@@ -163,5 +163,7 @@ bool image_remains(const struct image *image, uint64_t time);
 
 /* That of its last image, or else of its first thread. NULL if it never had one. */
 const char *process_shown_name(const struct process *process);
+/* The base name of its program, or else the name that it began with. NULL if both are unknown. */
+const char *image_program_name(const struct image *image);
 /* The task's last name, or its placeholder. */
 const char *task_last_name(const struct task *task);

@@ -85,11 +85,6 @@ void tally_deinit(struct tally *tally)
 	arena_deinit(&tally->stacks);
 }
 
-static const char *name_of_image(const struct image *image)
-{
-	return image->path ? text_base_name(image->path) : image->name;
-}
-
 struct profile_label tally_label_for_profile(const struct tally_plan *plan,
 					     const struct tally_label *label)
 {
@@ -111,8 +106,8 @@ struct profile_label tally_label_for_profile(const struct tally_plan *plan,
 	result.task = label->task->id;
 	result.process = process->id;
 	result.image = label->image->id;
-	result.process_name = process->last_image->name ?: name_of_image(process->last_image);
-	result.image_name = name_of_image(label->image);
+	result.process_name = process->last_image->name ?: image_program_name(process->last_image);
+	result.image_name = image_program_name(label->image);
 	if (!result.process_name)
 		result.process_name = process->first_task->placeholder;
 	if (!result.image_name)

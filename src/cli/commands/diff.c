@@ -189,8 +189,13 @@ static struct error *check_sides(const struct diff_view *view, bool judged)
 static struct error *draw_diff(const struct diff_settings *settings, const struct diff_view *view)
 {
 	CLEANUP(arena_deinit) struct arena arena = { 0 };
+	CLEANUP(picture_command_deinit)
+	struct page_command command = { { view->names[DIFF_BEFORE], view->names[DIFF_AFTER] } };
+	const struct page_flag own_flags[] = { { "baseline-since", settings->baseline_since },
+					       { "baseline-until", settings->baseline_until } };
 	struct page_options options = {
 		.diff = view->diff,
+		.command = &command,
 		.title = arena_printf(&arena, "%s \u2192 %s", view->names[DIFF_BEFORE],
 				      view->names[DIFF_AFTER]),
 		.group_by = settings->diff.group_by,
@@ -198,6 +203,11 @@ static struct error *draw_diff(const struct diff_settings *settings, const struc
 	};
 
 	TRY_ALLOC(options.title);
+	TRY(picture_command_add(&command, &settings->input, &settings->filter));
+	for (size_t i = 0; i < ARRAY_SIZE(own_flags); i++)
+		TRY_ALLOC(!own_flags[i].value || vector_push(&command.flags, own_flags[i]));
+	if (settings->inlines)
+		TRY_ALLOC(vector_push(&command.flags, (struct page_flag){ "inline" }));
 	return picture_write(settings->output, &options);
 }
 

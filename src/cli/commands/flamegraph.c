@@ -1,5 +1,6 @@
 #include <errno.h>
 
+#include "analysis/file/selection.h"
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/input.h"
@@ -61,7 +62,25 @@ static void write_title(const struct input *input, const char *path, struct outp
 		output_string(title, text_base_name(path ?: "perf.data"));
 }
 
-static struct error *draw(const struct flamegraph_settings *settings)
+static struct error *describe_command(const struct flamegraph_settings *settings,
+				      const struct analysis *analysis, struct page_command *command)
+{
+	CLEANUP(selection_deinit) struct selection selection = { 0 };
+
+	command->files[0] =
+		command->is_file_removed ? "FILE" : input_options(&settings->input).recording.path;
+	TRY(picture_command_add(command, &settings->input, &settings->filter));
+	if (!settings->inlines)
+		TRY_ALLOC(vector_push(&command->flags, (struct page_flag){ "no-inline" }));
+	if (!analysis || !settings->filter.times)
+		return NULL;
+	TRY(selection_init(&selection, &settings->filter, analysis));
+	vector_for_each(span, &selection.spans)
+		TRY_ALLOC(vector_push(&command->times, *span));
+	return NULL;
+}
+
+static struct error *draw(const struct flamegraph_settings *settings, bool is_file_removed)
 {
 	const struct filter *filter = &settings->filter;
 	struct aggregate_options wanted = {
@@ -73,10 +92,13 @@ static struct error *draw(const struct flamegraph_settings *settings)
 	};
 	CLEANUP(input_deinit) struct input input = { 0 };
 	CLEANUP(output_deinit) struct output title = OUTPUT_TO_MEMORY;
+	CLEANUP(picture_command_deinit)
+	struct page_command command = { .is_file_removed = is_file_removed };
 
 	TRY(input_init(&input, &settings->input, &wanted));
 	write_title(&input, settings->input.path, &title);
 	TRY_ALLOC(output_text(&title));
+	TRY(describe_command(settings, input.analysis, &command));
 	struct page_options options = {
 		.profile = input.profile,
 		.timeline = input.analysis ? input.analysis->model.timeline : NULL,
@@ -84,6 +106,7 @@ static struct error *draw(const struct flamegraph_settings *settings)
 				   !filter->times && !settings->input.since &&
 				   !settings->input.until,
 		.clock = input.analysis ? &input.analysis->recording->header.clock : NULL,
+		.command = &command,
 		.title = settings->title ?: output_text(&title),
 		.group_by = settings->group_by,
 		.threads = (unsigned)settings->input.threads,
@@ -158,7 +181,7 @@ static struct error *record_and_draw(struct flamegraph_settings *settings,
 		error = error_with_remedy(error_new(ERROR_NOT_FOUND, "no samples were recorded"),
 					  "%s", record_no_samples_remedy);
 	error = error ?: picture_check_path(settings->output, settings->save);
-	error = error ?: draw(settings);
+	error = error ?: draw(settings, !settings->save);
 	/* A long run is not thrown away because its picture could not be written. */
 	if (error && recorded && error->errno_value)
 		console_notice(NULL, "the recording is kept in %s", settings->input.path);
@@ -219,7 +242,7 @@ static struct error *run(struct invocation *invocation)
 			"Put it after --, as in: perfline flamegraph -F 4000 -- make. Or "
 			"attach with -p PID.");
 	TRY(picture_check_path(settings->output, path));
-	return draw(settings);
+	return draw(settings, false);
 }
 
 const struct command flamegraph_command = {

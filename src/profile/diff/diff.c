@@ -175,13 +175,20 @@ static struct error *find_row(struct diff_tally *tally, uint32_t group, uint32_t
 	return NULL;
 }
 
-static bool is_listed(const char *list, const struct profile *profile, uint32_t frame)
+static bool is_listed(const char *list, const struct profile *profile,
+		      const struct profile_function *function)
 {
-	const struct profile_object *object = profile_object_of(profile, frame);
-	struct function_names names = profile_function_names(profile_function_of(profile, frame));
+	const struct profile_object *object = &profile->objects.items[function->object];
+	struct function_names names = profile_function_names(function);
 
 	return list && filter_has_function(&(struct filter){ .symbols = list }, object->name,
 					   object->path, &names);
+}
+
+bool diff_has_row(const struct diff *diff, const struct profile *profile,
+		  const struct profile_function *function)
+{
+	return !diff->options.only || is_listed(diff->options.only, profile, function);
 }
 
 /* What is known of a function, once its key is not 0. */
@@ -194,10 +201,11 @@ struct diff_function {
 static struct error *know_function(struct diff *diff, enum diff_side side, uint32_t frame,
 				   struct diff_function *function)
 {
-	const struct diff_options *options = &diff->options;
+	const struct profile *profile = diff->profiles[side];
+	const struct profile_function *known = profile_function_of(profile, frame);
 
-	function->has_row = !options->only || is_listed(options->only, diff->profiles[side], frame);
-	function->is_named = is_listed(options->named, diff->profiles[side], frame);
+	function->has_row = diff_has_row(diff, profile, known);
+	function->is_named = is_listed(diff->options.named, profile, known);
 	return find_key(diff, side, frame, &function->key);
 }
 

@@ -80,6 +80,10 @@ static inline const struct profile_event *diff_event(const struct diff *diff)
 	return &diff->profiles[DIFF_AFTER]->events.items[diff->events[DIFF_AFTER]];
 }
 
+/* Whether `options.only` lets the function, of either profile, have a row. */
+bool diff_has_row(const struct diff *diff, const struct profile *profile,
+		  const struct profile_function *function);
+
 void diff_amounts_add(struct diff_amounts *amounts, enum diff_side side,
 		      const struct profile_row *row, enum activity activity, double sample_weight);
 /* The mean weight of the event's samples, by which rows without any are judged. Infinite if there

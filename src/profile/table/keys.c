@@ -57,13 +57,16 @@ static struct key_value source_line_value(const struct table *table, uint32_t id
 				   frame->function + UINT64_C(1) };
 }
 
+bool table_is_bare_address(const struct profile *profile, const struct profile_function *function)
+{
+	return !function->named && profile->objects.items[function->object].kind != CODE_USER &&
+	       text_starts_with(function->name, "0x");
+}
+
 bool table_joins(const struct table *table, uint32_t frame)
 {
-	const struct profile_function *function = profile_function_of(table->profile, frame);
-
-	return table->options.joins_addresses && !function->named &&
-	       profile_object_of(table->profile, frame)->kind != CODE_USER &&
-	       text_starts_with(function->name, "0x");
+	return table->options.joins_addresses &&
+	       table_is_bare_address(table->profile, profile_function_of(table->profile, frame));
 }
 
 static inline struct key_value frame_value(const struct table *table, uint32_t id,

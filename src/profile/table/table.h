@@ -86,6 +86,8 @@ uint32_t table_own_position(const struct table *table, const struct profile_row 
 /* Whether the frame is in one row with all its object's unnamed code. Outside of files nothing
  * tells where a function ends, so each address would have a row. */
 bool table_joins(const struct table *table, uint32_t frame);
+/* Whether a table that joins addresses joins this one. */
+bool table_is_bare_address(const struct profile *profile, const struct profile_function *function);
 
 /* A row's value for a key, raw: escape it on the way to a terminal. A symbol is its bare name. */
 void table_write_value(const struct table *table, const struct table_row *row, enum sort_key key,

@@ -3,11 +3,14 @@
  *	cell count, node count
  *	for each node but the root: the distance back to its parent, its function
  *	for each batch: its source, slice, cell count and period, and then its cells
- *	a cell: node * 8 + flags; a function if CELL_LEAF; its owner if the source waits;
- *		samples and weight if CELL_IRREGULAR
+ *	a cell: node * 8 + flags; a function if CELL_LEAF; if the source waits, its owner * 2, and
+ *		one more if the stack is cut below that; samples and weight if CELL_IRREGULAR
  *
  * A batch is one source in one slice of time, and a cell is the sum of its rows with one placement.
- * A regular cell is one sample of the batch's period. */
+ * A regular cell is one sample of the batch's period. In a diff, an irregular cell has in place of
+ * its samples its variance for each unit of weight, times VARIANCE_SCALE. */
+#include <math.h>
+
 #include "base/containers/map.h"
 #include "base/containers/memory.h"
 #include "profile/owner.h"
@@ -21,6 +24,7 @@ enum {
 	/* Three 32-bit and two 64-bit numbers. */
 	CELL_BYTES_MAX = 35,
 	PREFETCH_ROWS = 16,
+	VARIANCE_SCALE = 1024,
 };
 
 struct page_cell {
@@ -29,6 +33,7 @@ struct page_cell {
 	uint32_t owner; /* PROFILE_NONE unless it is a wait */
 	uint64_t samples;
 	uint64_t weight;
+	double variance;
 };
 
 struct cell_batch {
@@ -117,6 +122,7 @@ static inline void add_to_cell(struct packer *packer, struct placement place,
 		uint32_t frame = row->frames[profile_own_position(run->profile, row)];
 
 		key.owner = packer->drawing->functions.items[run->function_of_frame[frame]].number;
+		key.owner = key.owner * 2 + place.cut;
 	}
 	if (place.leaf != PROFILE_NONE) {
 		key.head |= CELL_LEAF;
@@ -134,6 +140,8 @@ static inline void add_to_cell(struct packer *packer, struct placement place,
 		if (cell->head == key.head && cell->leaf == key.leaf && cell->owner == key.owner) {
 			cell->samples += row->samples;
 			cell->weight += row->weight;
+			if (packer->drawing->options->diff)
+				cell->variance += page_run_variance(run, row);
 			return;
 		}
 	}
@@ -172,6 +180,13 @@ static inline char *put_number(char *at, uint64_t number)
 	return at;
 }
 
+static uint64_t scaled_variance(const struct page_cell *cell)
+{
+	double scaled = round(cell->variance / (double)MAX(cell->weight, 1) * VARIANCE_SCALE);
+
+	return scaled < 0x1p63 ? (uint64_t)scaled : INT64_MAX;
+}
+
 static void write_batch(const struct packer *packer, const struct cell_batch *batch,
 			struct output *output)
 {
@@ -187,6 +202,8 @@ static void write_batch(const struct packer *packer, const struct cell_batch *ba
 		return;
 	vector_for_each(cell, &packer->cells) {
 		bool irregular = cell->samples != 1 || cell->weight != period;
+		uint64_t count =
+			packer->drawing->options->diff ? scaled_variance(cell) : cell->samples;
 
 		at = put_number(at, cell->head | irregular * CELL_IRREGULAR);
 		if (cell->head & CELL_LEAF)
@@ -194,7 +211,7 @@ static void write_batch(const struct packer *packer, const struct cell_batch *ba
 		if (cell->owner != PROFILE_NONE)
 			at = put_number(at, cell->owner);
 		if (irregular)
-			at = put_number(put_number(at, cell->samples), cell->weight);
+			at = put_number(put_number(at, count), cell->weight);
 	}
 	output->size = (size_t)(at - output->bytes);
 }

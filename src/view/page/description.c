@@ -1,4 +1,7 @@
-/* All that the page is told, but the stacks. web/profile.js has its type. */
+/* All that the page is told, but the stacks. web/data/profile.js has its type. */
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "base/date.h"
 #include "view/diff/amount.h"
 #include "view/page/drawing.h"
@@ -20,7 +23,8 @@ static void write_groupings(const struct drawing *drawing, bool *offered, struct
 	json_end_array(json);
 }
 
-/* Each is [side, activity, task, process, image, its name under each grouping...]. */
+/* Each is [side, activity, task, process, image, comm, its name under each grouping...].
+ * The comm of a merged source is -1. */
 static struct error *write_sources(struct drawing *drawing, struct interner *texts,
 				   struct json *json)
 {
@@ -35,11 +39,15 @@ static struct error *write_sources(struct drawing *drawing, struct interner *tex
 		json_signed(json, NULL, (int32_t)source->label.task);
 		json_signed(json, NULL, (int32_t)source->label.process);
 		json_signed(json, NULL, (int32_t)source->label.image);
+		const char *comm = source->is_merged ? NULL : source->label.comm;
+		uint32_t id = PROFILE_NONE;
+
+		TRY_ALLOC(!comm || interner_add(texts, comm, strlen(comm), &id));
+		json_signed(json, NULL, (int32_t)id);
 		for (enum sort_key grouping = 0; grouping < GROUPING_COUNT; grouping++) {
 			if (!offered[grouping])
 				continue;
 			const char *name = drawing_group_name(drawing, grouping, source);
-			uint32_t id;
 
 			TRY_ALLOC(name && interner_add(texts, name, strlen(name), &id));
 			json_unsigned(json, NULL, id);
@@ -77,6 +85,15 @@ static void write_clock(const struct drawing *drawing, struct json *json)
 	json_end_array(json);
 }
 
+/* As text, since a script's numbers are too short for it. */
+static void write_timestamp(struct json *json, const char *key, uint64_t time)
+{
+	char text[24];
+
+	snprintf(text, sizeof(text), "%" PRIu64, time);
+	json_string(json, key, text);
+}
+
 static void write_times(const struct drawing *drawing, struct json *json)
 {
 	const struct profile *profile = drawing->runs->profile;
@@ -86,10 +103,44 @@ static void write_times(const struct drawing *drawing, struct json *json)
 	vector_for_each(label, &profile->labels)
 		if (known && label->slice != PROFILE_NONE)
 			last_slice = MAX(last_slice, label->slice);
+	write_timestamp(json, "start", known ? profile->start_time : 0);
 	json_unsigned(json, "duration", known ? profile->end_time - profile->start_time : 0);
 	json_unsigned(json, "slice_duration",
 		      profile->slice_duration << drawing->limits.slice_shift);
 	json_unsigned(json, "slice_count", (last_slice >> drawing->limits.slice_shift) + 1);
+}
+
+static void write_command(const struct drawing *drawing, struct json *json)
+{
+	const struct page_command *command = drawing->options->command;
+	bool names_event = drawing->runs->has_other_events && !drawing->options->diff;
+
+	if (!command) {
+		json_null(json, "command");
+		return;
+	}
+	json_begin_object(json, "command");
+	json_begin_array(json, "files");
+	for (size_t side = 0; side < drawing->run_count; side++)
+		json_string(json, NULL, command->files[side]);
+	json_end_array(json);
+	json_bool(json, "is_file_removed", command->is_file_removed);
+	json_begin_object(json, "flags");
+	vector_for_each(flag, &command->flags)
+		if (!names_event || strcmp(flag->name, "event") != 0)
+			json_string(json, flag->name, flag->value);
+	if (names_event)
+		json_string(json, "event", drawing_event(drawing)->name);
+	json_end_object(json);
+	json_begin_array(json, "times");
+	vector_for_each(span, &command->times) {
+		json_begin_array(json, NULL);
+		write_timestamp(json, NULL, span->first);
+		write_timestamp(json, NULL, span->last);
+		json_end_array(json);
+	}
+	json_end_array(json);
+	json_end_object(json);
 }
 
 static struct error *write_notes(const struct drawing *drawing, struct json *json)
@@ -118,9 +169,12 @@ struct error *description_write(struct drawing *drawing, struct output *output)
 	json_string(&json, "event", drawing_event(drawing)->name);
 	json_string(&json, "unit", unit_names[drawing_event(drawing)->unit]);
 	json_bool(&json, "diff", drawing->options->diff);
+	json_bool(&json, "children",
+		  drawing->options->diff && drawing->options->diff->options.children);
 	json_unsigned(&json, "noise_deviations", DIFF_NOISE_DEVIATIONS);
 	write_times(drawing, &json);
 	write_clock(drawing, &json);
+	write_command(drawing, &json);
 	TRY(functions_write(drawing, &texts, &json));
 	TRY(write_sources(drawing, &texts, &json));
 	TRY(lanes_write(drawing, &json));

@@ -2,6 +2,7 @@
  * limited size. Inside src/view/page only. */
 #pragma once
 
+#include "base/containers/map.h"
 #include "base/json.h"
 #include "view/page/page.h"
 
@@ -23,7 +24,11 @@ struct drawn_function {
 	const char *object;
 	enum page_frame_kind kind;
 	bool inlined;
-	uint64_t hidden; /* the weight of the stacks in which only merged frames hold it */
+	bool has_no_row; /* in a diff of some functions only */
+	/* Of the stacks in which only merged frames hold it: their weight in each run, and in a
+	 * diff the variance of that. */
+	uint64_t hidden[DIFF_SIDES];
+	double hidden_variance;
 	uint32_t number; /* in the page; set by description_write() */
 };
 
@@ -31,6 +36,7 @@ struct drawn_function {
 struct page_source {
 	struct profile_label label;
 	enum diff_side side;
+	bool is_merged; /* it stands for several light ones, and keeps only some of their ids */
 	uint32_t root; /* the node that its stacks hang from */
 };
 
@@ -39,11 +45,12 @@ struct node {
 	uint32_t function;
 };
 
-/* Where a row's stack leaves the tree. */
+/* Where a row's stack leaves the tree. Its owner is always kept: in the tree, or as the leaf. */
 struct placement {
-	uint32_t node : 31;
+	uint32_t node : 30;
 	uint32_t merged : 1; /* frames are missing between the node and the leaf */
-	uint32_t leaf; /* the function that ran, or PROFILE_NONE if that is the node's */
+	uint32_t cut : 1; /* the leaf owns a wait, and the kernel's frames below it are missing */
+	uint32_t leaf; /* a function, or PROFILE_NONE if the stack ends at the node */
 };
 
 struct page_run {
@@ -55,6 +62,7 @@ struct page_run {
 	uint64_t *frame_weights; /* as an owner */
 	uint64_t weight;
 	uint64_t merged_weight;
+	double sample_weight; /* in a diff: see diff_sample_weight() */
 	bool has_other_events;
 };
 
@@ -68,7 +76,9 @@ struct drawing_limits {
 /* What did not fit, besides frames. */
 struct omissions {
 	size_t sources;
+	size_t from_lanes; /* those of them that count in no lane */
 	size_t functions;
+	size_t whole_names;
 	size_t long_names;
 	size_t processes;
 	size_t marks;
@@ -85,6 +95,7 @@ struct drawing {
 	uint32_t *slots; /* a hash table of nodes, by parent and function */
 	size_t slot_mask;
 	size_t slots_used;
+	struct map thread_names; /* by tid, where there is no timeline */
 	struct omissions omitted;
 	struct arena arena;
 };
@@ -97,21 +108,38 @@ struct drawing_limits drawing_limits_of(const struct page_options *options);
 MUST_USE struct error *drawing_init(struct drawing *drawing, const struct page_options *options,
 				    struct drawing_limits limits);
 void drawing_deinit(struct drawing *drawing);
+
+/* sources.c: lists who ran, and weighs the runs. */
+MUST_USE struct error *sources_find(struct drawing *drawing);
 /* Never SORT_UNSET. */
 enum sort_key drawing_grouping(const struct drawing *drawing);
-/* NULL if short of memory. */
+/* As `report` names the group. NULL if short of memory. */
 const char *drawing_group_name(struct drawing *drawing, enum sort_key grouping,
 			       const struct page_source *source);
+
+/* Which holder of its id it is, from 1. */
+unsigned task_life(const struct task *task);
+unsigned process_life(const struct process *process);
 
 static inline const struct profile_event *drawing_event(const struct drawing *drawing)
 {
 	return &drawing->runs->profile->events.items[drawing->runs->event];
 }
 
+/* The variance that a row adds to a diff. */
+static inline double page_run_variance(const struct page_run *run, const struct profile_row *row)
+{
+	struct diff_amounts amounts = { 0 };
+
+	diff_amounts_add(&amounts, DIFF_BEFORE, row, profile_label_of(run->profile, row)->activity,
+			 run->sample_weight);
+	return amounts.variance;
+}
+
 /* tree.c: fills the tree and places every row. With groups, each gets a node under the root. */
 MUST_USE struct error *tree_build(struct drawing *drawing, enum sort_key grouping);
 
-/* The parts of the page's data, which web/profile.js reads. The description comes first. */
+/* The parts of the page's data, which web/data/profile.js reads. The description comes first. */
 MUST_USE struct error *description_write(struct drawing *drawing, struct output *output);
 MUST_USE struct error *functions_write(struct drawing *drawing, struct interner *texts,
 				       struct json *json);

@@ -1,9 +1,12 @@
 /* The page's list of functions, heaviest first, with their files and hottest lines. Each is
- * [name, kind, object, inlined, file, hidden weight, line, its weight, line, its weight...]. */
+ * [name, short name, kind, object, flags, file, hidden, line, its weight, line, its weight...].
+ * The short name is "" if it is the name. In a diff, `hidden` is [before, after, variance]. */
 #include "view/page/drawing.h"
 
 enum {
-	NAME_BYTES_MAX = 1000,
+	NAME_BYTES_MAX = 8000,
+	FUNCTION_INLINED = 1,
+	FUNCTION_HAS_NO_ROW = 2,
 	LINES_MAX = 5,
 	/* The list may take this part of the page. */
 	PAGE_PARTS = 3,
@@ -108,7 +111,8 @@ static struct error *weigh(const struct drawing *drawing, struct page_ranked_fun
 	}
 	for (uint32_t id = 0; id < drawing->functions.count; id++) {
 		ranks[id].id = id;
-		ranks[id].weight += drawing->functions.items[id].hidden;
+		for (size_t side = 0; side < DIFF_SIDES; side++)
+			ranks[id].weight += drawing->functions.items[id].hidden[side];
 	}
 	return NULL;
 }
@@ -145,6 +149,22 @@ static struct error *write_text(struct function_writer *writer, const char *text
 	return NULL;
 }
 
+static void write_hidden(const struct function_writer *writer,
+			 const struct drawn_function *function)
+{
+	struct json *json = writer->json;
+
+	if (!writer->drawing->options->diff) {
+		json_unsigned(json, NULL, function->hidden[0]);
+		return;
+	}
+	json_begin_array(json, NULL);
+	for (size_t side = 0; side < DIFF_SIDES; side++)
+		json_unsigned(json, NULL, function->hidden[side]);
+	json_real(json, NULL, function->hidden_variance);
+	json_end_array(json);
+}
+
 static struct error *write_function(struct function_writer *writer,
 				    const struct drawn_function *function, const struct line *lines,
 				    size_t line_count)
@@ -155,11 +175,15 @@ static struct error *write_function(struct function_writer *writer,
 	TRY_ALLOC(name);
 	json_begin_array(json, NULL);
 	json_string(json, NULL, name);
+	json_string(json, NULL, "");
+	json_unsigned(json, NULL, 0);
 	json_string(json, NULL, kind_names[function->kind]);
 	TRY(write_text(writer, function->object));
-	json_unsigned(json, NULL, function->inlined);
+	json_unsigned(json, NULL,
+		      function->inlined * FUNCTION_INLINED |
+			      function->has_no_row * FUNCTION_HAS_NO_ROW);
 	TRY(write_text(writer, line_count ? lines->file : ""));
-	json_unsigned(json, NULL, function->hidden);
+	write_hidden(writer, function);
 	for (size_t i = 0; i < MIN(line_count, LINES_MAX); i++) {
 		if (i && (!lines[i].weight || lines[i].file != lines->file))
 			continue;

@@ -21,6 +21,7 @@ struct lane_writer {
 	struct json *json;
 	size_t first_byte;
 	const bool *sampled; /* by task */
+	const bool *sampled_images;
 };
 
 static bool has_room(const struct lane_writer *writer, size_t parts)
@@ -29,7 +30,15 @@ static bool has_room(const struct lane_writer *writer, size_t parts)
 	       writer->drawing->limits.size / parts;
 }
 
-/* A program's exec comes just before its first sample, and its exit after its last. */
+/* Only what happened between the first sample and the last gets a mark. */
+static bool is_in_view(const struct lane_writer *writer, uint64_t time)
+{
+	const struct profile *profile = writer->drawing->runs->profile;
+
+	return time && time >= profile->start_time && time <= profile->end_time;
+}
+
+/* A life is cut to that time. */
 static void write_time(const struct lane_writer *writer, const char *key, uint64_t time)
 {
 	const struct profile *profile = writer->drawing->runs->profile;
@@ -48,7 +57,8 @@ static void begin_life(const struct lane_writer *writer, uint32_t id, const char
 	write_time(writer, "end", end);
 }
 
-static void write_image(const struct lane_writer *writer, const struct image *image)
+static void write_image(const struct lane_writer *writer, const struct image *image,
+			unsigned ordinal)
 {
 	char command[COMMAND_BYTES_MAX + sizeof("...")] = "";
 	size_t length = 0;
@@ -60,6 +70,9 @@ static void write_image(const struct lane_writer *writer, const struct image *im
 	if (length > COMMAND_BYTES_MAX)
 		memcpy(command + COMMAND_BYTES_MAX, "...", sizeof("..."));
 	begin_life(writer, image->id, image->name, image->start, image->end);
+	json_unsigned(writer->json, "ordinal", ordinal);
+	json_string(writer->json, "program", image_program_name(image));
+	json_bool(writer->json, "began_in_view", is_in_view(writer, image->start));
 	json_string(writer->json, "origin", origin_names[image->origin]);
 	json_string(writer->json, "command", command);
 	json_end_object(writer->json);
@@ -71,11 +84,13 @@ static void write_task(const struct lane_writer *writer, const struct task *task
 
 	begin_life(writer, task->id, task_last_name(task), task->start, task->end);
 	json_signed(json, "tid", task->tid);
+	json_unsigned(json, "life", task_life(task));
 	json_begin_array(json, "renames");
 	for (size_t i = 1; i < task->name_count; i++) {
 		const struct task_name *rename = &task->names[i];
 
-		if (rename->by_exec || rename->text == rename[-1].text || !rename->time)
+		if (rename->by_exec || rename->text == rename[-1].text ||
+		    !is_in_view(writer, rename->time))
 			continue;
 		if (!has_room(writer, PAGE_PARTS_WITH_DETAIL)) {
 			writer->drawing->omitted.marks++;
@@ -101,23 +116,26 @@ static bool wants_lane(const struct lane_writer *writer, const struct task *task
 
 static void write_process(const struct lane_writer *writer, const struct process *process)
 {
+	const struct profile *profile = writer->drawing->runs->profile;
 	struct json *json = writer->json;
 
 	begin_life(writer, process->id, process_shown_name(process), process->start, process->end);
 	json_signed(json, "pid", process->pid);
+	json_unsigned(json, "life", process_life(process));
 	json_begin_array(json, "tasks");
 	for (const struct task *task = process->first_task; task; task = task->next)
 		if (wants_lane(writer, task))
 			write_task(writer, task);
 	json_end_array(json);
 	json_begin_array(json, "images");
-	for (const struct image *image = process->first_image; image; image = image->next) {
-		/* What ran in the moment between a recorder's fork and its exec is of no interest.
-		 */
-		if (image->next && image->end <= writer->drawing->runs->profile->start_time)
+	for (unsigned i = 0; i < process->image_count; i++) {
+		const struct image *image = process->images[i];
+
+		if (!writer->sampled_images[image->id] &&
+		    (image->end <= profile->start_time || image->start > profile->end_time))
 			continue;
 		if (has_room(writer, PAGE_PARTS))
-			write_image(writer, image);
+			write_image(writer, image, i + 1);
 		else
 			writer->drawing->omitted.marks++;
 	}
@@ -148,13 +166,19 @@ struct error *lanes_write(struct drawing *drawing, struct json *json)
 	if (timeline && drawing->runs->profile->slice_duration) {
 		AUTO_FREE bool *sampled =
 			calloc(timeline_task_count(timeline) + 1, sizeof(*sampled));
+		AUTO_FREE bool *images =
+			calloc(timeline_image_count(timeline) + 1, sizeof(*images));
 
-		TRY_ALLOC(sampled);
-		vector_for_each(source, &drawing->sources)
+		TRY_ALLOC(sampled && images);
+		vector_for_each(source, &drawing->sources) {
 			if (source->label.task != PROFILE_NONE)
 				sampled[source->label.task] = true;
-		write_processes(&(struct lane_writer){ drawing, json, json->output->size, sampled },
-				timeline);
+			if (source->label.image != PROFILE_NONE)
+				images[source->label.image] = true;
+		}
+		write_processes(
+			&(struct lane_writer){ drawing, json, json->output->size, sampled, images },
+			timeline);
 	}
 	json_end_array(json);
 	return NULL;

@@ -44,7 +44,9 @@ struct error *notes_gather(const struct drawing *drawing, struct notices *notes)
 	} omissions[] = {
 		{ omitted->sources,
 		  "of the least busy tasks are merged as [others], without lanes" },
+		{ omitted->from_lanes, "of those do not count in their programs' lanes either" },
 		{ omitted->functions, "of the lightest functions are merged as [other functions]" },
+		{ omitted->whole_names, "of the lighter functions have only their short names" },
 		{ omitted->long_names, "very long names are cut short" },
 		{ omitted->processes, "processes have no lane" },
 		{ omitted->marks, "execs and renames have no mark" },

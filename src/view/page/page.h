@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/output.h"
+#include "format/recording.h"
 #include "format/wall_clock.h"
 #include "profile/diff/diff.h"
 #include "timeline/timeline.h"
@@ -13,12 +14,26 @@ enum {
 	PAGE_NODES_MAX = 200000,
 };
 
+struct page_flag {
+	const char *name; /* without dashes */
+	const char *value; /* NULL if it takes none */
+};
+
+/* What `report` or `diff` must be given to read what is drawn. The page adds its own filters. */
+struct page_command {
+	const char *files[DIFF_SIDES]; /* only a diff has the second */
+	bool is_file_removed;
+	VECTOR(struct page_flag) flags;
+	VECTOR(struct time_span) times; /* what --time among them lets through */
+};
+
 struct page_options {
 	/* One of these two. Of a profile with several events, the first with samples is drawn. */
 	const struct profile *profile;
 	const struct diff *diff;
 	const struct timeline *timeline; /* that `profile` came from; may be NULL */
 	const struct wall_clock *clock; /* likewise */
+	const struct page_command *command; /* likewise */
 	/* Tasks that began in the recording get a lane even without samples. */
 	bool unsampled_tasks;
 	const char *title;

@@ -126,6 +126,7 @@ static void grow_scattered(struct drawing *drawing, size_t most, bool only_unpla
 struct placer {
 	uint64_t *frame_weights;
 	uint64_t *hidden; /* by function */
+	double *hidden_variances; /* likewise; NULL unless it is a diff */
 	uint32_t *last_row; /* by function: one more than the last row that counted for it */
 	uint64_t merged_weight;
 	bool lacks_nodes;
@@ -139,20 +140,23 @@ struct placing {
 
 /* Notes what the page needs to make each function's total exact again. */
 static void count_hidden(struct placer *placer, const struct page_run *run, size_t index,
-			 size_t missing)
+			 size_t missing, uint32_t leaf)
 {
 	const struct profile_row *row = &run->profile->rows.items[index];
 	const uint32_t *function_of = run->function_of_frame, *frames = row->frames;
 	uint32_t *last_row = placer->last_row;
 	uint64_t *hidden = placer->hidden, weight = row->weight;
 	uint32_t mark = (uint32_t)index + 1;
+	double variance = placer->hidden_variances ? page_run_variance(run, row) : 0;
 
-	last_row[function_of[frames[0]]] = mark;
+	last_row[leaf] = mark;
 	for (size_t i = missing; i < row->depth; i++)
 		last_row[function_of[frames[i]]] = mark;
-	for (size_t i = 1; i < missing; i++) {
+	for (size_t i = 0; i < missing; i++) {
 		uint32_t function = function_of[frames[i]];
 
+		if (UNLIKELY(variance > 0) && last_row[function] != mark)
+			placer->hidden_variances[function] += variance;
 		hidden[function] += last_row[function] != mark ? weight : 0;
 		last_row[function] = mark;
 	}
@@ -170,27 +174,28 @@ static struct error *place_rows(void *context, size_t job, unsigned worker)
 	for (size_t index = job * ROWS_IN_JOB; index < end; index++) {
 		const struct profile_row *row = &rows[index];
 		const struct profile_row *ahead = &rows[MIN(index + PREFETCH_ROWS, end - 1)];
-		uint32_t node = 0, leaf = PROFILE_NONE;
+		uint32_t node = 0, leaf = PROFILE_NONE, own = 0;
 		size_t missing = 0;
 
 		__builtin_prefetch(ahead->frames);
 		__builtin_prefetch(ahead->frames + ahead->depth / 2);
 		__builtin_prefetch(ahead->frames + ahead->depth - 1);
 		if (run->source_of_label[row->label] != PROFILE_NONE) {
-			uint32_t own = run->profile->has_waits
-					       ? profile_own_position(run->profile, row)
-					       : 0;
-
+			own = profile_own_position(run->profile, row);
 			placer.frame_weights[row->frames[own]] += row->weight;
 			missing = descend(placing->drawing, run, row, &node);
 		}
+		/* The leaf is the owner, unless the tree has that. */
+		size_t kept = own < missing ? own : 0;
+
 		if (missing) {
-			leaf = run->function_of_frame[row->frames[0]];
+			leaf = run->function_of_frame[row->frames[kept]];
 			placer.lacks_nodes = true;
 		}
 		if (missing > 1)
-			count_hidden(&placer, run, index, missing);
-		run->placements[index] = (struct placement){ node, missing > 1, leaf };
+			count_hidden(&placer, run, index, missing, leaf);
+		run->placements[index] =
+			(struct placement){ node, missing > kept + 1, kept > 0, leaf };
 	}
 	placing->placers[worker] = placer;
 	return NULL;
@@ -204,6 +209,9 @@ static struct error *place_run(struct drawing *drawing, struct page_run *run, bo
 	size_t jobs = (run->profile->rows.count + ROWS_IN_JOB - 1) / ROWS_IN_JOB;
 	unsigned workers = workers_count(drawing->options->threads);
 
+	/* A sum of variances depends on its order. */
+	if (drawing->options->diff)
+		workers = 1;
 	workers = (unsigned)MAX(1, MIN(MIN(workers, PLACERS_MAX), jobs));
 	for (struct placer *placer = placing.placers; placer < placing.placers + workers;
 	     placer++) {
@@ -211,6 +219,9 @@ static struct error *place_run(struct drawing *drawing, struct page_run *run, bo
 		placer->hidden = arena_array(&arena, uint64_t, functions);
 		placer->last_row = arena_array(&arena, uint32_t, functions);
 		TRY_ALLOC(placer->frame_weights && placer->hidden && placer->last_row);
+		if (drawing->options->diff)
+			TRY_ALLOC(placer->hidden_variances =
+					  arena_array(&arena, double, functions));
 	}
 	TRY(workers_for_each(workers, jobs, place_rows, &placing));
 	TRY_ALLOC(run->frame_weights = arena_array(&drawing->arena, uint64_t, frames + 1));
@@ -220,7 +231,10 @@ static struct error *place_run(struct drawing *drawing, struct page_run *run, bo
 		for (size_t i = 0; i < frames; i++)
 			run->frame_weights[i] += placer->frame_weights[i];
 		for (size_t i = 0; i < functions; i++)
-			drawing->functions.items[i].hidden += placer->hidden[i];
+			drawing->functions.items[i].hidden[run - drawing->runs] +=
+				placer->hidden[i];
+		for (size_t i = 0; placer->hidden_variances && i < functions; i++)
+			drawing->functions.items[i].hidden_variance += placer->hidden_variances[i];
 		run->merged_weight += placer->merged_weight;
 		*lacks_nodes |= placer->lacks_nodes;
 	}
@@ -229,8 +243,10 @@ static struct error *place_run(struct drawing *drawing, struct page_run *run, bo
 
 static struct error *place_all(struct drawing *drawing, bool *lacks_nodes)
 {
-	vector_for_each(function, &drawing->functions)
-		function->hidden = 0;
+	vector_for_each(function, &drawing->functions) {
+		function->hidden[DIFF_BEFORE] = function->hidden[DIFF_AFTER] = 0;
+		function->hidden_variance = 0;
+	}
 	drawing_for_each_run(run, drawing)
 		TRY(place_run(drawing, run, lacks_nodes));
 	return NULL;

@@ -372,7 +372,7 @@ static struct row_sums owners_in_cells(const struct drawing *drawing, const stru
 			uint64_t owner = head & 2 ? cursor_uleb128(&data) : functions[head >> 3];
 
 			if (source->label.activity != ACTIVITY_RUNNING)
-				owner = cursor_uleb128(&data);
+				owner = cursor_uleb128(&data) / 2;
 			if (head & 1)
 				cursor_uleb128(&data);
 			add_sum(&sums, owner, head & 1 ? cursor_uleb128(&data) : period);

@@ -87,7 +87,7 @@ TEST(totals_stay_exact_whatever_is_merged)
 			add_shown(&drawing, drawing.runs->placements[i],
 				  profile->rows.items[i].weight, totals);
 		for (size_t i = 0; i < FUNCTIONS; i++)
-			assert_int_equal(totals[i] + drawing.functions.items[i].hidden,
+			assert_int_equal(totals[i] + drawing.functions.items[i].hidden[0],
 					 expected[i]);
 	}
 }

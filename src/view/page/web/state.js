@@ -11,16 +11,28 @@ const DEFAULT_STATE = {
   spent: "",
   /** In a diff: "before", "after", or both. */
   side: "",
-  /** "program:NAME", "process:ID", "thread:ID" or "image:ID". */
+  /** In a diff: "self" or "children". Empty leaves it to the command that made the page. */
+  count: "",
+  /** "program:NAME", "process:PID", "thread:TID" or "image:PID/N". See lanes.js. */
   lane: "",
-  /** "FIRST-END", in slices. */
+  /** "START,END", as --time takes it. */
   span: "",
+  /** A path of functions' keys. See links.js. */
   zoom: "",
   search: "",
-  /** The chosen function's number. */
+  /** "on" if the search is a regular expression. */
+  regex: "",
+  /** Which of the matching frames was stepped to, from 1. */
+  match: "",
+  /** The chosen function's key. */
   function: "",
   /** A column's key, after "-" if reversed. */
   sort: "",
+  /** "process" or "program". Empty goes by the number of processes. */
+  laneGroup: "",
+  /** "busiest", "start" or "name". */
+  laneOrder: "",
+  laneSearch: "",
   /** "light", "dark", or the system's. */
   theme: "",
   notes: "",
@@ -29,36 +41,55 @@ const DEFAULT_STATE = {
 };
 
 /** @typedef {typeof DEFAULT_STATE} State */
-/** @typedef {(change: Partial<State>) => void} Update */
+/** @typedef {(change: Partial<State>, typed?: boolean) => void} Update */
 
-/** These make a step in the browser's history. */
-const STEPS = ["zoom", "lane", "span", "view", "group"];
+/** With a change of one of these, the matching frames are others. */
+const MATCH_INPUTS = ["search", "regex", "lane", "span", "spent", "side", "view", "group"];
 
 /** @returns {State} */
-export function readState() {
+function readState() {
   const given = new URLSearchParams(location.hash.slice(1));
   const entries = Object.keys(DEFAULT_STATE).map((key) => [key, given.get(key) ?? ""]);
   return /** @type {State} */ (Object.fromEntries(entries));
 }
 
 /** @param {State} state */
-export function writeState(state) {
-  const old = new URLSearchParams(location.hash.slice(1));
-  const now = new URLSearchParams(Object.entries(state).filter(([, value]) => value));
-  try {
-    if (STEPS.some((key) => old.get(key) !== now.get(key))) history.pushState(null, "", `#${now}`);
-    else history.replaceState(null, "", `#${now}`);
-  } catch {
-    // A sandboxed preview has no history. The page works on without it.
-  }
+function fragmentOf(state) {
+  const words = new URLSearchParams(Object.entries(state).filter(([, value]) => value));
+  return `#${String(words).replace(/%(2C|2F|3A|40)/g, decodeURIComponent)}`;
 }
 
-/**
- * @param {string} span
- * @param {number} sliceCount
- * @returns {[number, number]} The first slice, and the one after the last.
- */
-export function parseSpan(span, sliceCount) {
-  const [first, end] = span.split("-").map((part) => parseInt(part, 10));
-  return first < end && end <= sliceCount ? [first, end] : [0, sliceCount];
+/** Each thing that the user does is one step in the browser's history. */
+export class Steps {
+  /** @param {() => void} changed */
+  constructor(changed) {
+    this.state = readState();
+    this.changed = changed;
+    /** The field whose typing made the last step. More of it joins that step. */
+    this.typing = "";
+    addEventListener("focusout", () => (this.typing = ""));
+    addEventListener("popstate", () => {
+      this.state = readState();
+      this.typing = "";
+      changed();
+    });
+  }
+
+  /** @type {Update} */
+  update = (change, typed = false) => {
+    const keys = Object.keys(change);
+    const old = fragmentOf(this.state);
+    const lost = keys.some((key) => MATCH_INPUTS.includes(key)) ? { match: "" } : {};
+    this.state = { ...this.state, ...lost, ...change };
+    const fragment = fragmentOf(this.state);
+    if (fragment === old) return;
+    try {
+      if (typed && this.typing === keys[0]) history.replaceState(null, "", fragment);
+      else history.pushState(null, "", fragment);
+    } catch {
+      // A sandboxed preview has no history. The page works on without it.
+    }
+    this.typing = typed ? keys[0] : "";
+    this.changed();
+  };
 }

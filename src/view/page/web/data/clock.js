@@ -1,7 +1,7 @@
 // The time of day, as the machine that made the page shows it.
 import { formatMoment } from "./format.js";
 
-/** @import { Description } from "./profile.js" */
+/** @import { Description, Life } from "./profile.js" */
 
 /** A shorter run is easier to read in the time since its start. */
 const SHORTEST_BY_CLOCK = 3e9;
@@ -67,4 +67,12 @@ export function axisMarks(about, least) {
   const round = STEPS_IN_SECONDS.map((seconds) => seconds * 1e9).find((step) => step >= least);
   const step = decimal < 1e9 ? decimal : (round ?? DAY * Math.ceil(least / DAY));
   return { first: step - (((localTime(about, 0) % (DAY / 1e6)) * 1e6) % step), step };
+}
+
+/**
+ * @param {Description} about
+ * @param {Life} span
+ */
+export function spanText(about, { start, end }) {
+  return [start, end].map((time) => formatTime(about, time, about.slice_duration)).join(" – ");
 }

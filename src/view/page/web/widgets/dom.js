@@ -50,6 +50,29 @@ export function summary(title, lines, facts) {
 }
 
 /**
+ * A command with a button that copies it.
+ * @param {{line: string, remark: string}} command
+ */
+export function commandLine({ line, remark }) {
+  const code = element("code", "", line);
+  const button = element("button", "", "Copy");
+  button.dataset.key = "copy";
+  button.addEventListener("click", async () => {
+    // Where a page may not write to the clipboard, the selection is ready for Ctrl+C.
+    getSelection()?.selectAllChildren(code);
+    try {
+      await navigator.clipboard.writeText(line);
+      button.textContent = "Copied";
+    } catch {
+      button.textContent = "Ctrl+C";
+    }
+  });
+  const made = element("div", "command", button, code, remark && element("span", "muted", remark));
+  made.title = `${line}\n${remark}`.trim();
+  return made;
+}
+
+/**
  * @param {Node} content
  * @param {{clientX: number, clientY: number}} at
  */

@@ -1,17 +1,18 @@
-// What stands around the graph: the header, the notes, the chips of the filters and the legend.
+// What stands around the graph: the header, the notes, the chips of the filters, the command and
+// the legend.
+import { formatStart, spanText } from "../data/clock.js";
+import { commandOf } from "../data/command.js";
+import { AFTER, BEFORE, SAMPLES, WIDTH } from "../data/forest.js";
+import { formatAmount, formatPlural, formatShare } from "../data/format.js";
+import { pseudoFunction } from "../data/profile.js";
+import { byId, commandLine, element, swatch } from "../widgets/dom.js";
 import { describeChange } from "./describe.js";
-import { byId, element, swatch } from "./dom.js";
-import { AFTER, BEFORE, SAMPLES, WIDTH } from "./forest.js";
-import { formatAmount, formatPlural, formatShare } from "./format.js";
-import { pseudoFunction } from "./profile.js";
-import { matchedWidth } from "./statistics.js";
 
-/** @import { Content } from "./dom.js" */
-/** @import { Forest } from "./forest.js" */
-/** @import { Palette } from "./palette.js" */
-/** @import { Description, Kind, Profile } from "./profile.js" */
-/** @import { State, Update } from "./state.js" */
-/** @import { TableScene } from "./table.js" */
+/** @import { Description, Kind, Profile } from "../data/profile.js" */
+/** @import { Scene } from "../scene.js" */
+/** @import { Update } from "../state.js" */
+/** @import { Content } from "../widgets/dom.js" */
+/** @import { Palette } from "../widgets/palette.js" */
 
 /** @param {Description} about */
 export function showTitleAndNotes({ title, notes }) {
@@ -20,7 +21,10 @@ export function showTitleAndNotes({ title, notes }) {
   if (!notes.length) return;
   const button = byId("notes-button");
   button.hidden = false;
-  button.append(element("b", "", formatPlural(notes.length, "note")), `: ${notes[0].text}`);
+  button.append(
+    element("b", "", formatPlural(notes.length, "note")),
+    element("span", "", `: ${notes[0].text}`),
+  );
   for (const { text, remedy } of notes) {
     byId("notes").append(
       element("li", "", text, element("span", "muted", remedy ? ` ${remedy}` : "")),
@@ -28,52 +32,62 @@ export function showTitleAndNotes({ title, notes }) {
   }
 }
 
-/**
- * @param {Forest} forest
- * @param {boolean} filtered
- */
-export function showFacts({ profile, total }, filtered) {
+/** @param {Scene} scene */
+export function showFacts({ forest: { profile, total }, totals: { filtered }, state }) {
   const { about, batches } = profile;
   const bold = (/** @type {number} */ amount) => element("b", "", formatAmount(amount, about.unit));
   const whole = batches.reduce((sum, { weight }) => sum + weight, 0);
   const waits = profile.sources.filter(({ waiting }) => waiting).length;
   const time = waits < profile.sources.length ? "wall time" : "time spent waiting";
   const measure = waits ? time : about.event;
+  const part = { cpu: "time on the CPU", waiting: "time spent waiting" }[state.spent] ?? measure;
+  // A wait is timed and not sampled.
+  const samples = formatPlural(total[SAMPLES], "sample") + (waits ? " on the CPU" : "");
   const share = formatShare(total[WIDTH], whole);
   /** @type {Content[][]} */
   const facts = about.diff
     ? [
-        [bold(total[BEFORE]), " → ", bold(total[AFTER]), ` of ${measure}`],
+        [bold(total[BEFORE]), " → ", bold(total[AFTER]), ` of ${part}`],
         [describeChange(total, about)],
       ]
     : [
         [bold(total[WIDTH]), filtered ? `, ${share} of all ${measure}` : ` of ${measure}`],
-        [formatPlural(total[SAMPLES], "sample")],
+        [samples],
       ];
   if (about.duration && !filtered)
     facts.push([`${formatAmount(about.duration, "nanoseconds")} elapsed`]);
+  if (about.clock.length && !filtered) facts.push([formatStart(about)]);
   byId("facts").replaceChildren(...facts.map((fact) => element("span", "", ...fact)));
 }
 
-/** @param {TableScene} scene */
-export function showMatched({ forest, totals, matches }) {
-  const found = matches && matchedWidth(forest, totals, matches);
-  const share = found && (found.exact ? "" : "≥") + formatShare(found.width, forest.total[WIDTH]);
-  const text = found?.functions
-    ? `${share} in ${formatPlural(found.functions, "function")}`
-    : "No match";
-  byId("matched").textContent = found ? text : "";
+/** @param {Scene} scene */
+export function showCommand(scene) {
+  const command = commandOf(scene);
+  byId("command").replaceChildren(command ? commandLine(command) : "");
 }
 
 /**
- * @param {[keyof State, string | undefined][]} filters What each key stands at, if it is set.
+ * What a link asks for and the profile lacks has a chip too, so that it is not missed in silence.
+ * @param {Scene} scene
  * @param {Update} update
  */
-export function showChips(filters, update) {
-  const chips = filters.flatMap(([key, text]) => {
-    if (text === undefined) return [];
-    const chip = element("button", "", text);
-    chip.title = `Remove: ${text}`;
+export function showChips({ about, forest, lane, slices, zoom, missing }, update) {
+  const [start, end] = slices.map((slice) => slice * about.slice_duration);
+  const texts = {
+    lane: lane && `${lane.name}, ${lane.detail}`,
+    span: slices[1] - slices[0] < about.slice_count && spanText(about, { start, end }),
+    zoom: zoom.parent && forest.functions[zoom.func].short,
+    function: "",
+  };
+  const chips = Object.entries(missing).flatMap(([key, isMissing]) => {
+    const text = texts[/** @type {keyof texts} */ (key)] || "";
+    if (!text && !isMissing) return [];
+    const lack = `${key === "zoom" ? "frame" : key} not found`;
+    const shown = !isMissing ? text : text ? `${text} (deeper ${lack})` : lack;
+    const chip = element("button", isMissing ? "missing" : "", shown);
+    chip.title = `Remove: ${shown}`;
+    chip.dataset.key = key;
+    chip.tabIndex = 0;
     chip.addEventListener("click", () => update({ [key]: "" }));
     return [chip];
   });
@@ -85,7 +99,7 @@ export function showChips(filters, update) {
  * @param {Palette} palette
  * @returns {[string, string][]} Names and colours of the kinds of frame that there are.
  */
-function legendOf({ about, functions, sources, cellMerged }, palette) {
+function legendOf({ about, functions, sources, func: nodes, mergedFunction }, palette) {
   if (about.diff) {
     return [
       ["More", palette.ofGrowth(0.7)],
@@ -109,16 +123,13 @@ function legendOf({ about, functions, sources, cellMerged }, palette) {
     [has("jit"), "JIT", colour("jit")],
     [has("unnamed"), "No symbol", colour("unnamed")],
     [sources.some(({ waiting }) => waiting), "Waiting", stripes],
-    [cellMerged.some(Boolean), "Merged", colour("merged")],
+    [nodes.includes(mergedFunction), "Merged", colour("merged")],
   ];
   return entries.filter(([present]) => present).map(([, name, paint]) => [name, paint]);
 }
 
-/**
- * @param {Profile} profile
- * @param {Palette} palette
- */
-export function showLegend(profile, palette) {
+/** @param {Scene} scene */
+export function showLegend({ forest: { profile }, palette }) {
   const items = legendOf(profile, palette).map(([name, paint]) =>
     element("li", "", swatch(paint), name),
   );

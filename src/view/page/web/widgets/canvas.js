@@ -7,8 +7,9 @@
  * @param {number} height
  */
 export function beginDrawing(canvas, width, height) {
-  canvas.width = Math.round(width * devicePixelRatio);
-  canvas.height = Math.round(height * devicePixelRatio);
+  const [across, down] = [width, height].map((size) => Math.round(size * devicePixelRatio));
+  if (canvas.height !== down) canvas.height = down;
+  canvas.width = across;
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   context.scale(devicePixelRatio, devicePixelRatio);
   context.textBaseline = "middle";
@@ -36,6 +37,23 @@ export function drawFitted(context, text, x, y, room) {
   }
   context.fillText(shown, x, y);
   return width;
+}
+
+/**
+ * The same for a function's short name. Its scopes give way first, from the outermost.
+ * @param {CanvasRenderingContext2D} context
+ * @param {{short: string, scope: number}} func
+ * @param {number} x
+ * @param {number} y
+ * @param {number} room
+ */
+export function drawName(context, { short, scope }, x, y, room) {
+  const fits = (/** @type {string} */ text) => context.measureText(text).width <= room;
+  if (!scope || fits(short)) return drawFitted(context, short, x, y, room);
+  const tails = [...short.slice(0, scope).matchAll(/::|[./]/g)].map(
+    ({ index, 0: separator }) => `…${short.slice(index + separator.length)}`,
+  );
+  return drawFitted(context, tails.find(fits) ?? short.slice(scope), x, y, room);
 }
 
 /**
@@ -67,6 +85,8 @@ export class Scroller {
     this.filler = /** @type {HTMLElement} */ (host.lastElementChild);
     this.paint = paint;
     this.pending = false;
+    /** @type {[number, number] | null} What to scroll to, once the content has its height. */
+    this.wanted = null;
     host.addEventListener("scroll", () => this.repaint());
     new ResizeObserver(() => this.repaint()).observe(host);
   }
@@ -90,6 +110,8 @@ export class Scroller {
     const height = Math.floor(this.host.getBoundingClientRect().height);
     this.canvas.style.cssText = `width: ${width}px; height: ${height}px`;
     this.filler.style.height = `${Math.max(0, contentHeight - height)}px`;
+    if (this.wanted) this.reveal(...this.wanted);
+    this.wanted = null;
     const context = beginDrawing(this.canvas, width, height);
     context.translate(0, -Math.round(this.host.scrollTop));
     return context;
@@ -114,6 +136,16 @@ export class Scroller {
   reveal(top, bottom) {
     const { scrollTop, clientHeight } = this.host;
     this.host.scrollTop = Math.min(top, Math.max(scrollTop, bottom - clientHeight));
+  }
+
+  /**
+   * The same, for content that is yet to be painted.
+   * @param {number} top
+   * @param {number} bottom
+   */
+  revealLater(top, bottom) {
+    this.wanted = [top, bottom];
+    this.repaint();
   }
 
   /** @param {MouseEvent} event */

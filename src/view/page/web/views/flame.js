@@ -1,32 +1,26 @@
 // The flame graph: which frames are wide enough, how they are drawn, and the pointer and keys.
-import { Scroller, drawFitted, hatching } from "./canvas.js";
+import { WAITING, WIDTH } from "../data/forest.js";
+import { formatAmount, formatChange, formatPlural } from "../data/format.js";
+import { isCode } from "../data/profile.js";
+import { changeOf } from "../data/statistics.js";
+import { Scroller, drawFitted, drawName, hatching } from "../widgets/canvas.js";
+import { byId, hideTooltip, showTooltip } from "../widgets/dom.js";
 import { describeFrame } from "./describe.js";
-import { byId, hideTooltip, showTooltip } from "./dom.js";
-import { WAITING, WIDTH } from "./forest.js";
-import { formatAmount, formatChange, formatPlural } from "./format.js";
-import { pathOf } from "./frames.js";
-import { changeOf } from "./statistics.js";
 
-/** @import { Frame, FrameTree } from "./frames.js" */
-/** @import { Palette } from "./palette.js" */
-/** @import { Update } from "./state.js" */
-
-/**
- * @typedef {object} FlameScene
- * @property {FrameTree} tree
- * @property {Frame} zoom
- * @property {boolean[] | null} matches By function; null without a search.
- * @property {number} chosen A function, or -1.
- * @property {Palette} palette
- */
+/** @import { Frame } from "../data/frames.js" */
+/** @import { Scene } from "../scene.js" */
+/** @import { Update } from "../state.js" */
 
 const FRAME_HEIGHT = 20;
 const NARROWEST_FRAME = 0.7;
+/** How many rows are brought into view above and below a frame that is zoomed or stepped to. */
+const ROWS_ABOVE = 2;
+const ROWS_BELOW = 12;
 const ZOOM_MILLISECONDS = 160;
 
 export class FlameView {
   /**
-   * @param {FlameScene} scene
+   * @param {Scene} scene
    * @param {Update} update
    */
   constructor(scene, update) {
@@ -52,9 +46,18 @@ export class FlameView {
     canvas.addEventListener("click", (event) => this.zoomTo(this.frameAt(event)));
     host.addEventListener("keydown", (event) => this.press(event));
     host.addEventListener("blur", hideTooltip);
+    this.reveal(scene.match ?? scene.zoom);
   }
 
-  /** @param {FlameScene} scene */
+  /** @param {Frame} frame */
+  reveal({ depth }) {
+    this.scroller.revealLater(
+      (depth - ROWS_ABOVE) * FRAME_HEIGHT,
+      (depth + ROWS_BELOW) * FRAME_HEIGHT,
+    );
+  }
+
+  /** @param {Scene} scene */
   show(scene) {
     const old = this.scene;
     this.scene = scene;
@@ -64,12 +67,15 @@ export class FlameView {
       if (scene.tree === old.tree && !still)
         this.motion = { from: old.zoom, since: performance.now() };
       this.laidOutFor = 0;
-      this.scroller.reveal(
-        (scene.zoom.depth - 1) * FRAME_HEIGHT,
-        (scene.zoom.depth + 6) * FRAME_HEIGHT,
-      );
       hideTooltip();
     }
+    if (scene.match && scene.match !== old.match) this.reveal((this.cursor = scene.match));
+    else if (
+      scene.state.zoom !== old.state.zoom ||
+      scene.zoom.depth !== old.zoom.depth ||
+      scene.tree.inverted !== old.tree.inverted
+    )
+      this.reveal(scene.zoom);
     this.scroller.repaint();
   }
 
@@ -162,7 +168,7 @@ export class FlameView {
    * @param {CanvasPattern | string} waiting
    */
   paintFrame(context, frame, waiting) {
-    const { tree, zoom, matches, chosen, palette } = this.scene;
+    const { tree, zoom, matches, match, chosen, palette } = this.scene;
     const { about } = tree.forest.profile;
     const func = tree.forest.functions[frame.func];
     const [x, right] = this.edgesOf(frame);
@@ -194,7 +200,13 @@ export class FlameView {
     if (frame === this.cursor || (frame.func === chosen && width > 2)) {
       context.globalAlpha = 1;
       context.strokeStyle = palette.text;
+      context.lineWidth = 1;
       context.strokeRect(x + 0.5, y + 0.5, Math.max(0, width - 1), height - 1);
+    }
+    if (frame === match) {
+      context.strokeStyle = palette.accent;
+      context.lineWidth = 3;
+      context.strokeRect(x + 1, y + 1, width - 2, height - 2);
     }
   }
 
@@ -208,10 +220,10 @@ export class FlameView {
   paintLabel(context, frame, x, y, room) {
     const { tree, palette } = this.scene;
     const { about } = tree.forest.profile;
-    const { name, inlined, kind } = tree.forest.functions[frame.func];
-    context.font = (inlined || kind === "merged" ? "italic " : "") + palette.font;
+    const func = tree.forest.functions[frame.func];
+    context.font = (func.inlined || func.kind === "merged" ? "italic " : "") + palette.font;
 
-    const used = drawFitted(context, name, x, y, room);
+    const used = drawName(context, func, x, y, room);
     if (room - used < 64) return;
     const amount = about.diff
       ? formatChange(changeOf(frame.sums, about.noise_deviations).amount, about.unit)
@@ -239,21 +251,24 @@ export class FlameView {
     if (frame !== this.cursor) this.scroller.repaint();
     this.cursor = frame;
     this.scroller.host.style.cursor = frame ? "pointer" : "";
-    if (frame) showTooltip(describeFrame(this.scene.tree, frame), at);
+    if (frame) showTooltip(describeFrame(this.scene, frame), at);
     else hideTooltip();
   }
 
   /** @param {Frame | null} frame */
   zoomTo(frame) {
     if (!frame) return;
-    const real = frame.func < this.scene.tree.forest.profile.functions.length;
-    this.update({ zoom: pathOf(frame), function: real ? String(frame.func) : "" });
+    const { keys, forest } = this.scene;
+    const key = isCode(forest.functions[frame.func]) ? keys.keys[frame.func] : "";
+    this.update({ zoom: keys.pathOf(frame), function: key });
   }
 
   /** @param {KeyboardEvent} event */
   press(event) {
     if (event.altKey || event.ctrlKey || event.metaKey) return;
-    const from = this.cursor ?? this.scene.zoom;
+    // A zoom from elsewhere may have left the cursor's frame out of the picture.
+    const { cursor } = this;
+    const from = cursor && this.rows[cursor.depth]?.includes(cursor) ? cursor : this.scene.zoom;
     const row = this.rows[from.depth] ?? [];
     /** @type {Record<string, Frame | null | undefined>} */
     const moves = {

@@ -7,6 +7,19 @@ const SCALES = {
   count: [1000, ["", " k", " M", " G", " T"]],
 };
 
+const COUNT_FORMAT = new Intl.NumberFormat("en-US");
+
+/**
+ * Rounds as the command does: an exact half goes to the even digit.
+ * @param {number} number
+ * @param {number} decimals
+ */
+function formatFixed(number, decimals) {
+  const isHalf = (number * 2 ** (decimals + 1)) % 2 === 1;
+  const below = Math.floor(number * 10 ** decimals);
+  return (isHalf && below % 2 === 0 ? below / 10 ** decimals : number).toFixed(decimals);
+}
+
 /**
  * @param {number} amount
  * @param {string} unit
@@ -17,7 +30,7 @@ export function formatAmount(amount, unit) {
   let scale = 0;
   for (; amount >= 999.5 && scale < names.length - 1; scale++) amount /= step;
   const decimals = !scale || amount >= 99.95 ? 0 : amount >= 9.995 ? 1 : 2;
-  return amount.toFixed(decimals) + names[scale];
+  return formatFixed(amount, decimals) + names[scale];
 }
 
 /**
@@ -34,12 +47,13 @@ export function formatChange(amount, unit) {
  */
 export function formatGrowth(before, after) {
   if (!before || !after) return before ? "gone" : after ? "new" : "0%";
-  return (after < before ? "−" : "+") + formatShare(Math.abs(after - before), before);
+  const percent = (100 * Math.abs(after - before)) / before;
+  return `${after < before ? "−" : "+"}${formatFixed(percent, percent < 999.95 ? 1 : 0)}%`;
 }
 
 /** @param {number} count */
 export function formatCount(count) {
-  return Math.round(count).toLocaleString("en-US");
+  return COUNT_FORMAT.format(Math.round(count));
 }
 
 /**
@@ -57,7 +71,7 @@ export function formatPlural(count, one, many = `${one}s`) {
 export function formatShare(part, whole) {
   const percent = whole ? (100 * part) / whole : 0;
   if (percent > 0 && percent < 0.005) return "<0.01%";
-  return `${percent.toFixed(!percent || percent >= 99.95 ? 0 : percent >= 1 ? 1 : 2)}%`;
+  return `${formatFixed(percent, !percent || percent === 100 ? 0 : 2)}%`;
 }
 
 /**

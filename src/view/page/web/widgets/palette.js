@@ -1,10 +1,11 @@
 // Colours. Kinds of code differ along orange and blue, or in lightness or pattern, which those who
 // confuse red and green can also tell apart.
-import { AFTER, BEFORE } from "./forest.js";
-import { changeOf } from "./statistics.js";
+import { AFTER, BEFORE } from "../data/forest.js";
+import { hashText } from "../data/links.js";
+import { changeOf } from "../data/statistics.js";
 
-/** @import { Sums } from "./forest.js" */
-/** @import { Func, Kind } from "./profile.js" */
+/** @import { Sums } from "../data/forest.js" */
+/** @import { Func, Kind } from "../data/profile.js" */
 
 /** @type {Record<Kind, {hue: number, spread: number, saturation: number, light: number, dark: number}>} */
 const TONES = {
@@ -24,14 +25,14 @@ const TONES = {
  * @param {string} text
  */
 function scatter(text) {
-  let hash = 2166136261;
-  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 16777619);
-  return ((hash >>> 0) % 997) / 997;
+  return (hashText(text) % 997) / 997;
 }
 
 export class Palette {
-  /** @param {boolean} dark The document must have this theme already. */
-  constructor(dark) {
+  /** @param {string} theme "light" or "dark". The document is given it. */
+  constructor(theme) {
+    document.documentElement.dataset.theme = theme;
+    const dark = theme === "dark";
     const style = getComputedStyle(document.documentElement);
     const variable = (/** @type {string} */ name) => style.getPropertyValue(`--${name}`);
     this.dark = dark;

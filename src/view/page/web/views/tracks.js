@@ -1,15 +1,26 @@
 // Draws the timeline's axis, activity and lanes.
-import { drawFitted } from "./canvas.js";
-import { axisMarks, formatStart, formatTime } from "./clock.js";
-import { formatAmount } from "./format.js";
-import { laneLevel } from "./lanes.js";
+import { axisMarks, formatTime } from "../data/clock.js";
+import { formatAmount } from "../data/format.js";
+import { laneLevel, laneWeight } from "../data/lanes.js";
+import { drawFitted } from "../widgets/canvas.js";
 
-/** @import { Lane } from "./lanes.js" */
-/** @import { Palette } from "./palette.js" */
-/** @import { Batch, Description, Life } from "./profile.js" */
+/** @import { Lane } from "../data/lanes.js" */
+/** @import { Description, Life } from "../data/profile.js" */
+/** @import { Batch } from "../data/stacks.js" */
+/** @import { Scene } from "../scene.js" */
+/** @import { Palette } from "../widgets/palette.js" */
 
 export const LANE_HEIGHT = 22;
 export const LANE_INDENT = 14;
+
+/** @type {Record<string, [number, number][]>} The corners of each. */
+// prettier-ignore
+const SHAPES = {
+  exec: [[0, -5], [4.5, 0], [0, 5], [-4.5, 0]],
+  rename: [[-4.5, -4], [4.5, -4], [0, 4]],
+  open: [[0, -2], [8, -2], [4, 3]],
+  closed: [[2, -4], [7, 0], [2, 4]],
+};
 
 /** A stretch of time, laid over the part of a canvas that is right of the names. */
 export class Track {
@@ -24,7 +35,7 @@ export class Track {
     this.endSlice = end;
     this.start = first * about.slice_duration;
     this.end = end * about.slice_duration;
-    this.left = Math.min(260, Math.round(width * 0.35));
+    this.left = Math.round(Math.min(340, Math.max(260, width * 0.22), width * 0.45));
     this.right = width - 6;
   }
 
@@ -55,10 +66,6 @@ export class Track {
 export function drawAxis(context, track, palette, height) {
   const least = ((track.end - track.start) * 90) / Math.max(1, track.right - track.left);
   const { first, step } = axisMarks(track.about, least);
-  context.fillStyle = palette.muted;
-  context.textAlign = "right";
-  if (track.left >= 240) context.fillText(formatStart(track.about), track.left - 8, 10);
-  context.textAlign = "left";
   for (let time = first; time < track.end; time += step) {
     const x = Math.round(track.xOf(time));
     context.fillStyle = palette.line;
@@ -109,7 +116,8 @@ export function drawActivity(context, track, palette, batches, { baseline, heigh
 }
 
 /**
- * A diamond for an exec, a triangle for a rename, with the new name after it if there is room.
+ * A diamond for an exec, a triangle for a rename, with the new name after it if there is room. What
+ * ran before an exec, and began before the time in view, has its name and no mark.
  * @param {CanvasRenderingContext2D} context
  * @param {Track} track
  * @param {Palette} palette
@@ -117,35 +125,27 @@ export function drawActivity(context, track, palette, batches, { baseline, heigh
  * @param {number} y
  */
 function drawMarks(context, track, palette, lane, y) {
+  const execs = lane.images.filter(
+    ({ origin, began_in_view }) => began_in_view && origin.includes("exec"),
+  );
   const marks = [
-    ...lane.images
-      .filter(({ origin }) => origin.includes("exec"))
-      .map(({ start, name }) => ({ time: start, name, exec: true })),
-    ...lane.renames.map(({ time, to }) => ({ time, name: to, exec: false })),
+    ...execs.map(({ start, name }) => ({ time: start, name, shape: "exec" })),
+    ...lane.renames.map(({ time, to }) => ({ time, name: to, shape: "rename" })),
   ]
     .filter(({ time }) => track.holds(time))
     .sort((a, b) => a.time - b.time);
-  marks.forEach(({ time, name, exec }, index) => {
+  const first = lane.images.find(({ start, end }) => start <= track.start && end > track.start);
+  if (first && first !== lane.images.at(-1) && marks[0]?.time !== track.start)
+    marks.unshift({ time: track.start, name: first.name, shape: "" });
+  marks.forEach(({ time, name, shape }, index) => {
     const x = track.xOf(time);
     context.beginPath();
-    const corners = exec
-      ? [
-          [0, -5],
-          [4.5, 0],
-          [0, 5],
-          [-4.5, 0],
-        ]
-      : [
-          [-4.5, -4],
-          [4.5, -4],
-          [0, 4],
-        ];
-    for (const [across, down] of corners) context.lineTo(x + across, y + down);
+    for (const [across, down] of SHAPES[shape] ?? []) context.lineTo(x + across, y + down);
     context.closePath();
     context.strokeStyle = palette.page;
     context.lineWidth = 2;
     context.stroke();
-    context.fillStyle = exec ? palette.text : palette.accent;
+    context.fillStyle = shape === "exec" ? palette.text : palette.accent;
     context.fill();
     const next = index + 1 < marks.length ? track.xOf(marks[index + 1].time) : track.right;
     const room = Math.min(next - x - 20, context.measureText(name).width);
@@ -164,13 +164,14 @@ function drawMarks(context, track, palette, lane, y) {
 /**
  * @param {CanvasRenderingContext2D} context
  * @param {Track} track
- * @param {Palette} palette
+ * @param {Scene} scene
  * @param {Lane} lane
  * @param {number} y
  */
-function drawLaneName(context, track, palette, lane, y) {
+function drawLaneName(context, track, { palette, weights }, lane, y) {
+  const weight = laneWeight(lane, weights);
   const x = 12 + LANE_INDENT * laneLevel(lane);
-  const amount = lane.weight ? formatAmount(lane.weight, track.about.unit) : "";
+  const amount = weight ? formatAmount(weight, track.about.unit) : "";
   const room = track.left - 22 - context.measureText(amount).width - x - LANE_INDENT;
   context.fillStyle = palette.text;
   const used = drawFitted(context, lane.name, x + LANE_INDENT, y, room);
@@ -179,17 +180,7 @@ function drawLaneName(context, track, palette, lane, y) {
   context.fillText(amount, track.left - 12 - context.measureText(amount).width, y);
   if (!lane.children.length) return;
   context.beginPath();
-  const corners = lane.open
-    ? [
-        [0, -2],
-        [8, -2],
-        [4, 3],
-      ]
-    : [
-        [2, -4],
-        [7, 0],
-        [2, 4],
-      ];
+  const corners = SHAPES[lane.open ? "open" : "closed"];
   for (const [across, down] of corners) context.lineTo(x + across, y + down - 0.5);
   context.fill();
 }
@@ -197,11 +188,12 @@ function drawLaneName(context, track, palette, lane, y) {
 /**
  * @param {CanvasRenderingContext2D} context
  * @param {Track} track
- * @param {Palette} palette
+ * @param {Scene} scene
  * @param {Lane} lane
  * @param {number} top
  */
-export function drawLane(context, track, palette, lane, top) {
+export function drawLane(context, track, scene, lane, top) {
+  const { palette, lanes, state } = scene;
   const height = LANE_HEIGHT - 6;
   context.beginPath();
   for (const { start, end } of lane.lives) {
@@ -214,7 +206,11 @@ export function drawLane(context, track, palette, lane, top) {
     start: Math.min(a.start, b.start),
     end: Math.max(a.end, b.end),
   }));
-  drawActivity(context, track, palette, lane.batches, { baseline: top + 3 + height, height, life });
+  drawActivity(context, track, palette, lanes.batchesOf(lane, state.spent), {
+    baseline: top + 3 + height,
+    height,
+    life,
+  });
   drawMarks(context, track, palette, lane, top + LANE_HEIGHT / 2);
-  drawLaneName(context, track, palette, lane, top + LANE_HEIGHT / 2 + 0.5);
+  drawLaneName(context, track, scene, lane, top + LANE_HEIGHT / 2 + 0.5);
 }

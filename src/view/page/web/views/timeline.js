@@ -1,40 +1,39 @@
 // The task timeline. The overview always shows the whole run, and the lanes the chosen span.
-import { Scroller, beginDrawing } from "./canvas.js";
-import { formatTime } from "./clock.js";
-import { byId, hideTooltip, showTooltip, summary, trackDrag } from "./dom.js";
-import { formatAmount } from "./format.js";
-import { laneLevel } from "./lanes.js";
+import { formatTime, spanText } from "../data/clock.js";
+import { formatAmount } from "../data/format.js";
+import { imageKey, laneLevel, laneWeight } from "../data/lanes.js";
+import { formatTimes, timesOf } from "../data/links.js";
+import { Scroller, beginDrawing } from "../widgets/canvas.js";
+import { byId, hideTooltip, showTooltip, summary, trackDrag } from "../widgets/dom.js";
 import { LANE_HEIGHT, LANE_INDENT, Track, drawActivity, drawAxis, drawLane } from "./tracks.js";
 
-/** @import { Lane, Lanes } from "./lanes.js" */
-/** @import { Palette } from "./palette.js" */
-/** @import { Description, Life } from "./profile.js" */
-/** @import { Update } from "./state.js" */
-
-/** @typedef {{chosen: string, slices: [number, number], palette: Palette}} TimelineScene */
+/** @import { Lane } from "../data/lanes.js" */
+/** @import { Life } from "../data/profile.js" */
+/** @import { Scene } from "../scene.js" */
+/** @import { Update } from "../state.js" */
 
 /** Pixels that the pointer may be off by: a drag must be longer, a mark may be as far. */
 const POINTER_SLACK = 5;
 
 export class TimelineView {
   /**
-   * @param {Description} about
-   * @param {Lanes} lanes
-   * @param {TimelineScene} scene
+   * @param {Scene} scene
    * @param {Update} update
    */
-  constructor(about, lanes, scene, update) {
-    this.about = about;
-    this.lanes = lanes;
+  constructor(scene, update) {
+    this.about = scene.about;
     this.scene = scene;
     this.update = update;
     this.overview = /** @type {HTMLCanvasElement} */ (byId("overview"));
     this.scroller = new Scroller(byId("lanes"), () => this.paint());
-    this.rows = lanes.rows(this.track(true));
+    /** @type {Lane[]} */
+    this.rows = [];
+    /** @type {unknown[]} What the rows were last listed by. */
+    this.listed = [];
     this.cursor = -1;
     /** @type {Life | null} What is being dragged over. */
     this.brush = null;
-    this.resized = false;
+    this.width = 0;
 
     const { host, canvas } = this.scroller;
     this.overview.addEventListener("pointerdown", (event) => this.drag(event, true));
@@ -42,44 +41,60 @@ export class TimelineView {
     canvas.addEventListener("mousemove", (event) => this.hover(event));
     canvas.addEventListener("mouseleave", () => this.moveCursor(-1));
     host.addEventListener("keydown", (event) => this.press(event));
-    byId("timeline-grip").addEventListener("pointerdown", (press) =>
-      trackDrag(press, ({ clientY }) => {
-        this.resized = true;
-        const height = Math.min(clientY, innerHeight - 160) - host.getBoundingClientRect().top;
-        host.style.height = `${Math.max(LANE_HEIGHT, height)}px`;
-      }),
-    );
   }
 
-  /** @param {TimelineScene} scene */
+  /** @param {Scene} scene */
   show(scene) {
-    if (scene.chosen !== this.scene.chosen) {
-      for (let lane = this.lanes.byKey.get(scene.chosen)?.parent; lane; lane = lane.parent)
-        lane.open = true;
-    }
-    this.scene = scene;
-    this.rows = this.lanes.rows(this.track(false));
-    if (!this.resized) {
-      const most = Math.max(3, Math.floor((innerHeight * 0.23) / LANE_HEIGHT)) + 0.5;
-      const count = Math.min(most, this.lanes.rows(this.track(true)).length);
-      this.scroller.host.style.height = `${count * LANE_HEIGHT + 2}px`;
-    }
+    const { lane, weights, palette, state } = (this.scene = scene);
+    const listed = [lane, state.laneGroup, state.laneOrder, state.laneSearch, weights, palette];
+    const changed = listed.map((input, index) => input !== this.listed[index]);
+    if (!changed.includes(true)) return;
+    if (changed[0]) for (let above = lane?.parent; above; above = above.parent) above.open = true;
+    if (!this.listed.length || changed[1]) this.fit();
+    this.listed = listed;
+    this.list();
+    const row = lane ? this.rows.indexOf(lane) : -1;
+    if (changed[0] && row >= 0)
+      this.scroller.revealLater(row * LANE_HEIGHT, (row + 1) * LANE_HEIGHT);
+    else if (changed.slice(1, 4).includes(true)) this.scroller.revealLater(0, 0);
+  }
+
+  /** @param {boolean} whole Without the span and the search. */
+  rowsOf(whole) {
+    const { lanes, weights, state } = this.scene;
+    const search = whole ? "" : state.laneSearch;
+    const span = this.track(whole);
+    return lanes.rows({ group: state.laneGroup, order: state.laneOrder, search, span, weights });
+  }
+
+  list() {
+    const held = this.rows[this.cursor];
+    this.rows = this.rowsOf(false);
+    this.cursor = this.rows.indexOf(held);
     this.scroller.repaint();
+  }
+
+  /** The pane keeps its height under a filter, so that the graph does not jump. */
+  fit() {
+    this.scroller.host.style.setProperty(
+      "--fit",
+      `${this.rowsOf(true).length * LANE_HEIGHT + 2}px`,
+    );
   }
 
   /** @param {boolean} whole */
   track(whole) {
     /** @type {[number, number]} */
     const slices = whole ? [0, this.about.slice_count] : this.scene.slices;
-    return new Track(this.about, slices, this.scroller.host.clientWidth);
+    return new Track(this.about, slices, this.width);
   }
 
   paint() {
-    const { palette, chosen } = this.scene;
+    const { palette, lane: picked } = this.scene;
+    this.width = this.scroller.host.clientWidth;
     const context = this.scroller.begin(this.rows.length * LANE_HEIGHT);
     const track = this.track(false);
-    const picked = this.lanes.byKey.get(chosen);
-    const image = chosen.startsWith("image:") ? picked : undefined;
+    byId("lane-tools").style.width = `${track.left}px`;
     const [first, end] = this.scroller.rowsInView(LANE_HEIGHT, this.rows.length);
     context.font = palette.font;
     for (let row = first; row < end; row++) {
@@ -88,16 +103,19 @@ export class TimelineView {
       context.fillStyle = lane === picked ? palette.chosen : palette.hover;
       if (lane === picked || row === this.cursor)
         context.fillRect(0, top, track.right + 6, LANE_HEIGHT);
-      drawLane(context, track, palette, lane, top);
-      if (lane === image?.parent) this.paintSpan(context, track, image.lives[0], top, LANE_HEIGHT);
+      drawLane(context, track, this.scene, lane, top);
+      const image = lane.images.find((one) => imageKey(lane, one) === picked?.key);
+      if (image) this.paintSpan(context, track, image, top, LANE_HEIGHT);
     }
+    context.fillStyle = palette.muted;
+    if (!this.rows.length) context.fillText("No lane here", 12 + LANE_INDENT, LANE_HEIGHT / 2);
     if (this.brush) this.paintSpan(context, track, this.brush, 0, this.rows.length * LANE_HEIGHT);
     this.paintOverview(this.brush ?? track);
   }
 
   /** @param {Life} span */
   paintOverview(span) {
-    const { palette, chosen } = this.scene;
+    const { palette, lanes, lane, state } = this.scene;
     const { clientWidth, clientHeight } = this.overview;
     const context = beginDrawing(this.overview, clientWidth, clientHeight);
     const track = this.track(true);
@@ -105,18 +123,8 @@ export class TimelineView {
     const box = { baseline: clientHeight, height: clientHeight - 21 };
     context.font = palette.font;
     drawAxis(context, track, palette, clientHeight);
-    drawActivity(context, track, palette, this.lanes.batchesOf(chosen), box);
+    drawActivity(context, track, palette, lanes.batchesOf(lane, state.spent), box);
     if (!whole) this.paintSpan(context, track, span, 0, clientHeight);
-    context.fillStyle = palette.muted;
-    context.fillText(
-      whole ? "Drag to choose a span of time" : `Lanes below: ${spanText(this.about, span)}`,
-      12,
-      35,
-      track.left - 20,
-    );
-    context.font = `600 ${palette.font}`;
-    context.fillStyle = palette.text;
-    context.fillText("Timeline", 12, 17);
   }
 
   /**
@@ -147,12 +155,13 @@ export class TimelineView {
       const to = this.scroller.pointOf(event).x;
       const dragged = Math.max(from, to) > track.left && Math.abs(to - from) > POINTER_SLACK;
       const first = Math.floor(track.timeAt(Math.min(from, to)) / slice_duration);
-      const end = Math.ceil(track.timeAt(Math.max(from, to)) / slice_duration);
+      const last = Math.ceil(track.timeAt(Math.max(from, to)) / slice_duration);
+      const end = Math.max(last, first + 1);
       this.brush =
         dragged && !released ? { start: first * slice_duration, end: end * slice_duration } : null;
       this.scroller.repaint();
       if (!released) return;
-      if (dragged) this.update({ span: `${first}-${end}` });
+      if (dragged) this.update({ span: formatTimes(timesOf(this.about, [first, end])) });
       else if (overview) this.update({ span: "" });
       else this.click(event);
     });
@@ -166,6 +175,7 @@ export class TimelineView {
     const lane = /** @type {Lane | undefined} */ (this.rows[row]);
     /** @type {(start: number, end: number, slack: number) => boolean} */
     const near = (start, end, slack) =>
+      x >= track.left &&
       start <= track.end &&
       end >= track.start &&
       x >= track.xOf(start) - slack &&
@@ -182,12 +192,12 @@ export class TimelineView {
     if (!lane) return;
     if (lane.children.length && x < 12 + LANE_INDENT * (laneLevel(lane) + 1))
       this.unfold(lane, !lane.open);
-    else this.choose(image ? `image:${image.id}` : lane.key);
+    else this.choose(image ? imageKey(lane, image) : lane.key);
   }
 
   /** @param {string} key */
   choose(key) {
-    this.update({ lane: key === this.scene.chosen ? "" : key, zoom: "" });
+    this.update({ lane: key === this.scene.state.lane ? "" : key, zoom: "" });
   }
 
   /**
@@ -196,7 +206,8 @@ export class TimelineView {
    */
   unfold(lane, open) {
     lane.open = open;
-    this.show(this.scene);
+    this.fit();
+    this.list();
   }
 
   /** @param {number} row */
@@ -206,16 +217,25 @@ export class TimelineView {
     hideTooltip();
   }
 
+  /** @param {Lane} lane */
+  totalOf(lane) {
+    return formatAmount(laneWeight(lane, this.scene.weights), this.about.unit);
+  }
+
   /** @param {MouseEvent} event */
   hover(event) {
     const { row, lane, image, rename } = this.hit(event);
     this.moveCursor(row);
     this.scroller.host.style.cursor = lane ? "pointer" : "";
     if (!lane || this.brush) return;
-    const shown = (image && this.lanes.byKey.get(`image:${image.id}`)) ?? lane;
+    const shown = (image && this.scene.lanes.byKey.get(imageKey(lane, image))) ?? lane;
     /** @type {[string, string][]} */
-    const facts = [["Total", formatAmount(shown.weight, this.about.unit)]];
-    if (image) facts.push(["Began by", image.origin], ["Ran", spanText(this.about, image)]);
+    const facts = [["Total", this.totalOf(shown)]];
+    if (image) {
+      const unseen =
+        image.began_in_view || image.origin.startsWith("running") ? "" : ", outside the time shown";
+      facts.push(["Began by", image.origin + unseen], ["Ran", spanText(this.about, image)]);
+    }
     if (rename) {
       const moment = formatTime(this.about, rename.time, this.about.slice_duration);
       const doubt = rename.doubtful ? " (it may have been an exec)" : "";
@@ -232,19 +252,11 @@ export class TimelineView {
     if (step && this.rows.length) {
       this.moveCursor(Math.max(0, Math.min(this.rows.length - 1, this.cursor + step)));
       this.scroller.reveal(this.cursor * LANE_HEIGHT, (this.cursor + 1) * LANE_HEIGHT);
-      byId("status").textContent =
-        `${this.rows[this.cursor].name}, ${this.rows[this.cursor].detail}`;
+      const reached = this.rows[this.cursor];
+      byId("status").textContent = `${reached.name}, ${reached.detail}: ${this.totalOf(reached)}`;
     } else if (lane && open !== undefined && !event.altKey) this.unfold(lane, open);
     else if (lane && event.key === "Enter") this.choose(lane.key);
     else return;
     event.preventDefault();
   }
-}
-
-/**
- * @param {Description} about
- * @param {Life} span
- */
-export function spanText(about, { start, end }) {
-  return [start, end].map((time) => formatTime(about, time, about.slice_duration)).join(" – ");
 }
