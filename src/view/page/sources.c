@@ -27,6 +27,7 @@ static struct error *add_source(struct drawing *drawing, struct interner *keys,
 		(uintptr_t)label->process_name,
 		(uintptr_t)label->image_name,
 		(uintptr_t)label->host,
+		(uintptr_t)label->title,
 	};
 
 	TRY_ALLOC(interner_add(keys, key, sizeof(key), id));
@@ -115,6 +116,7 @@ static struct page_source merged_source(struct page_source source, const struct 
 	label->activity = old.activity;
 	label->comm = label->process_name = label->image_name = others;
 	label->host = old.host && !kept ? others : old.host;
+	label->title = old.title ? others : NULL;
 	if (!kept)
 		return source;
 	label->image_name = old.image_name;
