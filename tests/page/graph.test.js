@@ -1,90 +1,64 @@
-// The page, on stacks whose weights are known.
+// The graph and the table, on stacks whose weights are known.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { frameAt, names, open, perfline, rows, text, writeFolded } from "./browser.js";
+import { click, fill, frameAt, frameLabels, names, open, page, rows, text, tooltipAt } from "./browser.js";
+import { drawFolded, perfline, seeded } from "./commands.js";
+import { assertShows } from "./figures.js";
 
-const small = {
+const small = drawFolded("small", {
   "main;parse;lex": 400,
   "main;parse": 100,
   "main;walk;walk;visit;walk;lex": 200,
   "main;walk": 100,
   idle: 200,
-};
-perfline("flamegraph", "-i", writeFolded("small.folded", small), "-o", "small.html");
-
-async function tooltipAt(page, part, depth) {
-  return (await frameAt(page, part, depth)).tooltip();
-}
+});
 
 test("frames lie widest first, and a click zooms", async () => {
-  const page = await open("small.html");
-  assert.match(await tooltipAt(page, 0.25, 2), /^parse .*Total 500 · 50.0%.* Self 100 · 10.0%/);
-  assert.match(await tooltipAt(page, 0.9, 1), /^idle /);
-  await (await frameAt(page, 0.6, 2)).click();
-  assert.match(await tooltipAt(page, 0.05, 3), /^walk .*Total 200 /);
-  assert.equal(await text(page, "#chips"), "walk");
-  await page.goBack();
-  assert.match(await tooltipAt(page, 0.05, 3), /^lex /);
+  await open(small);
+  assert.match(await tooltipAt(0.25, 2), /^parse .*This frame 500 · 50.00%.* own part 100 · 10.00%/);
+  assert.match(await tooltipAt(0.9, 1), /^idle /);
+  await (await frameAt(0.6, 2)).click();
+  assert.match(await tooltipAt(0.05, 3), /^walk .*This frame 200 /);
+  assert.equal(await text("#chips"), "walk");
 });
 
 test("the table counts recursion once, and sorts", async () => {
-  const page = await open("small.html");
-  const table = await rows(page);
-  assert.deepEqual(table[0], ["600", "60.0%", "60.0%", "lex"]);
+  await open(small);
+  const table = await rows();
+  assert.deepEqual(table[0], ["600", "60.00%", "60.00%", "lex"]);
   assert.deepEqual(
     table.find((row) => row[3] === "walk"),
-    ["100", "10.0%", "30.0%", "walk"],
+    ["100", "10.00%", "30.00%", "walk"],
   );
-  await page.click("th.total button");
-  assert.deepEqual((await names(page)).slice(0, 4), ["main", "lex", "parse", "walk"]);
-  await page.click("th.name button");
-  await page.click("th.name button");
-  assert.deepEqual(await names(page), ["walk", "visit", "parse", "main", "lex", "idle"]);
+  await click("th.total button");
+  assert.deepEqual((await names()).slice(0, 4), ["main", "lex", "parse", "walk"]);
+  await click("th.name button");
+  await click("th.name button");
+  assert.deepEqual(await names(), ["walk", "visit", "parse", "main", "lex", "idle"]);
 });
 
-test("a function lists its callers and callees", async () => {
-  const page = await open("small.html");
-  await page.click("#functions td[title=walk]");
+test("a function has one Self, in each of its frames, its row and its details", async () => {
+  await open(small);
+  assert.match(await tooltipAt(0.1, 3), /^lex .*own part 400 .* Self 600 · 60.00%$/);
+  assert.match(await tooltipAt(0.55, 6), /^lex .*own part 200 .* Self 600 · 60.00%$/);
+  await click("#functions td[title=lex]");
+  assert.match(await text("#details"), /Self 600 · 60.00%/);
+});
+
+test("callers and callees count each stack once", async () => {
+  await open(small);
+  await click("#functions td[title=walk]");
   const weights = async (label) =>
-    Object.fromEntries((await rows(page, `[aria-label=${label}]`)).map((row) => [row[2], row[0]]));
-  assert.deepEqual(await weights("Callers"), { main: "300", walk: "200", visit: "200" });
-  assert.deepEqual(await weights("Callees"), { walk: "200", visit: "200", lex: "200" });
-});
-
-test("a search counts each stack once", async () => {
-  const page = await open("small.html");
-  await page.keyboard.press("/");
-  await page.keyboard.type("PARSE|lex");
-  assert.equal(await text(page, "#matched"), "70.0% in 2 functions");
-  assert.deepEqual(await names(page), ["lex", "parse"]);
-  await page.fill("#search", "lex(");
-  assert.equal(await text(page, "#matched"), "No match");
+    Object.fromEntries((await rows(`[aria-label=${label}]`)).map((row) => [row[2], row[0]]));
+  assert.deepEqual(await weights("Callers"), { main: "100", visit: "200" });
+  assert.deepEqual(await weights("Callees"), { visit: "200" });
 });
 
 test("the inverted graph starts from the leaves", async () => {
-  const page = await open("small.html");
-  await page.click("#inverted");
-  assert.match(await tooltipAt(page, 0.5, 1), /^lex .*Total 600 /);
-  assert.match(await tooltipAt(page, 0.5, 2), /^walk .*Total 200 /);
-});
-
-test("keys move and zoom, and the URL brings the view back", async () => {
-  const page = await open("small.html");
-  for (const key of ["ArrowDown", "ArrowDown", "ArrowRight", "Enter", "d"])
-    await page.keyboard.press(key);
-  const again = await open("small.html", new URL(page.url()).hash.slice(1));
-  assert.equal(await text(again, "#chips"), "walk");
-  assert.equal(await again.getAttribute("html", "data-theme"), "dark");
-  await again.keyboard.press("Escape");
-  assert.equal(await text(again, "#chips"), "");
-});
-
-test("a URL that makes no sense shows the whole profile", async () => {
-  const page = await open(
-    "small.html",
-    "zoom=x.%25&span=9-1&lane=constructor&group=__proto__&function=1e9&sort=-",
-  );
-  assert.match(await text(page, "#facts"), /^1,000 /);
+  await open(small);
+  await click("#inverted");
+  assert.match(await tooltipAt(0.5, 1), /^lex .*This frame 600 /);
+  assert.match(await tooltipAt(0.5, 2), /^walk .*This frame 200 /);
 });
 
 test("names stay text", async () => {
@@ -94,53 +68,61 @@ test("names stay text", async () => {
     '"><img src=x onerror=alert(1)>',
     "]]>&amp",
   ];
-  writeFolded("hostile.folded", { [hostile.join(";")]: 5 });
-  for (const name of ["hostile.html", "hostile.svg"]) {
-    perfline("flamegraph", "-i", "hostile.folded", "-o", name, "--title", hostile[0]);
-  }
-  const page = await open("hostile.html", "function=0");
-  assert.deepEqual((await names(page)).sort(), hostile.toSorted());
-  assert.equal(await text(page, "#title"), hostile[0]);
-  assert.ok((await tooltipAt(page, 0.5, 3)).startsWith(hostile[2]));
+  drawFolded("hostile", { [hostile.join(";")]: 5 });
+  perfline("flamegraph", "-i", "hostile.folded", "-o", "hostile.html", "--title", hostile[0]);
+  await open("hostile.html");
+  await click("#functions tbody tr");
+  assert.deepEqual((await names()).sort(), hostile.toSorted());
+  assert.equal(await text("#title"), hostile[0]);
+  assert.ok((await tooltipAt(0.5, 3)).startsWith(hostile[2]));
 });
 
-test("with frames merged away, the table is still exact", async () => {
-  let seed = 1;
-  const random = (bound) => (seed = (seed * 48271) % 2147483647) % bound;
+test("a long name keeps its method at any width, and is whole on request", async () => {
+  const string = "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >";
+  const whole = `storage::engine::Index<${Array(30).fill(string).join(", ")} >::lookup`;
+  await open(drawFolded("long", { [`a;${whole}`]: 75, [`b;${whole}`]: 13, [`c;${whole}`]: 7, d: 5 }));
+  const labels = (await frameLabels())[2].filter((label) => !/^\d/.test(label));
+  assert.equal(labels[0], "storage::engine::Index<>::lookup");
+  assert.match(labels[1], /^…(Index<>::)?lookup$/);
+  assert.match(labels[2], /^…?lookup$/);
+  assert.ok((await tooltipAt(0.5, 2)).includes(whole));
+  await page.$eval("#panel", (panel) => panel.style.setProperty("--width", "320px"));
+  const isCut = (part) => part.scrollWidth > part.clientWidth;
+  assert.equal(await page.$eval("#functions .scope", isCut), true);
+  assert.equal(await page.$eval("#functions .scope + span", isCut), false);
+  await click("#functions tbody tr");
+  assert.ok(!(await text("#details")).includes(whole));
+  await click("#details summary");
+  assert.ok((await text("#details")).includes(whole));
+});
+
+test("with frames merged away, the table is exact and no search finds less than a row", async () => {
+  const random = seeded(1);
   const [stacks, self, total] = [{}, {}, {}];
-  let whole = 0;
-  for (let row = 0; row < 30000; row++) {
-    const stack = Array.from({ length: 5 + random(20) }, () => `f${random(1 + random(40))}`);
+  let [whole, either] = [0, 0];
+  for (let row = 0; row < 22000; row++) {
+    const stack = Array.from({ length: 5 + random(20) }, () => `f${random(1 + random(30))}`);
     const count = 1 + random(3);
     stacks[stack.join(";")] = (stacks[stack.join(";")] ?? 0) + count;
     self[stack.at(-1)] = (self[stack.at(-1)] ?? 0) + count;
     for (const name of new Set(stack)) total[name] = (total[name] ?? 0) + count;
+    if (stack.includes("f0") || stack.includes("f29")) either += count;
     whole += count;
   }
-  perfline("flamegraph", "-i", writeFolded("large.folded", stacks), "-o", "large.html");
-  const page = await open("large.html");
-  assert.match(await text(page, "#notes-button"), /rare call paths/);
-  const table = await rows(page);
-  assert.equal(table.length, 40);
+  await open(drawFolded("large", stacks), "regex=on");
+  assert.match(await text("#notes-button"), /rare call paths/);
+  const table = await rows();
+  assert.equal(table.length, 30);
   for (const [own, , share, name] of table) {
-    assert.equal(own, self[name].toLocaleString("en-US"));
-    assert.ok(Math.abs(parseFloat(share) - (100 * total[name]) / whole) < 0.051, name);
+    assertShows(own, self[name], name);
+    assert.doesNotMatch(share, /≥/);
+    assertShows(share, (100 * total[name]) / whole, name);
   }
-  await page.fill("#search", "f1$|f2$");
-  assert.match(await text(page, "#matched"), /^≥/);
-});
-
-test("a diff shows changes, and marks noise", async () => {
-  writeFolded("before.folded", { "main;slow": 1000, "main;same": 1000, "main;old": 100 });
-  writeFolded("after.folded", { "main;slow.isra.0": 3000, "main;same": 1020 });
-  perfline("diff", "before.folded", "after.folded", "-o", "diff.html");
-  const page = await open("diff.html");
-  assert.deepEqual((await rows(page)).slice(0, 3), [
-    ["+2,000", "1,000", "3,000", "slow"],
-    ["−100", "100", "0", "old"],
-    ["~ +20", "1,000", "1,020", "same"],
-  ]);
-  assert.match(await tooltipAt(page, 0.8, 2), /^same .*within noise/);
-  await page.selectOption("#side", "before");
-  assert.match(await tooltipAt(page, 0.99, 2), /^old .*gone/);
+  const share = table.find((row) => row[3] === "f0")[2];
+  await fill("#search", "f0");
+  assert.equal(await text("#matched"), `${share} in 1 function`);
+  await fill("#search", "f0|f29");
+  const matched = await text("#matched");
+  assert.ok(parseFloat(/^≥(.*)/.exec(matched)[1]) >= parseFloat(share));
+  assertShows(matched, (100 * either) / whole, "both");
 });

@@ -128,6 +128,7 @@ struct error *drawing_init(struct drawing *drawing, const struct page_options *o
 	if (diff && diff->options.only)
 		drawing_for_each_run(run, drawing)
 			TRY(keep_counted_rows(drawing, run));
+	TRY(names_shorten(drawing));
 	return sources_find(drawing);
 }
 
@@ -139,6 +140,7 @@ void drawing_deinit(struct drawing *drawing)
 	vector_deinit(&drawing->sources);
 	vector_deinit(&drawing->nodes);
 	free(drawing->slots);
+	interner_deinit(&drawing->short_names);
 	map_deinit(&drawing->thread_names);
 	arena_deinit(&drawing->arena);
 }

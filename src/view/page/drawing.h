@@ -24,6 +24,7 @@ struct drawn_function {
 	const char *object;
 	enum page_frame_kind kind;
 	bool inlined;
+	const char *short_name; /* NULL for what is no code */
 	bool has_no_row; /* in a diff of some functions only */
 	/* Of the stacks in which only merged frames hold it: their weight in each run, and in a
 	 * diff the variance of that. */
@@ -95,6 +96,7 @@ struct drawing {
 	uint32_t *slots; /* a hash table of nodes, by parent and function */
 	size_t slot_mask;
 	size_t slots_used;
+	struct interner short_names;
 	struct map thread_names; /* by tid, where there is no timeline */
 	struct omissions omitted;
 	struct arena arena;
@@ -108,6 +110,11 @@ struct drawing_limits drawing_limits_of(const struct page_options *options);
 MUST_USE struct error *drawing_init(struct drawing *drawing, const struct page_options *options,
 				    struct drawing_limits limits);
 void drawing_deinit(struct drawing *drawing);
+
+/* names.c: gives each function its short name. */
+MUST_USE struct error *names_shorten(struct drawing *drawing);
+/* How much of a short name comes before the function's own, as "std::map<>::" does. */
+size_t names_scope_length(const char *name);
 
 /* sources.c: lists who ran, and weighs the runs. */
 MUST_USE struct error *sources_find(struct drawing *drawing);

@@ -1,5 +1,5 @@
 /* The page's list of functions, heaviest first, with their files and hottest lines. Each is
- * [name, short name, kind, object, flags, file, hidden, line, its weight, line, its weight...].
+ * [name, short name, its scope's length, kind, object, flags, file, hidden, line, its weight...].
  * The short name is "" if it is the name. In a diff, `hidden` is [before, after, variance]. */
 #include "view/page/drawing.h"
 
@@ -117,7 +117,7 @@ static struct error *weigh(const struct drawing *drawing, struct page_ranked_fun
 	return NULL;
 }
 
-static const char *shortened(struct drawing *drawing, const char *name)
+static const char *cut_name(struct drawing *drawing, const char *name)
 {
 	int length = NAME_BYTES_MAX;
 
@@ -135,6 +135,7 @@ struct function_writer {
 	struct interner *texts;
 	struct json *json;
 	size_t text_bytes;
+	bool has_room_for_whole_names;
 };
 
 static struct error *write_text(struct function_writer *writer, const char *text)
@@ -170,13 +171,20 @@ static struct error *write_function(struct function_writer *writer,
 				    size_t line_count)
 {
 	struct json *json = writer->json;
-	const char *name = shortened(writer->drawing, function->name);
+	const char *brief = function->short_name ?: function->name;
+	bool has_both = strcmp(brief, function->name) != 0;
+
+	if (has_both && !writer->has_room_for_whole_names) {
+		writer->drawing->omitted.whole_names++;
+		has_both = false;
+	}
+	const char *name = cut_name(writer->drawing, has_both ? function->name : brief);
 
 	TRY_ALLOC(name);
 	json_begin_array(json, NULL);
 	json_string(json, NULL, name);
-	json_string(json, NULL, "");
-	json_unsigned(json, NULL, 0);
+	json_string(json, NULL, has_both ? brief : "");
+	json_unsigned(json, NULL, names_scope_length(has_both ? brief : name));
 	json_string(json, NULL, kind_names[function->kind]);
 	TRY(write_text(writer, function->object));
 	json_unsigned(json, NULL,
@@ -202,7 +210,7 @@ struct error *functions_write(struct drawing *drawing, struct interner *texts, s
 	AUTO_FREE struct page_ranked_function *ranks = calloc(count, sizeof(*ranks));
 	AUTO_FREE struct line *lines = calloc(last->profile->frames.count + 1, sizeof(*lines));
 	struct function_writer writer = { drawing, texts, json };
-	size_t end = json->output->size + drawing->limits.size / PAGE_PARTS;
+	size_t room = drawing->limits.size / PAGE_PARTS, end = json->output->size + room;
 	uint32_t written = 0;
 
 	TRY_ALLOC(ranks && lines);
@@ -219,6 +227,8 @@ struct error *functions_write(struct drawing *drawing, struct interner *texts, s
 			drawing->omitted.functions++;
 			continue;
 		}
+		writer.has_room_for_whole_names =
+			json->output->size + writer.text_bytes < end - room / 2;
 		TRY(write_function(&writer, function, rank->lines, rank->line_count));
 		written++;
 	}

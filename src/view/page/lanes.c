@@ -57,6 +57,31 @@ static void begin_life(const struct lane_writer *writer, uint32_t id, const char
 	write_time(writer, "end", end);
 }
 
+static void write_titles(const struct lane_writer *writer, const struct image *image)
+{
+	const struct profile *profile = writer->drawing->runs->profile;
+	struct json *json = writer->json;
+
+	json_begin_array(json, "titles");
+	for (size_t i = 0; i < image->title_count; i++) {
+		const struct image_title *title = &image->titles[i];
+		uint64_t end = image_title_end(image, i);
+
+		if (!title->text || end <= profile->start_time || title->time > profile->end_time)
+			continue;
+		if (!has_room(writer, PAGE_PARTS_WITH_DETAIL)) {
+			writer->drawing->omitted.marks++;
+			continue;
+		}
+		json_begin_object(json, NULL);
+		json_string(json, "text", title->text);
+		write_time(writer, "start", title->time);
+		write_time(writer, "end", end);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
 static void write_image(const struct lane_writer *writer, const struct image *image,
 			unsigned ordinal)
 {
@@ -75,6 +100,7 @@ static void write_image(const struct lane_writer *writer, const struct image *im
 	json_bool(writer->json, "began_in_view", is_in_view(writer, image->start));
 	json_string(writer->json, "origin", origin_names[image->origin]);
 	json_string(writer->json, "command", command);
+	write_titles(writer, image);
 	json_end_object(writer->json);
 }
 

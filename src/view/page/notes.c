@@ -49,7 +49,7 @@ struct error *notes_gather(const struct drawing *drawing, struct notices *notes)
 		{ omitted->whole_names, "of the lighter functions have only their short names" },
 		{ omitted->long_names, "very long names are cut short" },
 		{ omitted->processes, "processes have no lane" },
-		{ omitted->marks, "execs and renames have no mark" },
+		{ omitted->marks, "execs, renames and titles have no mark" },
 	};
 	uint64_t slice = drawing->runs->profile->slice_duration << drawing->limits.slice_shift;
 

@@ -13,7 +13,7 @@ enum {
 	ROW_HEIGHT = 18,
 	NOTE_HEIGHT = 16,
 	NOTE_COLUMNS = 170,
-	TOOLTIP_COLUMNS = 300,
+	TOOLTIP_COLUMNS = 4000,
 };
 
 #define NARROWEST_FRAME 0.5
@@ -74,8 +74,6 @@ static void fill_boxes(const struct drawing *drawing, struct box *boxes)
 		boxes[count + id] = (struct box){ &merged, count + id, id, depth + 1 };
 	}
 	drawing_for_each_run(run, drawing) {
-		double sample_weight = diff_sample_weight(run->profile, run->event);
-
 		for (size_t i = 0; i < run->profile->rows.count; i++) {
 			const struct profile_row *row = &run->profile->rows.items[i];
 			struct placement place = run->placements[i];
@@ -86,7 +84,7 @@ static void fill_boxes(const struct drawing *drawing, struct box *boxes)
 			if (run->source_of_label[row->label] == PROFILE_NONE)
 				continue;
 			diff_amounts_add(&box->amounts, (enum diff_side)(run - drawing->runs), row,
-					 activity, sample_weight);
+					 activity, run->sample_weight);
 			box->waiting += activity == ACTIVITY_RUNNING ? 0 : row->weight;
 		}
 	}
@@ -166,6 +164,26 @@ static void write_text(struct output *output, const char *text, size_t columns)
 	}
 }
 
+/* A name's scopes give way first, from the outermost. */
+static void write_name(struct output *output, const struct drawn_function *function, size_t columns)
+{
+	const char *name = function->short_name ?: function->name;
+	size_t scope = function->short_name ? names_scope_length(name) : 0, length = strlen(name);
+
+	for (size_t at = 1; length > columns && at <= scope; at++) {
+		if (!strchr(":./", name[at - 1]) || name[at] == ':')
+			continue;
+		bool fits = length - at < columns;
+
+		if (fits || at == scope) {
+			output_string(output, fits ? "&#8230;" : "");
+			write_text(output, name + at, columns);
+			return;
+		}
+	}
+	write_text(output, name, columns);
+}
+
 static void write_figures(const struct drawing *drawing, const struct box *box, uint64_t whole,
 			  struct output *output)
 {
@@ -203,7 +221,7 @@ static void write_box(const struct drawing *drawing, const struct box *box, uint
 	if (columns >= 3) {
 		output_printf(output, "<text x=\"%.1f\" y=\"%u\"%s>", x + 4, y + 12,
 			      box->function->inlined ? " font-style=\"italic\"" : "");
-		write_text(output, box->function->name, columns);
+		write_name(output, box->function, columns);
 		output_string(output, "</text>");
 	}
 	output_string(output, "</g>\n");

@@ -158,7 +158,7 @@ function laneHas({ name, detail, images, renames }, text) {
   return [
     name,
     detail,
-    ...images.map(({ command }) => command),
+    ...images.flatMap(({ command, titles }) => [command, ...titles.map((title) => title.text)]),
     ...renames.flatMap(({ from, to }) => [from, to]),
   ].some((word) => word.toLowerCase().includes(text));
 }

@@ -34,7 +34,8 @@ import { readStacks } from "./stacks.js";
  * @typedef {{start: number, end: number}} Life Nanoseconds since the first sample.
  * @typedef {Life & {id: number, name: string}} Named
  * @typedef {Named & {ordinal: number, program: string | null, began_in_view: boolean,
- *   origin: string, command: string}} Image
+ *   origin: string, command: string, titles: Title[]}} Image
+ * @typedef {Life & {text: string}} Title What the process wrote over its arguments.
  * @typedef {{time: number, from: string, to: string, doubtful: boolean}} Rename
  * @typedef {Named & {tid: number, life: number, renames: Rename[]}} Task
  * @typedef {Named & {pid: number, life: number, images: Image[], tasks: Task[]}} Process

@@ -139,5 +139,7 @@ export function showLegend({ forest: { profile }, palette }) {
       element("li", "", element("span", "swatch rename"), "Rename"),
     );
   }
+  if (profile.about.groupings.includes("title"))
+    items.push(element("li", "", element("span", "swatch title"), "Title"));
   byId("legend").replaceChildren(...items);
 }

@@ -182,8 +182,11 @@ export class TimelineView {
       x <= track.xOf(end) + slack;
     const imageWithin = (/** @type {number} */ slack) =>
       lane?.images.findLast(({ start, end }) => near(start, end, slack));
+    const title = lane?.images
+      .flatMap(({ titles }) => titles)
+      .findLast(({ start, end }) => near(start, end, 0) || x < track.left);
     const rename = lane?.renames.find(({ time }) => near(time, time, POINTER_SLACK));
-    return { x, row, lane, rename, image: imageWithin(0) ?? imageWithin(POINTER_SLACK) };
+    return { x, row, lane, rename, title, image: imageWithin(0) ?? imageWithin(POINTER_SLACK) };
   }
 
   /** @param {MouseEvent} event */
@@ -224,7 +227,7 @@ export class TimelineView {
 
   /** @param {MouseEvent} event */
   hover(event) {
-    const { row, lane, image, rename } = this.hit(event);
+    const { row, lane, image, rename, title } = this.hit(event);
     this.moveCursor(row);
     this.scroller.host.style.cursor = lane ? "pointer" : "";
     if (!lane || this.brush) return;
@@ -236,6 +239,7 @@ export class TimelineView {
         image.began_in_view || image.origin.startsWith("running") ? "" : ", outside the time shown";
       facts.push(["Began by", image.origin + unseen], ["Ran", spanText(this.about, image)]);
     }
+    if (title) facts.push(["Title", title.text]);
     if (rename) {
       const moment = formatTime(this.about, rename.time, this.about.slice_duration);
       const doubt = rename.doubtful ? " (it may have been an exec)" : "";

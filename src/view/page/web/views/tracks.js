@@ -18,6 +18,7 @@ export const LANE_INDENT = 14;
 const SHAPES = {
   exec: [[0, -5], [4.5, 0], [0, 5], [-4.5, 0]],
   rename: [[-4.5, -4], [4.5, -4], [0, 4]],
+  title: [[-1, -6], [1.5, -6], [1.5, 6], [-1, 6]],
   open: [[0, -2], [8, -2], [4, 3]],
   closed: [[2, -4], [7, 0], [2, 4]],
 };
@@ -116,8 +117,32 @@ export function drawActivity(context, track, palette, batches, { baseline, heigh
 }
 
 /**
- * A diamond for an exec, a triangle for a rename, with the new name after it if there is room. What
- * ran before an exec, and began before the time in view, has its name and no mark.
+ * What ran before an exec has its name even if it began before the time in view, and so has a title.
+ * @param {Track} track
+ * @param {Lane} lane
+ */
+function marksOf(track, { images, renames }) {
+  const titles = images.flatMap((image) => image.titles);
+  const marks = [
+    ...images
+      .filter(({ origin, began_in_view }) => began_in_view && origin.includes("exec"))
+      .map(({ start, name }) => ({ time: start, name, shape: "exec" })),
+    ...renames.map(({ time, to }) => ({ time, name: to, shape: "rename" })),
+    ...titles
+      .filter(({ start }) => start > track.start)
+      .map(({ start, text }) => ({ time: start, name: text, shape: "title" })),
+  ]
+    .filter(({ time }) => track.holds(time))
+    .sort((a, b) => a.time - b.time);
+  const holds = (/** @type {Life} */ { start, end }) => start <= track.start && end > track.start;
+  const name = titles.find(holds)?.text ?? images.slice(0, -1).find(holds)?.name;
+  if (name && marks[0]?.time !== track.start) marks.unshift({ time: track.start, name, shape: "" });
+  return marks;
+}
+
+/**
+ * A diamond for an exec, a triangle for a rename and a bar for a title, with the new name after it
+ * if there is room.
  * @param {CanvasRenderingContext2D} context
  * @param {Track} track
  * @param {Palette} palette
@@ -125,18 +150,7 @@ export function drawActivity(context, track, palette, batches, { baseline, heigh
  * @param {number} y
  */
 function drawMarks(context, track, palette, lane, y) {
-  const execs = lane.images.filter(
-    ({ origin, began_in_view }) => began_in_view && origin.includes("exec"),
-  );
-  const marks = [
-    ...execs.map(({ start, name }) => ({ time: start, name, shape: "exec" })),
-    ...lane.renames.map(({ time, to }) => ({ time, name: to, shape: "rename" })),
-  ]
-    .filter(({ time }) => track.holds(time))
-    .sort((a, b) => a.time - b.time);
-  const first = lane.images.find(({ start, end }) => start <= track.start && end > track.start);
-  if (first && first !== lane.images.at(-1) && marks[0]?.time !== track.start)
-    marks.unshift({ time: track.start, name: first.name, shape: "" });
+  const marks = marksOf(track, lane);
   marks.forEach(({ time, name, shape }, index) => {
     const x = track.xOf(time);
     context.beginPath();
