@@ -142,7 +142,8 @@ export async function lanes() {
   const { width } = await boxOf("#lane-tools");
   return found.map((row) => {
     const [first, ...rest] = row.filter(({ x }) => x < width);
-    const total = rest.length && /^\d[\d.,]*( \S+)?$/.test(rest.at(-1).text) && rest.at(-1).x > width - 80;
+    const total =
+      rest.length && /^\d[\d.,]*( \S+)?$/.test(rest.at(-1).text) && rest.at(-1).x > width - 80;
     return {
       name: first.text,
       total: total ? rest.pop().text : "0",
@@ -168,7 +169,11 @@ export const tooltipAt = async (part, depth) => (await frameAt(part, depth)).too
 /** Moves the pointer to a lane's name, or else to a part of the time in view. */
 export async function laneAt({ y }, part) {
   const left = (await boxOf("#lane-tools")).width;
-  return point("#lanes", (width) => (part === undefined ? 100 : left + (width - 6 - left) * part), y);
+  return point(
+    "#lanes",
+    (width) => (part === undefined ? 100 : left + (width - 6 - left) * part),
+    y,
+  );
 }
 
 /** Drags over a part of the whole run. */

@@ -1,5 +1,5 @@
 // Runs the built command and the workloads, in a folder that lasts as long as the tests of a file.
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
@@ -10,9 +10,14 @@ process.on("exit", () => rmSync(folder, { recursive: true }));
 
 const command = resolve(process.env.PERFLINE ?? join(root, "build/perfline"));
 
+const env = { ...process.env, HOME: folder, PERFLINE: command };
+const options = { cwd: folder, env, stdio: "pipe", timeout: 120000, maxBuffer: 1 << 28 };
+
+export function start(...words) {
+  return spawn(command, words, options);
+}
+
 export function run(program, ...words) {
-  const env = { ...process.env, HOME: folder, PERFLINE: command };
-  const options = { cwd: folder, env, stdio: "pipe", timeout: 120000, maxBuffer: 1 << 28 };
   return execFileSync(program, words, options).toString();
 }
 

@@ -1,7 +1,18 @@
 // The graph and the table, on stacks whose weights are known.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { click, fill, frameAt, frameLabels, names, open, page, rows, text, tooltipAt } from "./browser.js";
+import {
+  click,
+  fill,
+  frameAt,
+  frameLabels,
+  names,
+  open,
+  page,
+  rows,
+  text,
+  tooltipAt,
+} from "./browser.js";
 import { drawFolded, perfline, seeded } from "./commands.js";
 import { assertShows } from "./figures.js";
 
@@ -15,7 +26,10 @@ const small = drawFolded("small", {
 
 test("frames lie widest first, and a click zooms", async () => {
   await open(small);
-  assert.match(await tooltipAt(0.25, 2), /^parse .*This frame 500 · 50.00%.* own part 100 · 10.00%/);
+  assert.match(
+    await tooltipAt(0.25, 2),
+    /^parse .*This frame 500 · 50.00%.* own part 100 · 10.00%/,
+  );
   assert.match(await tooltipAt(0.9, 1), /^idle /);
   await (await frameAt(0.6, 2)).click();
   assert.match(await tooltipAt(0.05, 3), /^walk .*This frame 200 /);
@@ -80,7 +94,9 @@ test("names stay text", async () => {
 test("a long name keeps its method at any width, and is whole on request", async () => {
   const string = "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >";
   const whole = `storage::engine::Index<${Array(30).fill(string).join(", ")} >::lookup`;
-  await open(drawFolded("long", { [`a;${whole}`]: 75, [`b;${whole}`]: 13, [`c;${whole}`]: 7, d: 5 }));
+  await open(
+    drawFolded("long", { [`a;${whole}`]: 75, [`b;${whole}`]: 13, [`c;${whole}`]: 7, d: 5 }),
+  );
   const labels = (await frameLabels())[2].filter((label) => !/^\d/.test(label));
   assert.equal(labels[0], "storage::engine::Index<>::lookup");
   assert.match(labels[1], /^…(Index<>::)?lookup$/);

@@ -1,12 +1,31 @@
 // Links, the history, the keyboard's focus and the panes.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { back, boxOf, click, drag, fill, fragment, frameAt, frameLabels, open, page, press, text } from "./browser.js";
+import {
+  back,
+  boxOf,
+  click,
+  drag,
+  fill,
+  fragment,
+  frameAt,
+  frameLabels,
+  open,
+  page,
+  press,
+  text,
+} from "./browser.js";
 import { drawFolded } from "./commands.js";
 
 const chain = Array.from({ length: 120 }, (_, depth) => `level${depth}`).join(";");
-const callees = Array.from({ length: 25 }, (_, index) => [`main;one;a${index}`, `main;two;b${index}`]);
-const stacks = { [`main;${chain}`]: 400, ...Object.fromEntries(callees.flat().map((stack) => [stack, 4])) };
+const callees = Array.from({ length: 25 }, (_, index) => [
+  `main;one;a${index}`,
+  `main;two;b${index}`,
+]);
+const stacks = {
+  [`main;${chain}`]: 400,
+  ...Object.fromEntries(callees.flat().map((stack) => [stack, 4])),
+};
 const sample = drawFolded("tree", stacks);
 
 const focused = () => page.evaluate(() => document.activeElement.closest("[id]")?.id);
@@ -15,7 +34,9 @@ test("a link to a deep zoom shows its frame, also in a page that was made again"
   await open(sample, "search=level110");
   await press("]", "Enter", "d");
   const link = (await fragment()).replace(/&(search|match)=[^&]*/g, "");
-  const heavier = Object.fromEntries(Array.from({ length: 50 }, (_, n) => [`new${n};level${n}`, 9000]));
+  const heavier = Object.fromEntries(
+    Array.from({ length: 50 }, (_, n) => [`new${n};level${n}`, 9000]),
+  );
   for (const name of [sample, drawFolded("again", { ...heavier, ...stacks })]) {
     await open(name, link);
     assert.equal(await text("#chips"), "level110");
@@ -35,7 +56,10 @@ test("a link that makes no sense shows the whole profile, and says so", async ()
   for (const link of links) {
     await open(sample, link);
     assert.match(await text("#facts"), /^600 of/);
-    assert.equal(await text("#chips"), "lane not found span not found frame not found function not found");
+    assert.equal(
+      await text("#chips"),
+      "lane not found span not found frame not found function not found",
+    );
   }
 });
 
@@ -101,8 +125,10 @@ for (const [width, across, down] of [
   test(`at ${width} pixels all is in view, and the panes can be resized`, async () => {
     await open(sample, "search=level", width);
     await press("]");
-    const outside = await page.$$eval("header > *, nav > *, #finder > *, footer > *, main > *", (all) =>
-      all.filter((one) => one.getBoundingClientRect().right > innerWidth + 1).map(({ id }) => id),
+    const outside = await page.$$eval(
+      "header > *, nav > *, #finder > *, footer > *, main > *",
+      (all) =>
+        all.filter((one) => one.getBoundingClientRect().right > innerWidth + 1).map(({ id }) => id),
     );
     assert.deepEqual(outside, []);
     assert.ok((await boxOf("#flame")).width > 750);

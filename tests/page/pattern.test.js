@@ -9,7 +9,8 @@ const PIECES = String.raw`a b B : . \. \w \d [ab] [^a] [\]:] ( ( (?: ) ) | * + ?
 
 test("random expressions match what JavaScript's own do", () => {
   const random = seeded(7);
-  const pick = (items, most) => Array.from({ length: random(most) }, () => items[random(items.length)]).join("");
+  const pick = (items, most) =>
+    Array.from({ length: random(most) }, () => items[random(items.length)]).join("");
   let matches = 0;
   for (let round = 0; round < 6000; round++) {
     const source = pick(PIECES.split(" "), 8);

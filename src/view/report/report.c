@@ -15,7 +15,8 @@ bool report_has_perf_flags(const struct report_options *options)
 	return options->perf_table || options->sort.count || options->fields.count ||
 	       options->children != REPORT_DEFAULT || options->graph.given ||
 	       options->has_percent_limit || options->separator || options->show_samples ||
-	       options->show_period || options->relative || options->hide_unresolved ||
+	       options->show_period || options->hide_unresolved ||
+	       (options->relative && !report_shapes_summary(options)) ||
 	       options->quiet || options->branches;
 }
 

@@ -9,6 +9,7 @@ import { formatTimes, timesOf } from "./links.js";
 
 /** With one of these, `report` takes shares of more than what the page shows. */
 const NARROWING_FLAGS = ["comms", "pid", "tid", "dsos", "symbols", "hosts"];
+const COMMAND_ROWS = "30";
 
 /** @param {string} word */
 function shellWord(word) {
@@ -85,7 +86,11 @@ export function commandOf({ about, lanes, lane, slices, state: { spent, count } 
   const flags = { ...command.flags, ...chosen.flags, ...timeFlags(about, command, slices) };
   if (spent) flags["time-spent"] = spent;
   if (about.diff && count === "children") flags.children = null;
-  if (!about.diff && NARROWING_FLAGS.some((name) => name in flags)) flags.percentage = "relative";
+  if (!about.diff && NARROWING_FLAGS.some((name) => name in flags)) {
+    flags.percentage = "relative";
+    // By itself, that flag would ask for perf's table in place of the summary.
+    if (chosen.exact && !Object.keys(more).length) flags.limit = COMMAND_ROWS;
+  }
   const files = command.files.map((file) => (/^-./.test(file) ? `./${file}` : file));
   const words = [
     ...(about.diff ? ["diff", ...files] : ["report", "-i", ...files]),

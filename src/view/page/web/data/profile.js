@@ -86,7 +86,8 @@ function readFunctions({ functions, texts }) {
     short: short || name,
     scope,
     kind,
-    object: texts[object],
+    // Folded stacks tell of no files.
+    object: texts[object] === "[unknown]" ? "" : texts[object],
     inlined: (flags & FUNCTION_INLINED) > 0,
     hasRow: !(flags & FUNCTION_HAS_NO_ROW),
     file: texts[file],
