@@ -38,7 +38,7 @@ const sum = (numbers) => [...numbers].reduce((a, b) => a + b, 0);
 /** As the table shows a function: its name, and beside that what tells it from its namesakes. */
 function keyOf({ symbol, named, dso, inlined, kernel }) {
   if (!named && dso === "[unknown]") return "[unknown] ";
-  return `${symbol} ${inlined ? "inlined" : kernel ? "kernel" : dso.replace("[unknown]", "")}`;
+  return `${symbol} ${inlined ? "inlined in " : ""}${kernel ? "kernel" : dso.replace("[unknown]", "")}`;
 }
 
 /** The command's flags for the view, but for the lane. They come from the link, and not its line. */
@@ -64,7 +64,7 @@ async function checkTable(report, calls) {
   const table = await rows();
   table.forEach(([own, ownShare, share, name], index) => {
     const key = `${name} ${origins[index]}`;
-    // One function may be inlined in several files, and only the summary joins bare addresses.
+    // Only the summary joins bare addresses, and modules of the kernel may share a name.
     const count = calls.events[0].rows.filter((row) => keyOf(row) === key).length;
     if (count > 1) return;
     assertShows(own, self.get(key) ?? 0, `Self of ${key}`);
@@ -92,7 +92,7 @@ async function checkGraph(line, state, report) {
   const tooltip = await tooltipAt(0.001, 1);
   assertShows(tooltip.split("This frame ")[1], widest, tooltip);
   const named = [...sums].filter(([, weight]) => weight === widest).map(([key]) => key);
-  const nameIn = (key) => (group === "none" ? key.replace(/ \S*$/, "") : key);
+  const nameIn = (key) => (group === "none" ? key.replace(/( inlined in)? \S*$/, "") : key);
   assert.ok(
     named.some((key) => tooltip.startsWith(`${nameIn(key)} `)),
     `${tooltip} is none of ${named}`,
@@ -121,7 +121,8 @@ async function checkDetails(calls) {
   const details = await text("#details");
   // The command joins a function's inlined copies with its real one, and has a tree for each file.
   const [name] = details.split(" ");
-  if (calls.events[0]?.rows.filter(({ symbol }) => symbol === name).length !== 1) return;
+  const copies = calls.events[0]?.rows.filter(({ symbol }) => symbol === name) ?? [];
+  if (copies.length !== 1 || !details.startsWith(`${name} ${copies[0].dso} `)) return;
   for (const kind of ["Callers", "Callees"]) {
     const [event] = runShown(
       line.replace("--callers", `--${kind.toLowerCase()}`),

@@ -31,6 +31,15 @@ def test_picture_has_true_widths_and_keeps_names_as_text():
     assert float(found["bell\ufffd"].get("x")) == pytest.approx(12 + whole * 0.75, abs=1)
 
 
+def test_picture_keeps_the_method_of_a_long_name():
+    whole = f"storage::engine::Index<{', '.join(['std::vector<int>'] * 50)} >::lookup"
+    Path("stacks").write_text(f"a;{whole} 80\nb;{whole} 12\nc;{whole} 8\n")
+    perfline("flamegraph", "-i", "stacks", "-o", "out.svg")
+    groups = ElementTree.parse("out.svg").iter(f"{SVG}g")
+    labels = [g.find(f"{SVG}text").text for g in groups if whole in g.find(f"{SVG}title").text]
+    assert labels == ["storage::engine::Index<>::lookup", "\u2026Index<>::lookup", "\u2026lookup"]
+
+
 def test_page_needs_no_other_file():
     Path("stacks").write_text("main;</script><!-- 1\n")
     page = perfline("flamegraph", "-i", "stacks", "-o", "-").stdout

@@ -1,4 +1,5 @@
-/* The names that are drawn: short ones, and where each may be cut further without losing its method.
+/* The names that are drawn: short ones, and where each may be cut further without losing its
+ * method.
  */
 #include <ctype.h>
 
@@ -20,7 +21,7 @@ static const char *last_part(const char *name, const char *end)
 	return own;
 }
 
-/* In Java, Python and Go, whose closures end in ".func1" or in a number. */
+/* In Java, Python and Go, whose closures end in ".func1", ".2" or ".<lambda>". */
 static const char *last_member(const char *name)
 {
 	const char *end = name + MIN(diff_stable_length(name), strcspn(name, " @:[")), *own = name;
@@ -32,7 +33,7 @@ static const char *last_member(const char *name)
 			break;
 		if (name_starts(word, end, "func"))
 			word += strlen("func");
-		if (*at == '.' && !isdigit((unsigned char)*word))
+		if (*at == '.' && !isdigit((unsigned char)*word) && *word != '<')
 			own = at + 1;
 	}
 	return own;
@@ -40,7 +41,8 @@ static const char *last_member(const char *name)
 
 size_t names_scope_length(const char *name)
 {
-	const char *own = strstr(name, "::") ? last_part(name, name + strlen(name)) : last_member(name);
+	const char *own =
+		strstr(name, "::") ? last_part(name, name + strlen(name)) : last_member(name);
 
 	/* The page counts characters, and not bytes. */
 	for (const char *at = name; at < own; at++)

@@ -16,8 +16,8 @@ bool report_has_perf_flags(const struct report_options *options)
 	       options->children != REPORT_DEFAULT || options->graph.given ||
 	       options->has_percent_limit || options->separator || options->show_samples ||
 	       options->show_period || options->hide_unresolved ||
-	       (options->relative && !report_shapes_summary(options)) ||
-	       options->quiet || options->branches;
+	       (options->relative && !report_shapes_summary(options)) || options->quiet ||
+	       options->branches;
 }
 
 bool report_is_summary(const struct report_options *options)

@@ -129,3 +129,49 @@ TEST(nothing_to_draw_is_an_error)
 	assert_fails(page_write_html(&options, &page), ERROR_NOT_FOUND, "no samples");
 	assert_fails(page_write_svg(&options, &page), ERROR_NOT_FOUND, "no samples");
 }
+
+TEST(a_name_is_cut_before_its_method)
+{
+	static const char *const cases[][2] = {
+		{ "std::map<a::b, c>::", "find(d::e)" },
+		{ "<Map<> as Iterator>::", "fold (#5069eb59)" },
+		{ "app::", "run()::{lambda(...)#1}::operator()" },
+		{ "app::", "sort::{{closure}}" },
+		{ "Less<>::", "operator< <>" },
+		{ "ConcurrentHashMap.", "get" },
+		{ "index.(*Tree).", "Get.func1" },
+		{ "", "render.<locals>.<listcomp>" },
+		{ "", "step.isra.0.cold" },
+		{ "", "free@@GLIBC_2.2.5" },
+		{ "", "work (lib/job.py:3)" },
+	};
+	char name[64];
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		snprintf(name, sizeof(name), "%s%s", cases[i][0], cases[i][1]);
+		assert_string_equal(name + names_scope_length(name), cases[i][1]);
+	}
+}
+
+TEST(light_tasks_still_count_for_their_programs_and_processes)
+{
+	AUTO(profile) struct profile *profile = random_profile(FUNCTIONS, 200, 2000);
+	struct page_options options = { profile, .size_max = 50000 };
+	CLEANUP(drawing_deinit) struct drawing drawing = { 0 };
+	static const char *const programs[] = { "cc1", "as" };
+
+	vector_for_each(label, &profile->labels) {
+		label->task = (uint32_t)label->tid;
+		label->process = label->image = label->task % 4;
+		label->image_name = programs[label->process % 2];
+	}
+	assert_ok(drawing_init(&drawing, &options, drawing_limits_of(&options)));
+	assert_int_equal(drawing.omitted.sources, 150);
+	for (size_t i = 0; i < profile->labels.count; i++) {
+		const struct page_source *source =
+			&drawing.sources.items[drawing.runs->source_of_label[i]];
+
+		assert_int_equal(source->label.process, profile->labels.items[i].process);
+		assert_string_equal(source->label.image_name, profile->labels.items[i].image_name);
+	}
+}

@@ -88,7 +88,8 @@ function processLane(process, sources, images, program) {
       }),
     );
   const earlier = images.filter(
-    ({ name, origin }) => !suffix && name !== process.name && origin !== "fork",
+    ({ name, origin }) =>
+      !suffix && ![process.name, "[unknown]"].includes(name) && origin !== "fork",
   );
   const past = earlier.length
     ? `, after ${[...new Set(earlier.map(({ name }) => name))].join(", ")}`
@@ -173,7 +174,9 @@ export class Lanes {
     );
     const few = processes.length <= MOST_UNFOLDED;
     for (const lane of processes)
-      lane.open = few && processes.length * lane.children.length <= MOST_THREADS_SHOWN;
+      lane.open =
+        processes.length === 1 ||
+        (few && processes.length * lane.children.length <= MOST_THREADS_SHOWN);
     this.usualGroup = few ? "process" : "program";
     /** @type {Record<string, Lane[]>} By group. */
     this.top = { process: processes, program: programLanes(profile, byProcess) };

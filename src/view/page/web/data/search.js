@@ -48,6 +48,21 @@ export function matchFunctions(functions, query, isPattern) {
 }
 
 /**
+ * @param {Forest} forest
+ * @param {Uint8Array} matches
+ */
+function coveredSums({ parent, func, total, size }, matches) {
+  const sums = new Float64Array(SUMS);
+  const covered = new Uint8Array(size);
+  for (let node = 1; node < size; node++) {
+    const above = covered[parent[node]];
+    covered[node] = above | matches[func[node]];
+    if (covered[node] !== above) addSums(sums, 0, total, node);
+  }
+  return sums;
+}
+
+/**
  * The sums of all stacks that hold a match, each counted once. `bound` is "≥" if merged frames may
  * hide more, and they are then no less than any one function's.
  * @param {Forest} forest
@@ -55,13 +70,7 @@ export function matchFunctions(functions, query, isPattern) {
  * @param {Uint8Array} matches
  */
 export function matchedSums(forest, totals, matches) {
-  const { parent, func, total } = forest;
-  const sums = new Float64Array(SUMS);
-  const covered = new Uint8Array(forest.size);
-  for (let node = 1; node < forest.size; node++) {
-    covered[node] = covered[parent[node]] | matches[func[node]];
-    if (covered[node] > covered[parent[node]]) addSums(sums, 0, total, node);
-  }
+  const sums = coveredSums(forest, matches);
   const ids = [...matches.keys()].filter((id) => matches[id]);
   const hiding = ids.filter((id) => mayHide(forest, totals, id));
   for (const id of hiding) {

@@ -66,7 +66,7 @@ export function nameCell({ about, forest, palette }, id) {
     about.diff ? "" : swatch(palette.ofFunction(func)),
     scope ? element("span", "scope", element("bdi", "", short.slice(0, scope))) : "",
     element("span", "", short.slice(scope)),
-    element("small", "", inlined ? "inlined" : kind === "kernel" ? "kernel" : object),
+    element("small", "", (inlined ? "inlined in " : "") + (kind === "kernel" ? "kernel" : object)),
   );
   const cell = element("td", "", name);
   cell.title = func.name;

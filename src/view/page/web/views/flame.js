@@ -39,6 +39,8 @@ export class FlameView {
     /** Pixels for each unit of weight, and the weight that lies left of the canvas. */
     this.scale = 1;
     this.origin = 0;
+    /** The screen's pixels for each of ours. The browser is slow to tell it for each frame. */
+    this.density = 1;
 
     const { host, canvas } = this.scroller;
     canvas.addEventListener("mousemove", (event) => this.point(this.frameAt(event), event));
@@ -111,7 +113,7 @@ export class FlameView {
   edgesOf({ offset, sums }) {
     const snap = (/** @type {number} */ weight) => {
       const x = Math.max(0, Math.min(this.laidOutFor, (weight - this.origin) * this.scale));
-      return Math.round(x * devicePixelRatio) / devicePixelRatio;
+      return Math.round(x * this.density) / this.density;
     };
     return [snap(offset), snap(offset + sums[WIDTH])];
   }
@@ -129,6 +131,8 @@ export class FlameView {
       return;
     }
     this.aim(width);
+    this.density = devicePixelRatio;
+    context.font = `italic ${palette.font}`;
     const waiting = hatching(context, palette.waitingGround, palette.waitingStripe);
     const [first, end] = this.scroller.rowsInView(FRAME_HEIGHT, this.rows.length);
     for (const row of this.rows.slice(Math.max(this.scene.zoom.depth, first - 1), end)) {
@@ -148,7 +152,6 @@ export class FlameView {
     const { tree, palette } = this.scene;
     const children = tree.childrenOf(frame);
     const y = (frame.depth + 1) * FRAME_HEIGHT;
-    context.font = `italic ${palette.font}`;
     for (let first = 0, end = 0; first < children.length; first = ++end) {
       let weight = 0;
       while (children[end]?.sums[WIDTH] < this.least) weight += children[end++].sums[WIDTH];
@@ -156,9 +159,10 @@ export class FlameView {
       const [x, right] = this.edgesOf({ offset: children[first].offset, sums: [weight] });
       context.fillStyle = palette.line;
       context.fillRect(x, y, right - x > 3 ? right - x - 1 : right - x, FRAME_HEIGHT - 1);
+      if (right - x <= 70) continue;
       context.fillStyle = palette.muted;
       const text = formatPlural(end - first, "narrow frame");
-      if (right - x > 70) drawFitted(context, text, x + 5, y + FRAME_HEIGHT / 2, right - x - 9);
+      drawFitted(context, text, x + 5, y + FRAME_HEIGHT / 2, right - x - 9);
     }
   }
 
@@ -184,19 +188,22 @@ export class FlameView {
 
     context.globalAlpha = !faded ? 1 : matches ? 0.22 : 0.5;
     context.fillStyle = waited > 0.5 ? waiting : colour;
-    context.beginPath();
-    context.roundRect(x, y, width, height, width > 6 ? 2.5 : 0);
-    context.fill();
+    if (width > 6) {
+      context.beginPath();
+      context.roundRect(x, y, width, height, 2.5);
+      context.fill();
+    } else context.fillRect(x, y, width, height);
     if (waited) {
       // The lesser of running and waiting is a strip along the bottom, as long as its share.
       context.fillStyle = waited > 0.5 ? colour : palette.waiting;
       context.fillRect(x, y + height - 3, width * Math.min(waited, 1 - waited), 3);
     }
-    const plain =
-      about.diff || faded || waited > 0.5 || func.kind === "group" || func.kind === "merged";
-    context.fillStyle = plain ? palette.text : palette.ink;
-    context.globalAlpha = faded ? 0.6 : 1;
-    if (width > 26) this.paintLabel(context, frame, x + 5, y + height / 2 + 0.5, width - 9);
+    if (width > 26) {
+      context.fillStyle =
+        about.diff || faded || waited > 0.5 || !isCode(func) ? palette.text : palette.ink;
+      context.globalAlpha = faded ? 0.6 : 1;
+      this.paintLabel(context, frame, x + 5, y + height / 2 + 0.5, width - 9);
+    }
     if (frame === this.cursor || (frame.func === chosen && width > 2)) {
       context.globalAlpha = 1;
       context.strokeStyle = palette.text;
@@ -204,6 +211,7 @@ export class FlameView {
       context.strokeRect(x + 0.5, y + 0.5, Math.max(0, width - 1), height - 1);
     }
     if (frame === match) {
+      context.globalAlpha = 1;
       context.strokeStyle = palette.accent;
       context.lineWidth = 3;
       context.strokeRect(x + 1, y + 1, width - 2, height - 2);
