@@ -6,3 +6,4 @@ bench: all
 	$(PYTHON) -B bench/scale.py $(BUILD)/perfline $(BUILD)/bench
 	python3 -B bench/pieces.py $(BUILD)/perfline $(BUILD)/bench
 	python3 -B bench/page.py $(BUILD)/perfline $(BUILD)/bench
+	python3 -B bench/hangs.py $(BUILD)/perfline $(BUILD)/bench

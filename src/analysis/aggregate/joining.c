@@ -120,7 +120,8 @@ static int compare_labels(const void *left, const void *right)
 	int order = strcmp(a->name, b->name) ?: strcmp(a->title ?: "", b->title ?: "");
 
 	order = order ?: strcmp(a->core_type ?: "", b->core_type ?: "");
-	return order ?: strcmp(a->trace ?: "", b->trace ?: "");
+	order = order ?: strcmp(a->trace ?: "", b->trace ?: "");
+	return order ?: strcmp(a->waker ?: "", b->waker ?: "");
 }
 
 static struct error *merge_labels(struct joiner *joiner)

@@ -98,6 +98,7 @@ struct profile_label tally_label_for_profile(const struct tally_plan *plan,
 	result.core_type = label->core_type;
 	result.trace = label->trace;
 	result.title = label->title;
+	result.waker = label->waker;
 	result.cpu = label->cpu;
 	result.slice = label->slice;
 	if (!label->task)
@@ -175,13 +176,14 @@ static struct error *find_label(struct tally *tally, const struct resolved_sampl
 		     label->event != event || label->core_type != core_type ||
 		     label->activity != weight->activity || label->cpu != cpu ||
 		     label->trace != trace || label->slice != slice ||
-		     label->title != moment->title)) {
+		     label->title != moment->title || label->waker != weight->waker)) {
 		*label = (struct tally_label){ .task_bits = 0,
 					       .image_bits = 0,
 					       .name_bits = 0,
 					       .core_type_bits = 0,
 					       .trace_bits = 0,
 					       .title_bits = 0,
+					       .waker_bits = 0,
 					       origin->pid,
 					       origin->tid,
 					       event,
@@ -194,6 +196,7 @@ static struct error *find_label(struct tally *tally, const struct resolved_sampl
 		label->core_type = core_type;
 		label->trace = trace;
 		label->title = moment->title;
+		label->waker = weight->waker;
 		TRY(add_label(tally, cached));
 	}
 	*id = cached->id;

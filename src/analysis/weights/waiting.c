@@ -39,6 +39,7 @@ struct ledger {
 	uint64_t start_time;
 	uint64_t end_time;
 	size_t next_piece;
+	bool is_ending; /* that run */
 };
 
 static bool is_software(const struct event *event, enum wire_software_event config)
@@ -79,6 +80,7 @@ struct error *waiting_plan(const struct analysis *analysis, enum time_spent time
 		.end_time = part.end_time ? part.end_time : recording->totals.last_time,
 		.attached = part.traits & RECORDER_ATTACHED,
 		.lacks_stacks = !has_switch_samples,
+		.lacks_privilege = part.traits & RECORDER_NO_WAIT_STACKS,
 	};
 	*wanted = time_spent == TIME_SPENT_WAITING || time_spent == TIME_SPENT_WALL;
 	if (*wanted && !(has_switches && recording->has_timestamps))
@@ -135,6 +137,7 @@ static struct error *advance(struct ledger *ledger, struct thread *thread, uint6
 								    : ACTIVITY_RUNNABLE,
 			.weight = elapsed,
 			.samples = 1,
+			.is_open = ledger->is_ending,
 		};
 
 		TRY(emit(ledger, thread, &thread->switch_sample, wait));
@@ -261,6 +264,20 @@ static struct thread *thread_of(struct ledger *ledger, const struct origin *orig
 	return thread;
 }
 
+/* It was read during the wait, whose stack it is unless the kernel gave one. */
+static struct error *take_still(struct ledger *ledger, struct thread *thread,
+				const struct raw_record *raw, uint64_t time)
+{
+	if (thread->state == THREAD_UNSEEN) {
+		begin(ledger, thread, true);
+		if (birth_was_lost(ledger, thread->task))
+			thread->since = time;
+	}
+	return thread->state == THREAD_BLOCKED && !thread->switch_sample.raw.size
+		       ? keep(&thread->switch_sample, raw)
+		       : NULL;
+}
+
 static struct error *take_sample(struct ledger *ledger, const struct raw_record *raw)
 {
 	struct sample sample;
@@ -276,6 +293,8 @@ static struct error *take_sample(struct ledger *ledger, const struct raw_record 
 
 	if (!thread)
 		return NULL;
+	if (sample.misc & WIRE_MISC_STILL)
+		return take_still(ledger, thread, raw, sample.origin.time);
 	TRY(see_running(ledger, thread, sample.origin.time, false));
 	if (event_samples_switches(event))
 		return keep(&thread->switch_sample, raw);
@@ -326,6 +345,7 @@ static struct error *begin_run(struct ledger *ledger)
 	const struct recording *recording = ledger->analysis->recording;
 	struct raw_record raw;
 
+	ledger->is_ending = false;
 	ledger->start_time = ledger->plan->start_time;
 	ledger->end_time = ledger->plan->end_time;
 	if (!recording->pieces.count)
@@ -348,6 +368,7 @@ static struct error *begin_run(struct ledger *ledger)
 
 static struct error *end_run(struct ledger *ledger)
 {
+	ledger->is_ending = true;
 	for (struct thread *thread = ledger->threads; thread < ledger->threads + ledger->task_count;
 	     thread++) {
 		const struct task *task = thread->task;

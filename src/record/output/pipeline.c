@@ -16,6 +16,15 @@ static struct error *append_to_file(void *context, const void *records, size_t s
 	return writer_append(context, records, size);
 }
 
+static bool is_stored(const struct pipeline *pipeline, const struct raw_record *sample)
+{
+	const struct plan *plan = pipeline->plan;
+	struct origin origin;
+
+	return !plan->waking.waking_id || !origin_decode(pipeline->schema, sample, &origin) ||
+	       planned_is_stored(&plan->events.items[origin.event->index]);
+}
+
 static void take_census(struct pipeline *pipeline, const void *records, size_t size)
 {
 	struct record_walk walk = { records, (const uint8_t *)records + size, 1 };
@@ -26,7 +35,7 @@ static void take_census(struct pipeline *pipeline, const void *records, size_t s
 	while (record_walk_next(&walk, &raw)) {
 		bool is_loss = raw.type == WIRE_RECORD_LOST || raw.type == WIRE_RECORD_LOST_SAMPLES;
 
-		samples += raw.type == WIRE_RECORD_SAMPLE;
+		samples += raw.type == WIRE_RECORD_SAMPLE && is_stored(pipeline, &raw);
 		if (raw.type == WIRE_RECORD_THROTTLE)
 			pipeline->throttles++;
 		if (is_loss && record_decode(pipeline->schema, &raw, &record))
@@ -118,6 +127,10 @@ static struct error *take_batch(struct pipeline *pipeline, struct batch *taken)
 	if (batch->size && pipeline->duplicates.schema)
 		TRY(duplicates_remove(&pipeline->duplicates, batch));
 	take_census(pipeline, batch->bytes, batch->size);
+	if (batch->still_size) {
+		pipeline->samples++;
+		TRY(live_stage_push_still(pipeline->stage, (const struct still *)batch->bytes));
+	}
 	if (batch->size) {
 		struct live_block block = { batch->bytes, batch->size, free };
 
@@ -175,6 +188,8 @@ struct error *pipeline_open(struct pipeline *pipeline, const struct pipeline_opt
 		.drops_strays = options->in_own_cgroup,
 		.runtimes = wishes->no_runtime_frames ? NULL : known_runtimes,
 		.python_source = options->python_source,
+		.unstored_events =
+			(uint32_t)options->plan->events.count - plan_stored_events(options->plan),
 	};
 
 	pipeline->schema = options->kernel_schema;
@@ -182,7 +197,8 @@ struct error *pipeline_open(struct pipeline *pipeline, const struct pipeline_opt
 	TRY_ALLOC(vector_append(&pipeline->watched, options->watched->items,
 				options->watched->count));
 	if (options->may_duplicate)
-		pipeline->duplicates.schema = pipeline->schema;
+		pipeline->duplicates =
+			(struct duplicates){ pipeline->schema, live.unstored_events };
 	if (options->plan->scope->kind == SCOPE_CGROUPS)
 		pipeline->migrations = (struct migrations){ options->plan, pipeline->schema };
 	TRY(live_stage_create(&live, &pipeline->stage));
@@ -196,8 +212,17 @@ struct error *pipeline_open(struct pipeline *pipeline, const struct pipeline_opt
 	if (!pipeline->pieces)
 		TRY(accounts_attach(&pipeline->accounts, options->counters, options->command,
 				    pipeline->stage));
+	pipeline->blocked.plan = options->plan;
+	pipeline->blocked.sleepers = options->sleepers;
+	pipeline->blocked.encoder = &pipeline->encoder;
+	TRY(blocked_watch_attach(&pipeline->blocked, pipeline->stage));
 	if (wishes->consumer)
 		TRY(live_stage_add_consumer(pipeline->stage, wishes->consumer));
+	if (wishes->off_cpu && (pipeline->pieces || destination->fd >= 0)) {
+		pipeline->wakeups = (struct wakeup_writer){ options->plan, &pipeline->rescan.gaps,
+							    &pipeline->encoder, pipeline->stage };
+		TRY(wakeup_writer_attach(&pipeline->wakeups));
+	}
 	pipeline->last_sync = clock_read(CLOCK_MONOTONIC);
 	if (pipeline->pieces)
 		return piece_writer_open(
@@ -253,6 +278,7 @@ struct error *pipeline_finish(struct pipeline *pipeline, struct recording_header
 	TRY(live_stage_finish(pipeline->stage));
 	pipeline->samples -= live_stage_take_strays(pipeline->stage);
 	TRY_ALLOC(live_stage_add_notices(pipeline->stage, notices));
+	TRY_ALLOC(notices_add_all(notices, &pipeline->blocked.notices));
 	if (pipeline->pieces) {
 		TRY(piece_writer_finish(pipeline->pieces, header, notices));
 		pipeline->written_bytes = piece_writer_written_bytes(pipeline->pieces);
@@ -279,9 +305,11 @@ void pipeline_deinit(struct pipeline *pipeline)
 	if (pipeline->writer)
 		writer_destroy(TAKE(pipeline->writer));
 	vector_deinit(&pipeline->watched);
+	wakeup_writer_deinit(&pipeline->wakeups);
 	duplicates_deinit(&pipeline->duplicates);
 	migrations_deinit(&pipeline->migrations);
 	rescan_deinit(&pipeline->rescan);
+	blocked_watch_deinit(&pipeline->blocked);
 	accounts_deinit(&pipeline->accounts);
 	output_deinit(&pipeline->missed_part);
 }

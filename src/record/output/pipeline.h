@@ -3,11 +3,13 @@
 #pragma once
 
 #include "format/write/writer.h"
+#include "record/blocked/watch.h"
 #include "record/helper_thread.h"
 #include "record/output/accounts.h"
 #include "record/output/destination.h"
 #include "record/output/encoder.h"
 #include "record/output/pieces/pieces.h"
+#include "record/output/wakeups.h"
 #include "record/source/duplicates.h"
 #include "record/target/migrations.h"
 #include "record/target/rescan.h"
@@ -24,6 +26,7 @@ struct pipeline_options {
 	struct counters *counters;
 	pid_t command;
 	struct python_source *python_source; /* may be NULL */
+	struct sleepers *sleepers; /* likewise */
 };
 
 /* All zeros is one that has not started. It must not move afterwards. */
@@ -37,10 +40,12 @@ struct pipeline {
 	int sync_fd; /* of the writer, or -1 for a stream */
 	struct syncer syncer;
 	struct record_encoder encoder; /* feeds the writer */
+	struct wakeup_writer wakeups; /* unused without a plan */
 	struct duplicates duplicates; /* unused without a schema */
 	struct migrations migrations; /* likewise */
 	struct rescan rescan;
 	struct accounts accounts;
+	struct blocked_watch blocked;
 	enum missed_cause missed_cause;
 	struct output missed_part;
 	const struct plan *plan;
