@@ -50,9 +50,14 @@ static struct error *write_svg(void *options, struct output *output)
 	return page_write_svg(options, output);
 }
 
+bool picture_is_page(const char *path)
+{
+	return !has_ending(path, ".svg");
+}
+
 struct error *picture_write(const char *path, struct page_options *options)
 {
-	TRY(console_write_file(path, has_ending(path, ".svg") ? write_svg : write_html, options));
+	TRY(console_write_file(path, picture_is_page(path) ? write_html : write_svg, options));
 	if (strcmp(path, "-") != 0)
 		console_notice(NULL, "wrote %s; open it in a browser", path);
 	return NULL;

@@ -7,7 +7,9 @@
 /* Refuses a `path` that is the file `input` (which may be NULL) or any recording, or whose ending
  * promises another format. */
 MUST_USE struct error *picture_check_path(const char *path, const char *input);
-/* A picture if `path` ends in .svg, and else a page. "-" is standard output. */
+/* It is, unless it ends in .svg. */
+bool picture_is_page(const char *path);
+/* A page or a still picture. "-" is standard output. */
 MUST_USE struct error *picture_write(const char *path, struct page_options *options);
 
 /* Adds the flags of a reader that are set, but for its file and its threads. The command points

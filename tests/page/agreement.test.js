@@ -103,7 +103,8 @@ async function checkLanes(tasks) {
   const byProgram = (await page.$eval("#laneGroup", (menu) => menu.value)) === "program";
   let program = "";
   for (const { name, detail, total } of await lanes()) {
-    if (name === "No lane here") continue;
+    // The row that names the program of some threads may have scrolled away.
+    if (name === "No lane here" || (byProgram && !program && detail.startsWith("tid"))) continue;
     const [, kind, id] = /^(pid|tid) (\d+)/.exec(detail) ?? [];
     if (byProgram && kind !== "tid") program = name;
     const key = kind

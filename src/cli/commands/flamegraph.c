@@ -96,6 +96,13 @@ static struct error *draw(const struct flamegraph_settings *settings, bool is_fi
 	struct page_command command = { .is_file_removed = is_file_removed };
 
 	TRY(input_init(&input, &settings->input, &wanted));
+	/* The list points into the input. */
+	CLEANUP(wait_list_deinit) struct wait_list waits = { 0 };
+	bool has_stalls = input.analysis && input.profile->has_waits &&
+			  filter->time_spent != TIME_SPENT_CPU && picture_is_page(settings->output);
+
+	if (has_stalls)
+		TRY(wait_list_init(&waits, input.analysis, &(struct wait_options){ *filter }));
 	write_title(&input, settings->input.path, &title);
 	TRY_ALLOC(output_text(&title));
 	TRY(describe_command(settings, input.analysis, &command));
@@ -106,6 +113,7 @@ static struct error *draw(const struct flamegraph_settings *settings, bool is_fi
 				   !filter->times && !settings->input.since &&
 				   !settings->input.until,
 		.clock = input.analysis ? &input.analysis->recording->header.clock : NULL,
+		.waits = has_stalls ? &waits : NULL,
 		.command = &command,
 		.title = settings->title ?: output_text(&title),
 		.group_by = settings->group_by,

@@ -178,6 +178,7 @@ struct error *description_write(struct drawing *drawing, struct output *output)
 	TRY(functions_write(drawing, &texts, &json));
 	TRY(write_sources(drawing, &texts, &json));
 	TRY(lanes_write(drawing, &json));
+	TRY(stalls_write(drawing, &json));
 	TRY(write_notes(drawing, &json));
 	json_begin_array(&json, "texts");
 	vector_for_each(text, &texts.keys)

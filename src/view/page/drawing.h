@@ -83,6 +83,7 @@ struct omissions {
 	size_t long_names;
 	size_t processes;
 	size_t marks;
+	size_t stalls;
 };
 
 struct drawing {
@@ -151,6 +152,7 @@ MUST_USE struct error *description_write(struct drawing *drawing, struct output 
 MUST_USE struct error *functions_write(struct drawing *drawing, struct interner *texts,
 				       struct json *json);
 MUST_USE struct error *lanes_write(struct drawing *drawing, struct json *json);
+MUST_USE struct error *stalls_write(struct drawing *drawing, struct json *json);
 MUST_USE struct error *cells_write(const struct drawing *drawing, struct output *output);
 
 /* notes.c: the doubts of the profiles, and all that was left out of the drawing so far. */

@@ -49,6 +49,7 @@ struct error *notes_gather(const struct drawing *drawing, struct notices *notes)
 		{ omitted->whole_names, "of the lighter functions have only their short names" },
 		{ omitted->long_names, "very long names are cut short" },
 		{ omitted->processes, "processes have no lane" },
+		{ omitted->stalls, "stalls have no mark; `perfline waits` lists them all" },
 		{ omitted->marks, "execs, renames and titles have no mark" },
 	};
 	uint64_t slice = drawing->runs->profile->slice_duration << drawing->limits.slice_shift;
@@ -58,6 +59,9 @@ struct error *notes_gather(const struct drawing *drawing, struct notices *notes)
 
 		TRY(add_run_notes(run, drawing->options->diff ? side : "", notes));
 	}
+	if (drawing->options->waits)
+		vector_for_each(notice, &drawing->options->waits->notices.list)
+			TRY_ALLOC(notices_add(notes, notice->remedy, "%s.", notice->message));
 	for (size_t i = 0; i < ARRAY_SIZE(omissions); i++)
 		if (omissions[i].count)
 			TRY_ALLOC(notices_add(notes, NULL, "To keep this small, %zu %s.",

@@ -1,6 +1,7 @@
 /* A flame graph of a profile or of a diff: as one page that needs nothing else, or as a picture. */
 #pragma once
 
+#include "analysis/weights/waits/list.h"
 #include "base/output.h"
 #include "format/recording.h"
 #include "format/wall_clock.h"
@@ -33,6 +34,7 @@ struct page_options {
 	const struct diff *diff;
 	const struct timeline *timeline; /* that `profile` came from; may be NULL */
 	const struct wall_clock *clock; /* likewise */
+	const struct wait_list *waits; /* likewise */
 	const struct page_command *command; /* likewise */
 	/* Tasks that began in the recording get a lane even without samples. */
 	bool unsampled_tasks;

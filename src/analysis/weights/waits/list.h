@@ -75,6 +75,12 @@ static inline uint64_t wait_end(const struct wait *wait)
 	return wait->start + wait->duration;
 }
 
+/* What a view marks: a wait that is not idle, and long enough to be seen. */
+static inline bool wait_is_stall(const struct wait *wait)
+{
+	return !wait->is_idle && wait->duration >= NS_PER_MS;
+}
+
 /* The function at the call site of any of the list's stacks. */
 static inline const struct profile_function *wait_list_site(const struct wait_list *list,
 							    const struct profile_row *row)

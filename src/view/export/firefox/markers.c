@@ -1,7 +1,5 @@
-/* A marker for each stall: a wait that is not idle, and long enough to be seen. */
+/* A marker for each stall. */
 #include "view/export/firefox/firefox.h"
-
-#define LEAST_STALL NS_PER_MS
 
 enum {
 	PHASE_INTERVAL = 1
@@ -63,8 +61,7 @@ static struct error *find_stalls(const struct firefox_track *track, struct stall
 		const struct wait *wait = &list->waits.items[index];
 
 		if (label->activity != ACTIVITY_RUNNING && index < list->waits.count &&
-		    wait->task == label->task && wait->start <= sample->time && !wait->is_idle &&
-		    wait->duration >= LEAST_STALL)
+		    wait->task == label->task && wait->start <= sample->time && wait_is_stall(wait))
 			TRY_ALLOC(vector_push(markers, (struct stall_marker){ sample, wait }));
 	}
 	return NULL;

@@ -42,7 +42,7 @@ class App {
   render() {
     const scene = (this.scene = this.stage.sceneOf(this.steps.state));
     const { shown, update } = this;
-    const { state, totals, matches, palette, chosen, match, problem } = scene;
+    const { state, totals, matches, palette, chosen, stall, match, problem } = scene;
     keepingFocus(() => {
       showControls(scene);
       this.flame.show(scene);
@@ -54,7 +54,7 @@ class App {
       shown.get("table", [totals, matches, palette, state.sort, state.count], () =>
         this.table.show(scene),
       );
-      shown.get("details", [totals, palette, chosen], () => showDetails(scene, update));
+      shown.get("details", [totals, palette, chosen, stall], () => showDetails(scene, update));
       this.table.mark(chosen);
       showChips(scene, update);
     });

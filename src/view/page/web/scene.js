@@ -4,6 +4,7 @@ import { FrameTree } from "./data/frames.js";
 import { Lanes } from "./data/lanes.js";
 import { FunctionKeys, parseSpan } from "./data/links.js";
 import { matchFunctions, matchingFrames } from "./data/search.js";
+import { Stalls } from "./data/stalls.js";
 import { functionTotals } from "./data/statistics.js";
 import { Palette } from "./widgets/palette.js";
 
@@ -45,6 +46,7 @@ export class Stage {
   constructor(profile) {
     this.profile = profile;
     this.lanes = new Lanes(profile);
+    this.stalls = new Stalls(profile.about, this.lanes);
     this.hasBothTimes = new Set(profile.sources.map(({ waiting }) => waiting)).size > 1;
     this.systemIsDark = matchMedia("(prefers-color-scheme: dark)");
     this.cache = new Cache();
@@ -74,7 +76,7 @@ export class Stage {
 
   /** @param {State} given */
   sceneOf(given) {
-    const { profile, lanes, cache } = this;
+    const { profile, lanes, stalls, cache } = this;
     const { about } = profile;
     const state = this.settle(given);
     const { group, spent, side, search, regex } = state;
@@ -103,6 +105,7 @@ export class Stage {
       cache.get("frames", [tree, matches], () => (matches ? matchingFrames(tree, matches) : []));
     const zoom = keys.follow(tree, state.zoom);
     const chosen = keys.functionOf(state.function);
+    const stall = cache.get("stall", [state.stall], () => stalls.find(state.stall));
     const palette = cache.get("palette", [state.theme], () => new Palette(state.theme));
     return {
       about,
@@ -122,6 +125,8 @@ export class Stage {
       findFrames,
       match: state.match ? (findFrames()[Number(state.match) - 1] ?? null) : null,
       chosen,
+      stalls,
+      stall,
       palette,
       /** What the state names, and the profile lacks. */
       missing: {
@@ -129,6 +134,7 @@ export class Stage {
         span: state.span !== "" && !span,
         zoom: zoom.depth < (state.zoom ? state.zoom.split(".").length : 0),
         function: state.function !== "" && chosen < 0,
+        stall: state.stall !== "" && !stall,
       },
     };
   }

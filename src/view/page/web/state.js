@@ -26,6 +26,8 @@ const DEFAULT_STATE = {
   match: "",
   /** The chosen function's key. */
   function: "",
+  /** The chosen stall, in place of a function. See stalls.js. */
+  stall: "",
   /** A column's key, after "-" if reversed. */
   sort: "",
   /** "process" or "program". Empty goes by the number of processes. */
@@ -80,7 +82,9 @@ export class Steps {
     const keys = Object.keys(change);
     const old = fragmentOf(this.state);
     const lost = keys.some((key) => MATCH_INPUTS.includes(key)) ? { match: "" } : {};
-    this.state = { ...this.state, ...lost, ...change };
+    // The details show one thing at a time.
+    const replaced = change.function || change.stall ? { function: "", stall: "" } : {};
+    this.state = { ...this.state, ...lost, ...replaced, ...change };
     const fragment = fragmentOf(this.state);
     if (fragment === old) return;
     try {

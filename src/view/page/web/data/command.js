@@ -4,6 +4,7 @@ import { formatTimes, timesOf } from "./links.js";
 /** @import { Scene } from "../scene.js" */
 /** @import { Lane, Lanes } from "./lanes.js" */
 /** @import { Command, Description, Source } from "./profile.js" */
+/** @import { Stall } from "./stalls.js" */
 
 /** @typedef {Record<string, string | null>} Flags */
 
@@ -73,6 +74,25 @@ function timeFlags(about, command, slices) {
 }
 
 /**
+ * @param {Command} command
+ * @param {string[]} start The words before the files.
+ * @param {Flags} flags
+ * @param {string} remark
+ */
+function commandText({ files, is_file_removed }, start, flags, remark) {
+  const words = [
+    ...start,
+    ...files.map((file) => (/^-./.test(file) ? `./${file}` : file)),
+    ...Object.entries(flags).flatMap(([name, value]) => [`--${name}`, value ?? []].flat()),
+  ];
+  const removal = is_file_removed ? "The recording was not kept: --save FILE keeps one." : "";
+  return {
+    line: `perfline ${words.map(shellWord).join(" ")}`,
+    remark: `${removal} ${remark}`.trim(),
+  };
+}
+
+/**
  * @param {Scene} scene
  * @param {Flags} [more] What to ask about the view.
  * @returns {{line: string, remark: string} | null} Null if the page was made by no command.
@@ -91,16 +111,30 @@ export function commandOf({ about, lanes, lane, slices, state: { spent, count } 
     // By itself, that flag would ask for perf's table in place of the summary.
     if (chosen.exact && !Object.keys(more).length) flags.limit = COMMAND_ROWS;
   }
-  const files = command.files.map((file) => (/^-./.test(file) ? `./${file}` : file));
-  const words = [
-    ...(about.diff ? ["diff", ...files] : ["report", "-i", ...files]),
-    ...Object.entries({ ...flags, ...more }).flatMap(([name, value]) =>
-      [`--${name}`, value ?? []].flat(),
-    ),
-  ];
-  const remarks = [
-    command.is_file_removed ? "The recording was not kept: --save FILE keeps one." : "",
-    chosen.exact ? "" : `No filter picks this lane alone: read the rows of ${lane?.name}.`,
-  ];
-  return { line: `perfline ${words.map(shellWord).join(" ")}`, remark: remarks.join(" ").trim() };
+  const remark = chosen.exact
+    ? ""
+    : `No filter picks this lane alone: read the rows of ${lane?.name}.`;
+  return commandText(
+    command,
+    about.diff ? ["diff"] : ["report", "-i"],
+    { ...flags, ...more },
+    remark,
+  );
+}
+
+/**
+ * The command that shows one stall, with what its waker did meanwhile.
+ * @param {Scene} scene
+ * @param {Stall} stall
+ */
+export function stallCommand({ about, lanes }, { task, start, end }) {
+  if (!about.command) return null;
+  const within =
+    BigInt(about.start) +
+    BigInt(Math.floor((Math.max(0, start) + Math.min(end, about.duration)) / 2));
+  const tid = String(lanes.tasks.get(task)?.tid);
+  /** @type {Flags} */
+  const flags = { ...about.command.flags, tid, time: formatTimes([within, within]), chain: "1" };
+  delete flags["no-inline"];
+  return commandText(about.command, ["waits", "-i"], flags, "");
 }

@@ -2,6 +2,7 @@
 import { readStacks } from "./stacks.js";
 
 /** @import { Stacks } from "./stacks.js" */
+/** @import { StallTables } from "./stalls.js" */
 
 /**
  * @typedef {"user" | "kernel" | "jit" | "python" | "java" | "javascript" | "unnamed" | "group"
@@ -63,6 +64,7 @@ import { readStacks } from "./stacks.js";
  * @property {Command | null} command
  * @property {{text: string, remedy: string | null}[]} notes
  * @property {Process[]} processes
+ * @property {StallTables | null} stalls
  * @property {string[]} texts What the numbers in `functions` and `sources` stand for.
  * @property {[string, string, number, Kind, number, number, number, number | number[],
  *   ...number[]][]} functions

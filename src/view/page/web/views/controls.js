@@ -1,6 +1,7 @@
 // The toolbars and the keys that work anywhere.
 import { byId, definitions } from "../widgets/dom.js";
 import { stepToMatch } from "./matched.js";
+import { stepToStall } from "./stall.js";
 
 /** @import { Scene } from "../scene.js" */
 /** @import { State, Update } from "../state.js" */
@@ -21,7 +22,15 @@ const FIELDS = /** @type {const} */ ([
 ]);
 
 /** Escape clears the first of these that is set. */
-const ESCAPES = /** @type {const} */ (["zoom", "function", "search", "span", "lane", "laneSearch"]);
+const ESCAPES = /** @type {const} */ ([
+  "stall",
+  "zoom",
+  "function",
+  "search",
+  "span",
+  "lane",
+  "laneSearch",
+]);
 
 /** @param {string} id */
 function field(id) {
@@ -64,6 +73,8 @@ function keysOf(app) {
       () => stepToMatch(app.scene, app.update, -1),
       "previous",
     ],
+    s: ["The next stall, from the longest", () => stepToStall(app.scene, app.update, 1)],
+    S: ["The previous stall", () => stepToStall(app.scene, app.update, -1)],
     l: ["Search the lanes", select("laneSearch")],
     i: ["Invert the graph", invert],
     c: ["Copy the command for this view", () => byId("command").querySelector("button")?.click()],

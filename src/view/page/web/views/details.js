@@ -1,4 +1,4 @@
-// The chosen function: its figures, callers, callees and hottest lines.
+// The pane of details: for a function its figures, callers, callees and hottest lines, or a stall.
 import { commandOf } from "../data/command.js";
 import { SUMS, WIDTH, hasWeight, sumsAt } from "../data/forest.js";
 import { isCode } from "../data/profile.js";
@@ -6,6 +6,7 @@ import { mayHide, neighboursOf } from "../data/statistics.js";
 import { byId, commandLine, element } from "../widgets/dom.js";
 import { amountCell, changeCell, functionRow, nameCell, shareCell } from "./cells.js";
 import { describeFunction, functionFacts } from "./describe.js";
+import { stallSections } from "./stall.js";
 
 /** @import { Description, Func } from "../data/profile.js" */
 /** @import { Scene } from "../scene.js" */
@@ -75,32 +76,46 @@ function commandSection(scene) {
  * @param {Scene} scene
  * @param {Update} update
  */
-export function showDetails(scene, update) {
+function functionSections(scene, update) {
   const { about, forest, chosen } = scene;
-  const host = byId("details");
-  host.hidden = byId("details-grip").hidden = chosen < 0 || !isCode(forest.functions[chosen]);
-  const isOther = host.dataset.function !== String(chosen);
-  host.dataset.function = String(chosen);
-  if (host.hidden) return;
   const func = forest.functions[chosen];
   const { callers, callees } = neighboursOf(forest, chosen);
-  const close = element("button", "plain", "×");
-  close.ariaLabel = close.dataset.key = "Close";
-  close.addEventListener("click", () => update({ function: "" }));
   const whole = element(
     "details",
     "",
     element("summary", "", "Whole name"),
     element("code", "", func.name),
   );
-  host.replaceChildren(
+  return [
     describeFunction(func, [], functionFacts(scene, chosen)),
-    close,
     ...(func.name === func.short ? [] : [whole]),
     ...neighbourSection("Callers", callers, scene, update),
     ...neighbourSection("Callees", callees, scene, update),
     ...lineSection(func, about),
     ...commandSection(scene),
-  );
+  ];
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Update} update
+ */
+export function showDetails(scene, update) {
+  const { forest, chosen, stall, state } = scene;
+  const host = byId("details");
+  const subject = stall
+    ? state.stall
+    : chosen >= 0 && isCode(forest.functions[chosen])
+      ? state.function
+      : "";
+  const isOther = host.dataset.subject !== subject;
+  host.dataset.subject = subject;
+  host.hidden = byId("details-grip").hidden = !subject;
+  if (!subject) return;
+  const close = element("button", "plain", "×");
+  close.ariaLabel = close.dataset.key = "Close";
+  close.addEventListener("click", () => update({ function: "", stall: "" }));
+  const [head, ...rest] = stall ? stallSections(scene, stall) : functionSections(scene, update);
+  host.replaceChildren(head, close, ...rest);
   if (isOther) host.scrollTop = 0;
 }

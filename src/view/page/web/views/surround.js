@@ -78,6 +78,7 @@ export function showChips({ about, forest, lane, slices, zoom, missing }, update
     span: slices[1] - slices[0] < about.slice_count && spanText(about, { start, end }),
     zoom: zoom.parent && forest.functions[zoom.func].short,
     function: "",
+    stall: "",
   };
   const chips = Object.entries(missing).flatMap(([key, isMissing]) => {
     const text = texts[/** @type {keyof texts} */ (key)] || "";
@@ -129,7 +130,7 @@ function legendOf({ about, functions, sources, func: nodes, mergedFunction }, pa
 }
 
 /** @param {Scene} scene */
-export function showLegend({ forest: { profile }, palette }) {
+export function showLegend({ forest: { profile }, stalls, palette }) {
   const items = legendOf(profile, palette).map(([name, paint]) =>
     element("li", "", swatch(paint), name),
   );
@@ -141,5 +142,6 @@ export function showLegend({ forest: { profile }, palette }) {
   }
   if (profile.about.groupings.includes("title"))
     items.push(element("li", "", element("span", "swatch title"), "Title"));
+  if (stalls.all.length) items.push(element("li", "", element("span", "swatch stall"), "Stall"));
   byId("legend").replaceChildren(...items);
 }

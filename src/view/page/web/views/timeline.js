@@ -5,12 +5,14 @@ import { imageKey, laneLevel, laneWeight } from "../data/lanes.js";
 import { formatTimes, timesOf } from "../data/links.js";
 import { Scroller, beginDrawing } from "../widgets/canvas.js";
 import { byId, hideTooltip, showTooltip, summary, trackDrag } from "../widgets/dom.js";
+import { describeStall } from "./stall.js";
 import { LANE_HEIGHT, LANE_INDENT, Track, drawActivity, drawAxis, drawLane } from "./tracks.js";
 
 /** @import { Lane } from "../data/lanes.js" */
 /** @import { Life } from "../data/profile.js" */
+/** @import { Stall } from "../data/stalls.js" */
 /** @import { Scene } from "../scene.js" */
-/** @import { Update } from "../state.js" */
+/** @import { State, Update } from "../state.js" */
 
 /** Pixels that the pointer may be off by: a drag must be longer, a mark may be as far. */
 const POINTER_SLACK = 5;
@@ -28,8 +30,8 @@ export class TimelineView {
     this.scroller = new Scroller(byId("lanes"), () => this.paint());
     /** @type {Lane[]} */
     this.rows = [];
-    /** @type {unknown[]} What the rows were last listed by. */
-    this.listed = [];
+    /** @type {Scene | null} Null until the first is shown. */
+    this.shown = null;
     this.cursor = -1;
     /** @type {Life | null} What is being dragged over. */
     this.brush = null;
@@ -45,18 +47,30 @@ export class TimelineView {
 
   /** @param {Scene} scene */
   show(scene) {
-    const { lane, weights, palette, state } = (this.scene = scene);
-    const listed = [lane, state.laneGroup, state.laneOrder, state.laneSearch, weights, palette];
-    const changed = listed.map((input, index) => input !== this.listed[index]);
-    if (!changed.includes(true)) return;
-    if (changed[0]) for (let above = lane?.parent; above; above = above.parent) above.open = true;
-    if (!this.listed.length || changed[1]) this.fit();
-    this.listed = listed;
+    const old = this.shown;
+    const { lane, stall, weights, palette, state } = (this.scene = this.shown = scene);
+    const isNew = (/** @type {keyof State} */ key) => state[key] !== old?.state[key];
+    const isRelisted = isNew("laneGroup") || isNew("laneOrder") || isNew("laneSearch");
+    const sought = stall && isNew("stall") ? this.laneOf(stall) : isNew("lane") && lane;
+    const looksOther =
+      isNew("lane") || isNew("stall") || weights !== old?.weights || palette !== old.palette;
+    if (!isRelisted && !looksOther) return;
+    for (let above = sought && sought.parent; above; above = above.parent) above.open = true;
+    if (sought || isNew("laneGroup")) this.fit();
     this.list();
-    const row = lane ? this.rows.indexOf(lane) : -1;
-    if (changed[0] && row >= 0)
-      this.scroller.revealLater(row * LANE_HEIGHT, (row + 1) * LANE_HEIGHT);
-    else if (changed.slice(1, 4).includes(true)) this.scroller.revealLater(0, 0);
+    const row = sought ? this.rows.indexOf(sought) : -1;
+    if (row >= 0) this.scroller.revealLater(row * LANE_HEIGHT, (row + 1) * LANE_HEIGHT);
+    else if (isRelisted) this.scroller.revealLater(0, 0);
+  }
+
+  /** @param {Stall} stall */
+  laneOf(stall) {
+    const { lanes, stalls, state } = this.scene;
+    /** @type {(lane: Lane) => Lane[]} */
+    const withInner = (lane) => [lane, ...lane.children.flatMap(withInner)];
+    return lanes.top[state.laneGroup]
+      .flatMap(withInner)
+      .find((lane) => stalls.inRow(lane).includes(stall));
   }
 
   /** @param {boolean} whole Without the span and the search. */
@@ -185,16 +199,36 @@ export class TimelineView {
     const title = lane?.images
       .flatMap(({ titles }) => titles)
       .findLast(({ start, end }) => near(start, end, 0) || x < track.left);
+    // A stall's bar is in the lower half. Above it an image can be chosen, where there is one.
+    const isAtFoot = y % LANE_HEIGHT >= LANE_HEIGHT / 2 || !lane?.images.length;
+    const stalls =
+      lane && isAtFoot && this.scene.state.spent !== "cpu" ? this.scene.stalls.inRow(lane) : [];
+    const stall =
+      stalls.find(({ start, end }) => near(start, end, 0)) ??
+      stalls.find(({ start, end }) => near(start, end, 2));
     const rename = lane?.renames.find(({ time }) => near(time, time, POINTER_SLACK));
-    return { x, row, lane, rename, title, image: imageWithin(0) ?? imageWithin(POINTER_SLACK) };
+    return {
+      x,
+      row,
+      lane,
+      rename,
+      title,
+      stall,
+      image: imageWithin(0) ?? imageWithin(POINTER_SLACK),
+    };
   }
 
   /** @param {MouseEvent} event */
   click(event) {
-    const { x, lane, image } = this.hit(event);
+    const { x, lane, image, stall } = this.hit(event);
     if (!lane) return;
     if (lane.children.length && x < 12 + LANE_INDENT * (laneLevel(lane) + 1))
       this.unfold(lane, !lane.open);
+    else if (stall)
+      this.update({
+        stall: stall === this.scene.stall ? "" : this.scene.stalls.keyOf(stall),
+        table: "",
+      });
     else this.choose(image ? imageKey(lane, image) : lane.key);
   }
 
@@ -227,10 +261,11 @@ export class TimelineView {
 
   /** @param {MouseEvent} event */
   hover(event) {
-    const { row, lane, image, rename, title } = this.hit(event);
+    const { row, lane, image, rename, title, stall } = this.hit(event);
     this.moveCursor(row);
     this.scroller.host.style.cursor = lane ? "pointer" : "";
     if (!lane || this.brush) return;
+    if (stall && !rename) return showTooltip(describeStall(this.scene, stall), event);
     const shown = (image && this.scene.lanes.byKey.get(imageKey(lane, image))) ?? lane;
     /** @type {[string, string][]} */
     const facts = [["Total", this.totalOf(shown)]];

@@ -2,6 +2,7 @@
 import { axisMarks, formatTime } from "../data/clock.js";
 import { formatAmount } from "../data/format.js";
 import { laneLevel, laneWeight } from "../data/lanes.js";
+import { threadOf } from "../data/stalls.js";
 import { drawFitted } from "../widgets/canvas.js";
 
 /** @import { Lane } from "../data/lanes.js" */
@@ -200,6 +201,32 @@ function drawLaneName(context, track, { palette, weights }, lane, y) {
 }
 
 /**
+ * Each stall is a bar along the foot of its thread's lane. The chosen one is outlined, and a dot in
+ * its waker's lane shows where it ended.
+ * @param {CanvasRenderingContext2D} context
+ * @param {Track} track
+ * @param {Scene} scene
+ * @param {Lane} lane
+ * @param {number} foot
+ */
+function drawStalls(context, track, { stalls, stall, palette, state }, lane, foot) {
+  if (state.spent === "cpu") return;
+  context.fillStyle = context.strokeStyle = palette.stall;
+  context.lineWidth = 1.5;
+  for (const one of stalls.inRow(lane)) {
+    if (one.start > track.end || one.end < track.start) continue;
+    const x = track.xOf(one.start);
+    const width = Math.max(1, track.xOf(one.end) - x - 1);
+    context.fillRect(x, foot - 1, width, 3);
+    if (one === stall) context.strokeRect(x, foot - LANE_HEIGHT + 5, width, LANE_HEIGHT - 4);
+  }
+  if (!stall?.waker || stall.waker.task !== threadOf(lane)?.id || !track.holds(stall.end)) return;
+  context.beginPath();
+  context.arc(track.xOf(stall.end), foot - LANE_HEIGHT / 2 + 3, 4, 0, 2 * Math.PI);
+  context.fill();
+}
+
+/**
  * @param {CanvasRenderingContext2D} context
  * @param {Track} track
  * @param {Scene} scene
@@ -225,6 +252,7 @@ export function drawLane(context, track, scene, lane, top) {
     height,
     life,
   });
+  drawStalls(context, track, scene, lane, top + 3 + height);
   drawMarks(context, track, palette, lane, top + LANE_HEIGHT / 2);
   drawLaneName(context, track, scene, lane, top + LANE_HEIGHT / 2 + 0.5);
 }

@@ -46,6 +46,7 @@ export class Palette {
     this.activity = variable("activity");
 
     this.waiting = variable("waiting");
+    this.stall = variable("stall");
     this.font = `11.5px ${variable("sans")}`;
     /** For text on the colours of code, which are light in both themes. */
     this.ink = "#1b1b1b";
