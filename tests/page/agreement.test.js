@@ -19,7 +19,7 @@ import {
   text,
   tooltipAt,
 } from "./browser.js";
-import { build, folder, perfline, runShown, seeded } from "./commands.js";
+import { build, folder, perfline, root, run, runShown, seeded } from "./commands.js";
 import { assertShows, sumRows } from "./figures.js";
 
 const SEED = Number(process.env.PAGE_SEED ?? 20);
@@ -231,4 +231,28 @@ cases.forEach(([title, file, flags, start = ""], index) => {
       });
     }
   });
+});
+
+test("in a merge of two builds, each one's function has its own row", async () => {
+  const source = join(root, "tests/workloads/wanderer.c");
+  for (const level of ["0", "1"]) {
+    run("gcc", `-O${level}`, "-Wl,--build-id", source, "-o", "rebuilt");
+    perfline("record", "-o", `${level}.data`, "--", "sh", "-c", "./rebuilt 1000");
+  }
+  perfline("merge", "-o", "fleet", "0.data", "1.data");
+  perfline("flamegraph", "-i", "fleet", "-o", "fleet.html");
+  await open("fleet.html", "search=^work$&regex=on");
+  const expected = runShown(await shownCommand(), "--limit", "0").events[0].rows.filter(
+    ({ symbol }) => symbol === "work",
+  );
+  const table = await rows();
+  assert.equal(table.length, 2);
+  table.forEach(([own], index) => assertShows(own, expected[index].self.weight, "work"));
+  assertShows(
+    await text("#matched"),
+    expected[0].total.percent + expected[1].total.percent,
+    "both",
+  );
+  const origins = await page.$$eval("#functions small", (all) => all.map((one) => one.textContent));
+  assert.notEqual(origins[0], origins[1]);
 });

@@ -30,7 +30,8 @@ struct drawing_limits drawing_limits_of(const struct page_options *options)
 
 /* Names tell the functions of an object apart. A diff matches them as its table does. */
 static struct error *add_function(struct drawing *drawing, struct interner *keys,
-				  const struct page_run *run, size_t index, uint32_t *id)
+				  const struct page_run *run, size_t index, const char *object_name,
+				  uint32_t *id)
 {
 	const struct profile *profile = run->profile;
 	const struct profile_function *function = &profile->functions.items[index];
@@ -38,7 +39,7 @@ static struct error *add_function(struct drawing *drawing, struct interner *keys
 	const struct diff *diff = drawing->options->diff;
 	struct drawn_function drawn = {
 		.name = diff ? diff->function_names[run - drawing->runs][index] : function->name,
-		.object = object->name,
+		.object = object_name,
 		.kind = kinds_of_code[object->kind],
 		.inlined = function->inlined && !diff,
 		.has_no_row = true,
@@ -66,16 +67,44 @@ static struct error *add_function(struct drawing *drawing, struct interner *keys
 	return NULL;
 }
 
+/* By object. Files with one name, such as two builds of a program, get their build ids too. */
+static struct error *name_objects(struct drawing *drawing, const struct profile *profile,
+				  const char **names)
+{
+	CLEANUP(map_deinit) struct map counts = { 0 };
+
+	vector_for_each(object, &profile->objects) {
+		struct map_entry *entry = map_insert(&counts, (uintptr_t)object->name);
+
+		TRY_ALLOC(entry);
+		entry->value++;
+	}
+	for (size_t i = 0; i < profile->objects.count; i++) {
+		const struct profile_object *object = &profile->objects.items[i];
+		struct build_id_text build_id = build_id_to_text(&object->build_id);
+
+		names[i] = object->name;
+		if (*build_id.text && map_find(&counts, (uintptr_t)object->name)->value > 1)
+			TRY_ALLOC(names[i] = arena_printf(&drawing->arena, "%s (%.8s)",
+							  object->name, build_id.text));
+	}
+	return NULL;
+}
+
 static struct error *add_functions(struct drawing *drawing, struct interner *keys,
 				   struct page_run *run)
 {
 	const struct profile *profile = run->profile;
 	AUTO_FREE uint32_t *ids = calloc(profile->functions.count + 1, sizeof(*ids));
+	const char **objects =
+		arena_array(&drawing->arena, const char *, profile->objects.count + 1);
 
 	run->function_of_frame = arena_array(&drawing->arena, uint32_t, profile->frames.count + 1);
-	TRY_ALLOC(ids && run->function_of_frame);
+	TRY_ALLOC(ids && objects && run->function_of_frame);
+	TRY(name_objects(drawing, profile, objects));
 	for (size_t i = 0; i < profile->functions.count; i++)
-		TRY(add_function(drawing, keys, run, i, &ids[i]));
+		TRY(add_function(drawing, keys, run, i, objects[profile->functions.items[i].object],
+				 &ids[i]));
 	for (size_t i = 0; i < profile->frames.count; i++)
 		run->function_of_frame[i] = ids[profile->frames.items[i].function];
 	return NULL;

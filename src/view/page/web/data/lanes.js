@@ -94,10 +94,16 @@ function processLane(process, sources, images, program) {
   const past = earlier.length
     ? `, after ${[...new Set(earlier.map(({ name }) => name))].join(", ")}`
     : "";
+  const name = program ?? process.name;
+  // Its one thread has no row, and is a group of the graph under its own name.
+  const alias =
+    threads.length === 1 && threads[0].name !== name && !suffix
+      ? `, thread ${threads[0].name}`
+      : "";
   return newLane({
     key: `process:${idText(process.pid, process.life)}${suffix}`,
-    name: program ?? process.name,
-    detail: `pid ${idText(process.pid, process.life)}${past}`,
+    name,
+    detail: `pid ${idText(process.pid, process.life)}${alias}${past}`,
     lives,
     sources,
     process,

@@ -84,9 +84,10 @@ export function drawAxis(context, track, palette, height) {
  * @param {Track} track
  * @param {Palette} palette
  * @param {Batch[]} batches
- * @param {{baseline: number, height: number, life?: Life}} box
+ * @param {{baseline: number, height: number, life?: Life, isThread?: boolean}} box
  */
-export function drawActivity(context, track, palette, batches, { baseline, height, life }) {
+export function drawActivity(context, track, palette, batches, box) {
+  const { baseline, height, life, isThread } = box;
   const { slice_count, slice_duration, unit } = track.about;
   const running = new Float64Array(slice_count);
   const all = new Float64Array(slice_count);
@@ -95,6 +96,8 @@ export function drawActivity(context, track, palette, batches, { baseline, heigh
     if (!source.waiting) running[slice] += weight;
     peak = Math.max(peak, (all[slice] += weight));
   }
+  // One thread is never more than busy, though a sample may be longer than a slice.
+  if (isThread && unit === "nanoseconds") peak = slice_duration;
   /** @type {(weights: Float64Array, colour: string) => void} */
   const fill = (weights, colour) => {
     context.beginPath();
@@ -251,6 +254,7 @@ export function drawLane(context, track, scene, lane, top) {
     baseline: top + 3 + height,
     height,
     life,
+    isThread: threadOf(lane) !== undefined,
   });
   drawStalls(context, track, scene, lane, top + 3 + height);
   drawMarks(context, track, palette, lane, top + LANE_HEIGHT / 2);
