@@ -158,6 +158,8 @@ async function point(selector, xOf, y) {
   await painted();
   const box = await boxOf(`${selector} canvas`);
   const at = [Math.round(box.x + xOf(box.width)), Math.round(box.y + y)];
+  // Firefox reports no move to where the pointer is already.
+  await page.mouse.move(at[0], at[1] + 1);
   await page.mouse.move(...at);
   return { tooltip: () => text("#tooltip"), click: () => page.mouse.click(...at) };
 }
