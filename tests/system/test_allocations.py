@@ -125,6 +125,8 @@ def fail_each(failing, extent, arguments, is_whole=None):
         "merge -o out file.data merged.pb.gz",
         "flamegraph -i file.data -o out",
         "flamegraph -i file.data -o out.svg",
+        "flamegraph -i off-cpu.data --time 0%-90% -o out",
+        "diff --children -S work folded folded -o out",
         *(
             f"export -i file.data --format {f} -o out"
             for f in ("folded", "pprof", "firefox", "csv")
