@@ -12,7 +12,8 @@ static bool lists_start(const char *list, const char *name, size_t length)
 	return false;
 }
 
-bool filter_lists_name(const char *list, const char *name)
+/* Whether `name` is one of `list`. A name may itself hold commas, as C++ ones do. */
+static bool filter_lists_name(const char *list, const char *name)
 {
 	return !list || (name && lists_start(list, name, strlen(name)));
 }

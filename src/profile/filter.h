@@ -29,8 +29,6 @@ struct filter {
 /* Refuses a list that cannot be parsed. */
 MUST_USE struct error *filter_check(const struct filter *filter);
 
-/* Whether `name` is one of `list`. A name may itself hold commas, as C++ ones do. */
-bool filter_lists_name(const char *list, const char *name);
 bool filter_lists_number(const char *list, int64_t number);
 
 static inline bool filter_is_by_code(const struct filter *filter)

@@ -205,12 +205,8 @@ static bool open_event(const struct sampler *sampler, const struct ring *ring, u
 		return open_fd(sampler, ring, index, event->attr, target, event_fds);
 	if (!open_fd(sampler, ring, index, planned_on_cgroup(event), cgroup, event_fds))
 		return false;
-	if (!planned_tracking(plan, event, &tracking))
-		return true;
-	if (!open_fd(sampler, ring, index, tracking, target, event_fds))
-		return false;
-	vector_last(event_fds)->only_tracks = true;
-	return true;
+	return !planned_tracking(plan, event, &tracking) ||
+	       open_fd(sampler, ring, index, tracking, target, event_fds);
 }
 
 static bool is_left_out(const struct sampler *sampler, uint32_t index,

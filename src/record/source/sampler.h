@@ -10,7 +10,6 @@ struct event_fd {
 	int fd; /* -1 once it is given up */
 	uint32_t event; /* in the plan */
 	uint64_t id;
-	bool only_tracks; /* the half of that event that never samples */
 };
 
 struct sampler {

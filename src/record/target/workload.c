@@ -127,6 +127,12 @@ static struct error *explain_failed_exec(const char *name, int cause)
 	return error_with_remedy(error, "Check the name, or give the program's full path.");
 }
 
+static void workload_signal(const struct workload *workload, int signal)
+{
+	if (workload->pid)
+		kill(workload->pid, signal);
+}
+
 struct error *workload_release(struct workload *workload)
 {
 	AUTO_CLOSE int control_fd = take_fd(&workload->control_fd);
@@ -152,12 +158,6 @@ bool workload_has_ended(struct workload *workload)
 void workload_wait(struct workload *workload)
 {
 	reap(workload, 0);
-}
-
-void workload_signal(const struct workload *workload, int signal)
-{
-	if (workload->pid)
-		kill(workload->pid, signal);
 }
 
 static bool ends_on(struct workload *workload, int signal, const atomic_uint *stop_requests)

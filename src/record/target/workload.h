@@ -36,7 +36,6 @@ MUST_USE struct error *workload_release(struct workload *workload);
 /* Reaps it if it has ended. */
 bool workload_has_ended(struct workload *workload);
 void workload_wait(struct workload *workload);
-void workload_signal(const struct workload *workload, int signal);
 /* Sends one that runs `signal`, unless that is 0, and SIGTERM if it goes on. Each has its time,
  * which is short once `*stop_requests` is past 1. False if it outlasts both: it is never killed,
  * but named in a notice and left to itself. */

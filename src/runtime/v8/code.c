@@ -27,7 +27,8 @@ static uint64_t unwrap_bytecode(struct v8_heap *heap, uint64_t data)
 	return type == heap->layout->bytecode_type ? data : 0;
 }
 
-uint64_t v8_bytecode_of(struct v8_heap *heap, uint64_t shared)
+/* The BytecodeArray of a SharedFunctionInfo, or 0. */
+static uint64_t v8_bytecode_of(struct v8_heap *heap, uint64_t shared)
 {
 	const struct v8_layout *layout = heap->layout;
 	uint64_t data = v8_field(heap, shared, layout->version.shared_data);

@@ -39,9 +39,6 @@ struct v8_code {
 	uint64_t closure; /* in the last frame that it was found in */
 };
 
-/* The BytecodeArray of a SharedFunctionInfo, or 0. */
-uint64_t v8_bytecode_of(struct v8_heap *heap, uint64_t shared);
-
 /* These read only what tells one code from another: the fields before `rows`. */
 MUST_USE bool v8_identify_bytecode(struct v8_functions *functions, uint64_t shared,
 				   uint64_t bytecode, struct v8_code *code);
