@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 
 #define MONOTONIC_KEY "monotonic"
 
@@ -26,7 +27,7 @@ static int64_t offset_of_children(const char *folder)
 
 	snprintf(path, sizeof(path), "%s/timens_offsets", folder);
 	if (!file_read_line(AT_FDCWD, path, line, sizeof(line)) ||
-	    strncmp(line, MONOTONIC_KEY, strlen(MONOTONIC_KEY)) != 0)
+	    !text_starts_with(line, MONOTONIC_KEY))
 		return 0;
 	int64_t seconds = strtoll(line + strlen(MONOTONIC_KEY), &rest, 10);
 

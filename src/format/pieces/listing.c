@@ -22,15 +22,6 @@ struct listed_piece piece_named(uint64_t number, uint64_t start)
 	return piece;
 }
 
-static int digits_at(const char *text, size_t count)
-{
-	int number = 0;
-
-	while (count--)
-		number = number * 10 + *text++ - '0';
-	return number;
-}
-
 static bool parse_name(const char *name, struct listed_piece *piece)
 {
 	static const char shape[] = "-00000000T000000.000Z.data";
@@ -42,16 +33,14 @@ static bool parse_name(const char *name, struct listed_piece *piece)
 	for (size_t i = 0; i < sizeof(shape); i++)
 		if (shape[i] == '0' ? at[i] < '0' || at[i] > '9' : at[i] != shape[i])
 			return false;
-	struct tm utc = { .tm_year = digits_at(at + 1, 4) - 1900,
-			  .tm_mon = digits_at(at + 5, 2) - 1,
-			  .tm_mday = digits_at(at + 7, 2),
-			  .tm_hour = digits_at(at + 10, 2),
-			  .tm_min = digits_at(at + 12, 2),
-			  .tm_sec = digits_at(at + 14, 2) };
+	struct tm utc = { 0 };
+	const char *milliseconds = strptime(at, "-%Y%m%dT%H%M%S.", &utc);
 
+	if (!milliseconds)
+		return false;
 	piece->number = strtoull(name, NULL, 10);
 	piece->start = (uint64_t)timegm(&utc) * NS_PER_SECOND +
-		       (uint64_t)digits_at(at + 17, 3) * NS_PER_MS;
+		       strtoull(milliseconds, NULL, 10) * NS_PER_MS;
 	memcpy(piece->name, name, digits + sizeof(shape));
 	return true;
 }

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/text.h"
 #include "runtime/v8/text.h"
 
 enum {
@@ -27,17 +28,9 @@ uint32_t v8_function_line(const struct v8_function *function, int32_t position)
 
 	if (position < 0 || !script->line_count)
 		return 0;
-	size_t low = 0, high = script->line_count - 1;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (script->line_starts[middle] <= (uint32_t)position)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	int64_t line = (int64_t)low + 1 + script->line_offset;
+	size_t index = PARTITION_POINT(script->line_count - 1, i,
+				       script->line_starts[i] <= (uint32_t)position);
+	int64_t line = (int64_t)index + 1 + script->line_offset;
 
 	return line > 0 ? (uint32_t)line : 0;
 }
@@ -48,7 +41,7 @@ static void url_to_path(char *name)
 	static const char scheme[] = "file:///";
 	char *out = name;
 
-	if (strncmp(name, scheme, strlen(scheme)) != 0)
+	if (!text_starts_with(name, scheme))
 		return;
 	for (const char *in = name + strlen(scheme) - 1; *in && *in != '?' && *in != '#'; in++) {
 		if (*in == '%' && isxdigit((uint8_t)in[1]) && isxdigit((uint8_t)in[2])) {

@@ -85,15 +85,7 @@ bool v8_decode_bytecode_offsets(const struct v8_layout *layout, const struct v8_
 
 const struct v8_row *v8_find_row(const struct v8_rows *rows, int64_t offset)
 {
-	size_t low = 0, high = rows->count;
+	size_t after = PARTITION_POINT(rows->count, i, rows->items[i].offset <= offset);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (rows->items[middle].offset <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low ? &rows->items[low - 1] : NULL;
+	return after ? &rows->items[after - 1] : NULL;
 }
