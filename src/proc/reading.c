@@ -101,15 +101,17 @@ const char *status_field(const char *status, const char *key)
 	return NULL;
 }
 
-/* readdir() would cost a descriptor of its own, and three more system calls a listing. */
-struct directory_entry {
-	uint64_t inode;
-	int64_t offset;
-	uint16_t size;
-	uint8_t type;
-	char name[];
-};
+bool stat_number(const char *stat, int field, uint64_t *number)
+{
+	/* The name is the second field. It is raw, but holds the last parenthesis of the file. */
+	const char *at = strrchr(stat, ')');
 
+	for (int passed = 2; at && passed < field; passed++)
+		at = strchr(at + 1, ' ');
+	return at && scan_character(&at, ' ') && scan_number(&at, 10, number);
+}
+
+/* readdir() would cost a descriptor of its own, and three more system calls a listing. */
 int append_numbered_entries(int directory, struct pid_list *pids)
 {
 	_Alignas(struct directory_entry) char entries[32 * KIB];

@@ -25,6 +25,17 @@ bool scan_character(const char **at, char character);
 
 /* What follows "KEY:\t" in a file `status`, or NULL. A thread's name cannot imitate a key. */
 const char *status_field(const char *status, const char *key);
+/* A number in a file `stat`, by its place in proc(5). `field` is one after the name. */
+MUST_USE bool stat_number(const char *stat, int field, uint64_t *number);
+
+/* As getdents64(2) gives it. */
+struct directory_entry {
+	uint64_t inode;
+	int64_t offset;
+	uint16_t size;
+	uint8_t type;
+	char name[];
+};
 
 /* Appends the entries of a directory that are named by a number. Gives 0, or the errno. */
 MUST_USE int append_numbered_entries(int directory, struct pid_list *pids);

@@ -4,8 +4,9 @@
 #include "proc/reading.h"
 
 enum {
-	NAME_FIELD = 2,
 	CODE_START_FIELD = 26,
+	CODE_END_FIELD,
+	STACK_START_FIELD,
 };
 
 bool proc_read_segments(const struct proc *proc, pid_t pid, pid_t tid,
@@ -14,14 +15,9 @@ bool proc_read_segments(const struct proc *proc, pid_t pid, pid_t tid,
 	char path[48], text[1024];
 
 	snprintf(path, sizeof(path), "%d/task/%d/stat", pid, tid);
-
-	const char *at =
-		read_head(proc->fd, path, text, sizeof(text)) > 0 ? strrchr(text, ')') : NULL;
-
-	for (int field = NAME_FIELD; at && field < CODE_START_FIELD; field++)
-		at = strchr(at + 1, ' ');
-	return at && scan_character(&at, ' ') && scan_number(&at, 10, &segments->code_start) &&
-	       scan_character(&at, ' ') && scan_number(&at, 10, &segments->code_end) &&
-	       scan_character(&at, ' ') && scan_number(&at, 10, &segments->stack_start) &&
+	return read_head(proc->fd, path, text, sizeof(text)) > 0 &&
+	       stat_number(text, CODE_START_FIELD, &segments->code_start) &&
+	       stat_number(text, CODE_END_FIELD, &segments->code_end) &&
+	       stat_number(text, STACK_START_FIELD, &segments->stack_start) &&
 	       segments->stack_start;
 }

@@ -7,7 +7,6 @@
 
 enum {
 	STATUS_SIZE = 32768, /* enough for a user with thousands of groups */
-	STAT_NAME_FIELD = 2,
 	STAT_CPU_FIELD = 39,
 };
 
@@ -115,12 +114,11 @@ bool proc_has_slept_on(struct proc_thread thread, uint64_t turns)
 uint32_t proc_last_cpu(struct proc_thread thread)
 {
 	char text[1024];
-	const char *at = read_file(thread, "stat", text, sizeof(text)) ? strrchr(text, ')') : NULL;
 	uint64_t cpu;
 
-	for (int field = STAT_NAME_FIELD; at && field < STAT_CPU_FIELD; field++)
-		at = strchr(at + 1, ' ');
-	return at && scan_character(&at, ' ') && scan_number(&at, 10, &cpu) ? (uint32_t)cpu : 0;
+	if (!read_file(thread, "stat", text, sizeof(text)))
+		return 0;
+	return stat_number(text, STAT_CPU_FIELD, &cpu) ? (uint32_t)cpu : 0;
 }
 
 pid_t proc_inner_tid(struct proc_thread thread)

@@ -28,17 +28,10 @@ enum {
 	REMOVAL_ATTEMPTS = 5000,
 };
 
-/* As clone3(2) takes it, and as getdents64(2) gives it: C libraries declare neither alike. */
+/* As clone3(2) takes it, which not every C library declares. */
 struct clone_request {
 	uint64_t flags, pidfd, child_tid, parent_tid, exit_signal, stack, stack_size, tls;
 	uint64_t set_tid, set_tid_size, cgroup;
-};
-
-struct kernel_dirent {
-	uint64_t inode, offset;
-	uint16_t size;
-	uint8_t type;
-	char name[];
 };
 
 static int open_folder(int parent, const char *name)
@@ -144,7 +137,7 @@ static bool remove_tree(int parent, const char *name, int processes, unsigned de
 	for (long size; depth < DEEPEST_CGROUP &&
 			(size = syscall(SYS_getdents64, folder, entries, sizeof(entries))) > 0;) {
 		for (long at = 0; at < size;) {
-			const struct kernel_dirent *entry = (void *)((char *)entries + at);
+			const struct directory_entry *entry = (void *)((char *)entries + at);
 
 			if (entry->type == DT_DIR && strcmp(entry->name, ".") != 0 &&
 			    strcmp(entry->name, "..") != 0)
