@@ -278,10 +278,7 @@ struct error *dump_threads(const struct dump_options *options, struct thread_dum
 	dumper->options = options;
 	dumper->dump = dump;
 	dumper->wishes = (struct recorder_options){ .targets.pids = pid };
-	if (sandbox_forbids_ptrace())
-		return error_with_remedy(
-			error_new(ERROR_PERMISSION, "a seccomp filter forbids ptrace"),
-			SANDBOX_PTRACE_REMEDY);
+	TRY(sandbox_check_ptrace());
 	TRY(scope_init(&dumper->scope, &dumper->wishes));
 	TRY(plan_init_idle(&dumper->plan, &dumper->wishes, &dumper->scope));
 	TRY(check_process(dumper));

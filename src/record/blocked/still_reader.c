@@ -7,9 +7,7 @@
 #include "unwind/arch/machine.h"
 
 #define LONGEST_STOP_WAIT (2 * NS_PER_SECOND)
-#define LATE_STOP (300 * NS_PER_US)
-#define SHORTEST_DOZE (10 * NS_PER_US)
-#define LONGEST_DOZE NS_PER_MS
+#define LONGEST_INTERVAL NS_PER_MS
 
 _Static_assert((int)STILL_REGISTERS >= (int)PYTHON_STOP_REGISTERS, "a stop's registers must fit");
 
@@ -109,11 +107,12 @@ static enum tracee_state await_stop(struct tracee *tracee)
 {
 	for (uint64_t asked = clock_read(CLOCK_MONOTONIC);;) {
 		uint64_t age = clock_read(CLOCK_MONOTONIC) - asked;
-		enum tracee_state state = tracee_poll(tracee, age > LATE_STOP);
+		enum tracee_state state = tracee_poll(tracee, age);
 
 		if (state != TRACEE_RUNNING || age > LONGEST_STOP_WAIT)
 			return state;
-		nanosleep(&(struct timespec){ 0, (long)MIN(SHORTEST_DOZE + age / 8, LONGEST_DOZE) },
+		nanosleep(&(struct timespec){ 0, (long)MIN(tracee_poll_interval(age),
+							   LONGEST_INTERVAL) },
 			  NULL);
 	}
 }

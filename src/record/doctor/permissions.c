@@ -79,6 +79,14 @@ bool sandbox_forbids_ptrace(void)
 	return prctl(PR_GET_SECCOMP) > 0 && probe_filter(ptrace_reaches_kernel) != SANDBOX_NONE;
 }
 
+struct error *sandbox_check_ptrace(void)
+{
+	if (!sandbox_forbids_ptrace())
+		return NULL;
+	return error_with_remedy(error_new(ERROR_PERMISSION, "a seccomp filter forbids ptrace"),
+				 SANDBOX_PTRACE_REMEDY);
+}
+
 static void read_status(struct permissions *permissions, const struct proc *proc)
 {
 	CLEANUP(output_deinit) struct output text = OUTPUT_TO_MEMORY;

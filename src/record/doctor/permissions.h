@@ -43,6 +43,8 @@ void permissions_read(struct permissions *permissions);
 /* Of a seccomp filter, under which each briefly starts a child. */
 bool sandbox_kills_bpf(void);
 bool sandbox_forbids_ptrace(void);
+/* The same as an error. */
+MUST_USE struct error *sandbox_check_ptrace(void);
 
 #define SANDBOX_PTRACE_REMEDY \
 	"Allow ptrace, process_vm_readv and get_robust_list, or record from outside with sudo."

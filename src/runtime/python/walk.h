@@ -30,6 +30,8 @@ enum {
 	PYTHON_CODE_VERSION_DISTANCE = 24,
 };
 
+#define LARGEST_PTHREAD 2560
+
 /* A thread is known by an address that lies at most `slack` bytes past its pthread_t. */
 struct python_thread {
 	uint64_t pointer;

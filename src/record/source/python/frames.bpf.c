@@ -15,8 +15,6 @@ enum {
 	SENT_CODES = 65536,
 	/* The verifier follows each turn of a loop, but checks a global function only once. */
 	TURNS = 32,
-	/* On aarch64 the thread pointer lies past the C library's struct pthread. */
-	LARGEST_PTHREAD = 2560,
 };
 
 /* The kernel's types, as far as they are read. libbpf fits the offsets to the running kernel. */
@@ -202,6 +200,7 @@ __noinline int find_process(void)
 			 code) &&
 	    !try_process(walk, (struct python_bpf_key){ 0, BPF_CORE_READ(mm, start_stack) }, 0))
 		return 0;
+	/* On aarch64 the thread pointer lies past the C library's struct pthread. */
 	if (bpf_core_field_exists(task->thread.fsbase))
 		walk->thread = (struct python_thread){ BPF_CORE_READ(task, thread.fsbase) };
 	else

@@ -13,14 +13,6 @@ enum {
 	YAMA_NOBODY = 3,
 };
 
-static struct error *check_sandbox(void)
-{
-	if (!sandbox_forbids_ptrace())
-		return NULL;
-	return error_with_remedy(error_new(ERROR_PERMISSION, "a seccomp filter forbids ptrace"),
-				 SANDBOX_PTRACE_REMEDY);
-}
-
 static void load_bpf(struct python_reader *reader)
 {
 	if (!reader->bpf.object && !reader->bpf_obstacle)
@@ -59,7 +51,7 @@ static struct error *follow(struct python_source *source, const struct python_ta
 		TRY(python_capture_create(&reader->capture));
 	LOCKED(&reader->mutex);
 	if (!reader->stopper && !reader->has_ended && !reader->stop_obstacle &&
-	    !(reader->stop_obstacle = check_sandbox()))
+	    !(reader->stop_obstacle = sandbox_check_ptrace()))
 		TRY(stopper_start(reader->sampler, reader->schema, reader->capture, &reader->permit,
 				  &reader->stopper));
 	if (reader->stopper)
@@ -149,7 +141,7 @@ struct error *python_check_stops(const struct proc *proc, bool may_trace)
 			error_new(ERROR_UNSUPPORTED,
 				  "threads can be stopped unnoticed only on x86-64"),
 			"Run with sudo, or grant CAP_BPF and CAP_PERFMON.");
-	TRY(check_sandbox());
+	TRY(sandbox_check_ptrace());
 	if (!proc_kernel_setting(proc, "yama/ptrace_scope", &scope) ||
 	    scope < (may_trace ? YAMA_NOBODY : YAMA_ONLY_PRIVILEGED))
 		return NULL;

@@ -4,11 +4,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum {
-	/* glibc keeps a thread's list of robust mutexes within its struct pthread. */
-	LARGEST_PTHREAD = 2560
-};
-
+/* glibc keeps a thread's list of robust mutexes within its struct pthread. */
 bool remote_find_thread(pid_t tid, struct python_thread *thread)
 {
 	uintptr_t head = 0;

@@ -16,9 +16,7 @@
 
 /* A thread on another CPU stops sooner than we could sleep and wake. */
 #define SPIN_TIME (50 * NS_PER_US)
-#define SHORTEST_DOZE (10 * NS_PER_US)
-#define LONGEST_DOZE (50 * NS_PER_MS)
-#define LATE (300 * NS_PER_US)
+#define LONGEST_INTERVAL (50 * NS_PER_MS)
 #define LAST_WAIT (200 * NS_PER_MS)
 /* What a thread may have been stopped for beyond its share, before it is left alone for a while. */
 #define MOST_DEBT (2 * NS_PER_MS)
@@ -71,6 +69,11 @@ struct stopper {
 	struct error *error;
 	uint64_t positions[]; /* in each ring */
 };
+
+static uint64_t time_now(const struct stopper *stopper)
+{
+	return record_clock_now(stopper->sampler->plan->clock_offset);
+}
 
 static struct watched_thread *thread_of(struct stopper *stopper, pid_t tid)
 {
@@ -172,7 +175,7 @@ static struct error *take_sample(struct stopper *stopper, const struct latest_sa
 	if (!CAN_STOP_THREADS || is_asleep(&state))
 		return NULL;
 	stop.shares_cpu = sched_getcpu() == sample->cpu;
-	stop.asked = stop.seen_running = record_clock_now(stopper->sampler->plan->clock_offset);
+	stop.asked = stop.seen_running = time_now(stopper);
 	if (tracee_interrupt(&stop.tracee)) {
 		stopper->pending.items[stopper->pending.count++] = stop;
 		stopper->stops++;
@@ -191,21 +194,18 @@ static bool finish_stop(struct stopper *stopper, struct pending_stop *pending)
 
 	if (tracee->is_in_user_code && !stopper->error) {
 		stopper->error = python_capture_begin(
-			stopper->capture,
-			&(struct capture_request){
-				tracee->pid,
-				tracee->tid,
-				&pending->process,
-				{ tracee->thread_pointer },
-				&thread->known_state,
-				record_clock_now(stopper->sampler->plan->clock_offset) });
+			stopper->capture, &(struct capture_request){ tracee->pid,
+								     tracee->tid,
+								     &pending->process,
+								     { tracee->thread_pointer },
+								     &thread->known_state,
+								     time_now(stopper) });
 		stop.stack_size = remote_read(tracee->tid, tracee->stack_pointer, stopper->stack,
 					      plan_stack_copy(stopper->sampler->plan));
 	}
 	if (!tracee_release(tracee))
 		return false;
-	thread->debt +=
-		record_clock_now(stopper->sampler->plan->clock_offset) - pending->seen_running;
+	thread->debt += time_now(stopper) - pending->seen_running;
 	memcpy(stop.registers, tracee->registers, sizeof(stop.registers));
 	if (tracee->is_in_user_code && !stopper->error)
 		stopper->error = python_capture_finish(stopper->capture, &stop);
@@ -215,24 +215,23 @@ static bool finish_stop(struct stopper *stopper, struct pending_stop *pending)
 /* Gives how long it may be until the next call, or UINT64_MAX if no stop is pending. */
 static uint64_t poll_stops(struct stopper *stopper)
 {
-	uint64_t doze = UINT64_MAX;
+	uint64_t interval = UINT64_MAX;
 	size_t kept = 0;
 
 	vector_for_each(stop, &stopper->pending) {
-		uint64_t now = record_clock_now(stopper->sampler->plan->clock_offset),
-			 age = now - stop->asked;
-		enum tracee_state state = tracee_poll(&stop->tracee, age > LATE);
+		uint64_t now = time_now(stopper), age = now - stop->asked;
+		enum tracee_state state = tracee_poll(&stop->tracee, age);
 
 		if (state == TRACEE_GONE || (state == TRACEE_STOPPED && finish_stop(stopper, stop)))
 			continue;
 		stop->seen_running = now;
 		stopper->pending.items[kept++] = *stop;
 		if (age < SPIN_TIME && !stop->shares_cpu)
-			doze = 0;
-		doze = MIN(doze, MIN(SHORTEST_DOZE + age / 8, LONGEST_DOZE));
+			interval = 0;
+		interval = MIN(interval, MIN(tracee_poll_interval(age), LONGEST_INTERVAL));
 	}
 	stopper->pending.count = kept;
-	return doze;
+	return interval;
 }
 
 static bool is_wait(const struct event_attr *attr)
@@ -297,27 +296,26 @@ static void run_stopper(void *context)
 	helper_thread_ask_for_prompt_wakeups();
 	prctl(PR_SET_TIMERSLACK, NS_PER_US);
 	/* When this thread ends, the kernel lets go of any that has still not stopped. */
-	while (record_clock_now(stopper->sampler->plan->clock_offset) < deadline) {
+	while (time_now(stopper) < deadline) {
 		bool is_ending = stopper->must_end || stopper->error;
 
 		/* Set before the look at the other flag, so that one side sees the other. */
 		stopper->permit->is_in_use = true;
 		if (is_ending)
-			deadline = MIN(deadline,
-				       record_clock_now(stopper->sampler->plan->clock_offset) +
-					       LAST_WAIT);
+			deadline = MIN(deadline, time_now(stopper) + LAST_WAIT);
 		else if (!stopper->permit->is_withdrawn)
 			stopper->error = take_samples(stopper);
 
-		uint64_t doze = poll_stops(stopper);
+		uint64_t interval = poll_stops(stopper);
 
 		stopper->permit->is_in_use = stopper->pending.count;
 		if (is_ending && !stopper->pending.count)
 			break;
-		if (doze)
+		if (interval)
 			sigtimedwait(&signals, NULL,
-				     doze == UINT64_MAX ? NULL
-							: &(struct timespec){ 0, (long)doze });
+				     interval == UINT64_MAX
+					     ? NULL
+					     : &(struct timespec){ 0, (long)interval });
 	}
 }
 

@@ -8,6 +8,9 @@
 
 #include "proc/proc.h"
 
+#define LATE (300 * NS_PER_US)
+#define SHORTEST_INTERVAL (10 * NS_PER_US)
+
 enum {
 	/* The kernel's ERESTARTNOHAND: the call starts anew, or gives EINTR if a handler runs. */
 	RESTART_UNLESS_HANDLED = 514,
@@ -97,16 +100,21 @@ static enum tracee_state look_for_end(struct tracee *tracee)
 	return TRACEE_GONE;
 }
 
-enum tracee_state tracee_poll(struct tracee *tracee, bool is_late)
+enum tracee_state tracee_poll(struct tracee *tracee, uint64_t age)
 {
 	siginfo_t info = { 0 };
 
 	if (trace(PTRACE_GETSIGINFO, tracee->tid, 0, (uintptr_t)&info))
-		return is_late ? look_for_end(tracee) : TRACEE_RUNNING;
+		return age > LATE ? look_for_end(tracee) : TRACEE_RUNNING;
 	tracee->signal = info.si_code >> 8 == EVENT_STOP ? 0 : info.si_signo;
 	/* Job control makes those calls fail without us as well. */
 	take_registers(tracee, !is_job_control(info.si_signo));
 	return TRACEE_STOPPED;
+}
+
+uint64_t tracee_poll_interval(uint64_t age)
+{
+	return SHORTEST_INTERVAL + age / 8;
 }
 
 bool tracee_release(const struct tracee *tracee)

@@ -36,7 +36,10 @@ enum tracee_state {
 
 /* Asks the thread to stop, and does not wait. False sets errno. */
 MUST_USE bool tracee_interrupt(const struct tracee *tracee);
-/* With `is_late`, it also looks whether the thread has ended, which costs more. */
-enum tracee_state tracee_poll(struct tracee *tracee, bool is_late);
+/* `age` is the time since it was asked. Once that is long, this also looks whether the thread has
+ * ended, which costs more. */
+enum tracee_state tracee_poll(struct tracee *tracee, uint64_t age);
+/* How long to sleep before the next poll. */
+uint64_t tracee_poll_interval(uint64_t age);
 /* False if it was killed meanwhile. Then go on polling, until it is gone. */
 MUST_USE bool tracee_release(const struct tracee *tracee);
