@@ -18,7 +18,7 @@ void leftovers_remove(void)
 	rmdir(watched_folder);
 }
 
-static void remove_and_die(int signal)
+void leftovers_remove_and_die(int signal)
 {
 	leftovers_remove();
 	sigaction(signal, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
@@ -35,7 +35,8 @@ void leftovers_watch(const char *file, const char *folder)
 		struct sigaction previous;
 
 		if (!sigaction(fatal[i], NULL, &previous) && previous.sa_handler == SIG_DFL)
-			sigaction(fatal[i], &(struct sigaction){ .sa_handler = remove_and_die },
+			sigaction(fatal[i],
+				  &(struct sigaction){ .sa_handler = leftovers_remove_and_die },
 				  NULL);
 	}
 }

@@ -20,11 +20,8 @@ static void on_stop(int signal, siginfo_t *info, UNUSED void *context)
 {
 	void *work = stoppable;
 
-	if (++stops >= STOPS_BEFORE_GIVING_UP) {
-		leftovers_remove();
-		sigaction(signal, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
-		raise(signal);
-	}
+	if (++stops >= STOPS_BEFORE_GIVING_UP)
+		leftovers_remove_and_die(signal);
 	/* The terminal sends Ctrl-C to the command too. */
 	if (work)
 		stop_work(work, signal == SIGINT && info->si_code == SI_KERNEL ? 0 : signal);

@@ -11,6 +11,9 @@
 
 #include "base/error.h"
 
+/* So that a client that never pauses cannot keep its reader from ending. */
+#define CONTROL_COMMANDS_AT_A_TIME 64
+
 enum control_verb {
 	CONTROL_ENABLE, /* all events, or the one that the argument names */
 	CONTROL_DISABLE,

@@ -3,11 +3,6 @@
 #include "base/text.h"
 #include "record/state.h"
 
-/* So that a client that never pauses cannot keep the recording from ending. */
-enum {
-	COMMANDS_AT_A_TIME = 64
-};
-
 /* For a user who may not sample the kernel, the names have gained the modifier u. */
 static bool is_called(const struct plan *plan, const char *name, const char *typed)
 {
@@ -51,8 +46,9 @@ void recorder_obey(struct recorder *recorder)
 {
 	struct control_command command;
 
-	for (unsigned count = 0; count < COMMANDS_AT_A_TIME && !recorder->was_told_to_stop &&
-				 control_next(&recorder->control, &command);
+	for (unsigned count = 0;
+	     count < CONTROL_COMMANDS_AT_A_TIME && !recorder->was_told_to_stop &&
+	     control_next(&recorder->control, &command);
 	     count++) {
 		bool is_done = carry_out(recorder, &command);
 

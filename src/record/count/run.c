@@ -12,10 +12,6 @@
 #define LOOK_AGAIN (20 * NS_PER_MS)
 #define NEVER UINT64_MAX
 
-enum {
-	COMMANDS_AT_A_TIME = 64
-};
-
 struct count_run {
 	struct counting *counting;
 	struct counts *counts;
@@ -66,8 +62,8 @@ static struct error *obey(struct count_run *run)
 	struct control *control = &run->counting->control;
 	struct control_command command;
 
-	for (unsigned count = 0; count < COMMANDS_AT_A_TIME && control_next(control, &command);
-	     count++) {
+	for (unsigned count = 0;
+	     count < CONTROL_COMMANDS_AT_A_TIME && control_next(control, &command); count++) {
 		bool is_done = command.verb != CONTROL_UNKNOWN;
 
 		if (command.verb == CONTROL_ENABLE || command.verb == CONTROL_DISABLE)
