@@ -16,7 +16,7 @@ enum {
 	NAME_ATTEMPTS = 100
 };
 
-struct passing_name {
+struct temporary_name {
 	char text[PATH_MAX + 48];
 };
 
@@ -25,13 +25,13 @@ static int folder_length(const char *path)
 	return (int)(text_base_name(path) - path);
 }
 
-static void choose_name(struct passing_name *name, const char *path, unsigned attempt)
+static void choose_name(struct temporary_name *name, const char *path, unsigned attempt)
 {
 	snprintf(name->text, sizeof(name->text), "%.*s.perfline-%d-%u", folder_length(path), path,
 		 (int)getpid(), attempt);
 }
 
-static int create_named(struct passing_name *name, const char *path, mode_t mode)
+static int create_named(struct temporary_name *name, const char *path, mode_t mode)
 {
 	for (unsigned attempt = 0;; attempt++) {
 		choose_name(name, path, attempt);
@@ -59,7 +59,7 @@ static void restore_signals(const sigset_t *before)
 
 int draft_open(const char *path, mode_t mode)
 {
-	struct passing_name name;
+	struct temporary_name name;
 
 	snprintf(name.text, sizeof(name.text), "%.*s.", folder_length(path), path);
 	int fd = open(name.text, O_TMPFILE | O_RDWR | O_CLOEXEC | O_LARGEFILE, mode);
@@ -75,7 +75,7 @@ int draft_open(const char *path, mode_t mode)
 	return fd;
 }
 
-static bool link_beside(int fd, struct passing_name *name, const char *path)
+static bool link_beside(int fd, struct temporary_name *name, const char *path)
 {
 	char link[32];
 
@@ -85,7 +85,7 @@ static bool link_beside(int fd, struct passing_name *name, const char *path)
 }
 
 /* A file that has been unlinked cannot be linked again, nor can any without /proc. */
-static int copy_beside(int fd, struct passing_name *name, const char *path)
+static int copy_beside(int fd, struct temporary_name *name, const char *path)
 {
 	struct stat64 status;
 	int copy = fstat64(fd, &status) ? -1 : create_named(name, path, S_IRUSR | S_IWUSR);
@@ -109,7 +109,7 @@ static int copy_beside(int fd, struct passing_name *name, const char *path)
 int draft_commit(int fd, const char *path)
 {
 	CLEANUP(restore_signals) sigset_t before = hold_signals();
-	struct passing_name name;
+	struct temporary_name name;
 	int failure = link_beside(fd, &name, path) ? 0 : copy_beside(fd, &name, path);
 
 	if (failure || !rename(name.text, path))

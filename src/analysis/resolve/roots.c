@@ -19,15 +19,16 @@ enum code_presence classify_return(const struct machine *machine, struct object 
 				   uint64_t offset, const struct code_window *code)
 {
 	struct call_site call = machine->call_before(code);
-	struct call_sequel sequel = machine->sequel(code);
+	struct code_after_call after_call = machine->after_call(code);
 	struct frame_rule rule;
 
 	/* A function with tables that starts here is more likely a stray pointer. */
 	if (!call.is_direct && !call.is_indirect)
 		return cfi_find_rule(object, offset, &rule) ? CODE_IN_FILE : CODE_PLANTED;
 	if (call.is_indirect &&
-	    (sequel.traps ||
-	     (sequel.hands_on && ends_thread(object, offset + (uint64_t)(int64_t)sequel.distance))))
+	    (after_call.traps ||
+	     (after_call.hands_on &&
+	      ends_thread(object, offset + (uint64_t)(int64_t)after_call.distance))))
 		return CODE_BEFORE_END;
 	return CODE_IN_FILE;
 }

@@ -12,7 +12,7 @@
 
 enum {
 	/* So many pieces are open at once, before they are joined. */
-	PIECES_PER_WAVE = 16,
+	PIECES_PER_BATCH = 16,
 	/* How often a reader starts again, if all that it listed was deleted before it got there.
 	 */
 	LISTINGS = 5,
@@ -26,9 +26,9 @@ struct folder_reading {
 	struct joining joining;
 	size_t other_events; /* pieces that were left out for having them */
 	uint64_t other_events_until;
-	struct recording *wave[PIECES_PER_WAVE];
-	struct error *failures[PIECES_PER_WAVE];
-	size_t wave_start;
+	struct recording *batch[PIECES_PER_BATCH];
+	struct error *failures[PIECES_PER_BATCH];
+	size_t batch_start;
 	unsigned threads_each;
 };
 
@@ -36,8 +36,8 @@ static void folder_reading_deinit(struct folder_reading *reading)
 {
 	vector_deinit(&reading->list);
 	joining_deinit(&reading->joining);
-	for (size_t i = 0; i < PIECES_PER_WAVE; i++) {
-		recording_destroy(reading->wave[i]);
+	for (size_t i = 0; i < PIECES_PER_BATCH; i++) {
+		recording_destroy(reading->batch[i]);
 		error_destroy(reading->failures[i]);
 	}
 }
@@ -173,24 +173,24 @@ static struct error *take_head(struct folder_reading *reading)
 	return NULL;
 }
 
-static struct error *open_in_wave(void *context, size_t job, UNUSED unsigned worker)
+static struct error *open_in_batch(void *context, size_t job, UNUSED unsigned worker)
 {
 	struct folder_reading *reading = context;
 
 	reading->failures[job] =
-		open_piece(reading, reading->wave_start + job, false, &reading->wave[job]);
+		open_piece(reading, reading->batch_start + job, false, &reading->batch[job]);
 	return NULL;
 }
 
-static struct error *join_from_wave(struct folder_reading *reading, size_t job)
+static struct error *join_from_batch(struct folder_reading *reading, size_t job)
 {
-	AUTO(recording) struct recording *piece = TAKE(reading->wave[job]);
+	AUTO(recording) struct recording *piece = TAKE(reading->batch[job]);
 
 	if (!piece)
 		return leave_out(reading, TAKE(reading->failures[job]));
 	if (pieces_have_same_events(piece, reading->opening->recording))
 		return joining_add(&reading->joining,
-				   &reading->list.items[reading->wave_start + job], piece);
+				   &reading->list.items[reading->batch_start + job], piece);
 	reading->other_events++;
 	reading->other_events_until = recording_day_span(piece).until;
 	return NULL;
@@ -201,17 +201,17 @@ static struct error *join_all(struct folder_reading *reading)
 	const struct recording_options *options = reading->opening->options;
 	unsigned threads = workers_count(options->threads);
 
-	for (reading->wave_start = reading->first; reading->wave_start < reading->end;
-	     reading->wave_start += PIECES_PER_WAVE) {
-		size_t count = MIN(reading->end - reading->wave_start, (size_t)PIECES_PER_WAVE);
+	for (reading->batch_start = reading->first; reading->batch_start < reading->end;
+	     reading->batch_start += PIECES_PER_BATCH) {
+		size_t count = MIN(reading->end - reading->batch_start, (size_t)PIECES_PER_BATCH);
 
 		TRY(progress_report(&options->progress, "opening",
-				    reading->wave_start - reading->first,
+				    reading->batch_start - reading->first,
 				    reading->end - reading->first));
 		reading->threads_each = MAX(threads / (unsigned)count, 1);
-		TRY(workers_for_each(threads, count, open_in_wave, reading));
+		TRY(workers_for_each(threads, count, open_in_batch, reading));
 		for (size_t job = 0; job < count; job++)
-			TRY(join_from_wave(reading, job));
+			TRY(join_from_batch(reading, job));
 	}
 	return NULL;
 }

@@ -26,7 +26,7 @@ struct dumper {
 	struct python_targets python;
 	const struct dump_options *options;
 	struct thread_dump *dump;
-	struct recorder_options wishes;
+	struct recorder_options recording;
 	struct scope scope;
 	struct plan plan;
 	struct schema schema;
@@ -277,10 +277,10 @@ struct error *dump_threads(const struct dump_options *options, struct thread_dum
 	pthread_mutex_init(&dumper->python.mutex, NULL);
 	dumper->options = options;
 	dumper->dump = dump;
-	dumper->wishes = (struct recorder_options){ .targets.pids = pid };
+	dumper->recording = (struct recorder_options){ .targets.pids = pid };
 	TRY(sandbox_check_ptrace());
-	TRY(scope_init(&dumper->scope, &dumper->wishes));
-	TRY(plan_init_idle(&dumper->plan, &dumper->wishes, &dumper->scope));
+	TRY(scope_init(&dumper->scope, &dumper->recording));
+	TRY(plan_init_idle(&dumper->plan, &dumper->recording, &dumper->scope));
 	TRY(check_process(dumper));
 	/* It reads as empty once the address space that the mappings are of has gone. */
 	AUTO_CLOSE int memory = proc_open_memory(&dumper->scope.proc, dump->pid);

@@ -123,13 +123,13 @@ static int compare_waits(const void *left, const void *right)
 static struct error *follow_switches(struct sleepers *sleepers, const struct schema *schema)
 {
 	uint64_t *position = sleepers->positions;
-	struct ring_glimpse glimpse;
+	struct peeked_record peeked;
 	size_t kept = 0;
 
 	map_clear(&sleepers->switched);
 	vector_for_each(ring, &sleepers->rings->list) {
-		while (!sleepers->must_end && ring_peek(ring, position, &glimpse))
-			TRY(note_switch(sleepers, schema, &glimpse.raw));
+		while (!sleepers->must_end && ring_peek(ring, position, &peeked))
+			TRY(note_switch(sleepers, schema, &peeked.raw));
 		position++;
 	}
 	for (size_t at = sleepers->next_wait; at < sleepers->waits.count; at++)

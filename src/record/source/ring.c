@@ -270,14 +270,14 @@ uint64_t ring_written(const struct ring *ring)
 	return __atomic_load_n(ring->head, __ATOMIC_ACQUIRE);
 }
 
-bool ring_peek(const struct ring *ring, uint64_t *position, struct ring_glimpse *glimpse)
+bool ring_peek(const struct ring *ring, uint64_t *position, struct peeked_record *peeked)
 {
 	struct wire_record_header header;
 
 	if (*position == ring_written(ring))
 		return false;
-	copy_out(ring, *position, glimpse->words, sizeof(glimpse->words));
-	memcpy(&header, glimpse->words, sizeof(header));
+	copy_out(ring, *position, peeked->words, sizeof(peeked->words));
+	memcpy(&header, peeked->words, sizeof(header));
 
 	/* The kernel may be writing one record beyond what it has published. */
 	uint64_t head = ring_written(ring);
@@ -287,9 +287,9 @@ bool ring_peek(const struct ring *ring, uint64_t *position, struct ring_glimpse 
 		*position = head;
 		return false;
 	}
-	glimpse->raw = (struct raw_record){ header.type, header.misc,
-					    MIN(header.size, sizeof(glimpse->words)),
-					    (const uint8_t *)glimpse->words, *position + 1 };
+	peeked->raw = (struct raw_record){ header.type, header.misc,
+					   MIN(header.size, sizeof(peeked->words)),
+					   (const uint8_t *)peeked->words, *position + 1 };
 	*position += header.size;
 	return true;
 }

@@ -38,7 +38,7 @@ void ring_deinit(struct ring *ring);
 struct batch *ring_take(struct ring *ring);
 
 /* The start of a record: enough for origin_decode() of a sample. */
-struct ring_glimpse {
+struct peeked_record {
 	struct raw_record raw;
 	uint64_t words[16];
 };
@@ -46,4 +46,4 @@ struct ring_glimpse {
 uint64_t ring_written(const struct ring *ring);
 /* Shows the record at `*position` and steps over it, whether it has been taken or not. Safe on any
  * thread. False at the end, which is also where a reader that has fallen far behind goes on. */
-MUST_USE bool ring_peek(const struct ring *ring, uint64_t *position, struct ring_glimpse *glimpse);
+MUST_USE bool ring_peek(const struct ring *ring, uint64_t *position, struct peeked_record *peeked);

@@ -176,10 +176,10 @@ static void close_from_to(unsigned first, unsigned last)
 
 /* It keeps no pipe, terminal or file system of ours busy, and what is aimed at our name or our
  * process group misses it. */
-static _Noreturn void run_sweeper(const struct own_cgroup *cgroup, int lifeline)
+static _Noreturn void run_sweeper(const struct own_cgroup *cgroup, int pipe_fd)
 {
-	unsigned low = (unsigned)MIN(lifeline, cgroup->parent_fd);
-	unsigned high = (unsigned)MAX(lifeline, cgroup->parent_fd);
+	unsigned low = (unsigned)MIN(pipe_fd, cgroup->parent_fd);
+	unsigned high = (unsigned)MAX(pipe_fd, cgroup->parent_fd);
 	UNUSED int status = chdir("/");
 	char nothing;
 
@@ -188,7 +188,7 @@ static _Noreturn void run_sweeper(const struct own_cgroup *cgroup, int lifeline)
 		close_from_to(0, low - 1);
 	close_from_to(low + 1, high - 1);
 	close_from_to(high + 1, UINT_MAX);
-	if (!TEMP_FAILURE_RETRY(read(lifeline, &nothing, 1)))
+	if (!TEMP_FAILURE_RETRY(read(pipe_fd, &nothing, 1)))
 		remove_patiently(cgroup);
 	syscall(SYS_exit_group, 0);
 	__builtin_unreachable();

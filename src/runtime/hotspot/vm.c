@@ -67,14 +67,14 @@ uint32_t vm_number_stub(struct hotspot *vm, const char *name)
 
 static bool knows_turnover(const struct hotspot *vm)
 {
-	return vm->briefest_life_time && vm->now - vm->briefest_life_time < TURNOVER_MEMORY;
+	return vm->shortest_life_time && vm->now - vm->shortest_life_time < TURNOVER_MEMORY;
 }
 
 /* If things have been replaced in little more time than this sample has waited, one that was never
  * seen may have been too. */
 static bool may_have_turned_over(const struct hotspot *vm, uint64_t since)
 {
-	return knows_turnover(vm) && vm->briefest_life / 2 <= since;
+	return knows_turnover(vm) && vm->shortest_life / 2 <= since;
 }
 
 struct observation observation_begin(const struct hotspot *vm)
@@ -88,9 +88,9 @@ void observation_succeed(struct hotspot *vm, struct observation *successor,
 {
 	uint64_t life = vm->now - old->last;
 
-	if (!knows_turnover(vm) || life <= vm->briefest_life) {
-		vm->briefest_life = life;
-		vm->briefest_life_time = vm->now;
+	if (!knows_turnover(vm) || life <= vm->shortest_life) {
+		vm->shortest_life = life;
+		vm->shortest_life_time = vm->now;
 	}
 	/* What has long lain idle is no likelier to have run than what was never seen. */
 	successor->is_successor |=

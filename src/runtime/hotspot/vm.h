@@ -69,9 +69,9 @@ struct hotspot {
 	/* Arrays of runtime addresses, innermost first. An id plus one is a `frames` number. */
 	struct interner frames;
 
-	/* The briefest time in which something that had been seen was found replaced, and when. */
-	uint64_t briefest_life;
-	uint64_t briefest_life_time;
+	/* The shortest time in which something that had been seen was found replaced, and when. */
+	uint64_t shortest_life;
+	uint64_t shortest_life_time;
 
 	/* Of the sample under way. */
 	uint64_t sample_time;

@@ -26,16 +26,16 @@ static struct open_files open_files_of(struct object *object)
 	return files;
 }
 
-static enum storage_hold firmest_hold(const struct open_files *files)
+static enum storage_hold strongest_hold(const struct open_files *files)
 {
-	enum storage_hold firmest = HOLDS_NOTHING;
+	enum storage_hold strongest = HOLDS_NOTHING;
 
 	for (size_t i = 0; i < files->count; i++) {
 		enum storage_hold hold = storage_hold(files->items[i]);
 
-		firmest = MAX(firmest, hold);
+		strongest = MAX(strongest, hold);
 	}
-	return firmest;
+	return strongest;
 }
 
 void object_needed_at(struct object *object, uint64_t time)
@@ -53,7 +53,7 @@ bool symbols_hold_unneeded(struct symbols *symbols, uint64_t time)
 			continue;
 		struct open_files files = open_files_of(*object);
 
-		if (firmest_hold(&files) != HOLDS_NOTHING)
+		if (strongest_hold(&files) != HOLDS_NOTHING)
 			return true;
 	}
 	return false;
@@ -62,7 +62,7 @@ bool symbols_hold_unneeded(struct symbols *symbols, uint64_t time)
 static bool let_go(struct object *object, uint64_t time)
 {
 	struct open_files files = open_files_of(object);
-	enum storage_hold hold = firmest_hold(&files);
+	enum storage_hold hold = strongest_hold(&files);
 
 	if (hold == HOLDS_NOTHING)
 		return true;

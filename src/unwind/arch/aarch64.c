@@ -36,11 +36,11 @@ static struct call_site call_before(const struct code_window *code)
 }
 
 /* A result is already where the first argument goes. */
-static struct call_sequel sequel(const struct code_window *code)
+static struct code_after_call after_call(const struct code_window *code)
 {
 	uint32_t next = instruction(code, 0);
 
-	return (struct call_sequel){
+	return (struct code_after_call){
 		.traps = (next & 0xffe0001f) == 0xd4200000, /* brk */
 		.hands_on = (next & 0xfc000000) == 0x94000000, /* bl */
 		.distance = (int32_t)(next << 6) / 16,
@@ -124,7 +124,7 @@ const struct machine machine_aarch64 = {
 	.sampled_count = ARRAY_SIZE(sampled),
 	.address_bits = address_bits,
 	.call_before = call_before,
-	.sequel = sequel,
+	.after_call = after_call,
 	.rule_from_code = rule_from_code,
 	.mend_rule = mend_rule,
 };

@@ -24,7 +24,7 @@ struct call_site {
 };
 
 /* What the code at a return address does at once. */
-struct call_sequel {
+struct code_after_call {
 	bool traps;
 	bool hands_on; /* the call's result, to a direct call */
 	int32_t distance; /* of that one's target, from the address */
@@ -50,7 +50,7 @@ struct machine {
 
 	/* The instruction that ends at the window's address. */
 	struct call_site (*call_before)(const struct code_window *code);
-	struct call_sequel (*sequel)(const struct code_window *code);
+	struct code_after_call (*after_call)(const struct code_window *code);
 	/* The rule for code that has no tables, where its instructions tell: a signal trampoline,
 	 * or an interrupted function that has not made its frame yet or has undone it. */
 	bool (*rule_from_code)(const struct code_window *code, bool interrupted,

@@ -81,7 +81,7 @@ static struct call_site call_before(const struct code_window *code)
 #define HAS_CODE(code, offset, text) \
 	(!memcmp((code)->bytes + CODE_REACH + (offset), text, sizeof(text) - 1))
 
-static struct call_sequel sequel(const struct code_window *code)
+static struct code_after_call after_call(const struct code_window *code)
 {
 	/* The result becomes the argument, as an int, a pointer or a long; in 32 bits, two ways. */
 	static const char *const moves[] = { "\x89\xc7",     "\x48\x89\xc7",
@@ -94,13 +94,13 @@ static struct call_sequel sequel(const struct code_window *code)
 		const uint8_t *call = at + length;
 
 		if (!memcmp(at, moves[i], length) && call[0] == 0xe8)
-			return (struct call_sequel){
+			return (struct code_after_call){
 				.hands_on = true,
 				.distance = (int32_t)(distance_at(call + 1) + (uint32_t)length + 5),
 			};
 	}
 	/* ud2 or hlt */
-	return (struct call_sequel){ .traps = HAS_CODE(code, 0, "\x0f\x0b") || at[0] == 0xf4 };
+	return (struct code_after_call){ .traps = HAS_CODE(code, 0, "\x0f\x0b") || at[0] == 0xf4 };
 }
 
 #define SIGRETURN "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05" /* mov $15, %rax; syscall */
@@ -209,7 +209,7 @@ const struct machine machine_x86_64 = {
 	.sampled = sampled_64,
 	.sampled_count = ARRAY_SIZE(sampled_64),
 	.call_before = call_before,
-	.sequel = sequel,
+	.after_call = after_call,
 	.rule_from_code = rule_from_code_64,
 	.locals_size = locals_size_64,
 	.jumps_into = jumps_into,
@@ -227,7 +227,7 @@ const struct machine machine_x86 = {
 	.sampled = sampled_32,
 	.sampled_count = ARRAY_SIZE(sampled_32),
 	.call_before = call_before,
-	.sequel = sequel,
+	.after_call = after_call,
 	.rule_from_code = rule_from_code_32,
 	.jumps_into = jumps_into,
 	.is_linkage_stub = is_linkage_stub,

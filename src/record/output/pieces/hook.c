@@ -111,7 +111,7 @@ static bool still_runs(const struct piece_hook *hook, const struct hook_run *run
 }
 
 /* Gives how many run or wait. */
-static size_t tend(struct piece_hook *hook, size_t at_once)
+static size_t reap_and_start(struct piece_hook *hook, size_t at_once)
 {
 	size_t kept = 0;
 	LOCKED(&hook->mutex);
@@ -136,9 +136,9 @@ static size_t tend(struct piece_hook *hook, size_t at_once)
 	return hook->runs.count = kept;
 }
 
-void piece_hook_tend(struct piece_hook *hook)
+void piece_hook_poll(struct piece_hook *hook)
 {
-	tend(hook, RUNNING_AT_ONCE);
+	reap_and_start(hook, RUNNING_AT_ONCE);
 }
 
 static struct error *enqueue(struct piece_hook *hook, const char *path)
@@ -159,17 +159,17 @@ struct error *piece_hook_add(struct piece_hook *hook, const char *path)
 		hook->options->closed(path);
 	if (hook->options->command)
 		TRY(enqueue(hook, path));
-	piece_hook_tend(hook);
+	piece_hook_poll(hook);
 	return NULL;
 }
 
 void piece_hook_finish(struct piece_hook *hook)
 {
-	size_t left = tend(hook, SIZE_MAX);
+	size_t left = reap_and_start(hook, SIZE_MAX);
 
 	for (int waited = 0; left && waited < LAST_WAIT_MS; waited += LAST_WAIT_STEP_MS) {
 		poll(NULL, 0, LAST_WAIT_STEP_MS);
-		left = tend(hook, SIZE_MAX);
+		left = reap_and_start(hook, SIZE_MAX);
 	}
 	if (left)
 		pieces_warn(hook->options, NULL, "the command still runs for %zu piece%s", left,

@@ -24,7 +24,7 @@ struct piece_hook {
 /* Tells of a closed piece, and starts the command if it is its turn. */
 MUST_USE struct error *piece_hook_add(struct piece_hook *hook, const char *path);
 /* Reaps the commands that have ended, and starts those that wait. */
-void piece_hook_tend(struct piece_hook *hook);
+void piece_hook_poll(struct piece_hook *hook);
 /* Starts all that wait, gives them a moment, and leaves running those that need longer. */
 void piece_hook_finish(struct piece_hook *hook);
 void piece_hook_deinit(struct piece_hook *hook);

@@ -312,7 +312,7 @@ struct error *piece_writer_flush(struct piece_writer *writer, uint64_t horizon, 
 		syncer_request(writer->source.syncer, writer->file->journal.fd);
 	if (writer->place.folder)
 		kept_folder_expire(&writer->folder);
-	piece_hook_tend(&writer->hook);
+	piece_hook_poll(&writer->hook);
 	return NULL;
 }
 

@@ -22,22 +22,22 @@ struct known_code {
 };
 
 /* Followed by a message, and then by the stop's copy of the stack. */
-struct parcel {
+struct queued_message {
 	size_t size;
 	bool has_stop;
 	struct python_stop stop;
 	_Alignas(uint64_t) uint8_t bytes[];
 };
 
-struct parcel_list {
-	struct parcel **items;
+struct message_list {
+	struct queued_message **items;
 	size_t count;
 	size_t capacity;
 };
 
 struct python_capture {
 	pthread_mutex_t mutex; /* of the next two */
-	struct parcel_list waiting;
+	struct message_list waiting;
 	size_t waiting_bytes;
 	_Atomic uint64_t epoch;
 	struct remote_memory memory;
@@ -54,16 +54,16 @@ struct error *python_capture_create(struct python_capture **capture)
 	return NULL;
 }
 
-static void parcel_list_deinit(struct parcel_list *list)
+static void message_list_deinit(struct message_list *list)
 {
-	vector_for_each(parcel, list)
-		free(*parcel);
+	vector_for_each(queued, list)
+		free(*queued);
 	vector_deinit(list);
 }
 
 void python_capture_destroy(struct python_capture *capture)
 {
-	parcel_list_deinit(&capture->waiting);
+	message_list_deinit(&capture->waiting);
 	pthread_mutex_destroy(&capture->mutex);
 	free(capture);
 }
@@ -79,21 +79,21 @@ static struct error *post(struct python_capture *capture, const void *message, s
 			  const struct python_stop *stop)
 {
 	size_t total = size + (stop ? stop->stack_size : 0);
-	AUTO_FREE struct parcel *parcel = malloc(sizeof(*parcel) + total);
+	AUTO_FREE struct queued_message *queued = malloc(sizeof(*queued) + total);
 
-	TRY_ALLOC(parcel);
-	*parcel = (struct parcel){ size, stop != NULL };
-	memcpy(parcel->bytes, message, size);
+	TRY_ALLOC(queued);
+	*queued = (struct queued_message){ size, stop != NULL };
+	memcpy(queued->bytes, message, size);
 	if (stop) {
-		parcel->stop = *stop;
-		parcel->stop.stack = memcpy(parcel->bytes + size, stop->stack, stop->stack_size);
+		queued->stop = *stop;
+		queued->stop.stack = memcpy(queued->bytes + size, stop->stack, stop->stack_size);
 	}
 	LOCKED(&capture->mutex);
 	/* The live stage counts the samples for which nothing has come. */
 	if (capture->waiting_bytes > MOST_WAITING_BYTES)
 		return NULL;
 	TRY_ALLOC(vector_reserve(&capture->waiting, 1));
-	capture->waiting.items[capture->waiting.count++] = TAKE(parcel);
+	capture->waiting.items[capture->waiting.count++] = TAKE(queued);
 	capture->waiting_bytes += total;
 	return NULL;
 }
@@ -160,17 +160,17 @@ struct error *python_capture_finish(struct python_capture *capture, const struct
 
 struct error *python_capture_collect(struct python_capture *capture, struct python_inbox *inbox)
 {
-	CLEANUP(parcel_list_deinit) struct parcel_list parcels = { 0 };
+	CLEANUP(message_list_deinit) struct message_list messages = { 0 };
 
 	{
 		LOCKED(&capture->mutex);
-		parcels = capture->waiting;
-		capture->waiting = (struct parcel_list){ 0 };
+		messages = capture->waiting;
+		capture->waiting = (struct message_list){ 0 };
 		capture->waiting_bytes = 0;
 	}
-	vector_for_each(parcel, &parcels)
-		TRY(python_inbox_add(inbox, (*parcel)->bytes, (*parcel)->size,
-				     (*parcel)->has_stop ? &(*parcel)->stop : NULL));
+	vector_for_each(queued, &messages)
+		TRY(python_inbox_add(inbox, (*queued)->bytes, (*queued)->size,
+				     (*queued)->has_stop ? &(*queued)->stop : NULL));
 	capture->epoch = inbox->epoch;
 	return NULL;
 }

@@ -228,21 +228,21 @@ int python_frames(void *context)
 
 	if (!find_process())
 		return KEEP_SAMPLE;
-	const struct python_bpf_settings *wishes = item_of(&settings, 0);
+	const struct python_bpf_settings *config = item_of(&settings, 0);
 	uint64_t *state =
 		item_of(&known_states, (uint32_t)bpf_get_current_pid_tgid() % KNOWN_STATES);
 	struct python_walk *walk = item_of(&walks, 0);
 
-	if (!wishes || !state || !walk)
+	if (!config || !state || !walk)
 		return KEEP_SAMPLE;
-	walk->salt = python_mix(walk->salt, wishes->epoch);
+	walk->salt = python_mix(walk->salt, config->epoch);
 	begin_walk(*state);
 	(void)REPEAT(PYTHON_MAX_THREADS / (2 * TURNS), turn, search_some());
 	*state = walk->state;
 	(void)REPEAT(PYTHON_MAX_DEPTH / TURNS, turn, read_some());
 	(void)REPEAT(PYTHON_MAX_DEPTH / TURNS, turn, key_some(turn * TURNS));
 	python_frames_end(walk);
-	walk->stack.tid = tid_in(wishes->pid_namespace);
+	walk->stack.tid = tid_in(config->pid_namespace);
 	walk->stack.start = start;
 	walk->stack.end = bpf_ktime_get_ns();
 

@@ -271,13 +271,13 @@ static struct error *note_sample(struct stopper *stopper, const struct raw_recor
 static struct error *take_samples(struct stopper *stopper)
 {
 	uint64_t *position = stopper->positions;
-	struct ring_glimpse glimpse;
+	struct peeked_record peeked;
 
 	stopper->samples.count = 0;
 	vector_for_each(ring, &stopper->sampler->rings->list) {
-		while (ring_peek(ring, position, &glimpse))
-			if (glimpse.raw.type == WIRE_RECORD_SAMPLE)
-				TRY(note_sample(stopper, &glimpse.raw, ring->cpu));
+		while (ring_peek(ring, position, &peeked))
+			if (peeked.raw.type == WIRE_RECORD_SAMPLE)
+				TRY(note_sample(stopper, &peeked.raw, ring->cpu));
 		position++;
 	}
 	vector_for_each(sample, &stopper->samples)
