@@ -1,4 +1,4 @@
-/* Where the fields of a raw record lie. For this folder only. */
+/* Where the fields of a raw record lie. For src/format only. */
 #pragma once
 
 #include "base/cursor.h"

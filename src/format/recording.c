@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "base/workers.h"
-#include "format/logical_events.h"
+#include "format/events/logical_events.h"
 #include "format/pieces/folder.h"
 #include "format/pieces/listing.h"
 #include "format/pieces/rebase.h"

@@ -3,7 +3,7 @@
  * of the time. The weights of two events are never added. */
 #pragma once
 
-#include "base/json.h"
+#include "base/formats/json.h"
 #include "profile/profile.h"
 
 enum doubt_kind {

@@ -3,11 +3,11 @@
 
 #include "base/containers/map.h"
 #include "base/output.h"
-#include "base/shortage.h"
 #include "symbols/find/object_files.h"
 #include "symbols/names/table.h"
 #include "symbols/object_ops.h"
 #include "symbols/once.h"
+#include "symbols/shortage.h"
 #include "symbols/stored/simpleperf.h"
 #include "types/runtime_frame.h"
 

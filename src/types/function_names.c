@@ -5,7 +5,7 @@
 
 #include "base/cleanup.h"
 #include "base/containers/hash.h"
-#include "base/demangle.h"
+#include "base/formats/demangle.h"
 #include "base/text.h"
 #include "types/short_names.h"
 

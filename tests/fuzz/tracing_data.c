@@ -1,5 +1,5 @@
 /* Any bytes as perf's tracing data. libtraceevent, which parses the formats in it, is not ours. */
-#include "format/tracing_data.h"
+#include "format/events/tracing_data.h"
 
 #include "format/wire.h"
 

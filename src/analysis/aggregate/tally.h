@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/aggregate/location_table.h"
-#include "format/tracepoints.h"
+#include "format/events/tracepoints.h"
 #include "profile/row_table.h"
 
 enum {

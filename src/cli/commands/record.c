@@ -8,7 +8,7 @@
 #include "cli/personality.h"
 #include "cli/piece_flags.h"
 #include "cli/record_flags.h"
-#include "format/branch_filter.h"
+#include "format/events/branch_filter.h"
 #include "format/write/writer.h"
 #include "record/probes/probes.h"
 #include "types/registers.h"

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-#include "base/date.h"
+#include "base/formats/date.h"
 #include "base/text.h"
 #include "base/workers.h"
 #include "format/pieces/join.h"

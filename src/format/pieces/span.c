@@ -1,7 +1,7 @@
 #include "format/pieces/span.h"
 
 #include "base/clock.h"
-#include "base/date.h"
+#include "base/formats/date.h"
 #include "base/text.h"
 
 static bool is_relative(const char *text)

@@ -1,8 +1,8 @@
 #include "base/text.h"
+#include "format/events/tracing_data.h"
 #include "format/parts/piece.h"
 #include "format/parts/recorder.h"
 #include "format/read/opening.h"
-#include "format/tracing_data.h"
 
 /* Each leaves its cursor failed if the section is damaged, and keeps what came before. */
 typedef struct error *section_reader(struct opening *opening, struct cursor *section);

@@ -1,7 +1,7 @@
 #include "format/read/tool_records.h"
 
+#include "format/events/tracing_data.h"
 #include "format/limits.h"
-#include "format/tracing_data.h"
 
 static struct error *add_ids(struct schema *schema, struct event *event, struct cursor *ids)
 {

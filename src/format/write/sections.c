@@ -2,7 +2,7 @@
 
 #include <endian.h>
 
-#include "format/tracing_data.h"
+#include "format/events/tracing_data.h"
 #include "format/write/appending.h"
 
 struct description {

@@ -1,7 +1,7 @@
 #include "record/count/events.h"
 
 #include "base/text.h"
-#include "format/logical_events.h"
+#include "format/events/logical_events.h"
 #include "format/wire.h"
 #include "record/events/generic.h"
 

@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "base/json.h"
+#include "base/formats/json.h"
 #include "base/text.h"
 #include "record/doctor/advice.h"
 #include "record/doctor/checkup.h"

@@ -2,8 +2,8 @@
 
 #include <fnmatch.h>
 
-#include "base/json.h"
-#include "base/text_table.h"
+#include "base/formats/json.h"
+#include "base/formats/text_table.h"
 #include "record/doctor/probe.h"
 
 enum {

@@ -6,7 +6,7 @@
 
 #include "analysis/live/stage.h"
 #include "base/clock.h"
-#include "format/branch_filter.h"
+#include "format/events/branch_filter.h"
 #include "proc/kernel.h"
 #include "record/doctor/permissions.h"
 #include "record/events/filter.h"

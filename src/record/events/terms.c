@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "format/branch_filter.h"
+#include "format/events/branch_filter.h"
 #include "format/wire.h"
 #include "proc/reading.h"
 #include "record/events/generic.h"

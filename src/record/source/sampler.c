@@ -9,7 +9,7 @@
 
 #include "analysis/live/stage.h"
 #include "base/workers.h"
-#include "format/logical_events.h"
+#include "format/events/logical_events.h"
 #include "record/events/filter.h"
 #include "record/events/negotiate.h"
 

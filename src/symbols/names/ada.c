@@ -1,6 +1,6 @@
 #include "symbols/names/ada.h"
 
-#include "base/demangle.h"
+#include "base/formats/demangle.h"
 
 #define RUNTIME_PREFIX "__gnat_"
 

@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 
 #include "base/containers/interner.h"
-#include "base/demangle.h"
+#include "base/formats/demangle.h"
 
 struct texts {
 	pthread_mutex_t lock;

@@ -1,7 +1,7 @@
 #include "symbols/stored/simpleperf.h"
 
 #include "base/containers/arena.h"
-#include "base/proto.h"
+#include "base/formats/proto.h"
 
 #define UNKNOWN_OFFSET UINT64_MAX
 

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "base/formats/text_table.h"
 #include "base/text.h"
-#include "base/text_table.h"
 #include "profile/doubt.h"
 #include "tui/keys.h"
 

@@ -1,7 +1,7 @@
 /* An annotation as rows of text, and as JSON. */
 #pragma once
 
-#include "base/json.h"
+#include "base/formats/json.h"
 #include "view/annotate/annotate.h"
 
 enum listing_kind {

@@ -1,4 +1,4 @@
-#include "base/json.h"
+#include "base/formats/json.h"
 
 #include "base/text.h"
 #include "view/calls/layout.h"

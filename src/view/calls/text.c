@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/text_table.h"
+#include "base/formats/text_table.h"
 #include "view/calls/layout.h"
 
 enum {

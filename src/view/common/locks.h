@@ -1,7 +1,7 @@
 /* What was read of blocked threads, as every view writes it. */
 #pragma once
 
-#include "base/json.h"
+#include "base/formats/json.h"
 #include "format/parts/locks.h"
 
 /* Stands below such a stack: see unwind/scan.h. */

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/formats/text_table.h"
 #include "base/text.h"
-#include "base/text_table.h"
 #include "profile/doubt.h"
 #include "view/diff/amount.h"
 #include "view/diff/diff_view.h"

@@ -1,8 +1,8 @@
 #include "view/info/coverage.h"
 
-#include "base/date.h"
+#include "base/formats/date.h"
+#include "base/formats/text_table.h"
 #include "base/text.h"
-#include "base/text_table.h"
 
 enum {
 	PIECES_SHOWN = 12,

@@ -2,7 +2,7 @@
  * printers of this folder. */
 #pragma once
 
-#include "base/json.h"
+#include "base/formats/json.h"
 #include "format/recording.h"
 
 /* Prints nothing for one file, unless its clock has steps. */

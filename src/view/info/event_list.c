@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "format/branch_filter.h"
+#include "format/events/branch_filter.h"
 #include "view/info/info.h"
 
 static const char *const flag_names[] = {

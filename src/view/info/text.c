@@ -1,8 +1,8 @@
 #include <inttypes.h>
 
-#include "base/date.h"
+#include "base/formats/date.h"
+#include "base/formats/text_table.h"
 #include "base/text.h"
-#include "base/text_table.h"
 #include "format/pieces/span.h"
 #include "view/info/coverage.h"
 #include "view/info/info.h"

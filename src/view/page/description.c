@@ -1,5 +1,5 @@
 /* All that the page is told, but the stacks. web/profile.js has its type. */
-#include "base/date.h"
+#include "base/formats/date.h"
 #include "view/diff/amount.h"
 #include "view/page/drawing.h"
 

@@ -2,7 +2,7 @@
  * limited size. Inside src/view/page only. */
 #pragma once
 
-#include "base/json.h"
+#include "base/formats/json.h"
 #include "view/page/page.h"
 
 enum page_frame_kind {

@@ -1,7 +1,7 @@
 /* The hottest functions of a Python program. Its interpreter does all their work, so among
  * native functions they have next to no time of their own. */
+#include "base/formats/text_table.h"
 #include "base/text.h"
-#include "base/text_table.h"
 #include "view/report/views.h"
 
 #define INTERPRETER "_PyEval_EvalFrameDefault"

@@ -1,8 +1,8 @@
 /* The report that fits a screen: the functions with the most weight of their own. */
 #include <inttypes.h>
 
+#include "base/formats/text_table.h"
 #include "base/text.h"
-#include "base/text_table.h"
 #include "view/report/hottest.h"
 #include "view/report/inline_hosts.h"
 

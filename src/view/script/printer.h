@@ -3,8 +3,8 @@
 
 #include "analysis/file/selection.h"
 #include "analysis/resolve/resolver.h"
+#include "format/events/tracepoints.h"
 #include "format/sampled_registers.h"
-#include "format/tracepoints.h"
 #include "view/script/locations.h"
 #include "view/script/script.h"
 

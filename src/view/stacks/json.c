@@ -1,4 +1,4 @@
-#include "base/json.h"
+#include "base/formats/json.h"
 
 #include "profile/doubt.h"
 #include "view/common/locks.h"

@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/json.h"
+#include "base/formats/json.h"
+#include "base/formats/text_table.h"
 #include "base/text.h"
-#include "base/text_table.h"
 #include "view/stat/stat.h"
 
 static void add_row(const struct compared_count *row, struct text_table *table)

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "base/json.h"
+#include "base/formats/json.h"
 #include "base/percent.h"
 #include "base/text.h"
 

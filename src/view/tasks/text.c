@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "base/containers/map.h"
+#include "base/formats/text_table.h"
 #include "base/text.h"
-#include "base/text_table.h"
 #include "view/tasks/tasks.h"
 
 enum {

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/formats/text_table.h"
 #include "base/percent.h"
-#include "base/text_table.h"
 #include "profile/owner.h"
 #include "view/common/locks.h"
 #include "view/waits/waits.h"

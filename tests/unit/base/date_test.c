@@ -1,4 +1,4 @@
-#include "base/date.h"
+#include "base/formats/date.h"
 
 #include <stdlib.h>
 #include <time.h>

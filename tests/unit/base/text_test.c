@@ -4,7 +4,7 @@
 
 #include "base/cleanup.h"
 #include "base/cursor.h"
-#include "base/json.h"
+#include "base/formats/json.h"
 #include "base/spelling.h"
 #include "base/text.h"
 #include "support/test.h"

@@ -1,4 +1,4 @@
-#include "format/tracepoints.h"
+#include "format/events/tracepoints.h"
 
 #include <fcntl.h>
 

@@ -1,7 +1,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "format/branch_filter.h"
+#include "format/events/branch_filter.h"
 #include "record/events/negotiate.h"
 #include "support/test.h"
 

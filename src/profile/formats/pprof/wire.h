@@ -2,8 +2,8 @@
  * Fields from 1000 up are our own. Other readers skip them, and files store them: only add. */
 #pragma once
 
+#include "base/formats/proto.h"
 #include "base/output.h"
-#include "base/proto.h"
 
 enum {
 	PPROF_SAMPLE_TYPE = 1,

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analysis/weights/waits/list.h"
-#include "base/json.h"
+#include "base/formats/json.h"
 #include "view/export/formats.h"
 
 enum {

@@ -1,11 +1,11 @@
-#include "format/tracepoints.h"
+#include "format/events/tracepoints.h"
 
 #include <event-parse.h>
 
 #include "base/cursor.h"
 #include "base/text.h"
 #include "base/workers.h"
-#include "format/tracing_data.h"
+#include "format/events/tracing_data.h"
 
 /* libtraceevent follows the 16-bit offsets and lengths in a sample without checking them all. */
 #define PADDED_SIZE (192 * KIB)

@@ -1,4 +1,4 @@
-#include "format/branch_filter.h"
+#include "format/events/branch_filter.h"
 
 #include <strings.h>
 

@@ -1,4 +1,4 @@
-#include "format/logical_events.h"
+#include "format/events/logical_events.h"
 
 #include <fnmatch.h>
 

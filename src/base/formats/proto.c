@@ -1,4 +1,4 @@
-#include "base/proto.h"
+#include "base/formats/proto.h"
 
 bool proto_next(struct cursor *message, struct proto_field *field)
 {

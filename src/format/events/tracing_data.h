@@ -1,4 +1,4 @@
-/* perf's copy of what tracefs says about tracepoints. For this folder only. */
+/* perf's copy of what tracefs says about tracepoints. For src/format only. */
 #pragma once
 
 #include "base/output.h"

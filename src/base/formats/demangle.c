@@ -1,4 +1,4 @@
-#include "base/demangle.h"
+#include "base/formats/demangle.h"
 
 #include <assert.h>
 #include <ctype.h>

@@ -1,4 +1,4 @@
-#include "base/text_table.h"
+#include "base/formats/text_table.h"
 
 #include <assert.h>
 #include <errno.h>

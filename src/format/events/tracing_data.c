@@ -1,4 +1,4 @@
-#include "format/tracing_data.h"
+#include "format/events/tracing_data.h"
 
 #include <inttypes.h>
 #include <limits.h>
