@@ -14,7 +14,8 @@ pytestmark = pytest.mark.usefixtures("can_record")
 
 
 def say(command):
-    return f"echo {command} >ctl; head -c 5 ack >>acks"
+    """Starts no process: the kernel can miss a switch that meets a fork."""
+    return f"echo {command} >ctl; read -r reply <ack; echo $reply >>acks"
 
 
 def controlled(script, *flags, tool=perfline):
@@ -30,15 +31,13 @@ def test_only_what_runs_between_enable_and_disable_is_sampled(workloads):
     burned = Counter(sample.comm for sample in samples() if "burn" in sample.symbols)
     assert set(burned) == {"two"}
     assert burned["two"] in samples_in(60, 1000)
-    assert open("acks", "rb").read() == b"ack\n\0" * 2
+    assert open("acks").read() == "ack\n" * 2
     assert re.findall("^Events (.*)", done.stderr, re.MULTILINE) == ["enabled", "disabled"]
 
 
 @pytest.mark.parametrize("reader", [perfline, perf])
 def test_an_exec_while_the_events_are_off_is_named(reader):
-    late = (
-        "sh -c 'echo enable >ctl; head -c 5 ack; i=0; while [ $i -lt 30000 ]; do i=$((i+1)); done'"
-    )
+    late = "sh -c 'echo enable >ctl; read r <ack; i=0; while [ $i -lt 30000 ]; do i=$((i+1)); done'"
     os.symlink("/bin/sh", "latesh")
     controlled(f"{say('disable')}; exec ./late{late}", *CLOCK, "--all-user")
     lines = reader("script", "-G", "-F", "comm,ip,dso").stdout.splitlines()

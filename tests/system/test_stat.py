@@ -160,7 +160,8 @@ def test_a_running_process_by_thread_and_by_interval(toucher):
 
 def test_control_enables_and_disables(toucher):
     os.mkfifo("ctl"), os.mkfifo("ack")
-    say = "echo {} >ctl; head -c 5 ack >/dev/null".format
+    # `read` starts no process. The kernel can miss a switch that meets a fork.
+    say = "echo {} >ctl; read -r reply <ack".format
     work = f"{toucher} {PAGES}"
     line = "; ".join((work, say("enable"), work, say("disable"), work))
     (count,) = faults("-D", -1, "--control", "fifo:ctl,ack", "sh", "-c", line)
