@@ -52,7 +52,8 @@ enum perfline_wait_kind {
 	PERFLINE_WAIT_READ_OR_WRITE = 5, /* no kernel frame says of what */
 	PERFLINE_WAIT_PAGE_FAULT = 6,
 	PERFLINE_WAIT_CHILD = 7, /* the end of a process or of a thread */
-	PERFLINE_WAIT_CPU = 8 /* it could have run, but had no CPU */
+	PERFLINE_WAIT_CPU = 8, /* it could have run, but had no CPU */
+	PERFLINE_WAIT_STOPPED = 9 /* by a signal such as SIGSTOP, or by a tracer */
 };
 
 PERFLINE_API enum perfline_wait_kind perfline_wait_get_kind(const struct perfline_wait *wait);

@@ -75,6 +75,7 @@ enum wire_misc {
 	/* Ours, on a sample: its thread was asleep or stopped, and was read from outside. */
 	WIRE_MISC_STILL = 1 << 6,
 	WIRE_MISC_INFERRED = 1 << 7, /* the frame pointer of such a one was found by a scan */
+	WIRE_MISC_STOPPED = 1 << 5, /* a signal or a tracer had stopped such a one */
 	/* Ours: an enum stack_end, in bits that the kernel leaves free. */
 	WIRE_MISC_STACK_END_SHIFT = 8,
 	WIRE_MISC_STACK_END_MASK = 15 << 8,

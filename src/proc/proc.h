@@ -134,3 +134,5 @@ MUST_USE struct error *proc_command_line(const struct proc_process *process,
 MUST_USE bool proc_first_argument(const struct proc *proc, pid_t pid, char text[PROC_TITLE_SIZE]);
 /* Whether a lone argument is words, and no path. */
 bool proc_looks_like_title(const char *argument);
+/* Cuts off the spaces that may pad it. */
+void proc_trim_title(char *text);

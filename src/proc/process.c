@@ -159,6 +159,14 @@ bool proc_looks_like_title(const char *argument)
 	return strchr(argument, ' ') && argument[0] != '/' && argument[0] != '.';
 }
 
+void proc_trim_title(char *text)
+{
+	size_t length = strlen(text);
+
+	while (length && text[length - 1] == ' ')
+		text[--length] = '\0';
+}
+
 /* A server that sets its title, as PostgreSQL and nginx do, writes words over its first argument
  * and fills the room of the others with NULs, which are no empty arguments. */
 static void drop_title_padding(struct output *arguments)
@@ -209,9 +217,6 @@ bool proc_first_argument(const struct proc *proc, pid_t pid, char text[PROC_TITL
 	snprintf(path, sizeof(path), "%d/cmdline", pid);
 	if (read_head(proc->fd, path, text, PROC_TITLE_SIZE) <= 0)
 		return false;
-	size_t length = strlen(text);
-
-	while (length && text[length - 1] == ' ')
-		text[--length] = '\0';
-	return length;
+	proc_trim_title(text);
+	return *text;
 }

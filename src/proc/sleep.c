@@ -112,6 +112,27 @@ bool proc_has_slept_on(struct proc_thread thread, uint64_t turns)
 	       count_departures(thread) == turns;
 }
 
+enum stop_cause proc_stop_cause(struct proc_thread thread)
+{
+	char text[128];
+	const char *at = read_file(thread, "stat", text, sizeof(text)) ? strrchr(text, ')') : NULL;
+
+	if (!at || at[1] != ' ')
+		return STOP_NONE;
+	return at[2] == 'T' ? STOP_BY_SIGNAL : at[2] == 't' ? STOP_BY_TRACER : STOP_NONE;
+}
+
+pid_t proc_tracer(struct proc_thread thread)
+{
+	char status[STATUS_SIZE];
+	const char *at = read_file(thread, "status", status, sizeof(status))
+				 ? status_field(status, "TracerPid")
+				 : NULL;
+	pid_t tracer;
+
+	return at && scan_pid(&at, &tracer) ? tracer : 0;
+}
+
 uint32_t proc_last_cpu(struct proc_thread thread)
 {
 	char text[1024];

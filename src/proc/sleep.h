@@ -35,6 +35,17 @@ bool proc_has_slept_on(struct proc_thread thread, uint64_t turns);
 	"Run with sudo, or grant CAP_SYS_PTRACE. Where kernel.yama.ptrace_scope is 1, you " \
 	"may also start the program with `perfline record --off-cpu --`."
 
+enum stop_cause {
+	STOP_NONE,
+	STOP_BY_SIGNAL,
+	STOP_BY_TRACER,
+};
+
+/* A stopped thread reads as asleep, in the system call that the stop has interrupted. */
+enum stop_cause proc_stop_cause(struct proc_thread thread);
+/* 0 if it has none, or one outside this pid namespace. */
+pid_t proc_tracer(struct proc_thread thread);
+
 /* The CPU that it last ran on, or 0. */
 uint32_t proc_last_cpu(struct proc_thread thread);
 /* Its tid in its own pid namespace, or 0 if it has gone. */

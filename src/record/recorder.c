@@ -20,6 +20,11 @@ static struct error *check_options(const struct recorder_options *options)
 						   "waits cannot be measured on some CPUs only: a "
 						   "thread may wake on another"),
 					 "Leave out -C.");
+	if (options->no_wakers && !options->off_cpu)
+		return error_with_remedy(
+			error_new(ERROR_ARGUMENT,
+				  "only a recording of waits has wakers to leave out"),
+			"Add --off-cpu, or leave out --no-wakers.");
 	if (options->user_callchains && options->kernel_callchains)
 		return error_with_remedy(error_new(ERROR_ARGUMENT, "nothing is left of a stack"),
 					 "Give either --user-callchains or --kernel-callchains.");

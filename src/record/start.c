@@ -221,6 +221,7 @@ static uint32_t traits_of(const struct recorder *recorder)
 	       (recorder->plan.waits_denied ? RECORDER_NO_WAIT_STACKS : 0) |
 	       (recorder->plan.kernel_denied ? RECORDER_NO_KERNEL : 0) |
 	       (recorder->scope.kind != SCOPE_COMMAND ? RECORDER_ATTACHED : 0) |
+	       (plan_has_wakers(&recorder->plan) ? RECORDER_WAKERS : 0) |
 	       (recorder->options.no_arguments ? RECORDER_NO_ARGUMENTS : 0);
 }
 
@@ -243,6 +244,8 @@ static struct error *make_header(struct recorder *recorder)
 		TRY_ALLOC(wall_clock_add(&recorder->header.clock, now));
 	}
 	recorder->part.traits = traits_of(recorder);
+	/* A program that records through the library has waits of its own. */
+	recorder->part.pid = options->off_cpu && options->own_command_line ? getpid() : 0;
 	recorder->part.stack_copy = plan_stack_copy(&recorder->plan);
 	return recorder_set_parts(recorder);
 }

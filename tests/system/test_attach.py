@@ -10,7 +10,16 @@ from pathlib import Path
 
 import pytest
 from bounds import most_strays
-from harness import PERFLINE, needs_root, needs_tool, needs_x86_64, perf, perfline, run
+from harness import (
+    PERFLINE,
+    needs_root,
+    needs_tool,
+    needs_x86_64,
+    perf,
+    perfline,
+    perfline_json,
+    run,
+)
 from recorder_harness import (
     CLOCK,
     QUICK,
@@ -249,6 +258,16 @@ def test_the_sleepers_of_a_cgroup_have_their_stacks(workloads, cgroup):
         with recording("--off-cpu", "--no-wakers", "-G", cgroup.name):
             wait_until(lambda: len(samples()) == 6, "the stacks")
     assert count_under(samples(), "growing_frame") == 3
+
+
+@needs_root
+def test_the_recorders_own_waits_are_set_apart(cgroup):
+    enter = ("sh", "-c", 'echo $$ >"$0" && exec "$@"', cgroup / "cgroup.procs")
+    run(*enter, PERFLINE, "record", "--off-cpu", "-G", cgroup.name, "--", "sleep", "0.05")
+    waits = perfline_json("waits")["waits"]
+    writer = next(wait["pid"] for wait in waits if wait["comm"] == "perfline-write")
+    assert all(wait["idle"] for wait in waits if wait["pid"] == writer)
+    assert any(wait["comm"] == "sleep" and not wait["idle"] for wait in waits)
 
 
 @needs_root

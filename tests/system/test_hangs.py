@@ -1,11 +1,13 @@
 """Threads that are blocked already: `stacks`, and their waits in a recording."""
 
 import contextlib
+import ctypes
 import os
 import re
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -395,3 +397,57 @@ def test_python_that_was_blocked_before_a_recording_has_its_frames(can_record):
     stacks, _ = folded()
     for calls in (";transfer", ";audit", ";await_input"):
         assert under(stacks, calls), stacks
+
+
+def wait_for_state(pid, state):
+    status = Path(f"/proc/{pid}/status")
+    wait_until(lambda: f"\nState:\t{state}" in status.read_text(), f"the state {state}")
+
+
+@contextlib.contextmanager
+def sleeper():
+    with running("sleep", 120) as child:
+        wait_until(lambda: Path(f"/proc/{child.pid}/comm").read_text() == "sleep\n", "its exec")
+        wait_for_state(child.pid, "S")
+        yield child
+
+
+def states_of(pid):
+    return [stack["state"] for stack in perfline_json("stacks", "-p", pid)["stacks"]]
+
+
+@needs_any_process
+def test_a_process_that_a_signal_has_stopped_is_said_to_be_and_stays_so(can_record):
+    with sleeper() as child:
+        child.send_signal(signal.SIGSTOP)
+        wait_for_state(child.pid, "T")
+        assert states_of(child.pid) == ["stopped"]
+        done = perfline("stacks", "-p", child.pid)
+        assert "1 thread stopped" in done.stdout and f"kill -CONT {child.pid}" in done.stderr
+        with recording("--off-cpu", "-p", child.pid):
+            wait_until(samples, "its stack")
+            time.sleep(0.1)  # No shorter stop gets a notice.
+        assert "\nState:\tT" in Path(f"/proc/{child.pid}/status").read_text()
+    assert [wait["kind"] for wait in perfline_json("waits")["waits"]] == ["stopped"]
+    assert f"process {child.pid} was still stopped" in perfline("waits").stderr
+
+
+@needs_any_process
+def test_the_tracer_of_a_stopped_process_is_named():
+    ptrace_attach = 16
+    with sleeper() as child:
+        if ctypes.CDLL(None).ptrace(ptrace_attach, child.pid, None, None):
+            pytest.skip("needs ptrace")
+        os.waitpid(child.pid, 0)
+        assert states_of(child.pid) == ["stopped"]
+        assert f"by a tracer ({os.getpid()})" in perfline("stacks", "-p", child.pid).stderr
+
+
+@needs_root
+def test_root_is_not_sent_to_sudo_for_the_wakers_of_a_process_that_nothing_wakes(can_record):
+    with sleeper() as child, recording("--off-cpu", "-p", child.pid) as recorder:
+        wait_until(samples, "its stack")
+    if "wakers" in recorder.messages:
+        pytest.skip("needs the tracepoint of wake-ups")
+    done = perfline("waits")
+    assert "[still waiting]" in done.stdout and "wakers" not in done.stderr

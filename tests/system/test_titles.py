@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from harness import PERFLINE, perfline, perfline_json
-from recorder_harness import QUICK, running, wait_until
+from recorder_harness import QUICK, recording, running, wait_until
 
 pytestmark = pytest.mark.usefixtures("can_record")
 
@@ -48,6 +48,20 @@ def test_titles_follow_their_process_through_pieces(titled):
     assert "titled: reading|[.] reading" in rows.stdout
     assert "titled: writing|[.] writing" in rows.stdout
     assert "titled: writing" in perfline("report", "-i", "kept", "--group-by", "title").stdout
+
+
+def test_a_title_that_was_set_before_the_recording_counts_from_its_start(titled):
+    def has_title(pid):
+        return Path(f"/proc/{pid}/cmdline").read_text().startswith("titled: reading")
+
+    with running(titled, ROOM, stdin=subprocess.PIPE) as server:
+        wait_until(lambda: has_title(server.pid), "the title")
+        with recording(*QUICK, "--off-cpu", "--tree", "-p", server.pid):
+            wait_until(lambda: "reading" in perfline("script", check=False).stdout, "a sample")
+    assert sorted(titles("perf.data")) == [["titled: reading"], ["titled: sleeper"]]
+    rows = perfline("report", "--no-children", "-g", "none", "-s", "title", "-t|").stdout
+    found = {row.split("|")[-1] for row in rows.splitlines() if "%" in row and row[0] != "#"}
+    assert found == {"titled: reading", "titled: sleeper"}
 
 
 def test_no_arguments_keeps_titles_out(titled):

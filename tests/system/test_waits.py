@@ -134,6 +134,11 @@ def test_a_bare_process_id_is_led_to_its_flag():
     assert "--pid" not in perfline("stacks", "812x", check=False).stderr
 
 
+def test_wakers_cannot_be_left_out_where_no_waits_are_recorded():
+    done = perfline("record", "--no-wakers", "true", check=False)
+    assert done.returncode and "Add --off-cpu" in done.stderr
+
+
 @needs_root
 def test_wakers_can_be_left_out(handover):
     perfline("record", "--off-cpu", "--no-wakers", handover, "chain")

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "analysis/live/clock.h"
+#include "analysis/live/titles.h"
 
 /* How long an exec may take from its record to its arguments. A zombie has none for ever. */
 #define PATIENCE (500 * NS_PER_MS)
@@ -118,7 +119,8 @@ struct error *argument_reader_read(struct argument_reader *reader)
 	return NULL;
 }
 
-static struct error *deliver(const struct argument_reading *reading, struct timeline *timeline)
+static struct error *deliver(const struct argument_reading *reading, struct timeline *timeline,
+			     size_t *changes)
 {
 	struct when when = { reading->began, reading->pid, reading->pid };
 	struct moment moment;
@@ -132,12 +134,13 @@ static struct error *deliver(const struct argument_reading *reading, struct time
 	/* A program may overwrite its arguments, so the first reading is the best. */
 	if (moment.image->arguments)
 		return NULL;
-	return timeline_set_arguments(timeline, reading->pid, reading->began, reading->arguments,
-				      reading->size);
+	TRY(timeline_set_arguments(timeline, reading->pid, reading->began, reading->arguments,
+				   reading->size));
+	return title_from_arguments(timeline, moment.image, changes);
 }
 
 struct error *argument_reader_deliver(struct argument_reader *reader, struct timeline *timeline,
-				      uint64_t time)
+				      uint64_t time, size_t *changes)
 {
 	struct error *error = NULL;
 	size_t kept = 0;
@@ -147,7 +150,7 @@ struct error *argument_reader_deliver(struct argument_reader *reader, struct tim
 			reader->readings.items[kept++] = *reading;
 			continue;
 		}
-		error = deliver(reading, timeline);
+		error = deliver(reading, timeline, changes);
 		free(reading->arguments);
 	}
 	reader->readings.count = kept;

@@ -44,6 +44,8 @@ MUST_USE struct error *argument_reader_note(struct argument_reader *reader,
 void argument_reader_note_mapping(struct argument_reader *reader, const struct record *record);
 /* Reads what has been noted. An exec that has yet to lay out its arguments is left for later. */
 MUST_USE struct error *argument_reader_read(struct argument_reader *reader);
-/* Gives what was read before `time` to a timeline that is whole up to then. */
+/* Gives what was read before `time` to a timeline that is whole up to then. Counts the titles
+ * that it finds there in `*changes`. */
 MUST_USE struct error *argument_reader_deliver(struct argument_reader *reader,
-					       struct timeline *timeline, uint64_t time);
+					       struct timeline *timeline, uint64_t time,
+					       size_t *changes);

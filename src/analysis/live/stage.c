@@ -179,8 +179,9 @@ struct error *live_stage_push(struct live_stage *stage, const struct live_block 
 
 static struct sample bare_sample_of(const struct still *still)
 {
-	return (struct sample){ still->origin, WIRE_MISC_USER | WIRE_MISC_STILL, still->ip,
-				.period = 1 };
+	return (struct sample){ still->origin,
+				(uint16_t)(WIRE_MISC_USER | WIRE_MISC_STILL | still->misc),
+				still->ip, .period = 1 };
 }
 
 struct error *live_stage_push_still(struct live_stage *stage, const struct still *still)
@@ -485,9 +486,10 @@ static struct error *release_until(struct live_stage *stage, uint64_t time)
 		symbols_follow(stage->model.symbols, record_clock_now(stage->clock_offset));
 	TRY(argument_reader_read(&stage->arguments));
 	TRY(record_queue_release(&stage->queue, time, in_its_turn, stage));
-	TRY(argument_reader_deliver(&stage->arguments, stage->model.timeline, time));
 	size_t changes = stage->changes;
 
+	TRY(argument_reader_deliver(&stage->arguments, stage->model.timeline, time,
+				    &stage->changes));
 	TRY(title_reader_deliver(&stage->titles, stage->model.timeline, time, &stage->changes));
 	if (stage->changes != changes)
 		resolver_reset(stage->resolver);

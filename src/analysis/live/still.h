@@ -16,6 +16,7 @@ struct still {
 	uint64_t register_mask; /* those that are known, as in attr.sample_regs_user */
 	uint64_t registers[STILL_REGISTERS]; /* one for each bit of that */
 	uint64_t turns; /* for proc_has_slept_on(); 0 if it was stopped */
+	uint64_t misc; /* WIRE_MISC_STOPPED, or 0 */
 	struct python_thread thread;
 	uint32_t stack_limit; /* what the copy might have held */
 	uint32_t stack_size; /* a multiple of 8 */

@@ -3,6 +3,12 @@
 #include "analysis/resolve/frames.h"
 #include "types/runtime_frame.h"
 
+const char *const dumped_state_names[DUMPED_STATE_COUNT] = {
+	[DUMPED_BLOCKED] = "blocked",
+	[DUMPED_RUNNING] = "running",
+	[DUMPED_STOPPED] = "stopped",
+};
+
 void thread_dump_deinit(struct thread_dump *dump)
 {
 	vector_for_each(group, &dump->groups) {
@@ -58,7 +64,7 @@ static struct error *add_thread(struct thread_dump *dump, struct dumped_group li
 	uint32_t id;
 
 	TRY_ALLOC(kept_name && map_set_pointer(&dump->names, (uint32_t)tid, kept_name));
-	TRY_ALLOC(vector_push(&key, map_pair(like.end, like.is_running)));
+	TRY_ALLOC(vector_push(&key, map_pair(like.end, like.state)));
 	for (size_t i = 0; i < depth; i++)
 		TRY_ALLOC(vector_push(&key, resolved->addresses[i].address));
 	TRY_ALLOC(vector_reserve(&dump->groups, 1));
@@ -79,15 +85,17 @@ struct error *thread_dump_add(struct thread_dump *dump, const struct resolved_sa
 			      bool is_running)
 {
 	const struct sample *sample = resolved->sample;
-	const struct dumped_group like = { is_running, sample->misc & WIRE_MISC_INFERRED,
-					   resolved->stack_end };
+	struct dumped_group like = { is_running ? DUMPED_RUNNING : DUMPED_BLOCKED,
+				     sample->misc & WIRE_MISC_INFERRED, resolved->stack_end };
 
+	if (sample->misc & WIRE_MISC_STOPPED)
+		like.state = DUMPED_STOPPED;
 	return add_thread(dump, like, resolved, sample->origin.tid, resolved->moment.name);
 }
 
 struct error *thread_dump_add_unread(struct thread_dump *dump, int32_t tid, const char *name)
 {
-	return add_thread(dump, (struct dumped_group){ .is_running = true }, NULL, tid, name);
+	return add_thread(dump, (struct dumped_group){ DUMPED_RUNNING }, NULL, tid, name);
 }
 
 const struct lock_wait *thread_dump_lock_of(const struct thread_dump *dump, int32_t tid)

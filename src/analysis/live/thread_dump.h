@@ -19,8 +19,18 @@ struct dumped_thread {
 	const char *name;
 };
 
+enum dumped_state {
+	DUMPED_BLOCKED,
+	DUMPED_RUNNING, /* or waiting for a CPU */
+	DUMPED_STOPPED, /* by a signal or a tracer, before we came */
+	DUMPED_STATE_COUNT,
+};
+
+/* For people and in JSON. */
+extern const char *const dumped_state_names[DUMPED_STATE_COUNT];
+
 struct dumped_group {
-	bool is_running; /* or waiting for a CPU; else blocked */
+	enum dumped_state state;
 	bool is_inferred;
 	enum stack_end end;
 	VECTOR(struct dumped_frame) frames; /* leaf first; none if they could not be read */

@@ -89,6 +89,22 @@ static bool is_title(const struct image *image, const char *text)
 	return strlen(image->arguments) + 1 == image->arguments_size && proc_looks_like_title(text);
 }
 
+struct error *title_from_arguments(struct timeline *timeline, const struct image *image,
+				   size_t *changes)
+{
+	char text[PROC_TITLE_SIZE];
+
+	if (image->origin != IMAGE_RUNNING || image->title_count || !image->arguments)
+		return NULL;
+	*(char *)mempcpy(text, image->arguments, strnlen(image->arguments, sizeof(text) - 1)) =
+		'\0';
+	proc_trim_title(text);
+	if (!is_title(image, text))
+		return NULL;
+	++*changes;
+	return timeline_set_title(timeline, image->process->pid, image->start, text);
+}
+
 static struct error *deliver(const struct title_reading *reading, struct timeline *timeline,
 			     size_t *changes)
 {

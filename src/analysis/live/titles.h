@@ -41,6 +41,10 @@ void title_reader_deinit(struct title_reader *reader);
 MUST_USE struct error *title_reader_note_sample(struct title_reader *reader,
 						const struct image *image, uint64_t time);
 MUST_USE struct error *title_reader_note_fork(struct title_reader *reader, struct when child);
+/* For an image whose arguments have just been read. If it ran before the recording and they are a
+ * title, that counts from its start. Counts it in `*changes`. */
+MUST_USE struct error *title_from_arguments(struct timeline *timeline, const struct image *image,
+					    size_t *changes);
 /* Gives what was read before `time` to a timeline that is whole up to then, and has its arguments.
  * Counts the titles that changed in `*changes`. */
 MUST_USE struct error *title_reader_deliver(struct title_reader *reader, struct timeline *timeline,

@@ -176,7 +176,7 @@ static bool has_recording_flags(const struct flamegraph_settings *settings)
 	       record->frequency || record->period || record->strict_frequency ||
 	       record->call_graph || record->stack_copy || record->ring_size || record->delay ||
 	       record->duration || record->user_only || record->kernel_only || record->no_inherit ||
-	       record->off_cpu || record->targets.tree;
+	       record->off_cpu || record->no_wakers || record->targets.tree;
 }
 
 /* --pid, --tid and --cpu filter a file. Where there is nothing else to record, they are record's.

@@ -9,8 +9,10 @@ void recorder_part_encode(const struct recorder_part *part, struct output *outpu
 	output_uleb128(output, part->start_time);
 	output_uleb128(output, part->end_time);
 	output_uleb128(output, part->denied_processes);
-	if (part->ending)
+	if (part->ending || part->pid)
 		output_uleb128(output, part->ending);
+	if (part->pid)
+		output_uleb128(output, (uint32_t)part->pid);
 }
 
 bool recorder_part_decode(const struct part *stored, struct recorder_part *part)
@@ -28,6 +30,8 @@ bool recorder_part_decode(const struct part *stored, struct recorder_part *part)
 	part->denied_processes = (uint32_t)cursor_uleb128(&cursor);
 	if (cursor_left(&cursor))
 		part->ending = (uint32_t)cursor_uleb128(&cursor);
+	if (cursor_left(&cursor))
+		part->pid = (int32_t)cursor_uleb128(&cursor);
 	if (cursor.failed)
 		*part = (struct recorder_part){ 0 };
 	return !cursor.failed;

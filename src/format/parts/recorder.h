@@ -16,6 +16,7 @@ enum recorder_trait {
 	RECORDER_NO_KERNEL = 1 << 2, /* the user might not sample the kernel */
 	RECORDER_ATTACHED = 1 << 3, /* some tasks ran before the start */
 	RECORDER_NO_ARGUMENTS = 1 << 4,
+	RECORDER_WAKERS = 1 << 5, /* wake-ups were traced, though there may have been none */
 };
 
 struct recorder_part {
@@ -29,6 +30,7 @@ struct recorder_part {
 	/* One more than the command's exit status, as a shell would say it. 0 if there was no
 	 * command, or if it did not end by itself. */
 	uint32_t ending;
+	int32_t pid; /* the recorder's own; 0 if unknown, or if that process does other work too */
 };
 
 /* Whether its callchains were unwound from copies of the stack while it was made. */

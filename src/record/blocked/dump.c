@@ -36,6 +36,7 @@ struct dumper {
 	struct pid_list awake;
 	struct map stopped; /* tids */
 	size_t unread;
+	bool has_told_of_stop;
 };
 
 /* Each stop has a thread of ours to itself. An execve in the target waits until its tracers have
@@ -149,6 +150,34 @@ static struct error *open_stage(struct dumper *dumper)
 	return live_stage_end_round(dumper->stage);
 }
 
+/* Once, for the first thread that someone else has stopped. */
+static struct error *tell_of_stop(struct dumper *dumper, struct proc_thread thread)
+{
+	enum stop_cause cause = dumper->has_told_of_stop ? STOP_NONE : proc_stop_cause(thread);
+	struct notices *notices = &dumper->dump->notices;
+	char remedy[sizeof("`kill -CONT -2147483648` lets it go on.")];
+	char tracer[sizeof(" (-2147483648)")] = "";
+
+	if (cause == STOP_NONE)
+		return NULL;
+	dumper->has_told_of_stop = true;
+	if (cause == STOP_BY_SIGNAL) {
+		snprintf(remedy, sizeof(remedy), "`kill -CONT %d` lets it go on.", thread.pid);
+		TRY_ALLOC(
+			notices_add(notices, remedy,
+				    "process %d is stopped by a signal, such as SIGSTOP or Ctrl-Z",
+				    thread.pid));
+		return NULL;
+	}
+	pid_t id = proc_tracer(thread);
+
+	if (id)
+		snprintf(tracer, sizeof(tracer), " (%d)", id);
+	TRY_ALLOC(notices_add(notices, "Continue it in that debugger, or detach from it.",
+			      "process %d is stopped by a tracer%s", thread.pid, tracer));
+	return NULL;
+}
+
 static struct error *read_if_asleep(struct dumper *dumper, struct still_reader *reader, pid_t tid)
 {
 	AUTO_VECTOR struct lock_waits locks = { 0 };
@@ -170,6 +199,8 @@ static struct error *read_if_asleep(struct dumper *dumper, struct still_reader *
 		TRY_ALLOC(vector_push(&dumper->awake, tid));
 		return NULL;
 	}
+	if (still->misc & WIRE_MISC_STOPPED)
+		TRY(tell_of_stop(dumper, thread));
 	TRY(live_stage_push_still(dumper->stage, still));
 	TRY(mutex_find_owner(&dumper->finder, thread, &sleep, still->origin.time, &locks));
 	return thread_dump_add_locks(dumper->dump, &locks);

@@ -97,6 +97,8 @@ struct error *still_read_asleep(struct still_reader *reader, struct proc_thread 
 		head.registers[sp_bit > ip_bit] = sleep->sp;
 	}
 	*still = NULL;
+	if (proc_stop_cause(thread) != STOP_NONE)
+		head.misc = WIRE_MISC_STOPPED;
 	if (!remote_find_thread(thread.tid, &head.thread))
 		head.thread = (struct python_thread){ .tid = (uint32_t)thread.tid };
 	TRY(copy_memory(reader, thread, &head, sleep->sp));

@@ -36,7 +36,7 @@ static void print_group(const struct thread_dump *dump, const struct dumped_grou
 			struct json *json)
 {
 	json_begin_object(json, NULL);
-	json_string(json, "state", group->is_running ? "running" : "blocked");
+	json_string(json, "state", dumped_state_names[group->state]);
 	json_begin_array(json, "threads");
 	vector_for_each(thread, &group->threads)
 		print_thread(dump, thread, json);

@@ -46,7 +46,7 @@ static void print_head(const struct thread_dump *dump, const struct dumped_group
 	size_t count = group->threads.count, listed = MIN(count, (size_t)MOST_LISTED);
 
 	output_printf(output, "\n%zu thread%s %s: ", count, text_plural(count),
-		      group->is_running ? "running" : "blocked");
+		      dumped_state_names[group->state]);
 	for (size_t i = 0; i < listed; i++) {
 		output_string(output, i ? ", " : "");
 		print_thread(dump, group->threads.items[i].tid, output);

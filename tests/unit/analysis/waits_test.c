@@ -1,7 +1,9 @@
 #include "analysis/weights/waits/sums.h"
 
 #include "format/parts/recorder.h"
+#include "format/parts/tasks.h"
 #include "format/parts/wakeups.h"
+#include "support/elf_builder.h"
 #include "support/story.h"
 #include "support/test.h"
 #include "view/waits/waits.h"
@@ -11,6 +13,7 @@ struct waking_scene {
 	struct recipe *recipe;
 	const struct event *clock;
 	const struct event *switches;
+	struct recorder_part how;
 	struct output recorder;
 	struct output wakeups;
 	struct analysis *analysis;
@@ -39,8 +42,7 @@ static struct waking_scene start_scene(void)
 	attr.config = WIRE_SOFTWARE_CONTEXT_SWITCHES;
 	scene.switches = recipe_event(scene.recipe, NULL, &attr);
 	scene.recipe->event = scene.clock;
-	recorder_part_encode(&(struct recorder_part){ RECORDER_OFF_CPU, 0, 100, 10000 },
-			     &scene.recorder);
+	scene.how = (struct recorder_part){ RECORDER_OFF_CPU, 0, 100, 10000 };
 	recipe_exec(scene.recipe, AT(100), PID(7), "p");
 	recipe_map(scene.recipe, AT(101), PID(7), 0x1000, 0x2000, "/p");
 	for (int32_t tid = 8; tid <= 9; tid++) {
@@ -65,6 +67,7 @@ static void block(struct waking_scene *scene, int32_t tid, uint64_t from, uint64
 
 static const struct wait *const *list_waits(struct waking_scene *scene, struct wait_options options)
 {
+	recorder_part_encode(&scene->how, &scene->recorder);
 	recipe_part(scene->recipe,
 		    &(struct part){ PART_RECORDER, RECORDER_PART_VERSION,
 				    (uint8_t *)scene->recorder.bytes, scene->recorder.size });
@@ -187,9 +190,134 @@ TEST(a_wake_up_with_a_stack_that_the_part_lacks_is_damage)
 	assert_non_null(strstr(vector_last(&scene.list.notices.list)->message, "damaged"));
 }
 
-/* The names are leaf first, and a kernel's function begins with "k:". */
+static bool has_notice(const struct waking_scene *scene, const char *words)
+{
+	vector_for_each(notice, &scene->list.notices.list)
+		if (strstr(notice->message, words))
+			return true;
+	return false;
+}
+
+TEST(wakers_are_missed_only_where_they_were_not_traced)
+{
+	for (int traced = 0; traced <= 1; traced++) {
+		SCENE(scene);
+
+		scene.how.traits |= traced ? RECORDER_WAKERS : 0;
+		block(&scene, TID(7), AT(1000), 0);
+		list_waits(&scene, (struct wait_options){ 0 });
+		assert_int_equal(has_notice(&scene, "names no wakers"), !traced);
+	}
+}
+
+static const struct wait *wait_at(const struct waking_scene *scene, int32_t tid, uint64_t start)
+{
+	vector_for_each(wait, &scene->list.waits)
+		if (wait->start == start &&
+		    profile_label_of(scene->list.profile, wait->row)->tid == tid)
+			return wait;
+	fail_msg("thread %d has no wait at %ju", tid, (uintmax_t)start);
+	abort();
+}
+
+TEST(sleeping_kernel_threads_and_the_recorder_are_set_apart)
+{
+	SCENE(scene);
+	CLEANUP(output_deinit) struct output tasks = OUTPUT_TO_MEMORY;
+
+	scene.how.traits |= RECORDER_ATTACHED;
+	scene.how.pid = 30;
+	recipe_fork(scene.recipe, AT(0), PID(2), PID(20));
+	recipe_fork(scene.recipe, AT(0), PID(1), PID(21));
+	recipe_fork(scene.recipe, AT(0), PID(1), PID(30));
+	recipe_thread(scene.recipe, AT(0), PID(30), TID(31));
+	recipe_rename(scene.recipe, AT(0), PID(20), TID(20), "kcompactd0");
+	recipe_rename(scene.recipe, AT(0), PID(21), TID(21), "perfline");
+	recipe_rename(scene.recipe, AT(0), PID(30), TID(30), "perfline");
+	recipe_rename(scene.recipe, AT(0), PID(30), TID(31), "perfline-write");
+	recipe_switch_in(scene.recipe, AT(2000), PID(20), TID(20));
+	recipe_switch_out(scene.recipe, AT(3000), PID(20), TID(20), false);
+	task_part_encode(&(struct part_entry){ PART_ENTRY_KERNEL_THREAD, PID(20), 0, "" }, &tasks);
+	recipe_part(scene.recipe, &(struct part){ PART_TASKS, TASK_PART_VERSION,
+						  (uint8_t *)tasks.bytes, tasks.size });
+	list_waits(&scene, (struct wait_options){ 0 });
+	assert_true(wait_at(&scene, TID(20), AT(100))->is_idle);
+	assert_false(wait_at(&scene, TID(20), AT(3000))->is_idle);
+	assert_false(wait_at(&scene, TID(21), AT(100))->is_idle);
+	assert_true(wait_at(&scene, TID(30), AT(100))->is_idle);
+	assert_true(wait_at(&scene, TID(31), AT(100))->is_idle);
+}
+
+enum {
+	IN_MAIN = 0x10000 + BUILT_TEXT + 2,
+	IN_SELECT = 0x20000 + BUILT_TEXT + 2,
+};
+
+static void map_select(struct waking_scene *scene)
+{
+	built_program("app", NULL, "main");
+	built_program("libc.so.6", NULL, "select");
+	recipe_map(scene->recipe, AT(120), PID(7), 0x10000, 0x11000, "/app");
+	recipe_map(scene->recipe, AT(120), PID(7), 0x20000, 0x21000, "/libc.so.6");
+}
+
+/* For 500 ns, below so many frames of the program. `like` has the stack's end and the marks. */
+static void block_in_select(struct waking_scene *scene, int32_t tid, uint64_t from,
+			    uint32_t callers, struct sample like)
+{
+	const uint64_t chain[] = { WIRE_CONTEXT_USER, IN_SELECT, IN_MAIN, IN_MAIN, IN_MAIN };
+
+	recipe_switch_out(scene->recipe, from, PID(7), tid, false);
+	scene->recipe->event = scene->switches;
+	like.origin = recipe_origin(scene->recipe, from + 100, PID(7), tid);
+	like.misc |= WIRE_MISC_USER | WIRE_MISC_STILL;
+	like.ip = IN_SELECT;
+	like.callchain = chain;
+	like.callchain_length = 2 + callers;
+	recipe_add_sample(scene->recipe, &like);
+	scene->recipe->event = scene->clock;
+	recipe_switch_in(scene->recipe, from + 500, PID(7), tid);
+}
+
+TEST(a_stack_that_is_cut_short_is_not_further_out)
+{
+	const struct sample whole = { .stack_end = STACK_END_ROOT };
+	const struct sample cut = { .stack_end = STACK_END_COPY_EXHAUSTED };
+	SCENE(scene);
+
+	map_select(&scene);
+	block_in_select(&scene, TID(7), AT(1000), 1, cut);
+	block_in_select(&scene, TID(7), AT(2000), 2, whole);
+	block_in_select(&scene, TID(7), AT(3000), 3, whole);
+	block_in_select(&scene, TID(7), AT(4000), 3, cut);
+	block_in_select(&scene, TID(8), AT(5000), 1, cut);
+	list_waits(&scene, (struct wait_options){ 0 });
+	assert_true(wait_at(&scene, TID(7), AT(1000))->is_idle);
+	assert_true(wait_at(&scene, TID(7), AT(2000))->is_idle);
+	assert_false(wait_at(&scene, TID(7), AT(3000))->is_idle);
+	assert_false(wait_at(&scene, TID(7), AT(4000))->is_idle);
+	assert_true(wait_at(&scene, TID(8), AT(5000))->is_idle);
+}
+
+TEST(a_stopped_thread_is_not_idle_wherever_it_was)
+{
+	SCENE(scene);
+
+	map_select(&scene);
+	block_in_select(&scene, TID(7), AT(1000), 1, (struct sample){ 0 });
+	block_in_select(&scene, TID(7), AT(2000), 1, (struct sample){ .misc = WIRE_MISC_STOPPED });
+	list_waits(&scene, (struct wait_options){ 0 });
+	assert_int_equal(wait_at(&scene, TID(7), AT(1000))->kind, WAIT_PIPE_OR_SOCKET);
+	assert_int_equal(wait_at(&scene, TID(7), AT(2000))->kind, WAIT_STOPPED);
+	assert_false(wait_at(&scene, TID(7), AT(2000))->is_idle);
+	assert_false(has_notice(&scene, "still stopped"));
+}
+
+/* The names are leaf first. A kernel's function begins with "k:", and a source file may follow a
+ * bar. The verdict's depth counts the call site and its callers. */
 static struct wait_verdict judge(const char *const *names)
 {
+	CLEANUP(arena_deinit) struct arena texts = { 0 };
 	AUTO(profile) struct profile *profile = NULL;
 	CLEANUP(wait_rules_deinit) struct wait_rules rules = { 0 };
 	struct profile_label label = profile_blank_label(0);
@@ -202,10 +330,11 @@ static struct wait_verdict judge(const char *const *names)
 	for (; *names; names++) {
 		bool in_kernel = !strncmp(*names, "k:", 2);
 		const char *file = in_kernel ? "[kernel]" : "p";
-		struct profile_function function = { .name = *names + 2 * in_kernel,
-						     .named = true };
+		char *name = arena_string(&texts, *names + 2 * in_kernel);
+		struct profile_function function = { .name = strsep(&name, "|"), .named = true };
 		struct profile_frame frame = { 0 };
 
+		function.file = name;
 		assert_ok(profile_add_object(
 			profile,
 			(struct profile_object){ file, file,
@@ -232,4 +361,42 @@ TEST(the_kind_of_a_wait_follows_from_any_of_its_frames)
 	assert_int_equal(JUDGE("epoll_wait", "main").idleness, IDLE_IF_OUTERMOST);
 	assert_int_equal(JUDGE("epoll_wait", "ProcSleep", "main").idleness, IDLE_NEVER);
 	assert_int_equal(JUDGE("epoll_wait", "ProcSleep", "main").kind, WAIT_LOCK);
+}
+
+TEST(the_kernels_frames_tell_of_a_stop_and_of_its_own_idle_threads)
+{
+	assert_int_equal(JUDGE("k:do_signal_stop", "nanosleep", "main").kind, WAIT_STOPPED);
+	assert_int_equal(JUDGE("k:ptrace_stop.part.0", "accept", "main").kind, WAIT_STOPPED);
+	assert_int_equal(JUDGE("k:ptrace_stop", "runtime.netpoll").idleness, IDLE_NEVER);
+	assert_int_equal(JUDGE("k:schedule", "k:kcompactd", "k:kthread").idleness, IDLE_ALWAYS);
+	assert_int_equal(JUDGE("k:io_schedule", "k:kcompactd", "k:kthread").idleness, IDLE_NEVER);
+}
+
+TEST(node_in_exec_sync_waits_for_a_child_at_the_scripts_own_call)
+{
+	struct wait_verdict verdict =
+		JUDGE("epoll_pwait", "uv_run", "node::SyncProcessRunner::Spawn",
+		      "v8::internal::Builtin_HandleApiCall", "Builtins_CEntry",
+		      "execSync|node:child_process", "render|/srv/n.js", "handle|/srv/n.js");
+
+	assert_int_equal(verdict.kind, WAIT_CHILD);
+	assert_int_equal(verdict.idleness, IDLE_NEVER);
+	assert_int_equal(verdict.depth, 2);
+}
+
+TEST(the_call_sites_of_rust_and_cxx_lie_outside_their_standard_libraries)
+{
+	struct wait_verdict rust =
+		JUDGE("syscall", "std::sys::pal::unix::futex::futex_wait",
+		      "<std::sys::sync::mutex::futex::Mutex>::lock_contended",
+		      "<std::sys::sync::mutex::futex::Mutex>::lock",
+		      "std::sync::poison::mutex::Mutex<T>::lock", "app::want", "app::main");
+	struct wait_verdict cxx =
+		JUDGE("pthread_cond_wait", "wait<lambda>|/usr/include/c++/12/condition_variable",
+		      "await_result|/srv/cv.cc", "main|/srv/cv.cc");
+
+	assert_int_equal(rust.kind, WAIT_LOCK);
+	assert_int_equal(rust.depth, 2);
+	assert_int_equal(cxx.kind, WAIT_LOCK);
+	assert_int_equal(cxx.depth, 2);
 }

@@ -15,6 +15,7 @@ const char *const wait_kind_names[WAIT_KIND_COUNT] = {
 	[WAIT_PAGE_FAULT] = "page fault",
 	[WAIT_CHILD] = "child",
 	[WAIT_CPU] = "cpu",
+	[WAIT_STOPPED] = "stopped",
 };
 
 enum rule_scope {
@@ -31,6 +32,7 @@ static const struct rule {
 	enum idleness idleness;
 	const char *patterns;
 } table[] = {
+	{ IN_KERNEL, WAIT_STOPPED, IDLE_NEVER, "do_signal_stop do_jobctl_trap ptrace_stop" },
 	{ IN_KERNEL, WAIT_PAGE_FAULT, IDLE_NEVER, "handle_mm_fault *page_fault do_mem_abort" },
 	{ IN_KERNEL, WAIT_DISK, IDLE_NEVER,
 	  "io_schedule* folio_wait_* wait_on_page_* submit_bio_wait balance_dirty_pages* "
@@ -58,6 +60,12 @@ static const struct rule {
 	{ IN_RUNTIME, WAIT_LOCK, IDLE_ALWAYS, "runtime.notesleep runtime.notetsleep*" },
 	{ IN_RUNTIME, WAIT_SLEEP, IDLE_ALWAYS, "runtime.sysmon" },
 	{ IN_RUNTIME, WAIT_PIPE_OR_SOCKET, IDLE_ALWAYS, "runtime.netpoll" },
+	/* Rust, whose locks call syscall() */
+	{ IN_RUNTIME, WAIT_LOCK, IDLE_NEVER,
+	  "std::sys::*futex_wait* *std::sys::*::lock_contended*" },
+	/* Node */
+	{ IN_RUNTIME, WAIT_CHILD, IDLE_NEVER, "node::SyncProcessRunner::*" },
+	{ IN_RUNTIME, WAIT_LOCK, IDLE_ALWAYS, "node::inspector::*StartIoThreadMain*" },
 	/* PostgreSQL, which waits for everything on a latch */
 	{ IN_RUNTIME, WAIT_LOCK, IDLE_NEVER, "ProcSleep LWLockAcquire*" },
 	{ IN_RUNTIME, WAIT_SLEEP, IDLE_NEVER, "pg_sleep" },
@@ -80,7 +88,9 @@ static const struct rule {
 	{ IN_KERNEL, WAIT_PIPE_OR_SOCKET, IDLE_NEVER,
 	  "*pipe_read *pipe_write pipe_wait* fifo_open sock_* sk_*wait* unix_* tcp_* inet_*" },
 	{ IN_KERNEL, WAIT_OTHER, IDLE_ALWAYS,
-	  "worker_thread rescuer_thread smpboot_thread_fn kthreadd rcu_*kthread" },
+	  "worker_thread rescuer_thread smpboot_thread_fn kthreadd rcu_*kthread "
+	  "kthread_worker_fn irq_thread kcompactd kswapd khugepaged ksm_scan_thread "
+	  "kauditd_thread oom_reaper watchdog" },
 
 	{ IN_LIBC, WAIT_SLEEP, IDLE_NEVER, "*nanosleep* usleep sleep" },
 	{ IN_LIBC, WAIT_SLEEP, IDLE_ALWAYS, "pause sigsuspend sigwait* sigtimedwait*" },
@@ -99,8 +109,9 @@ static const char system_objects[] =
 	"libnio.so libpython* python[0-9]* \\[vdso\\]";
 static const char system_functions[] =
 	"java.* jdk.* sun.* call_stub std::* __gthread_* runtime.* WaitEventSetWait* WaitLatch* "
-	"SetLatch";
-static const char system_files[] = "threading.py queue.py selectors.py socket.py subprocess.py";
+	"SetLatch <std::* _start v8::* Builtins_*";
+static const char system_files[] = "threading.py queue.py selectors.py socket.py subprocess.py "
+				   "condition_variable";
 
 enum {
 	NO_RULE = ARRAY_SIZE(table),
@@ -168,6 +179,7 @@ static struct function_traits study(const struct profile *profile,
 		(object->kind == CODE_USER &&
 		 (is_wrapper || matches(system_objects, object->name))) ||
 		matches(system_functions, name) ||
+		(function->file && text_starts_with(function->file, "node:")) ||
 		(function->file && matches(system_files, text_base_name(function->file)));
 	return traits;
 }

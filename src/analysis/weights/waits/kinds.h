@@ -14,6 +14,7 @@ enum wait_kind {
 	WAIT_PAGE_FAULT,
 	WAIT_CHILD, /* the end of a process or of a thread */
 	WAIT_CPU,
+	WAIT_STOPPED, /* by a signal or a tracer */
 	WAIT_KIND_COUNT,
 };
 

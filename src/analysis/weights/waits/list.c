@@ -5,9 +5,12 @@
 #include "analysis/weights/deadlocks.h"
 #include "analysis/weights/wait_coverage.h"
 #include "base/percent.h"
+#include "format/parts/recorder.h"
 
 /* A thread that has run for longer since its last sample may be anywhere. */
 #define OLDEST_EARLIER_STACK (20 * NS_PER_MS)
+/* A shorter one may be a step of a tracer, or the recorder's own. */
+#define LEAST_TOLD_STOP (100 * NS_PER_MS)
 
 enum {
 	LEAST_PERCENT_WITHOUT_STACK = 1
@@ -125,6 +128,8 @@ static struct error *take_span(void *context, const struct span *span)
 			     .is_open = span->is_open,
 			     .is_inferred = span_is_inferred(span) };
 
+	if (span->has_stack && span->sample->misc & WIRE_MISC_STOPPED)
+		wait.kind = WAIT_STOPPED;
 	TRY(add_stack(listing, span, USE_WAIT, &wait.task));
 	TRY(add_waker(listing, span, &wait.waker));
 	TRY_ALLOC(vector_push(&list->waits, wait));
@@ -222,9 +227,36 @@ static void find_earlier_stack(const struct wait_list *list, struct waker *waker
 	waker->earlier_by = waker->time - seen;
 }
 
+/* NULL unless the recorder has recorded itself, as it does with -a. */
+static const struct process *find_recorder(const struct analysis *analysis)
+{
+	struct recorder_part part;
+	struct moment moment;
+
+	if (!recorder_part_decode(recording_part(analysis->recording, PART_RECORDER), &part) ||
+	    part.pid <= 0 ||
+	    !timeline_moment(analysis->model.timeline,
+			     (struct when){ part.start_time, part.pid, part.pid }, &moment))
+		return NULL;
+	return moment.task->process;
+}
+
+/* Any wait of the recorder's, or that of a kernel thread which already slept: that one has no
+ * stack to judge by. */
+static bool is_background(const struct wait_list *list, const struct wait *wait,
+			  const struct process *recorder)
+{
+	if (wait->task == PROFILE_NONE)
+		return false;
+	const struct process *process = timeline_task(list->timeline, wait->task)->process;
+
+	return process == recorder || (process->kernel_thread && !wait->has_stack &&
+				       wait->kind == WAIT_OTHER && wait->start <= list->start_time);
+}
+
 /* A thread looks for work in its outermost loop. If it waits in the same way further in, it is in
  * the middle of something, such as a request to another server. */
-static struct error *classify(struct wait_list *list)
+static struct error *classify(struct wait_list *list, const struct process *recorder)
 {
 	const struct profile *profile = list->profile;
 	AUTO_VECTOR VECTOR(struct wait_verdict) verdicts = { 0 };
@@ -235,7 +267,8 @@ static struct error *classify(struct wait_list *list)
 		struct wait_verdict verdict = wait_rules_judge(&list->rules, row);
 
 		TRY_ALLOC(vector_push(&verdicts, verdict));
-		if (verdict.idleness != IDLE_IF_OUTERMOST)
+		/* A stack that is cut short only seems to be further out. */
+		if (verdict.idleness != IDLE_IF_OUTERMOST || stack_end_is_cut(row->end))
 			continue;
 		struct map_entry *loop = map_insert(&loops, profile_label_of(profile, row)->task);
 
@@ -248,10 +281,14 @@ static struct error *classify(struct wait_list *list)
 			&verdicts.items[wait->row - profile->rows.items];
 		const struct map_entry *loop = map_find(&loops, wait->task);
 
-		wait->kind = verdict->kind;
-		wait->is_idle = verdict->idleness == IDLE_ALWAYS ||
-				(verdict->idleness == IDLE_IF_OUTERMOST && loop &&
-				 loop->value > verdict->depth);
+		/* The stack of a stopped thread shows only what the stop has interrupted. */
+		if (wait->kind != WAIT_STOPPED) {
+			wait->kind = verdict->kind;
+			wait->is_idle = verdict->idleness == IDLE_ALWAYS ||
+					(verdict->idleness == IDLE_IF_OUTERMOST &&
+					 (!loop || loop->value > verdict->depth));
+		}
+		wait->is_idle |= is_background(list, wait, recorder);
 		/* Nothing shows whom a task wakes as it ends, so an exit counts only where one was
 		 * awaited. And a slow one looks like a waker outside. */
 		if (wait->kind == WAIT_CHILD
@@ -282,7 +319,8 @@ static void assign_mutexes(struct wait_list *list)
 		if (wait->task != moment.task->id || wait->start > lock->time)
 			continue;
 		wait->mutex = lock;
-		wait->kind = WAIT_LOCK;
+		if (wait->kind != WAIT_STOPPED)
+			wait->kind = WAIT_LOCK;
 		wait->is_idle = false;
 		when.tid = lock->owner;
 		wait->owner_name = lock->owner_kind == OWNER_SIBLING &&
@@ -318,6 +356,24 @@ static bool is_chosen(const struct listing *listing, const struct wait *wait)
 	       (!filter_is_by_code(filter) || has_code(listing->list, filter, wait->row));
 }
 
+static bool tell_of_stops(struct wait_list *list)
+{
+	vector_for_each(each, &list->chosen) {
+		const struct wait *wait = *each;
+
+		if (wait->kind == WAIT_STOPPED && wait->is_open &&
+		    wait->duration >= LEAST_TOLD_STOP)
+			return notices_add(
+				&list->notices,
+				"Let it go on with `kill -CONT`, or in its debugger. `perfline stacks` "
+				"tells which.",
+				"process %d was still stopped by a signal or a tracer when the "
+				"recording ended",
+				profile_label_of(list->profile, wait->row)->pid);
+	}
+	return true;
+}
+
 static struct error *add_notices(struct listing *listing)
 {
 	const struct waiting_plan *plan = &listing->selection.waiting;
@@ -335,6 +391,7 @@ static struct error *add_notices(struct listing *listing)
 	bool wants_privilege = plan->lacks_stacks || plan->lacks_privilege;
 
 	TRY_ALLOC(deadlocks_add_notices(&list->locks, list->timeline, &list->notices));
+	TRY_ALLOC(tell_of_stops(list));
 	if (count && (wants_privilege || percent >= LEAST_PERCENT_WITHOUT_STACK))
 		TRY_ALLOC(notices_add(
 			&list->notices,
@@ -379,7 +436,7 @@ struct error *wait_list_init(struct wait_list *list, const struct analysis *anal
 	hand_out_rows(&listing);
 	vector_sort(&list->waits, compare_waits);
 	vector_sort(&list->samples, compare_samples);
-	TRY(classify(list));
+	TRY(classify(list, find_recorder(analysis)));
 	TRY_ALLOC(lock_waits_load(recording, &list->locks));
 	assign_mutexes(list);
 	vector_for_each(wait, &list->waits)

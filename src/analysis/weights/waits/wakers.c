@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "format/parts/recorder.h"
 #include "format/parts/wakeups.h"
 
 const struct waker_words waker_words[WAKER_KIND_COUNT] = {
@@ -246,14 +247,24 @@ struct error *wakers_label(struct wakers *wakers, const struct span *span, const
 	return NULL;
 }
 
+static bool were_traced(const struct wakers *wakers)
+{
+	struct recorder_part part;
+
+	return recorder_part_decode(recording_part(wakers->analysis->recording, PART_RECORDER),
+				    &part) &&
+	       part.traits & RECORDER_WAKERS;
+}
+
 bool wakers_add_notices(const struct wakers *wakers, struct notices *notices)
 {
 	if (wakers->is_damaged)
 		return notices_add(notices, NULL,
 				   "the account of wakers is damaged, so some are unknown");
-	return wakers->wakeups.count ||
+	/* Nothing wakes the threads of a process that hangs. */
+	return wakers->wakeups.count || were_traced(wakers) ||
 	       notices_add(notices,
-			   "They are recorded by `sudo perfline record --off-cpu`, once a thread "
-			   "has been woken.",
+			   "They are recorded by `sudo perfline record --off-cpu`, unless it is "
+			   "given --no-wakers.",
 			   "the recording names no wakers");
 }

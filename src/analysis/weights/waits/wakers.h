@@ -59,5 +59,5 @@ struct found_waker wakers_find(const struct wakers *wakers, const struct span *w
 /* What a report groups any span under. The text lasts as long as `wakers`. */
 MUST_USE struct error *wakers_label(struct wakers *wakers, const struct span *span,
 				    const char **label);
-/* Says so if there are none, or if they are damaged. False when short of memory. */
+/* Says so if they were not recorded, or if they are damaged. False when short of memory. */
 MUST_USE bool wakers_add_notices(const struct wakers *wakers, struct notices *notices);
