@@ -203,13 +203,16 @@ static struct error *write_preamble(struct piece_writer *writer)
 	return flush(writer);
 }
 
+/* The kernel's id is a random UUID, whose last group alone has 48 bits. */
 static uint64_t read_boot(void)
 {
 	char id[64];
+	const char *group =
+		file_read_line(AT_FDCWD, "/proc/sys/kernel/random/boot_id", id, sizeof(id))
+			? strrchr(id, '-')
+			: NULL;
 
-	return file_read_line(AT_FDCWD, "/proc/sys/kernel/random/boot_id", id, sizeof(id))
-		       ? hash_bytes(id, strlen(id), 0)
-		       : clock_read(CLOCK_REALTIME);
+	return group ? strtoull(group + 1, NULL, 16) : clock_read(CLOCK_REALTIME);
 }
 
 /* The recorder makes its parts anew when it ends, while a piece may still be closing. */
