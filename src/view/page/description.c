@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/date.h"
+#include "base/formats/date.h"
 #include "view/diff/amount.h"
 #include "view/page/drawing.h"
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/containers/map.h"
-#include "base/json.h"
+#include "base/formats/json.h"
 #include "view/page/page.h"
 
 enum page_frame_kind {
