@@ -33,10 +33,10 @@ const lock = waits.find(({ kind, stack }) => kind === "lock" && stack.includes("
 const skip = process.getuid() !== 0 && "only root records wakers";
 
 /** Moves the pointer to the foot of the lane of the wait's thread, in the middle of the wait. */
-async function pointAt({ tid, start, duration }) {
+async function pointAt({ tid, start, duration }, lane = `tid ${tid}`) {
   const about = JSON.parse(await page.$eval("#description", (data) => data.textContent));
   const middle = start + duration / 2 - Number(about.start);
-  const { y } = (await lanes()).find(({ detail }) => detail === `tid ${tid}`);
+  const { y } = (await lanes()).find(({ detail }) => detail.split(",")[0] === lane);
   return laneAt({ y: y + 7 }, middle / (about.slice_count * about.slice_duration));
 }
 
@@ -82,4 +82,17 @@ test("a key steps through the command's stalls from the longest, and skips idle 
   }
   await press("Escape", "S");
   assertShows((await text("#details")).replace("≥", ""), stalls.at(-1).duration, "the shortest");
+});
+
+test("a folded lane has the stalls of its threads, and choosing one unfolds it", async () => {
+  await open("run.html");
+  await page.focus("#lanes");
+  await press("ArrowDown", "ArrowLeft");
+  const threads = async () => (await lanes()).filter(({ detail }) => detail === `tid ${lock.tid}`);
+  assert.equal((await threads()).length, 0);
+  const bar = await pointAt(lock, `pid ${lock.pid}`);
+  assert.match(await bar.tooltip(), /^Stall of /);
+  await bar.click();
+  assert.match(await text("#details"), /^Stall of /);
+  assert.equal((await threads()).length, 1);
 });

@@ -49,10 +49,13 @@ export class Stalls {
   }
 
   /**
-   * Those that are drawn in a row. Only a row of one thread has any.
+   * Those that are drawn in a row: its one thread's, or those of the rows that are folded into it.
    * @param {Lane} lane
+   * @returns {Stall[]}
    */
   inRow(lane) {
+    if (lane.children.length)
+      return lane.open ? [] : threadRows(lane).flatMap((row) => this.inRow(row));
     const stalls = this.byTask.get(threadOf(lane)?.id ?? -1) ?? [];
     return lane.images.length
       ? stalls.filter(({ start }) => lane.lives.some((life) => holdsStart(life, start)))
@@ -95,6 +98,15 @@ export class Stalls {
  */
 function holdsStart(life, start) {
   return Math.max(0, start) >= life.start && start < life.end;
+}
+
+/**
+ * The rows of one thread each that a lane holds, or else the lane itself.
+ * @param {Lane} lane
+ * @returns {Lane[]}
+ */
+export function threadRows(lane) {
+  return lane.children.length ? lane.children.flatMap(threadRows) : [lane];
 }
 
 /** @param {Lane} lane */

@@ -3,6 +3,7 @@ import { formatTime, spanText } from "../data/clock.js";
 import { formatAmount } from "../data/format.js";
 import { imageKey, laneLevel, laneWeight } from "../data/lanes.js";
 import { formatTimes, timesOf } from "../data/links.js";
+import { threadRows } from "../data/stalls.js";
 import { Scroller, beginDrawing } from "../widgets/canvas.js";
 import { byId, hideTooltip, showTooltip, summary, trackDrag } from "../widgets/dom.js";
 import { describeStall } from "./stall.js";
@@ -66,10 +67,8 @@ export class TimelineView {
   /** @param {Stall} stall */
   laneOf(stall) {
     const { lanes, stalls, state } = this.scene;
-    /** @type {(lane: Lane) => Lane[]} */
-    const withInner = (lane) => [lane, ...lane.children.flatMap(withInner)];
     return lanes.top[state.laneGroup]
-      .flatMap(withInner)
+      .flatMap(threadRows)
       .find((lane) => stalls.inRow(lane).includes(stall));
   }
 

@@ -2,7 +2,7 @@
 import { axisMarks, formatTime } from "../data/clock.js";
 import { formatAmount } from "../data/format.js";
 import { laneLevel, laneWeight } from "../data/lanes.js";
-import { threadOf } from "../data/stalls.js";
+import { threadOf, threadRows } from "../data/stalls.js";
 import { drawFitted } from "../widgets/canvas.js";
 
 /** @import { Lane } from "../data/lanes.js" */
@@ -223,7 +223,8 @@ function drawStalls(context, track, { stalls, stall, palette, state }, lane, foo
     context.fillRect(x, foot - 1, width, 3);
     if (one === stall) context.strokeRect(x, foot - LANE_HEIGHT + 5, width, LANE_HEIGHT - 4);
   }
-  if (!stall?.waker || stall.waker.task !== threadOf(lane)?.id || !track.holds(stall.end)) return;
+  if (!stall?.waker || !track.holds(stall.end) || (lane.open && lane.children.length)) return;
+  if (!threadRows(lane).some((row) => threadOf(row)?.id === stall.waker?.task)) return;
   context.beginPath();
   context.arc(track.xOf(stall.end), foot - LANE_HEIGHT / 2 + 3, 4, 0, 2 * Math.PI);
   context.fill();
