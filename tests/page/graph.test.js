@@ -112,6 +112,15 @@ test("a long name keeps its method at any width, and is whole on request", async
   assert.ok((await text("#details")).includes(whole));
 });
 
+test("the chip of a zoom keeps the method", async () => {
+  await open(drawFolded("scoped", { "main;tool::layout::UnwrappedLineFormatterOfBlocks::run": 1 }));
+  await (await frameAt(0.5, 2)).click();
+  const isCut = (part) => part.scrollWidth > part.clientWidth;
+  assert.equal(await page.$eval("#chips .scope", isCut), true);
+  assert.equal(await page.$eval("#chips .scope + span", isCut), false);
+  assert.equal(await text("#chips .scope + span"), "run");
+});
+
 test("with frames merged away, the table is exact and no search finds less than a row", async () => {
   const random = seeded(1);
   const [stacks, self, total] = [{}, {}, {}];

@@ -52,20 +52,30 @@ export function growthCell(sums, about) {
 }
 
 /**
+ * A short name in two parts, of which the scope gives way first.
+ * @param {{short: string, scope: number}} func
+ */
+export function nameParts({ short, scope }) {
+  return [
+    scope ? element("span", "scope", element("bdi", "", short.slice(0, scope))) : "",
+    element("span", "", short.slice(scope)),
+  ];
+}
+
+/**
  * Where room is short, the object gives way first, then the scope, and the function's own name last.
  * @param {Scene} scene
  * @param {number} id
  */
 export function nameCell({ about, forest, palette }, id) {
   const func = forest.functions[id];
-  const { short, scope, inlined, kind, object } = func;
+  const { inlined, kind, object } = func;
   const name = element(
     "div",
     "name",
     // In a diff, colours stand for changes and not for kinds of code.
     about.diff ? "" : swatch(palette.ofFunction(func)),
-    scope ? element("span", "scope", element("bdi", "", short.slice(0, scope))) : "",
-    element("span", "", short.slice(scope)),
+    ...nameParts(func),
     element("small", "", (inlined ? "inlined in " : "") + (kind === "kernel" ? "kernel" : object)),
   );
   const cell = element("td", "", name);

@@ -6,6 +6,7 @@ import { AFTER, BEFORE, SAMPLES, WIDTH } from "../data/forest.js";
 import { formatAmount, formatPlural, formatShare } from "../data/format.js";
 import { pseudoFunction } from "../data/profile.js";
 import { byId, commandLine, element, swatch } from "../widgets/dom.js";
+import { nameParts } from "./cells.js";
 import { describeChange } from "./describe.js";
 
 /** @import { Description, Kind, Profile } from "../data/profile.js" */
@@ -85,7 +86,9 @@ export function showChips({ about, forest, lane, slices, zoom, missing }, update
     if (!text && !isMissing) return [];
     const lack = `${key === "zoom" ? "frame" : key} not found`;
     const shown = !isMissing ? text : text ? `${text} (deeper ${lack})` : lack;
-    const chip = element("button", isMissing ? "missing" : "", shown);
+    const scope = key === "zoom" && text ? forest.functions[zoom.func].scope : 0;
+    const parts = nameParts({ short: shown, scope });
+    const chip = element("button", isMissing ? "missing" : "", ...parts);
     chip.title = `Remove: ${shown}`;
     chip.dataset.key = key;
     chip.tabIndex = 0;
