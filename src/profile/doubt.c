@@ -289,6 +289,33 @@ static int compare_objects(const void *left, const void *right)
 	return COMPARE(b->weight, a->weight) ?: COMPARE(b->frames, a->frames) ?: COMPARE(a->object, b->object);
 }
 
+/* Objects with one cause, as all of an imported file have, get one note. The heaviest come first.
+ */
+static void join_equal_causes(const struct profile *profile, struct object_tally *tallies)
+{
+	const struct profile_object *objects = profile->objects.items;
+	struct object_tally *noted[OBJECT_NOTES_MAX];
+	size_t count = 0;
+
+	for (struct object_tally *one = tallies; one < tallies + profile->objects.count; one++) {
+		const char *cause = objects[one->object].doubt_cause;
+		size_t same = 0;
+
+		if (!cause)
+			continue;
+		while (same < count && strcmp(objects[noted[same]->object].doubt_cause, cause) != 0)
+			same++;
+		if (same < count) {
+			noted[same]->frames += one->frames;
+			noted[same]->weight += one->weight;
+			one->frames = one->weight = 0;
+		} else if (count < ARRAY_SIZE(noted)) {
+			noted[count++] = one;
+		}
+	}
+	qsort(tallies, profile->objects.count, sizeof(*tallies), compare_objects);
+}
+
 static struct error *add_unnamed(struct doubt_tally *tally)
 {
 	const struct profile *profile = tally->profile;
@@ -299,6 +326,7 @@ static struct error *add_unnamed(struct doubt_tally *tally)
 	for (uint32_t i = 0; i < profile->objects.count; i++)
 		tally->objects[i].object = i;
 	qsort(tally->objects, profile->objects.count, sizeof(*tally->objects), compare_objects);
+	join_equal_causes(profile, tally->objects);
 	for (size_t i = 0; i < profile->objects.count; i++) {
 		const struct object_tally *unnamed = &tally->objects[i];
 		const struct profile_object *object = &profile->objects.items[unnamed->object];

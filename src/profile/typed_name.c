@@ -35,14 +35,40 @@ static bool is_of_word(char character)
 	return isalnum((unsigned char)character) || character == '_';
 }
 
+static const char *find_word(const char *name, const char *from, const char *wanted)
+{
+	for (const char *at = from; *at && (at = strstr(at, wanted)); at++)
+		if ((at == name || !is_of_word(at[-1])) && !is_of_word(at[strlen(wanted)]))
+			return at;
+	return NULL;
+}
+
 /* As "count" is of "app::count", and "read" of "read@GLIBC_2.2.5". */
 static bool is_whole_word(const char *name, const char *wanted)
 {
 	/* A stub must not win over what it jumps to: "strcmp@plt" over "__strcmp_evex". */
 	if (text_ends_with(name, "@plt"))
 		return false;
-	for (const char *at = name; *at && (at = strstr(at, wanted)); at++)
-		if ((at == name || !is_of_word(at[-1])) && !is_of_word(at[strlen(wanted)]))
+	return find_word(name, name, wanted);
+}
+
+static void remove_empty_arguments(char *text)
+{
+	for (char *at = text; (at = strstr(at, "<>"));)
+		memmove(at, at + strlen("<>"), strlen(at + strlen("<>")) + 1);
+}
+
+/* As "format" is of "app::Line::format", and not of "app::format::parse". */
+static bool is_word_and_no_scope(const char *name, const char *wanted)
+{
+	CLEANUP(output_deinit) struct output text = OUTPUT_TO_MEMORY;
+
+	short_name_write(name, FORM_SHORTEST, &text);
+	if (!output_text(&text))
+		return false;
+	remove_empty_arguments(text.bytes);
+	for (const char *at = text.bytes; (at = find_word(text.bytes, at, wanted)); at++)
+		if (strncmp(at + strlen(wanted), "::", strlen("::")) != 0)
 			return true;
 	return false;
 }
@@ -57,8 +83,7 @@ static bool is_word_outside_arguments(const char *name, const char *wanted)
 		return false;
 	if (is_whole_word(text.bytes, wanted))
 		return true;
-	for (char *at = text.bytes; (at = strstr(at, "<>"));)
-		memmove(at, at + strlen("<>"), strlen(at + strlen("<>")) + 1);
+	remove_empty_arguments(text.bytes);
 	return is_whole_word(text.bytes, wanted);
 }
 
@@ -69,7 +94,8 @@ static bool is_part(const char *name, const char *wanted)
 
 struct error *typed_name_find(const struct profile *profile, const char *wanted, const char **name)
 {
-	static bool (*const ways[])(const char *, const char *) = { is_word_outside_arguments,
+	static bool (*const ways[])(const char *, const char *) = { is_word_and_no_scope,
+								    is_word_outside_arguments,
 								    is_whole_word, is_part };
 	const struct profile_function *functions = profile->functions.items;
 	size_t candidates[CANDIDATES_SHOWN + 1], count = 0;

@@ -82,3 +82,24 @@ def test_the_text_of_stock_perf_has_its_samples(workloads):
         report = perfline_json("report", "-i", "text", "--comms", "two words 2")
         found = {row["symbol"]: row["self"]["samples"] for row in report["events"][0]["rows"]}
         assert all(found[name] == expected[name] for name in ("reading", "writing"))
+
+
+def test_unnamed_code_of_several_files_has_one_note():
+    Path("text").write_text(
+        "".join(
+            f"app 7 1.{i}00000: 1000 cpu-clock:\n\t1234 {symbol} (/lib/lib{i}.so)\n\n"
+            for i, symbol in enumerate(["[unknown]"] * 6 + ["named"] * 2)
+        )
+    )
+    notes = perfline_json("report", "-i", "text")["doubt"]["notes"]
+    assert [(note["count"], note["weight_percent"]) for note in notes] == [(6, 75)]
+
+
+def test_a_method_is_preferred_to_a_namespace_of_its_name():
+    Path("stacks").write_text("app::format::run;app::format::Line::format;app::format::emit 1\n")
+    shown = perfline("report", "-i", "stacks", "--stdio", "--callees", "format").stdout
+    assert shown.startswith("app::format::Line::format is on the stack")
+    Path("stacks").write_text("app::format::run;Line::format;Page::format 1\n")
+    done = perfline("report", "-i", "stacks", "--stdio", "--callees", "format", check=False)
+    offered = done.stderr.partition("Name one: ")[2].rstrip(".\n").split(", ")
+    assert sorted(offered) == ["Line::format", "Page::format"]
