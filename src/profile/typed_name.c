@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/text.h"
 #include "types/short_names.h"
 
 enum {
@@ -37,6 +38,9 @@ static bool is_of_word(char character)
 /* As "count" is of "app::count", and "read" of "read@GLIBC_2.2.5". */
 static bool is_whole_word(const char *name, const char *wanted)
 {
+	/* A stub must not win over what it jumps to: "strcmp@plt" over "__strcmp_evex". */
+	if (text_ends_with(name, "@plt"))
+		return false;
 	for (const char *at = name; *at && (at = strstr(at, wanted)); at++)
 		if ((at == name || !is_of_word(at[-1])) && !is_of_word(at[strlen(wanted)]))
 			return true;

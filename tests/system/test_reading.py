@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from harness import PERFLINE, ROOT, WORKLOADS, perf, perfline, perfline_json
@@ -319,3 +320,10 @@ def test_the_header_tells_the_facts_that_perf_does(stacks, command):
 
     assert len(facts(perfline)) == 6
     assert facts(perfline) == facts(perf)
+
+
+def test_a_stub_is_not_taken_for_the_function_that_it_jumps_to():
+    Path("stacks").write_text("main;strcmp@plt 9\nmain;__strcmp_evex 53\nmain;free@plt 1\n")
+    refused = perfline("report", "-i", "stacks", "--callers", "strcmp", check=False)
+    assert refused.returncode and "strcmp@plt" in refused.stderr and "_evex" in refused.stderr
+    assert perfline("report", "-i", "stacks", "--callers", "free").stdout.startswith("free@plt")
