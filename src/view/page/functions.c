@@ -1,9 +1,12 @@
 /* The page's list of functions, heaviest first, with their files and hottest lines. Each is
- * [name, kind, object, inlined, file, hidden weight, line, its weight, line, its weight...]. */
+ * [name, short name, its scope's length, kind, object, flags, file, hidden, line, its weight...].
+ * The short name is "" if it is the name. In a diff, `hidden` is [before, after, variance]. */
 #include "view/page/drawing.h"
 
 enum {
-	NAME_BYTES_MAX = 1000,
+	NAME_BYTES_MAX = 8000,
+	FUNCTION_INLINED = 1,
+	FUNCTION_HAS_NO_ROW = 2,
 	LINES_MAX = 5,
 	/* The list may take this part of the page. */
 	PAGE_PARTS = 3,
@@ -108,12 +111,13 @@ static struct error *weigh(const struct drawing *drawing, struct page_ranked_fun
 	}
 	for (uint32_t id = 0; id < drawing->functions.count; id++) {
 		ranks[id].id = id;
-		ranks[id].weight += drawing->functions.items[id].hidden;
+		for (size_t side = 0; side < DIFF_SIDES; side++)
+			ranks[id].weight += drawing->functions.items[id].hidden[side];
 	}
 	return NULL;
 }
 
-static const char *shortened(struct drawing *drawing, const char *name)
+static const char *cut_name(struct drawing *drawing, const char *name)
 {
 	int length = NAME_BYTES_MAX;
 
@@ -131,6 +135,7 @@ struct function_writer {
 	struct interner *texts;
 	struct json *json;
 	size_t text_bytes;
+	bool has_room_for_whole_names;
 };
 
 static struct error *write_text(struct function_writer *writer, const char *text)
@@ -145,21 +150,48 @@ static struct error *write_text(struct function_writer *writer, const char *text
 	return NULL;
 }
 
+static void write_hidden(const struct function_writer *writer,
+			 const struct drawn_function *function)
+{
+	struct json *json = writer->json;
+
+	if (!writer->drawing->options->diff) {
+		json_unsigned(json, NULL, function->hidden[0]);
+		return;
+	}
+	json_begin_array(json, NULL);
+	for (size_t side = 0; side < DIFF_SIDES; side++)
+		json_unsigned(json, NULL, function->hidden[side]);
+	json_real(json, NULL, function->hidden_variance);
+	json_end_array(json);
+}
+
 static struct error *write_function(struct function_writer *writer,
 				    const struct drawn_function *function, const struct line *lines,
 				    size_t line_count)
 {
 	struct json *json = writer->json;
-	const char *name = shortened(writer->drawing, function->name);
+	const char *brief = function->short_name ?: function->name;
+	bool has_both = strcmp(brief, function->name) != 0;
+
+	if (has_both && !writer->has_room_for_whole_names) {
+		writer->drawing->omitted.whole_names++;
+		has_both = false;
+	}
+	const char *name = cut_name(writer->drawing, has_both ? function->name : brief);
 
 	TRY_ALLOC(name);
 	json_begin_array(json, NULL);
 	json_string(json, NULL, name);
+	json_string(json, NULL, has_both ? brief : "");
+	json_unsigned(json, NULL, names_scope_length(has_both ? brief : name));
 	json_string(json, NULL, kind_names[function->kind]);
 	TRY(write_text(writer, function->object));
-	json_unsigned(json, NULL, function->inlined);
+	json_unsigned(json, NULL,
+		      function->inlined * FUNCTION_INLINED |
+			      function->has_no_row * FUNCTION_HAS_NO_ROW);
 	TRY(write_text(writer, line_count ? lines->file : ""));
-	json_unsigned(json, NULL, function->hidden);
+	write_hidden(writer, function);
 	for (size_t i = 0; i < MIN(line_count, LINES_MAX); i++) {
 		if (i && (!lines[i].weight || lines[i].file != lines->file))
 			continue;
@@ -178,7 +210,7 @@ struct error *functions_write(struct drawing *drawing, struct interner *texts, s
 	AUTO_FREE struct page_ranked_function *ranks = calloc(count, sizeof(*ranks));
 	AUTO_FREE struct line *lines = calloc(last->profile->frames.count + 1, sizeof(*lines));
 	struct function_writer writer = { drawing, texts, json };
-	size_t end = json->output->size + drawing->limits.size / PAGE_PARTS;
+	size_t room = drawing->limits.size / PAGE_PARTS, end = json->output->size + room;
 	uint32_t written = 0;
 
 	TRY_ALLOC(ranks && lines);
@@ -195,6 +227,8 @@ struct error *functions_write(struct drawing *drawing, struct interner *texts, s
 			drawing->omitted.functions++;
 			continue;
 		}
+		writer.has_room_for_whole_names =
+			json->output->size + writer.text_bytes < end - room / 2;
 		TRY(write_function(&writer, function, rank->lines, rank->line_count));
 		written++;
 	}
