@@ -90,3 +90,23 @@ struct error *typed_name_find(const struct profile *profile, const char *wanted,
 	*name = count == 1 ? functions[candidates[0]].plain_name : NULL;
 	return count > 1 ? several_functions(profile, wanted, candidates, count) : NULL;
 }
+
+static bool has_whole_name(const struct profile_function *function, const char *name)
+{
+	return !strcmp(function->name, name) || !strcmp(function->plain_name, name);
+}
+
+static bool has_name_unshortened(const struct profile_function *function, const char *name)
+{
+	return has_whole_name(function, name) ||
+	       (profile_function_is_called(function, name) &&
+		!short_name_matches(function->plain_name, name, strlen(name)));
+}
+
+typed_name_test *typed_name_test_for(const struct profile *profile, const char *name)
+{
+	vector_for_each(function, &profile->functions)
+		if (has_whole_name(function, name))
+			return has_name_unshortened;
+	return profile_function_is_called;
+}

@@ -79,6 +79,15 @@ static void write_square(struct place place, const char *at, const char *end)
 		copy(place, at, end);
 }
 
+/* Brackets that hold a name, and no list. */
+static void write_group(struct place place, const char *at, const char *end)
+{
+	place.nesting++;
+	output_char(place.text, *at);
+	write_span(place, at + 1, end - 1);
+	output_char(place.text, end[-1]);
+}
+
 static void write_part(struct place place, const char *at, const char *end)
 {
 	const char *word_end = name_word_end(at, end), *close;
@@ -86,11 +95,7 @@ static void write_part(struct place place, const char *at, const char *end)
 	copy(place, at, word_end);
 	if (word_end == at && (close = name_group_end(at, end))) {
 		/* Such as <Vec<T> as Drop> and {lambda(int)#1}, which are names themselves. */
-		struct place inner = { place.form, place.text, place.level, place.nesting + 1 };
-
-		output_char(place.text, *at);
-		write_span(inner, at + 1, close - 1);
-		output_char(place.text, close[-1]);
+		write_group(place, at, close);
 		word_end = close;
 	}
 	for (at = word_end; at < end; at = close) {
@@ -150,18 +155,15 @@ static void write_span(struct place place, const char *at, const char *end)
 	for (bool starts_word = true; at < end; starts_word = at[-1] == ' ') {
 		if (starts_word && !place.form->scopes)
 			at = name_after_package(at, end);
-		const char *next = at + 1;
-
 		if (name_part_end(at, end) > at) {
 			at = write_path(place, at, end);
 			continue;
 		}
-		/* Such as Go's receiver, or the file that tells a function from its namesakes. */
-		if (name_is_opener(*at) && !place.nesting)
-			next = name_group_end(at, end) ?: end;
-		else if (name_is_opener(*at) && !name_group_end(at, end))
-			next = end;
-		copy(place, at, next);
+		const char *close = name_group_end(at, end);
+		const char *next = close ?: name_is_opener(*at) ? end : at + 1;
+
+		/* An outermost one is Go's receiver, or the file that tells namesakes apart. */
+		(close && place.nesting ? write_group : copy)(place, at, next);
 		at = next;
 	}
 }
@@ -309,10 +311,19 @@ bool short_name_may_match(const char *name, const char *typed, size_t length)
 	return memmem(name, strlen(name), word, (size_t)(stop - word));
 }
 
+static bool shows_omission(const char *typed, size_t length)
+{
+	return memmem(typed, length, "<>", strlen("<>")) ||
+	       memmem(typed, length, "...", strlen("..."));
+}
+
 bool short_name_matches(const char *name, const char *typed, size_t length)
 {
 	CLEANUP(output_deinit) struct output text = OUTPUT_TO_MEMORY;
 
+	/* "errors.New" is a whole name, and nowhere stands for "github.com/pkg/errors.New". */
+	if (strnlen(name, SHORT_NAME_ROOM + 1) <= SHORT_NAME_ROOM && !shows_omission(typed, length))
+		return false;
 	for (enum name_form form = 0; length && form < FORM_COUNT; form++) {
 		text.size = 0;
 		short_name_write(name, form, &text);

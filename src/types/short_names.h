@@ -32,7 +32,8 @@ void short_name_write(const char *name, enum name_form form, struct output *text
 MUST_USE struct error *short_names_choose(const char **names, size_t count, size_t room,
 					  struct interner *strings);
 
-/* Whether `length` bytes at `typed` are a form of `name`. */
+/* Whether `length` bytes at `typed` are a form of `name`. For a name that is always shown whole,
+ * only a form with "<>" or "..." counts. */
 bool short_name_matches(const char *name, const char *typed, size_t length);
 /* A quick test. If false, they are no form of `name`, whatever detail is added to it. */
 bool short_name_may_match(const char *name, const char *typed, size_t length);

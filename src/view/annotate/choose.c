@@ -45,6 +45,7 @@ static bool is_in_inlined(const struct profile *profile, struct symbols *symbols
 static bool mark_functions(const struct profile *profile, struct symbols *symbols,
 			   const char *symbol, bool *marks)
 {
+	typed_name_test *is_meant = typed_name_test_for(profile, symbol);
 	bool found = false;
 
 	for (int inlined = 0; inlined < 2 && !found; inlined++) {
@@ -56,7 +57,7 @@ static bool mark_functions(const struct profile *profile, struct symbols *symbol
 
 			if (!*mark)
 				*mark = inlined ? is_in_inlined(profile, symbols, frame, symbol)
-						: profile_function_is_called(function, symbol);
+						: is_meant(function, symbol);
 			found |= *mark;
 		}
 	}

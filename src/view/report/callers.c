@@ -242,11 +242,11 @@ static struct error *print_functions(struct inquiry *inquiry, struct json *json)
 	const struct profile *profile = inquiry->report->profile;
 	AUTO_FREE bool *done = calloc(profile->functions.count + 1, sizeof(*done));
 	const char *typed = inquiry->name;
+	typed_name_test *is_meant = typed_name_test_for(profile, typed);
 
 	TRY_ALLOC(done);
 	vector_for_each(function, &profile->functions) {
-		if (done[function - profile->functions.items] ||
-		    !profile_function_is_called(function, typed))
+		if (done[function - profile->functions.items] || !is_meant(function, typed))
 			continue;
 		inquiry->name = profile_short_name(function);
 		for (uint32_t frame = 0; frame < profile->frames.count; frame++) {

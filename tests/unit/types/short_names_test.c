@@ -13,7 +13,9 @@ static void assert_form(const char *name, enum name_form form, const char *expec
 	test_seed("short_names", name, strlen(name));
 	short_name_write(name, form, &text);
 	assert_string_equal(output_text(&text), expected);
-	assert_true(function_is_called(&(struct function_names){ name }, expected, text.size));
+	if (strlen(name) > SHORT_NAME_ROOM || strstr(expected, "<>") || !strcmp(name, expected))
+		assert_true(
+			function_is_called(&(struct function_names){ name }, expected, text.size));
 }
 
 TEST(a_short_name_keeps_its_method)
@@ -101,9 +103,9 @@ TEST(short_names_stay_apart_and_each_means_one_function)
 		assert_memory_equal(names[i], cases[i][1], length);
 		assert_int_equal(strlen(names[i]), length + (strchr(cases[i][1], '#') ? 6 : 0));
 		for (size_t j = 0; j < ARRAY_SIZE(cases); j++)
-			assert_int_equal(
-				short_name_matches(cases[j][0], names[i], strlen(names[i])),
-				!strcmp(cases[i][0], cases[j][0]));
+			assert_int_equal(function_is_called(&(struct function_names){ cases[j][0] },
+							    names[i], strlen(names[i])),
+					 !strcmp(cases[i][0], cases[j][0]));
 	}
 }
 
@@ -120,4 +122,16 @@ TEST(a_short_name_is_bounded_whatever_the_whole_is)
 		assert_in_range(text.size, 8, SHORT_NAME_MAX);
 		assert_string_equal(output_text(&text) + text.size - 8, "::method");
 	}
+}
+
+TEST(deep_brackets_in_a_name_are_not_each_searched_for_their_end)
+{
+	CLEANUP(output_deinit) struct output name = OUTPUT_TO_MEMORY;
+
+	output_char(&name, '<');
+	output_repeat(&name, '(', 50000);
+	output_repeat(&name, ')', 50000);
+	output_string(&name, ">::method");
+	assert_form(output_text(&name), FORM_SHORTEST,
+		    "<((((((((((((((((...))))))))))))))))>::method");
 }
