@@ -46,6 +46,15 @@ def test_a_short_name_chooses_its_function(long_names):
     assert "app::Index<basic_string<>, ...>::find, app::Index<long, ...>::find." in refusal
 
 
+def test_a_whole_name_is_not_taken_for_the_short_name_of_another():
+    Path("in").write_text("main;errors.New 10\nmain;github.com/pkg/errors.New 20\n")
+    chosen = perfline("export", "--format", "folded", "-i", "in", "-S", "errors.New").stdout
+    assert chosen == "main;errors.New 10\n"
+    Path("in").write_text(f"main;errors.New 10\nmain;github.com/{'long/' * 9}errors.New 20\n")
+    callers = perfline("report", "-i", "in", "--callers", "errors.New").stdout
+    assert (" 33.33%" in callers, "66.67%" in callers) == (True, False)
+
+
 def test_callees_start_at_the_outermost_call():
     Path("in").write_text("main;walk;visit;walk;leaf 60\nmain;walk 30\nmain;rest 10\n")
     lines = perfline("report", "-i", "in", "--callees", "walk").stdout.splitlines()
@@ -63,6 +72,17 @@ def test_two_counts_are_a_diff():
     lines = perfline("diff", "in").stdout.splitlines()
     assert [line.split()[:2] for line in lines[:2]] == [["Before", "400"], ["After", "900"]]
     assert "perfline diff" in perfline("report", "-i", "in").stderr
+
+
+def test_fractions_are_compared_in_one_unit():
+    Path("two").write_text("main;parse 0.5 3\nmain;render 1.25 4\n")
+    Path("whole").write_text("main;parse 2\n")
+    Path("fine").write_text("main;parse 0.000012\n")
+    for files, expected in ((["two"], [1750, 7000]), (["whole", "fine"], [2000000, 12])):
+        total = perfline_json("diff", *files)["total"]
+        assert [total["before"], total["after"]] == expected
+    Path("whole").write_text(f"main;parse {2**62}\n")
+    assert "2^63" in perfline("diff", "whole", "fine", check=False).stderr
 
 
 def test_a_sum_past_the_limit_is_not_merged():

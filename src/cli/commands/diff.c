@@ -131,6 +131,8 @@ static struct error *read_run(const struct diff_settings *settings, const char *
 	if (input.profile->ending > 1)
 		console_notice("It may not have done all of its work.",
 			       "the command in %s exited with %u", path, input.profile->ending - 1);
+	if (runs->profile)
+		TRY(import_share_unit(runs->profile, input.profile));
 	struct error *error = runs_add(runs, TAKE(input.profile));
 
 	return error ? error_with_context(error, "%s", path) : NULL;
@@ -280,6 +282,7 @@ static struct error *run(struct invocation *invocation)
 			      &sides[side]));
 		options.runs[side] = (uint32_t)sides[side].endings.count;
 	}
+	TRY(import_share_unit(sides[DIFF_BEFORE].profile, sides[DIFF_AFTER].profile));
 	const struct profile *before = sides[DIFF_BEFORE].profile,
 			     *after = sides[DIFF_AFTER].profile;
 

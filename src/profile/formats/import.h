@@ -33,3 +33,6 @@ MUST_USE struct error *import_profile(const struct import_input *input,
 				      struct profile **profile);
 /* Whether it is folded stacks with two counts. Reads only its start. */
 MUST_USE struct error *import_has_two_counts(const struct import_input *input, bool *has);
+/* Fractions give each file of folded stacks a unit of its own. This brings both to the finer one,
+ * and leaves any other profiles alone. */
+MUST_USE struct error *import_share_unit(struct profile *a, struct profile *b);

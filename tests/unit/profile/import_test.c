@@ -118,6 +118,11 @@ TEST(a_bad_folded_line_is_named)
 	assert_fails(try_text("a;b 1\na;b 1,500\n", IMPORT_ALL), ERROR_FORMAT, "thousands");
 	assert_fails(try_text("\"a;b\";1.200\n", IMPORT_ALL), ERROR_FORMAT, "thousands");
 	assert_fails(try_text("a;b,1\na;c,2,3\n", IMPORT_ALL), ERROR_FORMAT, "two columns");
+	assert_fails(try_text("stack;count\n\"a;b\";1\u00a0200\n\"a;c\";3\n", IMPORT_ALL),
+		     ERROR_FORMAT, "line 2");
+	assert_fails(try_text("stack,count\n\"a;b\nc\",12\na;c,3\n", IMPORT_ALL), ERROR_FORMAT,
+		     "line 2");
+	assert_fails(try_text("12k a;b\n3 a;c\n", IMPORT_ALL), ERROR_FORMAT, "line 1");
 	assert_fails(try_text("a;b 1\na;c 1.2.3\n", IMPORT_ALL), ERROR_FORMAT, "no plain number");
 	assert_fails(try_text("a 9223372036854775807\nb 0.6\n", IMPORT_ALL), ERROR_LIMIT, "2^63");
 	assert_fails(try_text("a 99999999999999999999\n", IMPORT_ALL), ERROR_LIMIT, "line 1");

@@ -21,6 +21,7 @@ static const struct head {
 	{ "db: K  41/42  [000] U      9.500000:          7 cycles: ", "db: K", 41, 42, 7,
 	  "cycles" },
 	{ "worker 2    3333333 cycles: ", "worker", -1, 2, 3333333, "cycles" },
+	{ "#3 pool 17 1.000001: cycles: ", "#3 pool", -1, 17, 1, "cycles" },
 	{ "a b cycles: ", "a b", -1, -1, 1, "cycles" },
 	{ "              cc  7369 ", "cc", -1, 7369, 1, "samples" },
 	{ ":-1    -1 [001] 5.000001: sched:sched_switch: prev_pid=0 ==> next_prio=120", ":-1", -1,
@@ -70,6 +71,24 @@ TEST(pasted_text_of_perf_script_reads_as_clean_text)
 
 		assert_folds_to(profile, "dd;main;read 2\n");
 		assert_int_equal(profile->notices.list.count, i);
+	}
+}
+
+TEST(the_frames_under_a_damaged_head_do_not_join_the_sample_before)
+{
+	static const char *const damaged[] = { "dd 1 2.00", "# dd 1 2.000001: cycles:" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(damaged); i++) {
+		CLEANUP(output_deinit) struct output text = OUTPUT_TO_MEMORY;
+
+		output_printf(&text,
+			      "dd 1 2.000000: cycles:\n\t1139 read (/dd)\n\t1050 main (/dd)\n\n"
+			      "%s\n\t1239 write (/dd)\n\t1050 main (/dd)\n\n",
+			      damaged[i]);
+		AUTO(profile) struct profile *profile = import_text(output_text(&text));
+
+		assert_folds_to(profile, "dd;main;read 1\n");
+		assert_int_equal(profile->notices.list.count, 1);
 	}
 }
 

@@ -103,7 +103,7 @@ static const struct count_unit {
 	const char *name; /* of the event */
 	uint64_t billionths;
 } units[] = {
-	{ NULL, BILLION },
+	{ "samples", BILLION },
 	{ "thousandths", 1000000 },
 	{ "millionths", 1000 },
 	{ "billionths", 1 },
@@ -131,18 +131,43 @@ static const struct count_unit *choose_unit(const struct fractions *fractions, u
 	}
 }
 
-static struct error *change_unit(struct importer *importer, const struct count_unit *unit)
+static struct error *refine(struct profile *profile, const struct count_unit *from,
+			    const struct count_unit *to)
 {
-	struct profile *profile = importer->profile;
-	uint64_t scale = BILLION / unit->billionths;
+	uint64_t scale = from->billionths / to->billionths;
 
-	if (importer->total_weight > INT64_MAX / scale)
+	if (profile->unfiltered_weights.items[0] > INT64_MAX / scale)
 		return importer_sum_too_large();
-	importer->total_weight *= scale;
 	profile->unfiltered_weights.items[0] *= scale;
 	vector_for_each(row, &profile->rows)
 		row->weight *= scale;
-	TRY_ALLOC(profile->events.items[0].name = interner_string(&profile->strings, unit->name));
+	TRY_ALLOC(profile->events.items[0].name = interner_string(&profile->strings, to->name));
+	return NULL;
+}
+
+static const struct count_unit *unit_of(const struct profile *profile)
+{
+	for (size_t i = 0; profile->events.count == 1 && i < ARRAY_SIZE(units); i++)
+		if (!strcmp(profile->events.items[0].name, units[i].name))
+			return &units[i];
+	return NULL;
+}
+
+struct error *import_share_unit(struct profile *a, struct profile *b)
+{
+	const struct count_unit *of_a = unit_of(a), *of_b = unit_of(b);
+
+	if (!of_a || !of_b || of_a == of_b)
+		return NULL;
+	return of_a < of_b ? refine(a, of_a, of_b) : refine(b, of_b, of_a);
+}
+
+static struct error *change_unit(struct importer *importer, const struct count_unit *unit)
+{
+	struct profile *profile = importer->profile;
+
+	TRY(refine(profile, units, unit));
+	importer->total_weight = profile->unfiltered_weights.items[0];
 	TRY_ALLOC(notices_add(&profile->notices, NULL,
 			      "the counts have fractions, so they are taken in %s", unit->name));
 	return NULL;
@@ -153,7 +178,7 @@ struct error *fractions_settle(const struct fractions *fractions, struct importe
 {
 	const struct count_unit *unit = choose_unit(fractions, importer->total_weight);
 
-	if (unit->name)
+	if (unit != units)
 		TRY(change_unit(importer, unit));
 	else if (fractions->billionths.count)
 		TRY_ALLOC(

@@ -120,7 +120,21 @@ static bool find_place(struct line_walk walk, enum count_place *place)
 	return false;
 }
 
-/* A stack without a count is a fault, and no title. A header of two words may have a semicolon. */
+/* In a table, a header of two words may have a semicolon between them. */
+static bool holds_stack(struct text_span line, enum count_place place)
+{
+	if (place == COUNT_LAST_WORD || place == COUNT_FIRST_WORD || span_holds(line, ','))
+		return span_holds(line, ';');
+	while (span_size(line)) {
+		bool is_quoted = span_starts_with(span_trimmed(line), "\"");
+
+		if (span_holds(take_cell(&line), ';') && is_quoted)
+			return true;
+	}
+	return false;
+}
+
+/* A stack without a good count is a fault, and no title. */
 static uint64_t find_line_after_title(struct line_walk walk, enum count_place place)
 {
 	struct text_span line;
@@ -129,8 +143,7 @@ static uint64_t find_line_after_title(struct line_walk walk, enum count_place pl
 	for (int skipped = 0; skipped <= TITLE_LINES_MAX && lines_next(&walk, &line);) {
 		if (!folded_is_content(line))
 			continue;
-		if (places[place].split(line, &parts) ||
-		    (span_holds(line, ';') && (place == COUNT_LAST_WORD || span_holds(line, ','))))
+		if (places[place].split(line, &parts) || holds_stack(line, place))
 			return skipped ? walk.number : 0;
 		skipped++;
 	}

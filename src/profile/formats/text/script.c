@@ -42,6 +42,8 @@ struct script_reader {
 	/* Of the sample being read. */
 	bool is_open;
 	bool is_flat; /* its frame stood in its head */
+	bool is_indented; /* the last frame of its chain was */
+	bool follows_gap; /* the last line was empty */
 	struct profile_row row;
 	VECTOR(struct chain_entry) chain;
 };
@@ -265,12 +267,19 @@ static struct error *read_chain_line(struct script_reader *reader, struct text_s
 				     bool *is_frame)
 {
 	struct script_head blank = { .pid = -1, .tid = -1, .cpu = -1 };
+	bool is_indented = span_trimmed(line).start > line.start;
 
 	if (!reader->is_open && !reader->has_heads)
 		TRY(open_sample(reader, &blank));
 	*is_frame = false;
-	return reader->is_open && !reader->is_flat ? push_line(reader, span_trimmed(line), is_frame)
-						   : NULL;
+	/* A word such as "dd" or "Bad" passes for an address too. */
+	if (!reader->is_open || reader->is_flat ||
+	    (reader->chain.count && reader->is_indented && !is_indented))
+		return NULL;
+	TRY(push_line(reader, span_trimmed(line), is_frame));
+	if (*is_frame)
+		reader->is_indented = is_indented;
+	return NULL;
 }
 
 static void skip_line(struct script_reader *reader, uint64_t number)
@@ -307,21 +316,39 @@ static struct error *read_other_line(struct script_reader *reader, struct text_s
 	return in_chain ? read_chain_line(reader, line, is_known) : NULL;
 }
 
+static bool is_full_head(const struct script_head *head)
+{
+	return head->time && head->tid >= 0 && span_size(head->event);
+}
+
+/* A thread's name may start with a # too. */
+static bool is_comment(struct text_span line)
+{
+	struct script_head head;
+
+	return *line.start == '#' && (span_starts_with(line, "# ") ||
+				      !script_parse_head(line, &head) || !is_full_head(&head));
+}
+
 static struct error *read_line(void *context, struct text_span line, uint64_t number)
 {
 	struct script_reader *reader = context;
-	bool is_known = true;
+	bool is_known = true, follows_gap = reader->follows_gap;
 
+	reader->follows_gap = !span_size(line);
 	/* Where there are heads they part the samples, since an editor may add or drop empty lines.
 	 */
 	if (!span_size(line))
 		return reader->has_heads ? NULL : close_sample(reader);
 	if (script_is_chain_line(line))
 		TRY(read_chain_line(reader, line, &is_known));
-	else if (*line.start != '#')
+	else if (!is_comment(line))
 		TRY(read_other_line(reader, line, number, &is_known));
 	if (!is_known)
 		skip_line(reader, number);
+	/* It stands where a head would, so frames after it are not those of the last sample. */
+	if (follows_gap && reader->chain.count && (!is_known || is_comment(line)))
+		return close_sample(reader);
 	return NULL;
 }
 
@@ -332,7 +359,7 @@ bool script_recognise(const struct import_source *source)
 	struct script_head head;
 
 	for (int seen = 0; seen < LINES_TO_RECOGNISE && lines_next(&walk, &line);) {
-		if (!span_size(line) || *line.start == '#')
+		if (!span_size(line) || is_comment(line))
 			continue;
 		struct text_span rest = line;
 		bool may_be_folded = span_is_of(span_take_last(&rest), "0123456789.,");
@@ -342,8 +369,8 @@ bool script_recognise(const struct import_source *source)
 		bool is_head = script_parse_head(line, &head);
 
 		/* The fields of a tracepoint may end in a number too. */
-		if (is_head && head.time && head.tid >= 0 && span_size(head.event) &&
-		    !span_holds(head.comm, ';') && !find_side_record(line))
+		if (is_head && is_full_head(&head) && !span_holds(head.comm, ';') &&
+		    !find_side_record(line))
 			return true;
 		if (may_be_folded && span_holds(line, ';'))
 			return false;
