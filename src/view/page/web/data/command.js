@@ -14,8 +14,10 @@ const COMMAND_ROWS = "30";
 
 /** @param {string} word */
 function shellWord(word) {
-  if (/^[\w@%+=:,./-]+$/.test(word)) return word;
-  if (!/\p{Cc}/u.test(word)) return `'${word.replaceAll("'", "'\\''")}'`;
+  // For zsh, a word that starts with = names a program.
+  if (/^(?!=)[\w@%+=:,./-]+$/.test(word)) return word;
+  // For fish, a backslash escapes even between single quotes.
+  if (!/\p{Cc}/u.test(word)) return `'${word.replace(/['\\]/g, "'\\$&'")}'`;
   // Pasted as they are, control characters would act on the terminal.
   const escape = (/** @type {string} */ found) =>
     `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`;
