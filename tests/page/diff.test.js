@@ -73,7 +73,8 @@ test("a wait is the change of the function that waited", async () => {
   build("indexer");
   for (const rounds of ["4", "12"])
     perfline("record", "--off-cpu", "-o", `${rounds}.data`, "--", "./indexer", rounds);
-  perfline("diff", "4.data", "12.data", "-o", "wall.html");
+  const words = ["diff", "--json", "4.data", "12.data"];
+  assert.equal(perfline(...words, "-o", "wall.html"), perfline(...words));
   await open("wall.html");
   await assertAgrees();
   await fill("#spent", "waiting");

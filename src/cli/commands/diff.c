@@ -118,7 +118,7 @@ static struct error *read_run(const struct diff_settings *settings, const char *
 		.filter = settings->filter,
 		.stacks = true,
 		.inlines = settings->inlines,
-		.lines = settings->output,
+		/* No lines, even for a page: they split rows, and that moves the noise. */
 		.by_function = true,
 		.declarations = true,
 		.column = settings->column,
