@@ -126,4 +126,10 @@ meson.override_find_program('perfline', perfline)
 if standalone
   subdir('packaging')
   subdir('tests')
+  executable('bench-rings', 'bench/rings.c',
+    include_directories: includes,
+    link_with: core,
+    link_args: '-Wl,--wrap=pool_run',
+    dependencies: library_dependencies,
+    build_by_default: false)
 endif

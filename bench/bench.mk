@@ -5,4 +5,6 @@ bench: all
 	python3 -B bench/reading.py $(BUILD)/perfline $(BUILD)/bench
 	$(PYTHON) -B bench/scale.py $(BUILD)/perfline $(BUILD)/bench
 	python3 -B bench/pieces.py $(BUILD)/perfline $(BUILD)/bench
+	ninja -C $(BUILD) bench-rings
+	python3 -B bench/rings.py $(BUILD)/perfline $(BUILD)/bench
 	python3 -B bench/hangs.py $(BUILD)/perfline $(BUILD)/bench

@@ -77,12 +77,17 @@ def record(folder: Path, name: str, *arguments: str) -> Path:
     return path
 
 
-def maze(folder: Path, seconds: int) -> Path:
-    """20,000 samples for each second, with frame-pointer stacks of up to 35 frames."""
+def build_maze(folder: Path) -> Path:
     if not (folder / "maze").exists():
         (folder / "maze.c").write_text(maze_source())
         flags = ["-O1", "-g", "-fno-omit-frame-pointer", "-pthread"]
         subprocess.run(["gcc", *flags, "maze.c", "-o", "maze"], cwd=folder, check=True)
+    return folder / "maze"
+
+
+def maze(folder: Path, seconds: int) -> Path:
+    """20,000 samples for each second, with frame-pointer stacks of up to 35 frames."""
+    build_maze(folder)
     return record(folder, f"maze-{seconds}", "-F", "20000", "-g", "--", "./maze", str(seconds))
 
 

@@ -13,9 +13,19 @@
 #define LONGEST_DOZE (3600 * NS_PER_SECOND)
 /* For ends that no descriptor tells of. */
 #define LOOK_INTERVAL (20 * NS_PER_MS)
+/* Attached tasks are looked at ever less often, up to this, until a record tells of an exit. */
+#define LONGEST_LOOK_INTERVAL (500 * NS_PER_MS)
 /* A cgroup's account of its time lags by up to a tick on each CPU. */
 #define LEAST_TIME_OUTSIDE (50 * NS_PER_MS)
 #define LEAST_PERCENT_OUTSIDE 3
+
+static uint64_t next_look_interval(struct recorder *recorder)
+{
+	uint64_t interval = MIN(++recorder->looks * LOOK_INTERVAL, LONGEST_LOOK_INTERVAL);
+
+	recorder->pipeline.tells_of_exit = interval > LOOK_INTERVAL;
+	return interval;
+}
 
 /* Returns at `deadline`, or earlier if something may have changed. */
 static void doze(struct recorder *recorder, uint64_t deadline)
@@ -28,14 +38,18 @@ static void doze(struct recorder *recorder, uint64_t deadline)
 	};
 	uint64_t now = record_clock_now(recorder->plan.clock_offset);
 
-	if (recorder->scope.kind == SCOPE_TASKS || (workload->pid && workload->exit_fd < 0))
+	if (workload->pid && workload->exit_fd < 0)
 		deadline = MIN(deadline, now + LOOK_INTERVAL);
+	else if (recorder->scope.kind == SCOPE_TASKS)
+		deadline = MIN(deadline, now + next_look_interval(recorder));
 
 	uint64_t span = deadline > now ? MIN(deadline - now, LONGEST_DOZE) : 0;
 	struct timespec timeout = { (time_t)(span / NS_PER_SECOND), (long)(span % NS_PER_SECOND) };
 
-	if (ppoll(waits, ARRAY_SIZE(waits), &timeout, NULL) > 0 && waits[0].revents)
+	if (ppoll(waits, ARRAY_SIZE(waits), &timeout, NULL) > 0 && waits[0].revents) {
 		wakeup_clear(recorder->wakeup_fd);
+		recorder->looks = 0;
+	}
 }
 
 static bool targets_have_ended(struct recorder *recorder)
@@ -194,6 +208,16 @@ static struct error *tell_losses(struct recorder *recorder)
 		TRY_ALLOC(notices_add(&recorder->notices, remedy_for_losses(recorder),
 				      "%" PRIu64 " records were lost (%.1f%%)", totals.lost,
 				      percent_of(totals.lost, totals.lost + totals.samples)));
+	uint64_t thinned = recorder->pipeline.thinned;
+
+	if (thinned)
+		TRY_ALLOC(notices_add(
+			&recorder->notices,
+			"For an even rate, use a lower -F or --call-graph fp, or write to a faster disk.",
+			"the rate was lowered to keep up, at most to 1 sample in %u: %" PRIu64
+			" samples (%.1f%%) were left out, and the others carry their weight",
+			MAX(recorder->pipeline.thinning_factor, 2u), thinned,
+			percent_of(thinned, thinned + totals.samples)));
 	if (totals.throttles)
 		TRY_ALLOC(notices_add(&recorder->notices,
 				      "Use a lower -F or a higher -c, or raise "

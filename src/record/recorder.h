@@ -82,7 +82,7 @@ struct recorder_options {
 	bool no_default_event; /* with no `events`, samples none but the extra ones */
 	uint64_t frequency;
 	uint64_t default_frequency; /* unlike `frequency`, it leaves a tracepoint its period of 1 */
-	bool strict_frequency; /* one above the kernel's limit is an error, and is not lowered */
+	bool strict_frequency; /* never lowered: neither to the kernel's limit, nor to keep up */
 	uint64_t period; /* in place of the frequency */
 	uint64_t sample_fields; /* more WIRE_SAMPLE_ bits for each sampling event */
 	bool user_only;

@@ -8,6 +8,10 @@
 #include "record/state.h"
 #include "record/target/sibling_threads.h"
 
+/* On a large machine the queue holds a tenth of a second of full stack copies, up to 1 GiB. */
+#define QUEUE_PER_RING (4 * MIB)
+#define MOST_QUEUED_RINGS ((size_t)256)
+
 /* What is needed only while starting. */
 struct start {
 	struct recorder *recorder;
@@ -88,6 +92,9 @@ static struct error *start_threads(struct start *start)
 	else
 		TRY(sampler_reserve(&recorder->sampler, MAX(recorder->scope.cgroups.count, 1)));
 	TRY(rings_open(&recorder->rings, &recorder->plan));
+	recorder->queue.limit =
+		MAX(recorder->queue.limit,
+		    MIN(recorder->rings.list.count, MOST_QUEUED_RINGS) * QUEUE_PER_RING);
 	TRY(drain_start(&recorder->rings, &recorder->queue, recorder->options.path,
 			&recorder->drain));
 	if (plan_reads_sleepers(&recorder->plan)) {
@@ -306,6 +313,8 @@ struct error *recorder_start(struct recorder *recorder)
 	TRY(open_pipeline(&start));
 	if (!recorder->options.delay)
 		recorder->pipeline.blocked.sampling_since = recorder->start_time;
+	if (!recorder->options.strict_frequency)
+		drain_allow_thinning(recorder->drain, &recorder->kernel_schema);
 	if (recorder->sleepers)
 		sleepers_begin(recorder->sleepers, &recorder->kernel_schema);
 	TRY(release_command(recorder));

@@ -35,6 +35,7 @@ struct recorder {
 
 	struct control control;
 	bool was_told_to_stop;
+	uint64_t looks; /* at attached tasks, since the last wake-up */
 	uint64_t sampling_since; /* 0 while the delay holds all events back */
 
 	int wakeup_fd;

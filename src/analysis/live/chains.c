@@ -186,7 +186,7 @@ struct error *chain_maker_unwind(struct chain_maker *maker, struct resolver *res
 	const struct runtime_stepper *stepper =
 		runtime ? runtimes_stepper(runtime, resolved) : NULL;
 
-	TRY(resolver_next_stack(resolver, resolved, history, stepper));
+	TRY(resolver_next_stack(resolver, resolved, history, stepper, maker->early));
 	TRY(find_user_part(maker, resolver, resolved));
 	if (user->unwound && user->unwound->is_inferred)
 		sample->misc |= WIRE_MISC_INFERRED;

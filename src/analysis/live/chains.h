@@ -9,6 +9,7 @@ struct chain_maker {
 	struct map threads; /* by tid */
 	VECTOR(uint64_t) chain;
 	struct runtime_stack user; /* of the last sample */
+	const struct early_walk *early; /* of the next, or NULL; set by the caller */
 };
 
 /* Whether the event's samples come with a copy of the stack. */

@@ -1,6 +1,9 @@
 #include "analysis/live/queue.h"
 
-#define PREFETCHED_BYTES (2 * KIB)
+#include "symbols/sorted.h"
+
+#define PREFETCHED_HEAD (KIB / 2)
+#define PREFETCHED_WITH_STACK (2 * KIB)
 
 struct held_block {
 	struct live_block block;
@@ -73,13 +76,6 @@ struct error *record_queue_push(struct record_queue *queue, const struct schema 
 	return error;
 }
 
-static int compare_records(const void *left, const void *right)
-{
-	const struct queued_record *a = left, *b = right;
-
-	return COMPARE(a->time, b->time) ?: COMPARE(a->raw.position, b->raw.position);
-}
-
 static bool is_sorted(const struct record_queue *queue)
 {
 	for (size_t i = 1; i < queue->records.count; i++) {
@@ -89,35 +85,33 @@ static bool is_sorted(const struct record_queue *queue)
 	return true;
 }
 
-/* A sample is read from its end, and then hop by hop up its copy of the stack. Another thread wrote
- * it, so each hop would wait for memory. */
-static void prefetch_record(const struct raw_record *raw)
+void queued_record_prefetch(const struct queued_record *record, bool with_stack)
 {
+	const struct raw_record *raw = &record->raw;
+	size_t size = MIN(raw->size, with_stack ? PREFETCHED_WITH_STACK : PREFETCHED_HEAD);
+
 	__builtin_prefetch(raw->bytes + raw->size - 1);
-	for (size_t at = 0; at < MIN(raw->size, PREFETCHED_BYTES); at += CACHE_LINE)
+	for (size_t at = 0; at < size; at += CACHE_LINE)
 		__builtin_prefetch(raw->bytes + at);
 }
 
-struct error *record_queue_release(struct record_queue *queue, uint64_t time, record_visitor *visit,
-				   void *context)
+struct error *record_queue_sort(struct record_queue *queue, uint64_t time, size_t *due)
+{
+	_Static_assert(!offsetof(struct queued_record, time), "it is the key of the sort");
+	TRY_ALLOC(is_sorted(queue) || vector_sort_by_start(&queue->records));
+	*due = vector_count_up_to(&queue->records, time);
+	return NULL;
+}
+
+void record_queue_pop(struct record_queue *queue, size_t count)
 {
 	struct queued_record *records = queue->records.items;
-	struct error *error = NULL;
-	size_t done = 0;
 
-	if (!is_sorted(queue))
-		vector_sort(&queue->records, compare_records);
-	for (; !error && done < queue->records.count && records[done].time <= time; done++) {
-		if (done + 1 < queue->records.count)
-			prefetch_record(&records[done + 1].raw);
-		error = visit(context, &records[done].raw);
-		let_go(records[done].block);
-	}
-	assert(!done || records[done - 1].time <= MIN(time, queue->latest));
-	queue->records.count -= done;
-	if (done)
-		memmove(records, records + done, queue->records.count * sizeof(*records));
-	return error;
+	for (size_t i = 0; i < count; i++)
+		let_go(records[i].block);
+	queue->records.count -= count;
+	if (count)
+		memmove(records, records + count, queue->records.count * sizeof(*records));
 }
 
 void record_queue_deinit(struct record_queue *queue)

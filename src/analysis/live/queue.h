@@ -24,7 +24,13 @@ typedef struct error *record_visitor(void *context, const struct raw_record *raw
 MUST_USE struct error *record_queue_push(struct record_queue *queue, const struct schema *schema,
 					 const struct live_block *block, record_visitor *arrived,
 					 void *context);
-/* Hands on the records up to `time`, those of equal time in the order of their arrival. */
-MUST_USE struct error *record_queue_release(struct record_queue *queue, uint64_t time,
-					    record_visitor *visit, void *context);
+/* Sorts the records, those of equal time in the order of their arrival, and tells how many of them
+ * are no later than `time`. */
+MUST_USE struct error *record_queue_sort(struct record_queue *queue, uint64_t time, size_t *due);
+/* Lets go of the first `count`. */
+void record_queue_pop(struct record_queue *queue, size_t count);
 void record_queue_deinit(struct record_queue *queue);
+
+/* A sample is read from its end, and then hop by hop up its copy of the stack. Another thread wrote
+ * it, so each hop would wait for memory. Without `with_stack` it fetches only what lies before. */
+void queued_record_prefetch(const struct queued_record *record, bool with_stack);

@@ -13,6 +13,7 @@
 #include "analysis/live/still.h"
 #include "analysis/live/sweep.h"
 #include "analysis/live/titles.h"
+#include "analysis/live/walks.h"
 #include "base/percent.h"
 #include "format/write/encode.h"
 #include "symbols/find/capture.h"
@@ -49,6 +50,7 @@ struct live_stage {
 	struct argument_reader arguments;
 	struct title_reader titles;
 	struct chain_maker chains;
+	struct early_walks walks;
 	struct runtimes runtimes;
 	struct stamper stamper;
 	struct sweeper sweeper;
@@ -92,6 +94,7 @@ struct error *live_stage_create(const struct live_stage_options *options, struct
 						    : none,
 					    made->model.symbols, &made->arguments.proc,
 					    options->python_source, made->clock_offset };
+	made->walks = (struct early_walks){ &made->options, &made->model, &made->runtimes };
 	TRY(resolver_create(&made->model, symbols.architecture, &made->resolver));
 	*stage = TAKE(made);
 	return NULL;
@@ -101,6 +104,7 @@ void live_stage_destroy(struct live_stage *stage)
 {
 	if (stage->resolver)
 		resolver_destroy(stage->resolver);
+	early_walks_deinit(&stage->walks);
 	runtimes_deinit(&stage->runtimes);
 	chain_maker_deinit(&stage->chains);
 	stamper_deinit(&stage->stamper);
@@ -155,17 +159,21 @@ static struct error *capture_file(struct live_stage *stage, struct record *recor
 	return NULL;
 }
 
+static bool is_mapping(uint32_t type)
+{
+	return type == WIRE_RECORD_MMAP || type == WIRE_RECORD_MMAP2;
+}
+
 static struct error *on_arrival(void *context, const struct raw_record *raw)
 {
 	struct live_stage *stage = context;
-	bool is_mapping = raw->type == WIRE_RECORD_MMAP || raw->type == WIRE_RECORD_MMAP2;
 	struct record record;
 
-	if (!is_mapping && raw->type != WIRE_RECORD_COMM)
+	if (!is_mapping(raw->type) && raw->type != WIRE_RECORD_COMM)
 		return NULL;
 	if (!record_decode(stage->options.schema, raw, &record))
 		return NULL;
-	if (!is_mapping)
+	if (!is_mapping(raw->type))
 		return argument_reader_note(&stage->arguments, &record);
 	argument_reader_note_mapping(&stage->arguments, &record);
 	return capture_file(stage, &record);
@@ -211,8 +219,8 @@ static void note_exit(struct live_stage *stage, const struct record *record)
 
 static bool changes_model(uint32_t type)
 {
-	return type == WIRE_RECORD_MMAP || type == WIRE_RECORD_MMAP2 || type == WIRE_RECORD_COMM ||
-	       type == WIRE_RECORD_FORK || type == WIRE_RECORD_EXIT || type == WIRE_RECORD_KSYMBOL;
+	return is_mapping(type) || type == WIRE_RECORD_COMM || type == WIRE_RECORD_FORK ||
+	       type == WIRE_RECORD_EXIT || type == WIRE_RECORD_KSYMBOL;
 }
 
 static struct error *change_model(struct live_stage *stage, struct record *record)
@@ -224,6 +232,9 @@ static struct error *change_model(struct live_stage *stage, struct record *recor
 		stage->first_exec = record->origin.time;
 	/* What /proc told of at the start is alive, so it is no reason to retire. */
 	stage->changes += record->origin.time != 0;
+	/* A mapping that is no later than the last change may rewrite a space in place. */
+	if (record->origin.time <= stage->model_time && is_mapping(record->type))
+		early_walks_drop(&stage->walks);
 	/* The model cannot go back, so a record that missed its round takes effect now. */
 	stage->model_time = record->origin.time = MAX(record->origin.time, stage->model_time);
 	TRY(model_apply(&stage->model, record, &mapped));
@@ -463,20 +474,48 @@ static struct error *mend_before(struct live_stage *stage, const struct raw_reco
 	}
 }
 
-static struct error *in_its_turn(void *context, const struct raw_record *raw)
+/* `index` is its place in the run of early walks. */
+static struct error *in_its_turn(struct live_stage *stage, const struct raw_record *raw,
+				 size_t index)
 {
-	struct live_stage *stage = context;
+	struct early_walk early;
 
 	if (stage->mender.mend)
 		TRY(mend_before(stage, raw));
 	if (raw->type != WIRE_RECORD_SAMPLE)
 		return take_record(stage, raw);
-	if (LIKELY(!(raw->misc & WIRE_MISC_STILL)))
-		return take_sample(stage, raw);
-	AUTO_FREE struct still *still = map_pointer(&stage->stills, raw->position);
+	if (UNLIKELY(raw->misc & WIRE_MISC_STILL)) {
+		AUTO_FREE struct still *still = map_pointer(&stage->stills, raw->position);
 
-	map_remove(&stage->stills, raw->position);
-	return still ? take_still(stage, still) : take_sample(stage, raw);
+		map_remove(&stage->stills, raw->position);
+		return still ? take_still(stage, still) : take_sample(stage, raw);
+	}
+	stage->chains.early = early_walks_find(&stage->walks, index, &early) ? &early : NULL;
+	struct error *error = take_sample(stage, raw);
+
+	stage->chains.early = NULL;
+	return error;
+}
+
+/* In runs of equal length, so that none is too short to be shared out. */
+static struct error *take_due(struct live_stage *stage, size_t due)
+{
+	const struct queued_record *records = stage->queue.records.items;
+
+	for (size_t runs = ALIGN_UP(due, EARLY_WALKS_MAX) / EARLY_WALKS_MAX; runs; runs--) {
+		size_t count = due / runs;
+
+		TRY(early_walks_run(&stage->walks, records, count));
+		for (size_t i = 0; i < count; i++) {
+			if (i + 1 < count)
+				queued_record_prefetch(&records[i + 1],
+						       !early_walks_prefetch(&stage->walks, i + 1));
+			TRY(in_its_turn(stage, &records[i].raw, i));
+		}
+		records += count;
+		due -= count;
+	}
+	return NULL;
 }
 
 static struct error *release_until(struct live_stage *stage, uint64_t time)
@@ -484,7 +523,13 @@ static struct error *release_until(struct live_stage *stage, uint64_t time)
 	stage->dates_maps =
 		symbols_follow(stage->model.symbols, record_clock_now(stage->clock_offset));
 	TRY(argument_reader_read(&stage->arguments));
-	TRY(record_queue_release(&stage->queue, time, in_its_turn, stage));
+	size_t due;
+
+	TRY(record_queue_sort(&stage->queue, time, &due));
+	struct error *error = take_due(stage, due);
+
+	record_queue_pop(&stage->queue, due);
+	TRY(error);
 	TRY(argument_reader_deliver(&stage->arguments, stage->model.timeline, time));
 	size_t changes = stage->changes;
 
@@ -529,6 +574,7 @@ static struct error *retire(struct live_stage *stage)
 	runtimes_retire(&stage->runtimes, time);
 	/* What it has cached may be of objects that go. */
 	resolver_destroy(TAKE(stage->resolver));
+	early_walks_forget_rules(&stage->walks);
 	TRY(model_retire(&stage->model, time));
 	if (is_settled && !stage->queue.records.count)
 		vector_deinit(&stage->queue.records);

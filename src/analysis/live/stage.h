@@ -64,6 +64,7 @@ struct live_stage_options {
 	struct python_source *python_source; /* NULL leaves Python its native frames */
 	const char *proc_path; /* NULL for /proc */
 	uint32_t unstored_events; /* so many at the end of the schema only inform a consumer */
+	unsigned threads; /* that may unwind, when samples come fast enough; 0 counts as 1 */
 };
 
 /* Whole raw records that lie back to back, aligned to 8 bytes, in any order. Of a sample's copy of

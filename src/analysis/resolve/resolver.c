@@ -26,6 +26,7 @@ struct resolver {
 	bool has_unwound;
 	struct unwound_stack unwound;
 	const struct runtime_stepper *runtime; /* during resolver_next_stack() */
+	const struct early_walk *early; /* likewise */
 	char apart[CACHE_LINE]; /* from the next thread's resolver */
 };
 
@@ -205,7 +206,7 @@ static struct error *unwind(struct resolver *resolver, struct resolved_sample *r
 	}
 	if (history || resolver->runtime)
 		TRY(unwinding_next_stack(resolver->unwinding, sample, resolved->user_space, history,
-					 resolver->runtime, &stack));
+					 resolver->runtime, resolver->early, &stack));
 	else
 		TRY(unwinding_stack(resolver->unwinding, sample, resolved->user_space, max_depth,
 				    &stack));
@@ -283,12 +284,15 @@ struct error *resolver_stack(struct resolver *resolver, struct resolved_sample *
 
 struct error *resolver_next_stack(struct resolver *resolver, struct resolved_sample *resolved,
 				  struct stack_history *history,
-				  const struct runtime_stepper *runtime)
+				  const struct runtime_stepper *runtime,
+				  const struct early_walk *early)
 {
+	resolver->early = early;
 	resolver->runtime = runtime;
 	struct error *error = find_stack(resolver, resolved, 0, true, history);
 
 	resolver->runtime = NULL;
+	resolver->early = NULL;
 	return error;
 }
 

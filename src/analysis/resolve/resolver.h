@@ -34,6 +34,7 @@ struct resolver;
 struct unwound_stack;
 struct stack_history;
 struct runtime_stepper;
+struct early_walk;
 
 MUST_USE struct error *resolver_create(const struct model *model, enum architecture architecture,
 				       struct resolver **resolver);
@@ -55,7 +56,8 @@ MUST_USE struct error *resolver_stack(struct resolver *resolver, struct resolved
 MUST_USE struct error *resolver_next_stack(struct resolver *resolver,
 					   struct resolved_sample *resolved,
 					   struct stack_history *history,
-					   const struct runtime_stepper *runtime);
+					   const struct runtime_stepper *runtime,
+					   const struct early_walk *early);
 
 /* What the unwinder found for the last stack, or NULL if it was not asked. */
 const struct unwound_stack *resolver_unwound(const struct resolver *resolver);

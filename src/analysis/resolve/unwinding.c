@@ -189,11 +189,17 @@ static uint64_t load_answer(struct unwinding *unwinding, struct object *object, 
 	return map_pair((uint32_t)call.distance, call.is_direct | call.is_indirect << 1);
 }
 
+static uint64_t cache_key(const struct recent_mapping *mapping, uint64_t address,
+			  enum question question)
+{
+	return mapping->key | (address - mapping->start + mapping->offset) << 2 | question;
+}
+
 static uint64_t answer(struct unwinding *unwinding, const struct recent_mapping *mapping,
 		       uint64_t address, enum question question)
 {
 	uint64_t offset = address - mapping->start + mapping->offset;
-	uint64_t key = mapping->key | offset << 2 | question;
+	uint64_t key = cache_key(mapping, address, question);
 	const struct map_entry *entry = map_find(&unwinding->cache, key);
 
 	if (LIKELY(entry))
@@ -367,54 +373,113 @@ static bool follow_chain(struct unwinding *unwinding, const struct walker *walke
 				   followed);
 }
 
-static struct error *unwind(struct unwinding *unwinding, const struct sample *sample,
-			    const struct space *space, size_t max_depth,
-			    struct stack_history *history, const struct runtime_stepper *runtime,
-			    struct unwound_stack *stack)
+/* The kernel's walk by frame pointers tells which rules ours is likely to want. Ours finds each
+ * address only with the rule before, and so would wait for memory at every frame. */
+static void prefetch_rules(struct unwinding *unwinding, const struct sample *sample)
+{
+	for (uint32_t i = sample_kernel_chain_length(sample) + 2; i < sample->callchain_length;
+	     i++) {
+		uint64_t address = sample->callchain[i];
+		const struct recent_mapping *mapping = find_mapping(unwinding, address);
+
+		if (!mapping)
+			return;
+		map_prefetch(&unwinding->cache, cache_key(mapping, address, RULE_AT_RETURN));
+	}
+}
+
+enum walk_start {
+	WALK_READY,
+	WALK_NO_USER_PART,
+	WALK_NO_UNWINDER,
+};
+
+/* Fills in the rest of `walker`, which has its history, its depth and its runtime. */
+static enum walk_start start_walk(struct unwinding *unwinding, const struct sample *sample,
+				  const struct space *space, struct walker *walker)
 {
 	const struct machine *machine = machine_for(unwinding->architecture, sample->regs_abi == 2);
 	uint64_t mask = sample->origin.event->attr.sample_regs_user;
 	struct registers *registers = &unwinding->registers;
-	bool followed;
 
 	/* A kernel thread's stack has no user part, so the kernel's walk is all of it. */
-	*stack = (struct unwound_stack){ .end = STACK_END_UNKNOWN };
 	if (!sample->regs_abi || !sample->regs)
-		return NULL;
+		return WALK_NO_USER_PART;
 	if (!machine || !machine_load(machine, mask, sample->regs, registers))
-		return give_leaf(unwinding, sample, stack);
+		return WALK_NO_UNWINDER;
 	if ((sample->misc & WIRE_MISC_CPUMODE_MASK) == WIRE_MISC_KERNEL)
 		machine_forget_withheld(machine, registers);
 	/* A worker that the kernel runs for a process, as for io_uring, was never in user mode. */
 	if (!registers->ip && !registers->values[machine->stack_pointer])
-		return NULL;
-	const struct walker walker = {
-		.machine = machine,
-		.code = { find_code, find_call, unwinding },
-		.stack = { registers->values[machine->stack_pointer], sample->stack,
-			   sample->stack_size, machine->word_size },
-		.history = history,
-		.max_depth = max_depth,
-		.runtime = runtime ? *runtime : (struct runtime_stepper){ 0 },
-	};
-
+		return WALK_NO_USER_PART;
+	walker->machine = machine;
+	walker->code = (struct code_source){ find_code, find_call, unwinding };
+	walker->stack =
+		(struct stack_copy){ registers->values[machine->stack_pointer], sample->stack,
+				     sample->stack_size, machine->word_size };
 	begin_walk(unwinding, machine, space);
-	unwinding->copy = walker.stack;
-	stack->copy = &unwinding->copy;
-	stack->registers = registers;
-	TRY_ALLOC(walker_run(&walker, registers, &unwinding->frames, &stack->end));
+	unwinding->copy = walker->stack;
+	return WALK_READY;
+}
+
+static struct error *walk_copy(struct unwinding *unwinding, const struct sample *sample,
+			       const struct walker *walker, struct unwound_stack *stack,
+			       bool *followed)
+{
+	struct registers *registers = &unwinding->registers;
+
+	if (walker->history)
+		prefetch_rules(unwinding, sample);
+	TRY_ALLOC(walker_run(walker, registers, &unwinding->frames, &stack->end));
 	if (UNLIKELY(sample->misc & WIRE_MISC_STILL))
 		TRY_ALLOC(walker_scan_for_frame_pointer(
-			&walker, &(struct code_reader){ find_bounds, read_code }, registers,
+			walker, &(struct code_reader){ find_bounds, read_code }, registers,
 			&unwinding->frames, &stack->end, &stack->is_inferred));
-	TRY_ALLOC(follow_chain(unwinding, &walker, sample, &stack->end, &followed));
+	TRY_ALLOC(follow_chain(unwinding, walker, sample, &stack->end, followed));
 	if (lacked_file(unwinding, stack->end))
 		stack->end = STACK_END_NO_FILE;
 	TRY_ALLOC(!unwinding->out_of_memory);
 	if (stack_end_is_cut(stack->end) && stack->end != STACK_END_DEPTH_LIMIT &&
 	    (stack->end == STACK_END_COPY_EXHAUSTED || !sample->stack_size) &&
-	    copy_broke_off(sample, &walker.stack))
+	    copy_broke_off(sample, &walker->stack))
 		stack->end = STACK_END_NO_COPY;
+	return NULL;
+}
+
+/* Of a history, a walk reads only the callers of probed functions. */
+static bool would_find_the_same(const struct early_walk *early, const struct space *space,
+				const struct walker *walker)
+{
+	return early && early->space == space && !walker->runtime.step && walker->history &&
+	       !walker->history->probed.count;
+}
+
+static struct error *unwind(struct unwinding *unwinding, const struct sample *sample,
+			    const struct space *space, size_t max_depth,
+			    struct stack_history *history, const struct runtime_stepper *runtime,
+			    const struct early_walk *early, struct unwound_stack *stack)
+{
+	struct walker walker = {
+		.history = history,
+		.max_depth = max_depth,
+		.runtime = runtime ? *runtime : (struct runtime_stepper){ 0 },
+	};
+	enum walk_start start = start_walk(unwinding, sample, space, &walker);
+	bool followed;
+
+	*stack = (struct unwound_stack){ .end = STACK_END_UNKNOWN };
+	if (start != WALK_READY)
+		return start == WALK_NO_UNWINDER ? give_leaf(unwinding, sample, stack) : NULL;
+	stack->copy = &unwinding->copy;
+	stack->registers = &unwinding->registers;
+	if (would_find_the_same(early, space, &walker)) {
+		unwinding->frames.count = 0;
+		TRY_ALLOC(vector_append(&unwinding->frames, early->frames, early->count));
+		stack->end = early->end;
+		followed = early->followed_chain;
+	} else {
+		TRY(walk_copy(unwinding, sample, &walker, stack, &followed));
+	}
 	if (history && !followed)
 		TRY_ALLOC(consult_history(unwinding, sample, history, &stack->end));
 	TRY(make_addresses(unwinding, stack));
@@ -428,15 +493,34 @@ struct error *unwinding_stack(struct unwinding *unwinding, const struct sample *
 {
 	if (!max_depth || max_depth > UNWINDING_MAX_DEPTH)
 		max_depth = UNWINDING_MAX_DEPTH;
-	return unwind(unwinding, sample, space, max_depth, NULL, NULL, stack);
+	return unwind(unwinding, sample, space, max_depth, NULL, NULL, NULL, stack);
 }
 
 struct error *unwinding_next_stack(struct unwinding *unwinding, const struct sample *sample,
 				   const struct space *space, struct stack_history *history,
 				   const struct runtime_stepper *runtime,
-				   struct unwound_stack *stack)
+				   const struct early_walk *early, struct unwound_stack *stack)
 {
-	return unwind(unwinding, sample, space, UNWINDING_MAX_DEPTH, history, runtime, stack);
+	return unwind(unwinding, sample, space, UNWINDING_MAX_DEPTH, history, runtime, early,
+		      stack);
+}
+
+struct error *unwinding_walk_early(struct unwinding *unwinding, const struct sample *sample,
+				   const struct space *space, struct early_walk *walk)
+{
+	/* With a history, the frames get their fingerprints. */
+	static const struct stack_history empty;
+	struct walker walker = { .history = &empty, .max_depth = UNWINDING_MAX_DEPTH };
+	struct unwound_stack stack = { 0 };
+
+	*walk = (struct early_walk){ space };
+	if (start_walk(unwinding, sample, space, &walker) != WALK_READY)
+		return NULL;
+	TRY(walk_copy(unwinding, sample, &walker, &stack, &walk->followed_chain));
+	walk->frames = unwinding->frames.items;
+	walk->count = unwinding->frames.count;
+	walk->end = stack.end;
+	return NULL;
 }
 
 struct error *unwinding_linked_caller(struct unwinding *unwinding, const struct sample *sample,

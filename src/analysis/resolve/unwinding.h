@@ -24,6 +24,15 @@ struct unwound_stack {
 	bool is_inferred; /* see unwind/scan.h */
 };
 
+/* What a walk found before any history was consulted. */
+struct early_walk {
+	const struct space *space;
+	const struct frame *frames;
+	size_t count;
+	enum stack_end end;
+	bool followed_chain; /* the kernel's, where the copy gave out */
+};
+
 /* How many entries of the callchain come before the mark of the user's part. */
 static inline uint32_t sample_kernel_chain_length(const struct sample *sample)
 {
@@ -51,12 +60,19 @@ MUST_USE struct error *unwinding_stack(struct unwinding *unwinding, const struct
 				       struct unwound_stack *stack);
 
 /* The same for a thread whose samples come in time order: draws on `history` for what the copy
- * lacks, and adds to it. That and `runtime` may be NULL. */
+ * lacks, and adds to it. `early` spares it the walk, if that would find the same. Any of the three
+ * may be NULL. */
 MUST_USE struct error *unwinding_next_stack(struct unwinding *unwinding,
 					    const struct sample *sample, const struct space *space,
 					    struct stack_history *history,
 					    const struct runtime_stepper *runtime,
+					    const struct early_walk *early,
 					    struct unwound_stack *stack);
+/* The part of that which needs no order in time. The frames hold until the next call, and there are
+ * none if the sample has nothing to walk. */
+MUST_USE struct error *unwinding_walk_early(struct unwinding *unwinding,
+					    const struct sample *sample, const struct space *space,
+					    struct early_walk *walk);
 
 /* For a sample with registers and no copy of the stack, whose user code stood at `ip`: the return
  * address that only the link register holds, or 0. */

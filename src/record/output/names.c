@@ -4,26 +4,13 @@
 
 #include "base/workers.h"
 #include "format/parts/in_stream.h"
+#include "record/output/noted.h"
 #include "symbols/find/capture.h"
 
-enum {
-	RECENT_THREADS = 16,
-	RECENT_DEPTH = 128,
-};
-
-struct noted_address {
-	const struct object *object;
-	uint64_t offset;
-	bool is_return;
-};
-
 struct name_gatherer {
-	/* By thread and by depth from the root. A thread's stacks mostly share their callers, and
-	 * the store's tables are too large to stay in the processor's cache. */
-	struct noted_address recent[RECENT_THREADS][RECENT_DEPTH];
 	struct symbols *symbols;
 	struct name_store *store;
-	struct map seen; /* by object id */
+	struct map seen; /* by object id: its struct noted_offsets */
 	VECTOR(struct object *) objects;
 	struct output bytes;
 
@@ -132,6 +119,14 @@ static void stop_thread(struct name_gatherer *gatherer)
 	gatherer->has_thread = false;
 }
 
+static void forget_object(struct name_gatherer *gatherer, const struct object *object)
+{
+	AUTO_FREE struct noted_offsets *noted = map_pointer(&gatherer->seen, object_id(object));
+
+	noted_offsets_deinit(noted);
+	map_remove(&gatherer->seen, object_id(object));
+}
+
 void name_gatherer_destroy(struct name_gatherer *gatherer)
 {
 	stop_thread(gatherer);
@@ -139,44 +134,91 @@ void name_gatherer_destroy(struct name_gatherer *gatherer)
 	vector_for_each(bytes, &gatherer->checkpoints)
 		output_deinit(bytes);
 	vector_deinit(&gatherer->checkpoints);
+	map_for_each(entry, &gatherer->seen) {
+		noted_offsets_deinit(entry->pointer);
+		free(entry->pointer);
+	}
 	map_deinit(&gatherer->seen);
 	vector_deinit(&gatherer->objects);
 	output_deinit(&gatherer->bytes);
 	free(gatherer);
 }
 
-static bool note_object(struct name_gatherer *gatherer, struct object *object)
+/* NULL when short of memory. */
+static struct noted_offsets *note_object(struct name_gatherer *gatherer, struct object *object)
 {
-	return map_find(&gatherer->seen, object_id(object)) ||
-	       (map_insert(&gatherer->seen, object_id(object)) &&
-		vector_push(&gatherer->objects, object));
+	struct noted_offsets *known = map_pointer(&gatherer->seen, object_id(object));
+
+	if (known)
+		return known;
+	AUTO_FREE struct noted_offsets *made = calloc(1, sizeof(*made));
+
+	if (!made || !vector_reserve(&gatherer->objects, 1) ||
+	    !map_set_pointer(&gatherer->seen, object_id(object), made))
+		return NULL;
+	gatherer->objects.items[gatherer->objects.count++] = object;
+	return TAKE(made);
+}
+
+/* The mapping of the frame before, in which most frames lie too. */
+struct last_mapping {
+	const struct space *space;
+	uint64_t start;
+	uint64_t size;
+	uint64_t offset;
+	const struct noted_offsets *noted;
+};
+
+static struct error *note_address(struct name_gatherer *gatherer,
+				  const struct resolved_sample *resolved,
+				  const struct stack_address *at, struct last_mapping *last)
+{
+	const struct space *space = address_space(resolved, at);
+	const struct mapping *mapping = space_find(space, at->address);
+	struct location location =
+		mapping ? (struct location){ mapping->object,
+					     at->address - mapping->start + mapping->offset }
+			: address_location(resolved, at);
+
+	if (!location.object)
+		return NULL;
+	struct noted_offsets *noted = note_object(gatherer, location.object);
+
+	TRY_ALLOC(noted);
+	if (mapping)
+		*last = (struct last_mapping){ space, mapping->start, mapping->end - mapping->start,
+					       mapping->offset, noted };
+	if (noted_offsets_has(noted, location.offset, at->is_return))
+		return NULL;
+	TRY(name_store_add(gatherer->store, address_location(resolved, at), at->is_return));
+	TRY_ALLOC(noted_offsets_add(noted, location.offset, at->is_return));
+	return NULL;
+}
+
+static struct error *note_addresses(struct name_gatherer *gatherer,
+				    const struct resolved_sample *resolved,
+				    const struct stack_address *addresses, size_t count,
+				    struct last_mapping *last)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct stack_address *at = &addresses[i];
+		uint64_t inside = at->address - last->start;
+
+		if (inside >= last->size || address_space(resolved, at) != last->space ||
+		    !noted_offsets_has(last->noted, inside + last->offset, at->is_return))
+			TRY(note_address(gatherer, resolved, at, last));
+	}
+	return NULL;
 }
 
 struct error *name_gatherer_add(struct name_gatherer *gatherer,
 				const struct resolved_sample *resolved)
 {
-	uint32_t tid = (uint32_t)resolved->sample->origin.tid;
-	size_t count = resolved->depth, folded = resolved->folded_count;
+	struct last_mapping last = { 0 };
 
-	for (size_t depth = 0; depth <= count + folded; depth++) {
-		const struct stack_address *at =
-			depth < count		 ? &resolved->addresses[count - 1 - depth]
-			: depth < count + folded ? &resolved->folded[count + folded - 1 - depth]
-						 : &resolved->leaf;
-		struct location location = address_location(resolved, at);
-		struct noted_address *noted =
-			&gatherer->recent[tid % RECENT_THREADS][depth % RECENT_DEPTH];
-
-		if (!location.object ||
-		    (noted->object == location.object && noted->offset == location.offset &&
-		     noted->is_return == at->is_return))
-			continue;
-		if (noted->object != location.object)
-			TRY_ALLOC(note_object(gatherer, location.object));
-		TRY(name_store_add(gatherer->store, location, at->is_return));
-		*noted = (struct noted_address){ location.object, location.offset, at->is_return };
-	}
-	return NULL;
+	TRY(note_addresses(gatherer, resolved, &resolved->leaf, 1, &last));
+	TRY(note_addresses(gatherer, resolved, resolved->addresses, resolved->depth, &last));
+	return note_addresses(gatherer, resolved, resolved->folded, resolved->folded_count, &last);
 }
 
 static struct part names_part(const struct output *bytes)
@@ -197,7 +239,9 @@ void name_gatherer_save_checkpoints(struct name_gatherer *gatherer, struct outpu
 	}
 	gatherer->checkpoints.count = 0;
 	/* Other JIT code may come to stand at an address that has been noted. */
-	memset(gatherer->recent, 0, sizeof(gatherer->recent));
+	vector_for_each(object, &gatherer->objects)
+		if (object_kind(*object) == OBJECT_JIT)
+			noted_offsets_deinit(map_pointer(&gatherer->seen, object_id(*object)));
 }
 
 struct error *name_gatherer_save_ended(struct name_gatherer *gatherer, struct output *records)
@@ -212,12 +256,11 @@ struct error *name_gatherer_save_ended(struct name_gatherer *gatherer, struct ou
 	part_encode_as_records(&part, false, records);
 	vector_for_each(object, &gatherer->objects) {
 		if (object_has_ended(*object))
-			map_remove(&gatherer->seen, object_id(*object));
+			forget_object(gatherer, *object);
 		else
 			gatherer->objects.items[kept++] = *object;
 	}
 	gatherer->objects.count = kept;
-	memset(gatherer->recent, 0, sizeof(gatherer->recent));
 	return NULL;
 }
 

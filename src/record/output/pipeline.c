@@ -2,14 +2,17 @@
 
 #include "analysis/live/runtimes/runtimes.h"
 #include "base/clock.h"
+#include "base/workers.h"
 #include "format/write/encode.h"
 #include "record/target/sibling_threads.h"
 #include "record/wakeup.h"
 
 /* With the two rounds that the live stage holds back, this is what SIGKILL can lose. */
 #define FLUSH_INTERVAL (100 * NS_PER_MS)
-/* With that, and the time that the disk takes, this is what a reboot can lose. */
-#define SYNC_INTERVAL (190 * NS_PER_MS)
+/* With that, and the time that the disk takes, this is what a reboot can lose: of pieces, which are
+ * there for such a day, and of one file. */
+#define PIECE_SYNC_INTERVAL (190 * NS_PER_MS)
+#define FILE_SYNC_INTERVAL NS_PER_SECOND
 
 static struct error *append_to_file(void *context, const void *records, size_t size)
 {
@@ -97,7 +100,8 @@ static struct error *flush_if_due(struct pipeline *pipeline, uint64_t round_star
 	pipeline->last_flush = now;
 	if (plan_has(pipeline->plan, CAPABILITY_CLOCK_ID))
 		TRY(pipeline_mark_time(pipeline, round_start));
-	bool syncs = now >= pipeline->last_sync + SYNC_INTERVAL;
+	bool syncs = now >= pipeline->last_sync +
+				    (pipeline->pieces ? PIECE_SYNC_INTERVAL : FILE_SYNC_INTERVAL);
 
 	if (syncs)
 		pipeline->last_sync = now;
@@ -121,6 +125,10 @@ static struct error *take_batch(struct pipeline *pipeline, struct batch *taken)
 	bool ends_round = batch->ends_round;
 	uint64_t round_start = batch->round_start;
 
+	pipeline->thinned += batch->thinned;
+	pipeline->thinning_factor = MAX(pipeline->thinning_factor, batch->thinning_factor);
+	if (batch->has_exit && atomic_exchange(&pipeline->tells_of_exit, false))
+		wakeup_send(pipeline->failure_fd);
 	TRY(rescan_note(&pipeline->rescan, batch));
 	if (batch->size && pipeline->watched.count)
 		sibling_threads_sift(pipeline->plan, pipeline->schema, &pipeline->watched, batch);
@@ -190,6 +198,7 @@ struct error *pipeline_open(struct pipeline *pipeline, const struct pipeline_opt
 		.python_source = options->python_source,
 		.unstored_events =
 			(uint32_t)options->plan->events.count - plan_stored_events(options->plan),
+		.threads = workers_count(0),
 	};
 
 	pipeline->schema = options->kernel_schema;

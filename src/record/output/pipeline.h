@@ -57,6 +57,9 @@ struct pipeline {
 	const struct schema *schema;
 	struct error *error;
 	atomic_bool has_failed;
+	atomic_bool tells_of_exit; /* set it to have `failure_fd` woken once, at the next exit */
+	uint64_t thinned;
+	uint32_t thinning_factor; /* the highest */
 	_Atomic uint64_t samples;
 	_Atomic uint64_t lost;
 	_Atomic uint64_t throttles;

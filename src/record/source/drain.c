@@ -15,6 +15,10 @@ enum {
 	 * followed by more, so for a while after each the rings are looked at more often. */
 	ALERT_TICK_MS = 2,
 	ALERT_MS = 100,
+	/* While only samples come, waking costs more than they do. So this long after the last task
+	 * or mapping came or went, rounds get longer. A ring that fills still wakes its thread. */
+	CALM_AFTER_MS = 3000,
+	CALM_ROUND_MS = 64,
 	/* Waking the reader, and its cold caches, cost more than a round of samples does. So it
 	 * sleeps this long, unless there was a name or a mapping within as long a time. */
 	LEISURE_MS = 50,
@@ -46,6 +50,8 @@ struct drain {
 	struct queue *queue;
 	bool chases_execs;
 	int stop_fd;
+	const struct schema *_Atomic thinned_schema; /* NULL while that is not allowed */
+	_Atomic uint64_t last_stir; /* when any ring last told of a task or a mapping */
 	atomic_long room; /* for more tasks, before they are a crowd */
 	pthread_mutex_t mutex; /* of the round */
 	_Atomic uint64_t round;
@@ -59,6 +65,7 @@ struct drained {
 	bool has_records;
 	bool has_exec;
 	bool has_sideband;
+	bool has_stirred;
 	bool is_whole; /* no ring was left as it was for want of room */
 };
 
@@ -67,15 +74,23 @@ static struct drained empty_rings(struct drainer *drainer, bool is_last)
 	struct queue *queue = drainer->drain->queue;
 	struct drained drained = { .is_whole = is_last || queue_has_room(queue) };
 
+	const struct schema *schema = drainer->drain->thinned_schema;
+	uint32_t factor = schema ? thinning_factor_for(queue_bytes(queue), queue->limit) : 1;
+
 	LOCKED(&drainer->mutex);
 	for (size_t index = 0; drained.is_whole && index < drainer->ring_count; index++) {
-		struct batch *batch = ring_take(&drainer->rings[index]);
+		struct ring *ring = &drainer->rings[index];
+
+		ring->thinning.schema = schema ?: ring->thinning.schema;
+		ring->thinning.wanted = factor;
+		struct batch *batch = ring_take(ring);
 
 		if (!batch)
 			continue;
 		drained.has_records = true;
 		drained.has_exec |= batch->has_exec;
 		drained.has_sideband |= batch->has_sideband;
+		drained.has_stirred |= batch->has_sideband || batch->has_exit || batch->more_tasks;
 		drainer->drain->room -= batch->more_tasks;
 		queue_push(queue, batch);
 	}
@@ -141,6 +156,30 @@ static void call_reliefs(struct drainer *drainer)
 	}
 }
 
+static bool has_filled(const struct drainer *drainer, const struct pollfd *waits)
+{
+	for (size_t index = 0; index < drainer->ring_count; index++)
+		if (waits[index].revents & POLLIN)
+			return true;
+	return false;
+}
+
+static int pause_ms(const struct drainer *drainer, const struct pollfd *waits, uint64_t now,
+		    uint64_t last_exec)
+{
+	const struct drain *drain = drainer->drain;
+
+	if (drain->chases_execs && now < last_exec + ALERT_MS * NS_PER_MS)
+		return ALERT_TICK_MS;
+	if (now < drain->last_stir + CALM_AFTER_MS * NS_PER_MS || drain->queue->wants_each_round ||
+	    drain->room < 0)
+		return ROUND_MS;
+	for (size_t index = 0; index < drainer->ring_count; index++)
+		if (waits[index].fd < 0)
+			return ROUND_MS;
+	return CALM_ROUND_MS;
+}
+
 static void run_drainer(void *context)
 {
 	struct drainer *drainer = context;
@@ -153,10 +192,9 @@ static void run_drainer(void *context)
 	for (size_t index = 0; index < drainer->ring_count; index++)
 		waits[index] = (struct pollfd){ .fd = drainer->rings[index].fd, .events = POLLIN };
 	waits[drainer->ring_count] = (struct pollfd){ .fd = drain->stop_fd, .events = POLLIN };
+	drain->last_stir = now;
 	while (await_records(waits, drainer->ring_count,
-			     drain->chases_execs && now < last_exec + ALERT_MS * NS_PER_MS
-				     ? ALERT_TICK_MS
-				     : ROUND_MS)) {
+			     pause_ms(drainer, waits, now, last_exec))) {
 		uint64_t round = drain->round;
 		struct drained drained = empty_rings(drainer, false);
 
@@ -165,6 +203,10 @@ static void run_drainer(void *context)
 		now = record_clock_now(drainer->rings->clock_offset);
 		if (drained.has_exec)
 			last_exec = now;
+		/* A round lasts until the calmest thread has woken, and all that the others have
+		 * drained waits in memory meanwhile. */
+		if (drained.has_stirred || (drain->drainer_count > 1 && has_filled(drainer, waits)))
+			drain->last_stir = now;
 		if (drained.has_sideband)
 			last_sideband = now;
 		bool has_more = (drained.is_whole && count_pass(drainer, round, now)) ||
@@ -228,6 +270,11 @@ void drain_destroy(struct drain *drain)
 	pthread_mutex_destroy(&drain->mutex);
 	cleanup_close(&drain->stop_fd);
 	free(drain);
+}
+
+void drain_allow_thinning(struct drain *drain, const struct schema *schema)
+{
+	drain->thinned_schema = schema;
 }
 
 void drain_expect_tasks(struct drain *drain, size_t count)

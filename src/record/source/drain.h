@@ -12,6 +12,10 @@ MUST_USE struct error *drain_start(struct rings *rings, struct queue *queue, boo
 /* Ends the threads, and empties every ring one last time. */
 void drain_destroy(struct drain *drain);
 
+/* From now on, samples are thinned while the queue is over half full. `schema` is the kernel's, and
+ * must hold still. */
+void drain_allow_thinning(struct drain *drain, const struct schema *schema);
+
 /* Tells of tasks that ran before the start. The rings tell of the others. */
 void drain_expect_tasks(struct drain *drain, size_t count);
 

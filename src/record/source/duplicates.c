@@ -20,16 +20,18 @@ static uint64_t owner_key(int32_t tid, int cpu, uint32_t event)
 	return map_pair((uint32_t)tid, (uint32_t)cpu << 16 | event);
 }
 
-static struct error *judge_sample(struct duplicates *duplicates, int cpu,
+static struct error *judge_sample(struct duplicates *duplicates, const struct batch *batch,
 				  const struct origin *origin, bool *is_duplicate)
 {
-	struct map_entry *owner =
-		map_insert(&duplicates->owners, owner_key(origin->tid, cpu, origin->event->index));
+	/* After thinning, the two copies no longer take turns. */
+	bool is_a_miss = !batch->thinning_factor;
+	struct map_entry *owner = map_insert(
+		&duplicates->owners, owner_key(origin->tid, batch->cpu, origin->event->index));
 
 	TRY_ALLOC(owner);
 	*is_duplicate = owner->value && owner->value >> MISS_BITS != origin->id &&
 			(owner->value & PATIENCE) < PATIENCE;
-	owner->value = *is_duplicate ? owner->value + 1 : origin->id << MISS_BITS;
+	owner->value = *is_duplicate ? owner->value + is_a_miss : origin->id << MISS_BITS;
 	return NULL;
 }
 
@@ -102,7 +104,7 @@ struct error *duplicates_remove(struct duplicates *duplicates, struct batch *bat
 		} else if (origin_decode(duplicates->schema, &raw, &record.origin) &&
 			   record.origin.event->index + duplicates->unstored_events <
 				   duplicates->schema->events.count) {
-			TRY(judge_sample(duplicates, batch->cpu, &record.origin, &is_duplicate));
+			TRY(judge_sample(duplicates, batch, &record.origin, &is_duplicate));
 		}
 		if (is_duplicate)
 			continue;

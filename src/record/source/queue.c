@@ -37,6 +37,12 @@ void queue_deinit(struct queue *queue)
 	pthread_mutex_destroy(&queue->mutex);
 }
 
+size_t queue_bytes(struct queue *queue)
+{
+	LOCKED(&queue->mutex);
+	return queue->bytes;
+}
+
 bool queue_has_room(struct queue *queue)
 {
 	LOCKED(&queue->mutex);

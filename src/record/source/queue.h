@@ -11,9 +11,12 @@ struct batch {
 	struct batch *next;
 	int cpu;
 	bool has_exec;
+	bool has_exit;
 	bool has_sideband; /* a name or a mapping, whose process must be looked at while it lives */
 	int more_tasks; /* its forks, less its exits */
 	bool has_loss;
+	uint32_t thinned; /* samples that were left out, and whose weight others carry */
+	uint32_t thinning_factor; /* the highest that any of its samples got; 0 for none */
 	bool was_full; /* its ring, so nearly that what came next may have been lost */
 	uint64_t taken_at; /* from then on the ring had room */
 	bool ends_round; /* with it, every ring has been drained once more */
@@ -41,6 +44,7 @@ struct queue {
 void queue_init(struct queue *queue, size_t limit);
 void queue_deinit(struct queue *queue);
 
+size_t queue_bytes(struct queue *queue);
 /* Without room, leave the records in the ring, where the kernel counts what is lost. */
 bool queue_has_room(struct queue *queue);
 /* Takes over `batch`. Neither wakes the reader: call queue_announce() after a few. */

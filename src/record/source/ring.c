@@ -10,6 +10,8 @@
 
 /* With its control page, this is what the kernel lets any user lock for each CPU. */
 #define USUAL_RING (512 * KIB)
+/* Half of such a ring is room enough for the time that its thread takes to wake. */
+#define ROOMY_RING (4 * MIB)
 #define LARGEST_RING (16 * MIB)
 #define ALL_RINGS (256 * MIB)
 #define LARGEST_RECORD (64 * KIB)
@@ -92,7 +94,7 @@ static struct error *open_ring(struct rings *rings, const struct plan *plan, int
 	};
 
 	attr_set(&attr, ATTR_WATERMARK, true);
-	attr.wakeup = (uint32_t)(ring.size / 4);
+	attr.wakeup = (uint32_t)(ring.size / (ring.size >= ROOMY_RING ? 2 : 4));
 	TRY_ALLOC(vector_reserve(&rings->list, 1));
 	ring.fd = plan_open_event(plan, &attr, (struct event_target){ .cpu = cpu, .group_fd = -1 });
 	if (ring.fd < 0 && errno == ENODEV) /* it has just gone offline */
@@ -168,6 +170,16 @@ static uint64_t word_at(const struct ring *ring, uint64_t position)
 	return word;
 }
 
+static void take_glimpse(const struct ring *ring, uint64_t position, struct ring_glimpse *glimpse,
+			 struct wire_record_header *header)
+{
+	copy_out(ring, position, glimpse->words, sizeof(glimpse->words));
+	memcpy(header, glimpse->words, sizeof(*header));
+	glimpse->raw = (struct raw_record){ header->type, header->misc,
+					    MIN(header->size, sizeof(glimpse->words)),
+					    (const uint8_t *)glimpse->words, position + 1 };
+}
+
 /* A record in the ring. A sample with a copy ends in: its size, the bytes, the size filled. */
 struct ring_record {
 	struct wire_record_header header;
@@ -212,29 +224,61 @@ static void copy_record(const struct ring *ring, uint64_t position,
 	}
 }
 
-/* Copies the records up to `head` to `batch`, or with no batch only tells their size. */
-static size_t copy_records(const struct ring *ring, uint64_t head, struct batch *batch)
+static uint32_t judge_sample(const struct ring *ring, uint64_t position, struct thinning *thinning,
+			     size_t *period_at)
 {
-	size_t size = 0;
+	struct wire_record_header header;
+	struct ring_glimpse glimpse;
+
+	take_glimpse(ring, position, &glimpse, &header);
+	return thinning_judge(thinning, &glimpse.raw, period_at);
+}
+
+static void multiply_period(uint8_t *field, uint32_t factor)
+{
+	uint64_t period;
+
+	memcpy(&period, field, sizeof(period));
+	period *= factor;
+	memcpy(field, &period, sizeof(period));
+}
+
+static void note_record(struct batch *batch, struct wire_record_header header)
+{
+	batch->has_exec |= header.type == WIRE_RECORD_COMM && header.misc & WIRE_MISC_COMM_EXEC;
+	batch->more_tasks += (header.type == WIRE_RECORD_FORK) - (header.type == WIRE_RECORD_EXIT);
+	batch->has_exit |= header.type == WIRE_RECORD_EXIT;
+	batch->has_loss |= header.type == WIRE_RECORD_LOST;
+	batch->has_sideband |= header.type == WIRE_RECORD_COMM || header.type == WIRE_RECORD_MMAP ||
+			       header.type == WIRE_RECORD_MMAP2;
+}
+
+/* Copies the records up to `head` to `batch`, or with no batch only tells their size. */
+static size_t copy_records(const struct ring *ring, uint64_t head, struct thinning *thinning,
+			   struct batch *batch)
+{
+	size_t size = 0, period_at = 0;
 
 	for (uint64_t position = *ring->tail; position != head;) {
 		struct ring_record record = record_at(ring, position);
+		uint32_t factor = 1;
 
 		if (record.header.size < sizeof(record.header) ||
 		    record.header.size > head - position)
 			break;
-		if (batch) {
+		if (thinning_is_active(thinning) && record.header.type == WIRE_RECORD_SAMPLE)
+			factor = judge_sample(ring, position, thinning, &period_at);
+		if (batch && factor) {
 			copy_record(ring, position, &record, batch->bytes + size);
-			batch->has_exec |= record.header.type == WIRE_RECORD_COMM &&
-					   record.header.misc & WIRE_MISC_COMM_EXEC;
-			batch->more_tasks += (record.header.type == WIRE_RECORD_FORK) -
-					     (record.header.type == WIRE_RECORD_EXIT);
-			batch->has_loss |= record.header.type == WIRE_RECORD_LOST;
-			batch->has_sideband |= record.header.type == WIRE_RECORD_COMM ||
-					       record.header.type == WIRE_RECORD_MMAP ||
-					       record.header.type == WIRE_RECORD_MMAP2;
+			note_record(batch, record.header);
 		}
-		size += record.header.size - record.unfilled;
+		if (batch && factor > 1) {
+			multiply_period(batch->bytes + size + period_at, factor);
+			batch->thinning_factor = MAX(batch->thinning_factor, factor);
+		}
+		if (batch && !factor)
+			batch->thinned++;
+		size += factor ? record.header.size - record.unfilled : 0;
 		position += record.header.size;
 	}
 	return size;
@@ -250,11 +294,12 @@ struct batch *ring_take(struct ring *ring)
 	if (head == tail)
 		return NULL;
 	assert(tail % sizeof(uint64_t) == 0);
-	struct batch *batch = batch_create(copy_records(ring, head, NULL));
+	struct thinning trial = ring->thinning;
+	struct batch *batch = batch_create(copy_records(ring, head, &trial, NULL));
 
 	if (!batch)
 		return NULL;
-	copy_records(ring, head, batch);
+	copy_records(ring, head, &ring->thinning, batch);
 	batch->cpu = ring->cpu;
 	size_t used = (uint32_t)(__atomic_load_n(ring->head, __ATOMIC_ACQUIRE) - tail);
 
@@ -276,8 +321,7 @@ bool ring_peek(const struct ring *ring, uint64_t *position, struct ring_glimpse 
 
 	if (*position == ring_written(ring))
 		return false;
-	copy_out(ring, *position, glimpse->words, sizeof(glimpse->words));
-	memcpy(&header, glimpse->words, sizeof(header));
+	take_glimpse(ring, *position, glimpse, &header);
 
 	/* The kernel may be writing one record beyond what it has published. */
 	uint64_t head = ring_written(ring);
@@ -287,9 +331,6 @@ bool ring_peek(const struct ring *ring, uint64_t *position, struct ring_glimpse 
 		*position = head;
 		return false;
 	}
-	glimpse->raw = (struct raw_record){ header.type, header.misc,
-					    MIN(header.size, sizeof(glimpse->words)),
-					    (const uint8_t *)glimpse->words, *position + 1 };
 	*position += header.size;
 	return true;
 }

@@ -4,6 +4,7 @@
 
 #include "record/events/plan.h"
 #include "record/source/queue.h"
+#include "record/source/thinning.h"
 
 struct ring {
 	int cpu;
@@ -17,6 +18,7 @@ struct ring {
 	uint32_t stack_copy;
 	int64_t clock_offset; /* for record_clock_now() */
 	bool was_full; /* at some time, so nearly that a record may have been lost */
+	struct thinning thinning;
 };
 
 /* All zeros is an empty set. */
@@ -33,8 +35,8 @@ void rings_deinit(struct rings *rings);
 int ring_map(struct ring *ring);
 void ring_deinit(struct ring *ring);
 
-/* Moves all that the ring holds into a new batch, or gives NULL if it is empty or memory is short.
- * In the second case the records stay in the ring. */
+/* Moves all that the ring holds into a new batch, but for what its thinning leaves out. Gives NULL
+ * if it is empty or memory is short. In the second case the records stay in the ring. */
 struct batch *ring_take(struct ring *ring);
 
 /* The start of a record: enough for origin_decode() of a sample. */

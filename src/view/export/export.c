@@ -66,6 +66,24 @@ struct aggregate_options export_needs(enum export_format format)
 	return formats[format].needs;
 }
 
+/* Our recorder multiplies a clock's period while it lowers the rate. */
+static bool was_thinned(const struct export_job *job, uint32_t event)
+{
+	const struct recording *recording = job->analysis->recording;
+	const struct event_attr *attr = &recording->schema.events.items[event]->attr;
+
+	if (!recording_part(recording, PART_RECORDER) || !attr_has(attr, ATTR_FREQ) ||
+	    !attr->sample_period || attr->sample_type & WIRE_SAMPLE_READ)
+		return false;
+	uint64_t period = NS_PER_SECOND / attr->sample_period;
+
+	vector_for_each(row, &job->profile->rows)
+		if (profile_label_of(job->profile, row)->event == event && row->samples &&
+		    row->weight >= period * (row->samples + 1))
+			return true;
+	return false;
+}
+
 bool export_weighs_periods(const struct export_job *job, uint32_t event)
 {
 	uint64_t period = 0;
@@ -77,7 +95,7 @@ bool export_weighs_periods(const struct export_job *job, uint32_t event)
 	/* A clock's period is fixed but for a late tick now and then, which must not flip the unit.
 	 */
 	if (job->analysis && job->profile->events.items[event].unit == UNIT_NANOSECONDS)
-		return false;
+		return was_thinned(job, event);
 	vector_for_each(row, &job->profile->rows) {
 		if (profile_label_of(job->profile, row)->event != event)
 			continue;

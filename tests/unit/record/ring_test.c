@@ -87,6 +87,86 @@ TEST(samples_lose_only_the_unfilled_part_of_their_copy_wherever_the_ring_wraps)
 	}
 }
 
+/* Two threads take turns, as they would with any fixed choice of samples. A second event has a
+ * fixed period. */
+struct turns {
+	struct schema schema;
+	struct paper_ring paper;
+	uint64_t time;
+	uint64_t weights[2];
+	uint64_t kept;
+	uint64_t thinned;
+	uint64_t fixed;
+};
+
+static void write_turn(struct turns *turns, size_t event, int32_t tid)
+{
+	CLEANUP(output_deinit) struct output bytes = OUTPUT_TO_MEMORY;
+	struct origin origin = { turns->schema.events.items[event], ++turns->time, event + 1, 1,
+				 tid };
+
+	assert_true(sample_encode(&bytes, &(struct sample){ origin, .period = 1000 }));
+	write_to_ring(&turns->paper, bytes.bytes, bytes.size);
+}
+
+static void take_turns(struct turns *turns, uint32_t factor, size_t count)
+{
+	struct sample sample;
+
+	turns->paper.ring.thinning.wanted = factor;
+	for (size_t i = 0; i < count; i++)
+		write_turn(turns, 0, i % 2);
+	write_turn(turns, 1, 0);
+	AUTO_FREE struct batch *batch = ring_take(&turns->paper.ring);
+	struct record_walk walk = { batch->bytes, batch->bytes + batch->size, 1 };
+
+	turns->thinned += batch->thinned;
+	while (record_walk_next_sample(&walk, &turns->schema, &sample)) {
+		turns->kept += !sample.origin.event->index;
+		*(sample.origin.event->index ? &turns->fixed
+					     : &turns->weights[sample.origin.tid]) += sample.period;
+	}
+}
+
+TEST(thinning_keeps_the_total_weight_and_each_share_and_spares_fixed_periods)
+{
+	AUTO_FREE struct turns *turns = calloc(1, sizeof(*turns));
+	struct event_attr attr = { .sample_type = WIRE_SAMPLE_IDENTIFIER | WIRE_SAMPLE_TID |
+						  WIRE_SAMPLE_TIME | WIRE_SAMPLE_PERIOD };
+	struct paper_ring *paper = &turns->paper;
+	struct event *event;
+
+	for (uint64_t id = 1; id <= 2; id++) {
+		attr_set(&attr, ATTR_FREQ, id == 1);
+		assert_ok(schema_add_event(&turns->schema, &attr, "clock", &event));
+		assert_ok(schema_add_id(&turns->schema, event, id));
+	}
+	paper->ring = (struct ring){ .data = paper->data,
+				     .size = RING_SIZE,
+				     .head = &paper->head,
+				     .tail = &paper->tail,
+				     .thinning.schema = &turns->schema };
+	/* The factor changes in the middle of runs. The last round ends the last run. */
+	for (int round = 0; round < 400; round++)
+		take_turns(turns, 2u << round % 3, 50);
+	take_turns(turns, 1, 50);
+	assert_int_equal(turns->weights[0] + turns->weights[1], 401 * 50 * 1000);
+	assert_int_equal(turns->kept + turns->thinned, 401 * 50);
+	assert_in_range(turns->kept, 401 * 50 / 8, 401 * 50 / 2);
+	/* Five times the deviation of 2,500 fair draws of the largest weight. */
+	assert_in_range(turns->weights[0], 10025000 - 1000000, 10025000 + 1000000);
+	assert_int_equal(turns->fixed, 401 * 1000);
+	schema_deinit(&turns->schema);
+}
+
+TEST(the_rate_is_halved_in_steps_from_the_middle_of_the_queue)
+{
+	assert_int_equal(thinning_factor_for(799, 1600), 1);
+	assert_int_equal(thinning_factor_for(800, 1600), 2);
+	assert_int_equal(thinning_factor_for(900, 1600), 4);
+	assert_int_equal(thinning_factor_for(5000, 1600), THINNING_MAX_FACTOR);
+}
+
 TEST(the_queue_gives_one_round_at_a_time_and_has_a_bound)
 {
 	CLEANUP(queue_deinit) struct queue queue;
