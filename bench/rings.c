@@ -263,7 +263,8 @@ int main(int argc, char **argv)
 	costs = (struct costs){ 0 };
 	for (; round < rounds; round++)
 		run_round(&simulation, round);
-	costs.others = other_threads_time() - others;
+	/* The two clocks are not read at the same instant. */
+	costs.others = (uint64_t)MAX((int64_t)(other_threads_time() - others), 0);
 	printf("%.0f %.0f %.0f %ld %ld ", (double)costs.draining / measured,
 	       (double)(costs.stage - costs.stage_walks) / measured,
 	       (double)(costs.stage_walks + costs.others) / measured, halfway - before,

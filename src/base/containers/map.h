@@ -37,8 +37,9 @@ static inline struct map_entry *map_find(const struct map *map, uint64_t key)
 	}
 }
 
-/* For several keys that are about to be looked up, so that they wait for memory together. */
-static inline void map_prefetch(const struct map *map, uint64_t key)
+/* For several keys that are about to be looked up, so that they wait for memory together.
+ * Unless it is inlined at once, gcc takes it for a function without effect and drops the call. */
+__attribute__((always_inline)) static inline void map_prefetch(const struct map *map, uint64_t key)
 {
 	if (map->entries)
 		__builtin_prefetch(&map->entries[(size_t)hash_number(key) & (map->capacity - 1)]);
