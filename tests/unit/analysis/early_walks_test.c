@@ -8,7 +8,7 @@ enum {
 	PROCESSES = 4,
 	ROUNDS = 4,
 	SAMPLES_PER_ROUND = 600,
-	DEEPEST = 12,
+	DEEPEST = 24,
 	CODE = 0x10000,
 	CODE_SIZE = 0x1000,
 	STACK_START = 0x700000,
@@ -38,11 +38,16 @@ static struct error *check_depth(void *context, UNUSED const struct model *model
 	return NULL;
 }
 
-static void map_more(struct run *run, uint64_t time, int process)
+static void map_piece(struct run *run, uint64_t time, int process, size_t piece)
 {
-	uint64_t start = CODE + run->mapped[process]++ * CODE_SIZE;
+	uint64_t start = CODE + piece * CODE_SIZE;
 
 	recipe_map(run->recipe, time, PID(10 + process), start, start + CODE_SIZE, "/gone/code");
+}
+
+static void map_more(struct run *run, uint64_t time, int process)
+{
+	map_piece(run, time, process, run->mapped[process]++);
 }
 
 /* A chain of frame records, in which frame N lies in the Nth piece of code. So a walk gets as far
@@ -89,7 +94,8 @@ static struct output record_with(unsigned threads)
 	struct run run = { recipe, machine_for(architecture_of_host(), true), OUTPUT_TO_MEMORY };
 	CLEANUP(record_encoder_deinit) struct record_encoder encoder = { append, &run };
 	struct event_attr attr = recipe_default_attr();
-	uint64_t time = 1, seed = 1;
+	uint64_t time = 1, seed = 1, late_time = 0;
+	size_t late_piece = 0;
 
 	assert_true(live_request_stacks(&attr, 2 * DEEPEST * sizeof(uint64_t)));
 	recipe_event(recipe, NULL, &attr);
@@ -113,11 +119,15 @@ static struct output record_with(unsigned threads)
 				map_more(&run, time++, process);
 			add_sample(&run, time++, process, 1 + test_random_below(&seed, DEEPEST));
 		}
-		/* The next round begins with a mapping of the same time, which changes that very
-		 * space. */
-		map_more(&run, time, 0);
+		if (round == 0) {
+			map_more(&run, late_time = time++, 0);
+			late_piece = run.mapped[0]++;
+		}
+		/* It has missed its round, and so changes in place the space that the stage is at.
+		 */
+		if (round == 2)
+			map_piece(&run, late_time, 0, late_piece);
 		push_round(&run, stage);
-		map_more(&run, time++, 0);
 	}
 	assert_ok(live_stage_finish(stage));
 	assert_int_equal(run.checked, ROUNDS * SAMPLES_PER_ROUND);

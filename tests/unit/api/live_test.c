@@ -1,4 +1,6 @@
 /* The public recorder on the real kernel. Work is counted in its thread's own CPU time. */
+#include <fcntl.h>
+#include <glob.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -114,6 +116,47 @@ TEST(a_process_records_its_own_threads_old_and_new)
 	assert_in_range(perfline_recording_first_sample_time(recording), before,
 			record_clock_now(clock_namespace_offset(0)));
 	perfline_recording_destroy(recording);
+}
+
+static bool has_unwinding_thread(void)
+{
+	glob_t files;
+	bool is_found = false;
+
+	assert_int_equal(glob("/proc/self/task/*/comm", 0, NULL, &files), 0);
+	for (size_t i = 0; i < files.gl_pathc; i++) {
+		AUTO_CLOSE int fd = open(files.gl_pathv[i], O_RDONLY);
+		char name[32] = "";
+
+		is_found |= read(fd, name, sizeof(name) - 1) > 0 && strstr(name, "perfline-unwind");
+	}
+	globfree(&files);
+	return is_found;
+}
+
+TEST(threads_that_unwind_stay_out_of_a_recording_of_their_own_process)
+{
+	struct burner burner = { "busy" };
+	bool has_pool = false;
+
+	skip_unless_sampling();
+	struct perfline_recorder *recorder = start((struct perfline_recorder_options){
+		.frequency = 40000, .flags = PERFLINE_RECORDER_SELF });
+
+	/* The last turn gives the pool work after it has been seen. */
+	for (int turn = 0; turn < 4 && !has_pool; turn++) {
+		has_pool = has_unwinding_thread();
+		assert_ok(thread_start(&burner.thread, run_burner, &burner));
+		pthread_join(burner.thread, NULL);
+	}
+	perfline_recorder_stop(recorder);
+	struct perfline_recording *recording = finish(recorder, 0);
+
+	assert_true(count_burning(recording, "busy") >= FEWEST_SAMPLES);
+	perfline_recording_destroy(recording);
+	/* It takes two CPUs, and a kernel that allows such a rate. */
+	if (!has_pool)
+		skip();
 }
 
 TEST(the_public_recorder_follows_a_running_process_to_its_end)
