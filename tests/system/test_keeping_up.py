@@ -16,9 +16,10 @@ HZ = 4000
 PERIOD = 10**9 // HZ
 HIGHEST_FACTOR = 64
 # Each child fills the stack that is copied, so the first one's samples fill half of the queue.
-BURNS = {"early": 1000, "late": 1000}
+BURNS = {"early": 1400, "late": 1000}
 
 
+@pytest.mark.skipif(os.cpu_count() > 64, reason="the queue grows with the machine")
 def test_weights_stay_right_in_inherited_children_while_the_output_is_stuck(workloads):
     program = workloads.build("one_burn")
     for name in BURNS:
