@@ -187,8 +187,9 @@ struct error *live_stage_push(struct live_stage *stage, const struct live_block 
 
 static struct sample bare_sample_of(const struct still *still)
 {
-	return (struct sample){ still->origin, WIRE_MISC_USER | WIRE_MISC_STILL, still->ip,
-				.period = 1 };
+	return (struct sample){ still->origin,
+				(uint16_t)(WIRE_MISC_USER | WIRE_MISC_STILL | still->misc),
+				still->ip, .period = 1 };
 }
 
 struct error *live_stage_push_still(struct live_stage *stage, const struct still *still)
@@ -530,9 +531,10 @@ static struct error *release_until(struct live_stage *stage, uint64_t time)
 
 	record_queue_pop(&stage->queue, due);
 	TRY(error);
-	TRY(argument_reader_deliver(&stage->arguments, stage->model.timeline, time));
 	size_t changes = stage->changes;
 
+	TRY(argument_reader_deliver(&stage->arguments, stage->model.timeline, time,
+				    &stage->changes));
 	TRY(title_reader_deliver(&stage->titles, stage->model.timeline, time, &stage->changes));
 	if (stage->changes != changes)
 		resolver_reset(stage->resolver);

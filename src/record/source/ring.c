@@ -170,14 +170,14 @@ static uint64_t word_at(const struct ring *ring, uint64_t position)
 	return word;
 }
 
-static void take_glimpse(const struct ring *ring, uint64_t position, struct ring_glimpse *glimpse,
+static void peek_at(const struct ring *ring, uint64_t position, struct peeked_record *peeked,
 			 struct wire_record_header *header)
 {
-	copy_out(ring, position, glimpse->words, sizeof(glimpse->words));
-	memcpy(header, glimpse->words, sizeof(*header));
-	glimpse->raw = (struct raw_record){ header->type, header->misc,
-					    MIN(header->size, sizeof(glimpse->words)),
-					    (const uint8_t *)glimpse->words, position + 1 };
+	copy_out(ring, position, peeked->words, sizeof(peeked->words));
+	memcpy(header, peeked->words, sizeof(*header));
+	peeked->raw = (struct raw_record){ header->type, header->misc,
+					    MIN(header->size, sizeof(peeked->words)),
+					    (const uint8_t *)peeked->words, position + 1 };
 }
 
 /* A record in the ring. A sample with a copy ends in: its size, the bytes, the size filled. */
@@ -228,10 +228,10 @@ static uint32_t judge_sample(const struct ring *ring, uint64_t position, struct 
 			     size_t *period_at)
 {
 	struct wire_record_header header;
-	struct ring_glimpse glimpse;
+	struct peeked_record peeked;
 
-	take_glimpse(ring, position, &glimpse, &header);
-	return thinning_judge(thinning, &glimpse.raw, period_at);
+	peek_at(ring, position, &peeked, &header);
+	return thinning_judge(thinning, &peeked.raw, period_at);
 }
 
 static void multiply_period(uint8_t *field, uint32_t factor)
@@ -315,13 +315,13 @@ uint64_t ring_written(const struct ring *ring)
 	return __atomic_load_n(ring->head, __ATOMIC_ACQUIRE);
 }
 
-bool ring_peek(const struct ring *ring, uint64_t *position, struct ring_glimpse *glimpse)
+bool ring_peek(const struct ring *ring, uint64_t *position, struct peeked_record *peeked)
 {
 	struct wire_record_header header;
 
 	if (*position == ring_written(ring))
 		return false;
-	take_glimpse(ring, *position, glimpse, &header);
+	peek_at(ring, *position, peeked, &header);
 
 	/* The kernel may be writing one record beyond what it has published. */
 	uint64_t head = ring_written(ring);

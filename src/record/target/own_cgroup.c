@@ -28,17 +28,10 @@ enum {
 	REMOVAL_ATTEMPTS = 5000,
 };
 
-/* As clone3(2) takes it, and as getdents64(2) gives it: C libraries declare neither alike. */
+/* As clone3(2) takes it, which not every C library declares. */
 struct clone_request {
 	uint64_t flags, pidfd, child_tid, parent_tid, exit_signal, stack, stack_size, tls;
 	uint64_t set_tid, set_tid_size, cgroup;
-};
-
-struct kernel_dirent {
-	uint64_t inode, offset;
-	uint16_t size;
-	uint8_t type;
-	char name[];
 };
 
 static int open_folder(int parent, const char *name)
@@ -144,7 +137,7 @@ static bool remove_tree(int parent, const char *name, int processes, unsigned de
 	for (long size; depth < DEEPEST_CGROUP &&
 			(size = syscall(SYS_getdents64, folder, entries, sizeof(entries))) > 0;) {
 		for (long at = 0; at < size;) {
-			const struct kernel_dirent *entry = (void *)((char *)entries + at);
+			const struct directory_entry *entry = (void *)((char *)entries + at);
 
 			if (entry->type == DT_DIR && strcmp(entry->name, ".") != 0 &&
 			    strcmp(entry->name, "..") != 0)
@@ -183,10 +176,10 @@ static void close_from_to(unsigned first, unsigned last)
 
 /* It keeps no pipe, terminal or file system of ours busy, and what is aimed at our name or our
  * process group misses it. */
-static _Noreturn void run_sweeper(const struct own_cgroup *cgroup, int lifeline)
+static _Noreturn void run_sweeper(const struct own_cgroup *cgroup, int pipe_fd)
 {
-	unsigned low = (unsigned)MIN(lifeline, cgroup->parent_fd);
-	unsigned high = (unsigned)MAX(lifeline, cgroup->parent_fd);
+	unsigned low = (unsigned)MIN(pipe_fd, cgroup->parent_fd);
+	unsigned high = (unsigned)MAX(pipe_fd, cgroup->parent_fd);
 	UNUSED int status = chdir("/");
 	char nothing;
 
@@ -195,7 +188,7 @@ static _Noreturn void run_sweeper(const struct own_cgroup *cgroup, int lifeline)
 		close_from_to(0, low - 1);
 	close_from_to(low + 1, high - 1);
 	close_from_to(high + 1, UINT_MAX);
-	if (!TEMP_FAILURE_RETRY(read(lifeline, &nothing, 1)))
+	if (!TEMP_FAILURE_RETRY(read(pipe_fd, &nothing, 1)))
 		remove_patiently(cgroup);
 	syscall(SYS_exit_group, 0);
 	__builtin_unreachable();
