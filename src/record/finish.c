@@ -21,7 +21,8 @@
 
 static uint64_t next_look_interval(struct recorder *recorder)
 {
-	uint64_t interval = MIN(++recorder->looks * LOOK_INTERVAL, LONGEST_LOOK_INTERVAL);
+	recorder->looks++;
+	uint64_t interval = MIN(recorder->looks * LOOK_INTERVAL, LONGEST_LOOK_INTERVAL);
 
 	recorder->pipeline.tells_of_exit = interval > LOOK_INTERVAL;
 	return interval;
