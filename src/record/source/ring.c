@@ -171,13 +171,13 @@ static uint64_t word_at(const struct ring *ring, uint64_t position)
 }
 
 static void peek_at(const struct ring *ring, uint64_t position, struct peeked_record *peeked,
-			 struct wire_record_header *header)
+		    struct wire_record_header *header)
 {
 	copy_out(ring, position, peeked->words, sizeof(peeked->words));
 	memcpy(header, peeked->words, sizeof(*header));
 	peeked->raw = (struct raw_record){ header->type, header->misc,
-					    MIN(header->size, sizeof(peeked->words)),
-					    (const uint8_t *)peeked->words, position + 1 };
+					   MIN(header->size, sizeof(peeked->words)),
+					   (const uint8_t *)peeked->words, position + 1 };
 }
 
 /* A record in the ring. A sample with a copy ends in: its size, the bytes, the size filled. */
