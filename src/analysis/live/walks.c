@@ -6,7 +6,7 @@
 enum {
 	RECORDS_PER_JOB = 32,
 	/* It takes about as many walks to pay for waking a thread, and for its cold caches. */
-	RECORDS_PER_WORKER = 128,
+	SAMPLES_PER_WORKER = 128,
 };
 
 struct early_walker {
@@ -126,7 +126,11 @@ static bool has_copies_to_unwind(const struct live_stage_options *options)
 struct error *early_walks_run(struct early_walks *walks, const struct queued_record *records,
 			      size_t count)
 {
-	size_t worth = MIN(count / RECORDS_PER_WORKER, (size_t)EARLY_WALKERS_MAX);
+	size_t samples = 0;
+
+	for (size_t i = 0; i < count; i++)
+		samples += records[i].raw.type == WIRE_RECORD_SAMPLE;
+	size_t worth = MIN(samples / SAMPLES_PER_WORKER, (size_t)EARLY_WALKERS_MAX);
 	unsigned workers = (unsigned)MIN(worth, walks->options->threads);
 
 	early_walks_drop(walks);

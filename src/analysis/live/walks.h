@@ -25,7 +25,7 @@ struct early_walks {
 
 void early_walks_deinit(struct early_walks *walks);
 
-/* Replaces the walks of the last run. A few records are not worth a thread, and get none. */
+/* Replaces the walks of the last run. A few samples are not worth a thread, and get none. */
 MUST_USE struct error *early_walks_run(struct early_walks *walks,
 				       const struct queued_record *records, size_t count);
 /* For that record of the run. False if it has none. It holds until the next run. */
