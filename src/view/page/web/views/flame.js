@@ -1,32 +1,26 @@
 // The flame graph: which frames are wide enough, how they are drawn, and the pointer and keys.
-import { Scroller, drawFitted, hatching } from "./canvas.js";
+import { WAITING, WIDTH } from "../data/forest.js";
+import { formatAmount, formatChange, formatPlural } from "../data/format.js";
+import { isCode } from "../data/profile.js";
+import { changeOf } from "../data/statistics.js";
+import { Scroller, drawFitted, drawName, hatching } from "../widgets/canvas.js";
+import { byId, hideTooltip, showTooltip } from "../widgets/dom.js";
 import { describeFrame } from "./describe.js";
-import { byId, hideTooltip, showTooltip } from "./dom.js";
-import { WAITING, WIDTH } from "./forest.js";
-import { formatAmount, formatChange, formatPlural } from "./format.js";
-import { pathOf } from "./frames.js";
-import { changeOf } from "./statistics.js";
 
-/** @import { Frame, FrameTree } from "./frames.js" */
-/** @import { Palette } from "./palette.js" */
-/** @import { Update } from "./state.js" */
-
-/**
- * @typedef {object} FlameScene
- * @property {FrameTree} tree
- * @property {Frame} zoom
- * @property {boolean[] | null} matches By function; null without a search.
- * @property {number} chosen A function, or -1.
- * @property {Palette} palette
- */
+/** @import { Frame } from "../data/frames.js" */
+/** @import { Scene } from "../scene.js" */
+/** @import { Update } from "../state.js" */
 
 const FRAME_HEIGHT = 20;
 const NARROWEST_FRAME = 0.7;
+/** How many rows are brought into view above and below a frame that is zoomed or stepped to. */
+const ROWS_ABOVE = 2;
+const ROWS_BELOW = 12;
 const ZOOM_MILLISECONDS = 160;
 
 export class FlameView {
   /**
-   * @param {FlameScene} scene
+   * @param {Scene} scene
    * @param {Update} update
    */
   constructor(scene, update) {
@@ -45,6 +39,8 @@ export class FlameView {
     /** Pixels for each unit of weight, and the weight that lies left of the canvas. */
     this.scale = 1;
     this.origin = 0;
+    /** The screen's pixels for each of ours. The browser is slow to tell it for each frame. */
+    this.density = 1;
 
     const { host, canvas } = this.scroller;
     canvas.addEventListener("mousemove", (event) => this.point(this.frameAt(event), event));
@@ -52,9 +48,18 @@ export class FlameView {
     canvas.addEventListener("click", (event) => this.zoomTo(this.frameAt(event)));
     host.addEventListener("keydown", (event) => this.press(event));
     host.addEventListener("blur", hideTooltip);
+    this.reveal(scene.match ?? scene.zoom);
   }
 
-  /** @param {FlameScene} scene */
+  /** @param {Frame} frame */
+  reveal({ depth }) {
+    this.scroller.revealLater(
+      (depth - ROWS_ABOVE) * FRAME_HEIGHT,
+      (depth + ROWS_BELOW) * FRAME_HEIGHT,
+    );
+  }
+
+  /** @param {Scene} scene */
   show(scene) {
     const old = this.scene;
     this.scene = scene;
@@ -64,12 +69,15 @@ export class FlameView {
       if (scene.tree === old.tree && !still)
         this.motion = { from: old.zoom, since: performance.now() };
       this.laidOutFor = 0;
-      this.scroller.reveal(
-        (scene.zoom.depth - 1) * FRAME_HEIGHT,
-        (scene.zoom.depth + 6) * FRAME_HEIGHT,
-      );
       hideTooltip();
     }
+    if (scene.match && scene.match !== old.match) this.reveal((this.cursor = scene.match));
+    else if (
+      scene.state.zoom !== old.state.zoom ||
+      scene.zoom.depth !== old.zoom.depth ||
+      scene.tree.inverted !== old.tree.inverted
+    )
+      this.reveal(scene.zoom);
     this.scroller.repaint();
   }
 
@@ -105,7 +113,7 @@ export class FlameView {
   edgesOf({ offset, sums }) {
     const snap = (/** @type {number} */ weight) => {
       const x = Math.max(0, Math.min(this.laidOutFor, (weight - this.origin) * this.scale));
-      return Math.round(x * devicePixelRatio) / devicePixelRatio;
+      return Math.round(x * this.density) / this.density;
     };
     return [snap(offset), snap(offset + sums[WIDTH])];
   }
@@ -123,6 +131,8 @@ export class FlameView {
       return;
     }
     this.aim(width);
+    this.density = devicePixelRatio;
+    context.font = `italic ${palette.font}`;
     const waiting = hatching(context, palette.waitingGround, palette.waitingStripe);
     const [first, end] = this.scroller.rowsInView(FRAME_HEIGHT, this.rows.length);
     for (const row of this.rows.slice(Math.max(this.scene.zoom.depth, first - 1), end)) {
@@ -142,7 +152,6 @@ export class FlameView {
     const { tree, palette } = this.scene;
     const children = tree.childrenOf(frame);
     const y = (frame.depth + 1) * FRAME_HEIGHT;
-    context.font = `italic ${palette.font}`;
     for (let first = 0, end = 0; first < children.length; first = ++end) {
       let weight = 0;
       while (children[end]?.sums[WIDTH] < this.least) weight += children[end++].sums[WIDTH];
@@ -150,9 +159,10 @@ export class FlameView {
       const [x, right] = this.edgesOf({ offset: children[first].offset, sums: [weight] });
       context.fillStyle = palette.line;
       context.fillRect(x, y, right - x > 3 ? right - x - 1 : right - x, FRAME_HEIGHT - 1);
+      if (right - x <= 70) continue;
       context.fillStyle = palette.muted;
       const text = formatPlural(end - first, "narrow frame");
-      if (right - x > 70) drawFitted(context, text, x + 5, y + FRAME_HEIGHT / 2, right - x - 9);
+      drawFitted(context, text, x + 5, y + FRAME_HEIGHT / 2, right - x - 9);
     }
   }
 
@@ -162,7 +172,7 @@ export class FlameView {
    * @param {CanvasPattern | string} waiting
    */
   paintFrame(context, frame, waiting) {
-    const { tree, zoom, matches, chosen, palette } = this.scene;
+    const { tree, zoom, matches, match, chosen, palette } = this.scene;
     const { about } = tree.forest.profile;
     const func = tree.forest.functions[frame.func];
     const [x, right] = this.edgesOf(frame);
@@ -178,23 +188,33 @@ export class FlameView {
 
     context.globalAlpha = !faded ? 1 : matches ? 0.22 : 0.5;
     context.fillStyle = waited > 0.5 ? waiting : colour;
-    context.beginPath();
-    context.roundRect(x, y, width, height, width > 6 ? 2.5 : 0);
-    context.fill();
+    if (width > 6) {
+      context.beginPath();
+      context.roundRect(x, y, width, height, 2.5);
+      context.fill();
+    } else context.fillRect(x, y, width, height);
     if (waited) {
       // The lesser of running and waiting is a strip along the bottom, as long as its share.
       context.fillStyle = waited > 0.5 ? colour : palette.waiting;
       context.fillRect(x, y + height - 3, width * Math.min(waited, 1 - waited), 3);
     }
-    const plain =
-      about.diff || faded || waited > 0.5 || func.kind === "group" || func.kind === "merged";
-    context.fillStyle = plain ? palette.text : palette.ink;
-    context.globalAlpha = faded ? 0.6 : 1;
-    if (width > 26) this.paintLabel(context, frame, x + 5, y + height / 2 + 0.5, width - 9);
+    if (width > 26) {
+      context.fillStyle =
+        about.diff || faded || waited > 0.5 || !isCode(func) ? palette.text : palette.ink;
+      context.globalAlpha = faded ? 0.6 : 1;
+      this.paintLabel(context, frame, x + 5, y + height / 2 + 0.5, width - 9);
+    }
     if (frame === this.cursor || (frame.func === chosen && width > 2)) {
       context.globalAlpha = 1;
       context.strokeStyle = palette.text;
+      context.lineWidth = 1;
       context.strokeRect(x + 0.5, y + 0.5, Math.max(0, width - 1), height - 1);
+    }
+    if (frame === match) {
+      context.globalAlpha = 1;
+      context.strokeStyle = palette.accent;
+      context.lineWidth = 3;
+      context.strokeRect(x + 1, y + 1, width - 2, height - 2);
     }
   }
 
@@ -208,10 +228,10 @@ export class FlameView {
   paintLabel(context, frame, x, y, room) {
     const { tree, palette } = this.scene;
     const { about } = tree.forest.profile;
-    const { name, inlined, kind } = tree.forest.functions[frame.func];
-    context.font = (inlined || kind === "merged" ? "italic " : "") + palette.font;
+    const func = tree.forest.functions[frame.func];
+    context.font = (func.inlined || func.kind === "merged" ? "italic " : "") + palette.font;
 
-    const used = drawFitted(context, name, x, y, room);
+    const used = drawName(context, func, x, y, room);
     if (room - used < 64) return;
     const amount = about.diff
       ? formatChange(changeOf(frame.sums, about.noise_deviations).amount, about.unit)
@@ -239,21 +259,24 @@ export class FlameView {
     if (frame !== this.cursor) this.scroller.repaint();
     this.cursor = frame;
     this.scroller.host.style.cursor = frame ? "pointer" : "";
-    if (frame) showTooltip(describeFrame(this.scene.tree, frame), at);
+    if (frame) showTooltip(describeFrame(this.scene, frame), at);
     else hideTooltip();
   }
 
   /** @param {Frame | null} frame */
   zoomTo(frame) {
     if (!frame) return;
-    const real = frame.func < this.scene.tree.forest.profile.functions.length;
-    this.update({ zoom: pathOf(frame), function: real ? String(frame.func) : "" });
+    const { keys, forest } = this.scene;
+    const key = isCode(forest.functions[frame.func]) ? keys.keys[frame.func] : "";
+    this.update({ zoom: keys.pathOf(frame), function: key });
   }
 
   /** @param {KeyboardEvent} event */
   press(event) {
     if (event.altKey || event.ctrlKey || event.metaKey) return;
-    const from = this.cursor ?? this.scene.zoom;
+    // A zoom from elsewhere may have left the cursor's frame out of the picture.
+    const { cursor } = this;
+    const from = cursor && this.rows[cursor.depth]?.includes(cursor) ? cursor : this.scene.zoom;
     const row = this.rows[from.depth] ?? [];
     /** @type {Record<string, Frame | null | undefined>} */
     const moves = {
