@@ -21,15 +21,14 @@ BURNS = {"early": 1400, "late": 1000}
 
 @pytest.mark.skipif(os.cpu_count() > 64, reason="the queue grows with the machine")
 def test_weights_stay_right_in_inherited_children_while_the_output_is_stuck(workloads):
-    program = workloads.build("one_burn")
+    program = workloads.build("large_frame")
     for name in BURNS:
         os.symlink(program, name)
     script = "; ".join(f"./{name} {ms}" for name, ms in BURNS.items()) + "; : >done"
     flags = ("-F", str(HZ), "-m", "16M", "--no-cgroup") if not os.geteuid() else ("-F", str(HZ))
     argv = [PERFLINE, "record", *CLOCK, *flags, "-o", "-", "--", "sh", "-c", script]
-    environment = {**os.environ, "FILLS_THE_STACK": "x" * 40_000}
     pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(argv, env=environment, **pipes) as recorder:
+    with subprocess.Popen(argv, **pipes) as recorder:
         try:
             wait_until(lambda: os.path.exists("done"), "the command to end")
             data, messages = recorder.communicate(timeout=60)
