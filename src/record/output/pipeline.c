@@ -9,10 +9,8 @@
 
 /* With the two rounds that the live stage holds back, this is what SIGKILL can lose. */
 #define FLUSH_INTERVAL (100 * NS_PER_MS)
-/* With that, and the time that the disk takes, this is what a reboot can lose: of pieces, which are
- * there for such a day, and of one file. */
-#define PIECE_SYNC_INTERVAL (190 * NS_PER_MS)
-#define FILE_SYNC_INTERVAL NS_PER_SECOND
+/* With that, and the time that the disk takes, this is what a reboot can lose. */
+#define SYNC_INTERVAL (190 * NS_PER_MS)
 
 static struct error *append_to_file(void *context, const void *records, size_t size)
 {
@@ -101,8 +99,7 @@ static struct error *flush_if_due(struct pipeline *pipeline, uint64_t round_star
 	pipeline->last_flush = now;
 	if (plan_has(pipeline->plan, CAPABILITY_CLOCK_ID))
 		TRY(pipeline_mark_time(pipeline, round_start));
-	bool syncs = now >= pipeline->last_sync +
-				    (pipeline->pieces ? PIECE_SYNC_INTERVAL : FILE_SYNC_INTERVAL);
+	bool syncs = now >= pipeline->last_sync + SYNC_INTERVAL;
 
 	if (syncs)
 		pipeline->last_sync = now;
