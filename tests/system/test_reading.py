@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from harness import PERFLINE, ROOT, WORKLOADS, perf, perfline, perfline_json

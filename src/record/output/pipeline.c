@@ -2,6 +2,7 @@
 
 #include "analysis/live/runtimes/runtimes.h"
 #include "base/clock.h"
+#include "base/workers.h"
 #include "format/write/encode.h"
 #include "record/target/sibling_threads.h"
 #include "record/wakeup.h"
@@ -122,6 +123,10 @@ static struct error *take_batch(struct pipeline *pipeline, struct batch *taken)
 	bool ends_round = batch->ends_round;
 	uint64_t round_start = batch->round_start;
 
+	pipeline->thinned += batch->thinned;
+	pipeline->thinning_factor = MAX(pipeline->thinning_factor, batch->thinning_factor);
+	if (batch->has_exit && atomic_exchange(&pipeline->tells_of_exit, false))
+		wakeup_send(pipeline->failure_fd);
 	TRY(rescan_note(&pipeline->rescan, batch));
 	if (batch->size && pipeline->watched.count)
 		sibling_threads_sift(pipeline->plan, pipeline->schema, &pipeline->watched, batch);
@@ -191,6 +196,7 @@ struct error *pipeline_open(struct pipeline *pipeline, const struct pipeline_opt
 		.python_source = options->python_source,
 		.unstored_events =
 			(uint32_t)options->plan->events.count - plan_stored_events(options->plan),
+		.threads = workers_count(0),
 	};
 
 	pipeline->schema = options->kernel_schema;
