@@ -1,17 +1,45 @@
 #include "symbols/jit/history.h"
 
-#define GRANULE 1024
-#define LARGE (64 * KIB)
 #define CODES_MAX (UINT32_C(1) << 30)
+
+enum {
+	GRANULE_BITS = 10, /* at level 0 */
+	LEVEL_STEP_BITS = 6,
+	LEVELS = 9,
+};
 
 static bool covers(const struct jit_code *code, uint64_t address)
 {
 	return address - code->start < code->size;
 }
 
-static uint64_t last_granule(const struct jit_code *code)
+/* The lowest at which it is no larger than a granule of the next. */
+static unsigned level_of(const struct jit_code *code)
 {
-	return (code->start + code->size - 1) / GRANULE;
+	unsigned level = 0;
+
+	for (uint64_t rest = (code->size - 1) >> GRANULE_BITS; rest >>= LEVEL_STEP_BITS;)
+		level++;
+	return level;
+}
+
+/* Those of one level lie LEVELS apart. */
+static uint64_t granule_at(uint64_t address, unsigned level)
+{
+	return (address >> (GRANULE_BITS + level * LEVEL_STEP_BITS)) * LEVELS + level;
+}
+
+static uint64_t last_granule(const struct jit_code *code, unsigned level)
+{
+	return granule_at(code->start + code->size - 1, level);
+}
+
+static const struct jit_list *list_at(const struct jit_history *history, uint64_t address,
+				      unsigned level)
+{
+	return history->levels >> level & 1
+		       ? map_pointer(&history->granules, granule_at(address, level))
+		       : NULL;
 }
 
 static size_t count_known_by(const struct jit_history *history, const struct jit_list *list,
@@ -55,22 +83,25 @@ static void find_neighbours(const struct jit_history *history, const struct jit_
 const struct jit_code *jit_history_find(const struct jit_history *history, uint64_t address,
 					uint64_t time)
 {
-	const struct jit_list *list = map_pointer(&history->granules, address / GRANULE);
 	struct neighbours found = { 0 };
 
-	if (list)
-		find_neighbours(history, list, address, time, &found);
-	find_neighbours(history, &history->large, address, time, &found);
+	for (unsigned level = 0; history->levels >> level; level++) {
+		const struct jit_list *list = list_at(history, address, level);
+
+		if (list)
+			find_neighbours(history, list, address, time, &found);
+	}
 	return found.before ?: found.after;
 }
 
 static bool index_code(struct jit_history *history, uint32_t index)
 {
 	const struct jit_code *code = &history->codes.items[index];
+	unsigned level = level_of(code);
 
-	if (code->size > LARGE)
-		return vector_push(&history->large.codes, index);
-	for (uint64_t granule = code->start / GRANULE; granule <= last_granule(code); granule++) {
+	history->levels |= (uint16_t)(1U << level);
+	for (uint64_t granule = granule_at(code->start, level);
+	     granule <= last_granule(code, level); granule += LEVELS) {
 		struct jit_list *list = map_pointer(&history->granules, granule);
 
 		if (!list && (!(list = arena_new(&history->arena, struct jit_list)) ||
@@ -99,11 +130,14 @@ static bool is_overlaid_in(const struct jit_history *history, const struct jit_l
 /* For a code that is the latest at its own start: whether a later one starts inside it. */
 static bool is_overlaid(const struct jit_history *history, const struct jit_code *code)
 {
-	if (code->size > LARGE || is_overlaid_in(history, &history->large, code))
+	/* It would take too long to tell. */
+	if (level_of(code))
 		return true;
-	for (uint64_t granule = code->start / GRANULE; granule <= last_granule(code); granule++)
-		if (is_overlaid_in(history, map_pointer(&history->granules, granule), code))
-			return true;
+	for (unsigned level = 0; history->levels >> level; level++)
+		for (uint64_t granule = granule_at(code->start, level);
+		     granule <= last_granule(code, level); granule += LEVELS)
+			if (is_overlaid_in(history, map_pointer(&history->granules, granule), code))
+				return true;
 	return false;
 }
 
@@ -144,11 +178,12 @@ static void mark_list(const struct jit_history *history, const struct jit_list *
 
 void jit_history_mark(const struct jit_history *history, uint64_t address, bool *marks)
 {
-	const struct jit_list *list = map_pointer(&history->granules, address / GRANULE);
+	for (unsigned level = 0; history->levels >> level; level++) {
+		const struct jit_list *list = list_at(history, address, level);
 
-	if (list)
-		mark_list(history, list, address, marks);
-	mark_list(history, &history->large, address, marks);
+		if (list)
+			mark_list(history, list, address, marks);
+	}
 }
 
 void jit_history_deinit(struct jit_history *history)
@@ -156,7 +191,6 @@ void jit_history_deinit(struct jit_history *history)
 	map_for_each(entry, &history->granules)
 		vector_deinit(&((struct jit_list *)entry->pointer)->codes);
 	map_deinit(&history->granules);
-	vector_deinit(&history->large.codes);
 	vector_deinit(&history->codes);
 	arena_deinit(&history->arena);
 }

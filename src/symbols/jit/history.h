@@ -19,8 +19,10 @@ struct jit_list {
 
 struct jit_history {
 	VECTOR(struct jit_code) codes;
-	struct map granules; /* to the `struct jit_list` of the codes that touch each */
-	struct jit_list large; /* those that touch too many */
+	/* To the `struct jit_list` of the codes that touch each. A larger code lies in the larger
+	 * granules of a higher level, so that none touches many. */
+	struct map granules;
+	uint16_t levels; /* a bit for each that is in use */
 	struct arena arena;
 	bool has_undated_reuse; /* an address has two names, and nothing tells when it changed */
 };

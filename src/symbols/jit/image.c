@@ -8,9 +8,19 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/workers.h"
+#include "symbols/sorted.h"
 
 /* Files are dated by a coarse clock, and processes by a coarser one. */
 #define CLOCK_SLACK (50 * NS_PER_MS)
+
+struct started_image {
+	uint64_t start;
+	struct jit_image *image;
+};
+
+struct images_of_pid {
+	VECTOR(struct started_image) list;
+};
 
 struct jit_images *jit_images_create(const char *root)
 {
@@ -39,28 +49,44 @@ void jit_images_destroy(struct jit_images *images)
 	if (!images)
 		return;
 	map_for_each(entry, &images->by_pid) {
-		for (struct jit_image *image = entry->pointer, *earlier; image; image = earlier) {
-			earlier = image->earlier;
-			image_destroy(image);
-		}
+		struct images_of_pid *of_pid = entry->pointer;
+
+		vector_for_each(started, &of_pid->list)
+			image_destroy(started->image);
+		vector_deinit(&of_pid->list);
+		free(of_pid);
 	}
 	map_deinit(&images->by_pid);
 	vector_deinit(&images->followed);
 	free(images);
 }
 
+static struct images_of_pid *find_or_add_pid(struct jit_images *images, int32_t pid)
+{
+	struct images_of_pid *of_pid = map_pointer(&images->by_pid, (uint32_t)pid);
+
+	if (of_pid)
+		return of_pid;
+	of_pid = calloc(1, sizeof(*of_pid));
+	if (of_pid && map_set_pointer(&images->by_pid, (uint32_t)pid, of_pid))
+		return of_pid;
+	free(of_pid);
+	return NULL;
+}
+
 static struct jit_image *find_or_add(struct jit_images *images, int32_t pid, uint64_t image_start)
 {
 	LOCKED(&images->lock);
-	struct map_entry *latest = map_insert(&images->by_pid, (uint32_t)pid);
+	struct images_of_pid *of_pid = find_or_add_pid(images, pid);
 
-	if (!latest)
+	if (!of_pid || !vector_reserve(&of_pid->list, 1))
 		return NULL;
-	for (struct jit_image *image = latest->pointer; image; image = image->earlier) {
-		if (image->image_start == image_start) {
-			image->users++;
-			return image;
-		}
+	size_t earlier = vector_count_up_to(&of_pid->list, image_start);
+	struct started_image *place = of_pid->list.items + earlier;
+
+	if (earlier && place[-1].start == image_start) {
+		place[-1].image->users++;
+		return place[-1].image;
 	}
 	struct jit_image *image = malloc(sizeof(*image));
 
@@ -70,12 +96,12 @@ static struct jit_image *find_or_add(struct jit_images *images, int32_t pid, uin
 		.images = images,
 		.pid = pid,
 		.image_start = image_start,
-		.earlier = latest->pointer,
 		.users = 1,
 		.directory = -1,
 		.files = { { .fd = -1 }, { .fd = -1 } },
 	};
-	latest->pointer = image;
+	memmove(place + 1, place, (of_pid->list.count++ - earlier) * sizeof(*place));
+	*place = (struct started_image){ image_start, image };
 	return image;
 }
 
@@ -96,30 +122,31 @@ void jit_image_release(struct jit_image *image, const char *path)
 {
 	struct jit_images *images = image->images;
 	LOCKED(&images->lock);
-	struct map_entry *latest = map_find(&images->by_pid, (uint32_t)image->pid);
+	struct images_of_pid *of_pid = map_pointer(&images->by_pid, (uint32_t)image->pid);
 
 	if (image->dump_path == path)
 		image->dump_path = NULL;
 	if (--image->users)
 		return;
-	if (latest->pointer == image)
-		latest->pointer = image->earlier;
-	for (struct jit_image *later = latest->pointer; later; later = later->earlier)
-		if (later->earlier == image)
-			later->earlier = image->earlier;
-	if (!latest->pointer)
+	size_t up_to = vector_count_up_to(&of_pid->list, image->image_start);
+	struct started_image *later = of_pid->list.items + up_to;
+
+	memmove(later - 1, later, (of_pid->list.count-- - up_to) * sizeof(*later));
+	if (!of_pid->list.count) {
 		map_remove(&images->by_pid, (uint32_t)image->pid);
+		vector_deinit(&of_pid->list);
+		free(of_pid);
+	}
 	image_destroy(image);
 }
 
 const struct jit_image *jit_image_at(const struct jit_image *image, uint64_t time)
 {
 	LOCKED(&image->images->lock);
-	const struct jit_image *found = map_pointer(&image->images->by_pid, (uint32_t)image->pid);
+	const struct images_of_pid *of_pid =
+		map_pointer(&image->images->by_pid, (uint32_t)image->pid);
 
-	while (found->image_start > time && found->earlier)
-		found = found->earlier;
-	return found;
+	return (vector_last_up_to(&of_pid->list, time) ?: of_pid->list.items)->image;
 }
 
 bool jit_image_is_followed(const struct jit_image *image)

@@ -27,7 +27,6 @@ struct jit_image {
 	struct jit_images *images;
 	int32_t pid;
 	uint64_t image_start;
-	struct jit_image *earlier; /* with the same pid */
 	unsigned users; /* the objects that point at it */
 
 	/* Of an image that is not followed, the files are read at the first lookup. */
@@ -55,7 +54,7 @@ struct jit_images {
 	uint64_t created; /* in nanoseconds since 1970 */
 	int64_t clock_offset; /* for clock_read_kernels() */
 	pthread_mutex_t lock;
-	struct map by_pid; /* the latest image */
+	struct map by_pid; /* all its images, by their start */
 	VECTOR(struct jit_image *) followed;
 	_Atomic uint64_t ended_codes; /* in the histories of all images that are followed no more */
 };

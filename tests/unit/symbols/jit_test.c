@@ -186,3 +186,44 @@ TEST(a_history_agrees_with_a_naive_search)
 				    naive_find(codes, ARRAY_SIZE(codes), address, time));
 	}
 }
+
+TEST(code_of_every_size_is_found_from_end_to_end)
+{
+	CLEANUP(jit_history_deinit) struct jit_history history = { 0 };
+
+	/* Each ends a byte before the next starts. */
+	for (unsigned bits = 1; bits < 64; bits++) {
+		uint64_t size = UINT64_C(1) << bits;
+
+		assert_true(
+			jit_history_add(&history, (struct jit_code){ size, size - 1, 0, "f" }, 1));
+	}
+	for (unsigned bits = 1; bits < 64; bits++) {
+		uint64_t start = UINT64_C(1) << bits, last = start + (start - 2);
+
+		assert_int_equal(jit_history_find(&history, start, 0)->start, start);
+		assert_int_equal(jit_history_find(&history, last, 0)->start, start);
+		assert_null(jit_history_find(&history, last + 1, 0));
+	}
+}
+
+TEST(images_of_one_pid_are_told_apart_by_their_start)
+{
+	struct jit_images *images = jit_images_create("");
+	struct jit_image *found[100];
+
+	for (uint64_t i = 0; i < ARRAY_SIZE(found); i++) {
+		uint64_t place = i * 37 % ARRAY_SIZE(found);
+
+		found[place] = jit_images_find(images, 7, 10 + 10 * place, NULL);
+	}
+	assert_ptr_equal(jit_image_at(found[50], 0), found[0]);
+	for (uint64_t i = 1; i < ARRAY_SIZE(found); i += 2) {
+		assert_ptr_equal(jit_images_find(images, 7, 10 + 10 * i, NULL), found[i]);
+		jit_image_release(found[i], NULL);
+		assert_ptr_equal(jit_image_at(found[0], 15 + 10 * i), found[i]);
+		jit_image_release(found[i], NULL);
+		assert_ptr_equal(jit_image_at(found[0], 15 + 10 * i), found[i - 1]);
+	}
+	jit_images_destroy(images);
+}
