@@ -78,6 +78,10 @@ static size_t find_source(struct location location, struct source_frame *frames,
 
 	if (count || !location.object || !location.object->ops->source)
 		return count;
+	/* Every stack has a _start, whose lack of lines is no reason to unpack all the DWARF. */
+	if (location.object->stored &&
+	    stored_object_had_lines(location.object->stored, location.offset))
+		return 0;
 	return location.object->ops->source(location, frames, line_alone);
 }
 

@@ -135,7 +135,8 @@ static struct stored_object *find_exactly(const struct stored_names *names, enum
 	/* A reader sees all records at once, and may date an image otherwise than the recorder. */
 	struct stored_object *nearest = names->by_identity.items[id];
 
-	for (struct stored_object *object = nearest->twin; object; object = object->twin)
+	for (struct stored_object *object = nearest->twin;
+	     object && nearest->image_start != key->image_start; object = object->twin)
 		if (distance(object->image_start, key->image_start) <
 		    distance(nearest->image_start, key->image_start))
 			nearest = object;
@@ -231,6 +232,7 @@ static bool read_locations(struct stored_object *object, struct cursor *cursor)
 		stored_at->start = offset += cursor_uleb128(cursor);
 		stored_at->function = read_up_to(cursor, object->functions.count);
 		stored_at->frame = read_up_to(cursor, object->frames.count);
+		stored_at->had_lines = object->frames.count;
 	}
 	return true;
 }
@@ -277,12 +279,37 @@ static void decode_twins(struct stored_object *object)
 		drop_tables(object);
 }
 
+/* `number` if that function covers the offset, else 0. */
+static size_t if_covering(const struct stored_object *object, size_t number, uint64_t offset)
+{
+	const struct stored_function *function =
+		number ? &object->functions.items[number - 1] : NULL;
+
+	return function && offset - function->start < function->size ? number : 0;
+}
+
+static bool do_functions_suffice(const struct stored_object *object)
+{
+	size_t started = 0;
+
+	vector_for_each(location, &object->locations) {
+		while (started < object->functions.count &&
+		       object->functions.items[started].start <= location->start)
+			started++;
+		if (if_covering(object, started, location->start) !=
+		    if_covering(object, location->function, location->start))
+			return false;
+	}
+	return true;
+}
+
 void stored_object_prepare(struct stored_object *object)
 {
 	if (once_begin(&object->decoded)) {
 		decode(object);
 		if (object->kind != OBJECT_JIT)
 			decode_twins(object);
+		object->functions_suffice = do_functions_suffice(object);
 		once_end(&object->decoded);
 	}
 }
@@ -297,17 +324,20 @@ static const struct stored_location *find_place(struct stored_object *object, ui
 
 bool stored_object_function(struct stored_object *object, uint64_t offset, struct symbol *symbol)
 {
-	const struct stored_location *stored_at = find_place(object, offset);
-	size_t number =
-		stored_at ? stored_at->function : vector_count_up_to(&object->functions, offset);
+	stored_object_prepare(object);
+	/* There are far more locations than functions to search. */
+	const struct stored_location *stored_at =
+		object->functions_suffice ? NULL : find_place(object, offset);
+	size_t number = if_covering(object,
+				    stored_at ? stored_at->function
+					      : vector_count_up_to(&object->functions, offset),
+				    offset);
 
 	if (!number)
 		return false;
 	struct stored_function *function = &object->functions.items[number - 1];
 	const char *name = function->linkage_name;
 
-	if (offset - function->start >= function->size)
-		return false;
 	*symbol = (struct symbol){
 		.name = object->keeps_names_mangled
 				? name
@@ -344,6 +374,13 @@ size_t stored_object_source(struct stored_object *object, uint64_t offset,
 		number = object->frames.items[number - 1].caller;
 	}
 	return count;
+}
+
+bool stored_object_had_lines(struct stored_object *object, uint64_t offset)
+{
+	const struct stored_location *stored_at = find_place(object, offset);
+
+	return stored_at && stored_at->had_lines;
 }
 
 struct object_doubt stored_object_doubt(struct stored_object *object)

@@ -29,6 +29,8 @@ uint64_t stored_object_place_in(struct stored_object *object, uint64_t start);
 /* As location_source(), but with mangled names, and at most `limit` frames. */
 size_t stored_object_source(struct stored_object *object, uint64_t offset,
 			    struct source_frame *frames, size_t limit);
+/* Whether the recorder looked the offset up among the object's lines, so that no file has more. */
+bool stored_object_had_lines(struct stored_object *object, uint64_t offset);
 /* Why the recorder lacked names. The cause is NULL if it lacked none. */
 struct object_doubt stored_object_doubt(struct stored_object *object);
 /* Gives the image its history, unless it has been loaded. */

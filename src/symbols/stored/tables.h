@@ -20,7 +20,8 @@ struct stored_frame {
 struct stored_location {
 	uint64_t start;
 	uint32_t function; /* 1 + an index, or 0 */
-	uint32_t frame;
+	uint32_t frame; /* likewise */
+	bool had_lines; /* the recorder had those of the object, be there none for this location */
 };
 
 struct stored_object {
@@ -43,6 +44,7 @@ struct stored_object {
 	VECTOR(struct stored_function) functions;
 	VECTOR(struct stored_frame) frames;
 	VECTOR(struct stored_location) locations;
+	bool functions_suffice; /* each location is in the function that a search of those gives */
 };
 
 /* Moves the tables of `other` behind those of `object`. Each gives false when short of memory. */

@@ -7,6 +7,7 @@
 #include "symbols/dwarf/spans.h"
 #include "symbols/elf/expand.h"
 #include "symbols/find/capture.h"
+#include "symbols/object.h"
 
 #define INLINED "helper /demo/lib/helper.h:3, outer /demo/main.cc:12, "
 
@@ -173,6 +174,24 @@ TEST(stored_names_stand_in_for_the_files)
 	built_program("missing", NULL, "installed_since");
 	assert_string_equal(test_name_at(test_object(symbols, missing, NULL), BUILT_TEXT),
 			    "installed_since");
+}
+
+TEST(what_the_recorder_found_no_line_for_is_not_looked_up_again)
+{
+	CLEANUP(output_deinit) struct output part = OUTPUT_TO_MEMORY;
+	CLEANUP(output_deinit) struct output text = OUTPUT_TO_MEMORY;
+
+	store_names(&part);
+	built_with_dwarf((struct elf_builder){ 0 }, "app", 5, 0);
+	AUTO(symbols)
+	struct symbols *symbols = symbols_from(&part, part.size, STORED_NAMES_VERSION);
+	struct object *object = test_object(symbols, app, NULL);
+
+	assert_string_equal(describe(object, 0x100, &text), "");
+	assert_null(object->dwarf);
+	/* This one was not sampled. */
+	assert_source(object, 0xf, "outer /demo/main.cc:10, ");
+	assert_non_null(object->dwarf);
 }
 
 TEST(damaged_or_newer_stored_names_are_set_aside)
