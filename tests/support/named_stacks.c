@@ -3,7 +3,7 @@
 #include "support/test.h"
 
 enum {
-	DEPTH_MAX = 64
+	DEPTH_MAX = 256
 };
 
 struct profile *named_stacks_create(void)

@@ -294,16 +294,33 @@ uint32_t tree_next(const struct tree *tree, uint32_t node, int *depth)
 	return PROFILE_NONE;
 }
 
+static void cut(struct tree *tree, uint32_t index, uint64_t min_weight)
+{
+	struct tree_node *node = &tree->nodes.items[index];
+
+	for (uint32_t i = node->first_path; i < node->first_path + node->path_count; i++)
+		if (!tree->paths.items[i].left)
+			amount_add(&node->ending, tree->paths.items[i].amount);
+	node->expanded = true;
+	node->cut = node->total.weight - node->ending.weight >= MAX(min_weight, 1);
+}
+
 struct error *tree_expand_all(struct tree *tree, uint64_t min_weight, double min_share)
 {
 	bool has_spines = min_weight && min_share == 0 && !tree->options.fold_recursion;
+	uint32_t max_depth = tree->options.max_depth ?: UINT32_MAX;
 	int depth = 0;
 
 	for (uint32_t index = TREE_ROOT; index != PROFILE_NONE;
 	     index = tree_next(tree, index, &depth)) {
 		const struct tree_node *node = &tree->nodes.items[index];
 
-		if (has_spines && !node->expanded && node->path_count >= SPINE_PATHS_MIN)
+		if ((uint32_t)depth == max_depth) {
+			cut(tree, index, min_weight);
+			continue;
+		}
+		if (has_spines && !node->expanded && node->path_count >= SPINE_PATHS_MIN &&
+		    max_depth - (uint32_t)depth > SPINE_LENGTH_MAX)
 			TRY(expand_spine(tree, index, min_weight));
 		TRY(expand(tree, index, min_weight, min_share, NULL));
 	}

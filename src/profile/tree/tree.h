@@ -20,6 +20,7 @@ struct tree_options {
 	 */
 	const uint32_t *frame_groups;
 	uint32_t group_count;
+	uint32_t max_depth; /* of the nodes that tree_expand_all() makes; 0 for no limit */
 };
 
 enum {
@@ -33,6 +34,7 @@ struct tree_node {
 	uint32_t stack_count; /* how many of the added stacks make up `total` */
 	/* These hold once it is expanded. The children lie side by side, heaviest first. */
 	bool expanded;
+	bool cut; /* at the options' `max_depth`, though weight enough for a child goes on */
 	struct amount ending; /* of the stacks that go no further */
 	uint32_t first_child;
 	uint32_t child_count;

@@ -27,11 +27,13 @@ struct inquiry {
 	uint32_t group;
 	struct tree tree;
 	struct amount own;
+	struct event_split split;
 };
 
 static void inquiry_deinit(struct inquiry *inquiry)
 {
 	tree_deinit(&inquiry->tree);
+	event_split_deinit(&inquiry->split);
 	free(inquiry->groups);
 }
 
@@ -85,17 +87,20 @@ static uint32_t position_in(const struct inquiry *inquiry, const struct profile_
 	return stack->depth;
 }
 
-static struct error *gather_stacks(struct inquiry *inquiry, uint32_t event)
+static struct error *gather_stacks(struct inquiry *inquiry, uint32_t event, struct amount *total)
 {
 	const struct profile *profile = inquiry->report->profile;
+	const uint32_t *rows;
+	size_t count;
 
+	TRY(event_split_rows(&inquiry->split, event, &rows, &count));
 	tree_clear(&inquiry->tree);
 	inquiry->own = (struct amount){ 0 };
-	vector_for_each(stack, &profile->rows) {
-		if (profile_label_of(profile, stack)->event != event)
-			continue;
+	for (size_t i = 0; i < count; i++) {
+		const struct profile_row *stack = &profile->rows.items[rows[i]];
 		uint32_t position = position_in(inquiry, stack);
 
+		amount_add(total, (struct amount){ stack->weight, stack->samples });
 		if (position == stack->depth)
 			continue;
 		TRY(tree_add_stack(&inquiry->tree, stack, position));
@@ -211,10 +216,11 @@ static struct error *print_event(struct inquiry *inquiry, uint32_t id, struct js
 {
 	const struct report *report = inquiry->report;
 	const struct profile_event *event = &report->profile->events.items[id];
-	struct amount total = report_event_total(report->profile, id);
+	struct amount total = { 0 };
+
+	TRY(gather_stacks(inquiry, id, &total));
 	struct amount whole = report_event_whole(report, id, total);
 
-	TRY(gather_stacks(inquiry, id));
 	if (!inquiry->tree.nodes.items[TREE_ROOT].stack_count)
 		return NULL;
 	TRY(grow_tree(inquiry, whole.weight));
@@ -264,7 +270,7 @@ static struct error *print_functions(struct inquiry *inquiry, struct json *json)
 
 struct error *callers_print(const struct report *report, struct output *output)
 {
-	CLEANUP(inquiry_deinit) struct inquiry inquiry = { report };
+	CLEANUP(inquiry_deinit) struct inquiry inquiry = { report, .split = { report->profile } };
 	struct json json = { .output = output };
 
 	TRY(prepare(&inquiry));

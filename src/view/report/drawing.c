@@ -137,6 +137,10 @@ static void close_fork(struct graph_drawing *drawing)
 {
 	struct fork *fork = vector_last(&drawing->forks);
 
+	if (drawing->nodes[fork->node].cut) {
+		write_lines(drawing, drawing->forks.count - 1);
+		output_string(drawing->output, "[deeper frames: see --max-stack]\n");
+	}
 	if (drawing->options->style == GRAPH_FRACTAL && fork->drawn && fork->rest.weight) {
 		fork->has_more = false;
 		write_branch_start(drawing, fork->rest);

@@ -7,6 +7,8 @@
 enum {
 	BATCH_ROWS = 256,
 	PREFETCH_DISTANCE = 16,
+	/* All that perf reads of a stack, unless it is given --max-stack. */
+	DEFAULT_DEPTH = 127,
 };
 
 /* Where one stack enters a row's graph. A large profile has tens of millions. */
@@ -157,6 +159,17 @@ static struct error *list_entrances(struct graphs *graphs)
 	return NULL;
 }
 
+/* Where every frame has a row, each draws the rest of its stacks: whole, a stack would fill as many
+ * lines as the square of its depth. */
+static uint32_t depth_to_draw(const struct perf_table *layout)
+{
+	const struct report_options *options = layout->report->options;
+	bool is_drawing = !options->json && options->graph.style != GRAPH_FLAT &&
+			  options->graph.style != GRAPH_FOLDED;
+
+	return layout->inclusive && is_drawing && !options->max_stack ? DEFAULT_DEPTH : 0;
+}
+
 struct error *graphs_create(const struct perf_table *layout, const struct table *table,
 			    size_t count, struct graphs **result)
 {
@@ -175,6 +188,7 @@ struct error *graphs_create(const struct perf_table *layout, const struct table 
 		graphs->min_weight = least < 0x1p64 ? (uint64_t)least : UINT64_MAX;
 	graphs->tree_options.direction =
 		graphs_put_callers_first(layout) ? TREE_CALLEES : TREE_CALLERS;
+	graphs->tree_options.max_depth = depth_to_draw(layout);
 	for (size_t i = 0; i < BATCH_ROWS; i++)
 		graphs->texts[i] = OUTPUT_TO_MEMORY;
 	TRY(group_frames(graphs, options->key));

@@ -1,5 +1,6 @@
 /* Every row of each event's table, as perf's text or as JSON. */
 #include "base/text.h"
+#include "profile/event_split.h"
 #include "view/report/graphs.h"
 
 enum {
@@ -245,8 +246,11 @@ struct error *listing_print(const struct report *report, struct output *output)
 	const struct report_options *options = report->options;
 	struct sort_keys defaults = DEFAULT_SORT_KEYS;
 	bool has_stacks = report->profile->has_stacks;
+	CLEANUP(event_split_deinit) struct event_split split = { report->profile };
+	struct report of_event = *report;
 	CLEANUP(listing_deinit)
-	struct report_listing listing = { report, .value = OUTPUT_TO_MEMORY, .json = { output } };
+	struct report_listing listing = { &of_event, .value = OUTPUT_TO_MEMORY,
+					  .json = { output } };
 
 	for (size_t i = 0; i < SORT_KEY_COUNT; i++)
 		listing.cells[i] = OUTPUT_TO_MEMORY;
@@ -258,8 +262,10 @@ struct error *listing_print(const struct report *report, struct output *output)
 			       (options->graph.given || !options->json);
 	TRY(report_task_names(report, &listing.task_names));
 	perf_table_print_opening(&listing.layout, &listing.json);
-	for (uint32_t event = 0; event < report->profile->events.count; event++)
+	for (uint32_t event = 0; event < report->profile->events.count; event++) {
+		TRY(event_split_take(&split, event, &of_event.profile));
 		TRY(print_event(&listing, event, output));
+	}
 	perf_table_print_closing(&listing.layout, &listing.json);
 	return NULL;
 }

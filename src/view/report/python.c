@@ -44,8 +44,9 @@ static bool find_roles(struct python *python)
 		else if (!strcmp(name, INTERPRETER))
 			python->roles[id] = ROLE_INTERPRETER;
 		any |= python->roles[id] == ROLE_INTERPRETER;
-		python->any_read |= python->roles[id] == ROLE_READ;
 	}
+	for (size_t id = 0; any && id < python->profile->objects.count; id++)
+		python->any_read |= python->profile->objects.items[id].kind == CODE_PYTHON;
 	return any;
 }
 

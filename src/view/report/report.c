@@ -173,16 +173,6 @@ struct error *report_task_names(const struct report *report, const char ***names
 	return NULL;
 }
 
-struct amount report_event_total(const struct profile *profile, uint32_t event)
-{
-	struct amount total = { 0 };
-
-	vector_for_each(row, &profile->rows)
-		if (profile_label_of(profile, row)->event == event)
-			amount_add(&total, (struct amount){ row->weight, row->samples });
-	return total;
-}
-
 struct amount report_event_whole(const struct report *report, uint32_t event, struct amount total)
 {
 	const struct profile *profile = report->profile;

@@ -246,6 +246,8 @@ struct error *summary_print(const struct report *report, struct output *output)
 {
 	const struct profile *profile = report->profile;
 	AUTO_FREE bool *sampled = calloc(profile->events.count + 1, sizeof(*sampled));
+	CLEANUP(event_split_deinit) struct event_split split = { profile };
+	struct report of_event = *report;
 	bool has_probes = false;
 	size_t count = 0;
 
@@ -257,10 +259,12 @@ struct error *summary_print(const struct report *report, struct output *output)
 		sampled[event] &= hottest_shows_event(report, event);
 		count += sampled[event];
 	}
-	for (uint32_t event = 0; event < profile->events.count && count; event++)
-		if (sampled[event])
-			TRY(print_event(report, event, rows_an_event(report->options, count),
-					output));
+	for (uint32_t event = 0; event < profile->events.count && count; event++) {
+		if (!sampled[event])
+			continue;
+		TRY(event_split_take(&split, event, &of_event.profile));
+		TRY(print_event(&of_event, event, rows_an_event(report->options, count), output));
+	}
 	if (has_probes)
 		output_string(output, "`perfline calls` shows what the probes of --calls saw.\n");
 	if (count || !has_probes)

@@ -69,12 +69,17 @@ static struct error *write_event(const struct report *report, uint32_t event, st
 
 struct error *summary_to_json(const struct report *report, struct output *output)
 {
+	CLEANUP(event_split_deinit) struct event_split split = { report->profile };
+	struct report of_event = *report;
 	struct json json = { output };
 
 	report_json_begin(report, &json);
-	for (uint32_t event = 0; event < report->profile->events.count; event++)
-		if (hottest_shows_event(report, event))
-			TRY(write_event(report, event, &json));
+	for (uint32_t event = 0; event < report->profile->events.count; event++) {
+		if (!hottest_shows_event(report, event))
+			continue;
+		TRY(event_split_take(&split, event, &of_event.profile));
+		TRY(write_event(&of_event, event, &json));
+	}
 	report_json_end(report, &json);
 	return NULL;
 }

@@ -1,6 +1,7 @@
 /* The forms of a report, and what they share. */
 #pragma once
 
+#include "profile/event_split.h"
 #include "view/report/report.h"
 
 MUST_USE struct error *summary_print(const struct report *report, struct output *output);
@@ -14,8 +15,6 @@ bool report_has_perf_flags(const struct report_options *options);
 /* By task, its last name. The caller frees the array. Without a timeline, it makes none. */
 MUST_USE struct error *report_task_names(const struct report *report, const char ***names);
 
-/* The weight of an event, and its samples, after the filter. */
-struct amount report_event_total(const struct profile *profile, uint32_t event);
 /* What shares are taken of. */
 struct amount report_event_whole(const struct report *report, uint32_t event, struct amount total);
 /* "time on the CPU", "time spent waiting" or "wall time". NULL if the event has no waits. */

@@ -410,3 +410,84 @@ TEST(callers_put_an_object_in_one_pair_of_brackets)
 	assert_contains(text, "fib  [python]\n");
 	assert_contains(text, "main  [app]\n");
 }
+
+static struct profile *one_deep_stack(int depth)
+{
+	struct profile *profile = named_stacks_create();
+	CLEANUP(output_deinit) struct output stack = OUTPUT_TO_MEMORY;
+
+	for (int level = 1; level <= depth; level++)
+		output_printf(&stack, "%sf%d", level > 1 ? " " : "", level);
+	named_stacks_add(profile, "app", output_text(&stack), 1);
+	return profile;
+}
+
+static size_t occurrences(const char *text, const char *words)
+{
+	size_t count = 0;
+
+	for (; (text = strstr(text, words)); text++)
+		count++;
+	return count;
+}
+
+TEST(graphs_of_children_end_where_perfs_do_and_say_so)
+{
+	AUTO(profile) struct profile *profile = one_deep_stack(130);
+	struct report_options options = rows_alone("sym", "graph,0.5,caller", REPORT_YES);
+	AUTO_FREE char *cut = report_of(profile, &options);
+
+	/* f1 to f3 have more than 127 frames from them on, and f130 draws its own stack whole. */
+	assert_int_equal(occurrences(cut, "[deeper frames: see --max-stack]\n"), 4);
+	assert_contains(cut, " f127\n               [deeper frames");
+	assert_contains(cut, "100.00%     0.00%  [.] f1\n");
+	options.max_stack = 1000;
+	AUTO_FREE char *whole = report_of(profile, &options);
+
+	assert_int_equal(occurrences(whole, "[deeper"), 0);
+	options = rows_alone("sym", "graph,0.5,caller", REPORT_NO);
+	AUTO_FREE char *own = report_of(profile, &options);
+
+	assert_contains(own, " f129\n               f130\n");
+}
+
+/* Each has two functions of its own, whose shares differ from event to event, under a common one.
+ */
+static void add_numbered_event(struct profile *profile, int number)
+{
+	char text[64];
+
+	snprintf(text, sizeof(text), "event%d", number);
+	struct profile_label label = label_of_new_event(profile, text, UNIT_COUNT);
+
+	label.comm = number % 2 ? "odd" : "even";
+	snprintf(text, sizeof(text), "main light%d", number);
+	named_stacks_add_labelled(profile, label, text, (uint64_t)number);
+	snprintf(text, sizeof(text), "main heavy%d", number);
+	named_stacks_add_labelled(profile, label, text, 100 - (uint64_t)number);
+}
+
+TEST(each_of_many_events_has_its_own_rows)
+{
+	AUTO(profile) struct profile *profile = named_stacks_create();
+	struct report_options options = rows_alone("comm,sym", "none", REPORT_YES);
+	char rows[256];
+
+	for (int number = 1; number <= 40; number++)
+		add_numbered_event(profile, number);
+	AUTO_FREE char *table = report_of(profile, &options);
+	AUTO_FREE char *summary = report_of(profile, &REPORT_DEFAULTS);
+
+	assert_int_equal(occurrences(table, "[.] "), 3 * 40);
+	for (int number = 1; number <= 40; number++) {
+		const char *comm = number % 2 ? "odd" : "even";
+
+		snprintf(rows, sizeof(rows), " %d.00%%    %d.00%%  %-7s  [.] heavy%d\n",
+			 100 - number, 100 - number, comm, number);
+		assert_contains(table, rows);
+		snprintf(rows, sizeof(rows),
+			 " %2d.00%%   %2d.00%%  %-7s  app            [.] light%d\n", number, number,
+			 comm, number);
+		assert_contains(summary, rows);
+	}
+}

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "profile/event_split.h"
 #include "view/export/firefox/firefox.h"
 
 /* An imported profile has no ids of images and tasks, so there the names tell them apart. */
@@ -263,6 +264,19 @@ static struct error *write_track(struct threads *threads, const struct track *tr
 	return NULL;
 }
 
+static struct error *choose_weights(struct threads *threads)
+{
+	CLEANUP(event_split_deinit) struct event_split split = { threads->profile };
+	struct export_job of_event = *threads->job;
+
+	for (uint32_t event = 0; event < threads->profile->events.count; event++) {
+		TRY(event_split_take(&split, event, &of_event.profile));
+		TRY_ALLOC(vector_push(&threads->weighs_periods,
+				      export_weighs_periods(&of_event, event)));
+	}
+	return NULL;
+}
+
 struct error *firefox_write_threads(const struct export_job *job, struct json *json,
 				    const uint32_t *row_stacks)
 {
@@ -280,8 +294,7 @@ struct error *firefox_write_threads(const struct export_job *job, struct json *j
 		TRY_ALLOC(notices_add(
 			job->notices, "Record with timestamps for a true timeline.",
 			"the recording has no times, so its samples are spaced evenly"));
-	for (uint32_t event = 0; event < job->profile->events.count; event++)
-		TRY_ALLOC(vector_push(&threads.weighs_periods, export_weighs_periods(job, event)));
+	TRY(choose_weights(&threads));
 	TRY(sort_into_tracks(&threads));
 	if (firefox_has_stalls(job))
 		TRY(wait_list_init(&threads.waits, job->analysis, &(struct wait_options){ 0 }));
