@@ -62,26 +62,51 @@ def against_samply(perfline: Path, folder: Path) -> None:
         print_row(title, cost, theirs, f"{theirs.seconds / cost.seconds:.1f}")
 
 
-def against_the_floor(perfline: Path, folder: Path) -> None:
-    data, floor = recordings.maze(folder, 50), folder / "floor"
-    source = Path(__file__).with_name("floor.c")
+def floor_of(folder: Path, mode: str, data: Path) -> float:
+    floor, source = folder / "floor", Path(__file__).with_name("floor.c")
     subprocess.run(["gcc", "-O2", "-pthread", source, "-o", floor], check=True)
+    runs = [subprocess.check_output([floor, mode, data]).split()[0] for _ in range(5)]
+    return sorted(map(float, runs))[2]
+
+
+def against_the_floor(perfline: Path, folder: Path) -> None:
+    data = recordings.maze(folder, 50)
     print_heading("1 million samples", "perfline", "Floor", "Times the floor")
     for title, arguments, mode in (("Flat", FLAT, "touch"), ("Inclusive", INCLUSIVE, "hash")):
-        runs = [subprocess.check_output([floor, mode, data]).split()[0] for _ in range(5)]
-        least = sorted(map(float, runs))[2]
+        least = floor_of(folder, mode, data)
         (ours,) = in_turns([[perfline, *arguments.split(), "-i", data]], folder)
         print_row(title, f"{ours.seconds:.3g} s", f"{least:.3g} s", f"{ours.seconds / least:.1f}")
+
+
+def own_recording(perfline: Path, folder: Path) -> None:
+    plain = recordings.own_maze(perfline, folder, 50)
+    packed = recordings.own_maze(perfline, folder, 50, "-z")
+    floor = floor_of(folder, "touch", plain)
+    print_heading(
+        "Our own million samples, flat", "Whole", "Times the floor", "One second", "Share"
+    )
+    for title, data in (("Plain", plain), ("Compressed", packed)):
+        whole: Command = [perfline, *FLAT.split(), "-i", data]
+        span: Command = [*whole, "--since", "+10s", "--until", "+11s"]
+        all_of_it, second = (cost.seconds for cost in in_turns([whole, span], folder, rounds=15))
+        times, share = f"{all_of_it / floor:.1f}", f"{second / all_of_it:.2f}"
+        print_row(title, f"{all_of_it:.3g} s", times, f"{second:.3g} s", share)
+    (start,) = in_turns([[perfline, "version"]], folder, rounds=15)
+    print(f"\nThe floor is {floor:.3g} s. `perfline version` takes {start.seconds:.3g} s.")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("perfline", type=Path)
     parser.add_argument("folder", type=Path, help="where the recordings are made and kept")
+    parser.add_argument(
+        "word", nargs="?", default="", help="only one table: perf, samply, floor, own"
+    )
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True, exist_ok=True)
-    for table in (against_perf, against_samply, against_the_floor):
-        table(arguments.perfline.resolve(), arguments.folder.resolve())
+    for table in (against_perf, against_samply, against_the_floor, own_recording):
+        if arguments.word in table.__name__:
+            table(arguments.perfline.resolve(), arguments.folder.resolve())
 
 
 if __name__ == "__main__":

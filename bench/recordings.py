@@ -1,4 +1,4 @@
-"""Makes the benchmarks' workloads, and records them with perf. Each is made once in a folder."""
+"""Makes the benchmarks' workloads, and records them. Each is made once in a folder."""
 
 import os
 import random
@@ -66,24 +66,35 @@ def maze_source() -> str:
     return MAZE_FRAME % "\n".join(rooms)
 
 
-def record(folder: Path, name: str, *arguments: str) -> Path:
+def record(folder: Path, name: str, *arguments: str, tool: str | Path = "perf") -> Path:
     path = folder / f"{name}.data"
     if not path.exists():
         print(f"recording {path.name}", file=sys.stderr)
-        command = ["perf", "record", "-q", "-e", "cpu-clock", "-o", "partial", *arguments]
+        command = [tool, "record", "-q", "-e", "cpu-clock", "-o", "partial", *arguments]
         environment = {"PATH": os.environ["PATH"], "HOME": str(folder)}
         subprocess.run(command, cwd=folder, env=environment, check=True, timeout=900)
         (folder / "partial").rename(path)
     return path
 
 
-def maze(folder: Path, seconds: int) -> Path:
-    """20,000 samples for each second, with frame-pointer stacks of up to 35 frames."""
+def build_maze(folder: Path) -> None:
     if not (folder / "maze").exists():
         (folder / "maze.c").write_text(maze_source())
         flags = ["-O1", "-g", "-fno-omit-frame-pointer", "-pthread"]
         subprocess.run(["gcc", *flags, "maze.c", "-o", "maze"], cwd=folder, check=True)
+
+
+def maze(folder: Path, seconds: int) -> Path:
+    """20,000 samples for each second, with frame-pointer stacks of up to 35 frames."""
+    build_maze(folder)
     return record(folder, f"maze-{seconds}", "-F", "20000", "-g", "--", "./maze", str(seconds))
+
+
+def own_maze(perfline: Path, folder: Path, seconds: int, *flags: str) -> Path:
+    """The same, as perfline records it."""
+    build_maze(folder)
+    words = ("-F", "20000", "--call-graph", "fp", *flags, "--", "./maze", str(seconds))
+    return record(folder, f"own-maze-{seconds}{''.join(flags)}", *words, tool=perfline)
 
 
 def compilers(folder: Path) -> Path:
