@@ -126,16 +126,14 @@ struct error *input_finish(const struct analysis *analysis)
 struct error *input_open(struct input *input, const struct input_settings *settings,
 			 const struct aggregate_options *options)
 {
-	struct analysis_options opening = input_options(settings);
-
-	*input = (struct input){ 0 };
-	return load_input(&opening, options, &input->analysis, &input->profile);
+	*input = (struct input){ .opening = input_options(settings) };
+	return load_input(&input->opening, options, &input->analysis, &input->profile);
 }
 
 struct error *input_aggregate(struct input *input, const struct aggregate_options *options)
 {
 	if (input->analysis) {
-		TRY(analysis_profile(input->analysis, options, &input->profile));
+		TRY(load_recorded(&input->opening, options, &input->analysis, &input->profile));
 		console_notices(&input->analysis->notices);
 	}
 	console_notices(&input->profile->notices);

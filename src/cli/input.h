@@ -46,6 +46,7 @@ MUST_USE struct error *input_finish(const struct analysis *analysis);
 struct input {
 	struct analysis *analysis;
 	struct profile *profile;
+	struct analysis_options opening;
 };
 
 /* Shows the notices too. Needs input_deinit() after a failure too. */

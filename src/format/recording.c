@@ -1,9 +1,12 @@
 #include "format/recording.h"
 
 #include <errno.h>
+#include <inttypes.h>
 
+#include "base/checksum.h"
 #include "base/file.h"
 #include "base/workers.h"
+#include "format/index/apply.h"
 #include "format/logical_events.h"
 #include "format/pieces/folder.h"
 #include "format/pieces/listing.h"
@@ -27,9 +30,12 @@ static struct error *read_records(struct opening *opening)
 	struct segment scratch;
 
 	if (recording->schema.events.count && !opening->swap &&
-	    !schema_needs_normalising(&recording->schema))
+	    !schema_needs_normalising(&recording->schema)) {
+		if (opening->options->uses_index)
+			TRY(index_apply(opening));
 		vector_for_each(segment, &opening->segments)
 			TRY(scan_segment(opening, segment, packed ? SCAN_PACKED : SCAN_PLAIN));
+	}
 	TRY(spool_segments(opening, &scratch));
 	if (!recording->schema.events.count)
 		return error_with_remedy(
@@ -132,7 +138,28 @@ void recording_destroy(struct recording *recording)
 	free(recording);
 }
 
-static struct error *read_packed(const struct extent *extent, struct chunk_buffer *buffer)
+struct error *chunk_buffer_reserve(struct chunk_buffer *buffer, size_t size)
+{
+	size_t capacity = ALIGN_UP(size, CHUNK_SIZE / 4);
+
+	if (buffer->capacity >= size)
+		return NULL;
+	free(buffer->bytes);
+	buffer->bytes = malloc(capacity);
+	buffer->capacity = buffer->bytes ? capacity : 0;
+	TRY_ALLOC(buffer->bytes);
+	return NULL;
+}
+
+static struct error *read_stored(const struct extent *extent, uint8_t *bytes, bool *is_sound)
+{
+	TRY(read_known_bytes(extent->fd, bytes, extent->size, extent->offset));
+	*is_sound = !extent->is_from_index || checksum_of(bytes, extent->size) == extent->checksum;
+	return NULL;
+}
+
+static struct error *read_packed(const struct extent *extent, struct chunk_buffer *buffer,
+				 bool *is_sound)
 {
 	if (!buffer->scratch)
 		TRY_ALLOC(buffer->scratch = calloc(1, sizeof(*buffer->scratch)));
@@ -142,24 +169,40 @@ static struct error *read_packed(const struct extent *extent, struct chunk_buffe
 
 	if (!scratch->decompressor)
 		TRY_ALLOC(scratch->decompressor = ZSTD_createDCtx());
-	TRY(read_known_bytes(extent->fd, scratch->packed, extent->size, extent->offset));
+	TRY(read_stored(extent, scratch->packed, is_sound));
 	unpack(scratch->decompressor, &unpacking);
-	return unpacking.produced == extent->unpacked_size ? NULL : changed_while_read();
-}
-
-static struct error *read_extent(const struct recording_source *source, const struct extent *extent,
-				 struct chunk_buffer *buffer)
-{
-	TRY(extent->unpacked_size
-		    ? read_packed(extent, buffer)
-		    : read_known_bytes(extent->fd, buffer->bytes, extent->size, extent->offset));
-	vector_for_each(mark, &source->marks)
-		if (mark->fd == extent->fd)
-			return input_mark_check(mark);
+	*is_sound &= unpacking.produced == extent->unpacked_size;
 	return NULL;
 }
 
-static struct error *open_and_read(const struct recording_source *source, struct extent extent,
+struct error *extent_read(const struct extent *extent, struct chunk_buffer *buffer, bool *is_sound)
+{
+	TRY(chunk_buffer_reserve(buffer, extent_plain_size(extent)));
+	return extent->unpacked_size ? read_packed(extent, buffer, is_sound)
+				     : read_stored(extent, buffer->bytes, is_sound);
+}
+
+static struct error *read_and_check(struct recording_source *source, const struct extent *extent,
+				    struct chunk_buffer *buffer)
+{
+	bool is_sound;
+
+	TRY(extent_read(extent, buffer, &is_sound));
+	vector_for_each(mark, &source->marks)
+		if (mark->fd == extent->fd)
+			TRY(input_mark_check(mark));
+	if (is_sound)
+		return NULL;
+	if (!extent->is_from_index)
+		return changed_while_read();
+	source->index_is_stale = true;
+	return error_with_remedy(
+		error_new(ERROR_FORMAT, "its records from offset %" PRIu64 " on are not as written",
+			  extent->offset),
+		"`perfline repair` writes a copy of what is left.");
+}
+
+static struct error *open_and_read(struct recording_source *source, struct extent extent,
 				   struct chunk_buffer *buffer)
 {
 	AUTO_CLOSE int reopened =
@@ -169,23 +212,20 @@ static struct error *open_and_read(const struct recording_source *source, struct
 		return error_with_remedy(
 			error_from_errno(errno, "cannot open its piece %s", extent.rebasing->name),
 			"If its recorder has deleted that, read again, from a later --since.");
-	return read_extent(source, &extent, buffer);
+	return read_and_check(source, &extent, buffer);
+}
+
+bool recording_index_is_stale(const struct recording *recording)
+{
+	return recording->source->index_is_stale;
 }
 
 struct error *recording_read_chunk(const struct recording *recording, size_t index,
 				   struct chunk_buffer *buffer, struct record_walk *walk)
 {
 	const struct extent *extent = &recording->source->extents.items[index];
-	size_t size = extent->unpacked_size ? extent->unpacked_size : extent->size;
+	size_t size = extent_plain_size(extent);
 
-	if (buffer->capacity < size) {
-		size_t capacity = ALIGN_UP(size, CHUNK_SIZE / 4);
-
-		free(buffer->bytes);
-		buffer->bytes = malloc(capacity);
-		buffer->capacity = buffer->bytes ? capacity : 0;
-		TRY_ALLOC(buffer->bytes);
-	}
 	TRY(with_name(recording, open_and_read(recording->source, *extent, buffer)));
 	if (extent->is_rebased)
 		size = rebase_records(extent->rebasing, &recording->schema, buffer->bytes, size);
@@ -210,13 +250,24 @@ struct chunk_pass {
 	struct chunk_buffer buffers[WORKERS_MAX];
 };
 
+static bool loop_visits(const struct chunk_loop *loop, const struct chunk *chunk)
+{
+	if (!loop->without_samples && !chunk->sample_count)
+		return false;
+	for (size_t i = 0; i < loop->span_count; i++)
+		if (loop->spans[i].first <= chunk->last_time &&
+		    chunk->first_time <= loop->spans[i].last)
+			return true;
+	return !loop->span_count;
+}
+
 static struct error *visit_chunk(void *context, size_t chunk, unsigned worker)
 {
 	struct chunk_pass *pass = context;
 	const struct recording *recording = pass->recording;
 	struct record_walk walk;
 
-	if (!pass->loop.without_samples && !recording->chunks.items[chunk].sample_count)
+	if (!loop_visits(&pass->loop, &recording->chunks.items[chunk]))
 		return NULL;
 	TRY(progress_report(&pass->loop.progress, pass->loop.stage, chunk,
 			    recording->chunks.count));

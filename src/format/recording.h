@@ -31,6 +31,9 @@ struct recording_options {
 	/* For a folder's own reading of its pieces. */
 	bool is_piece; /* only a regular file will do */
 	bool head_only; /* no record is read */
+	/* Leave the samples unread, if the file has an index. Damage among them then comes to light
+	 * only when their chunk is read: see recording_index_is_stale(). */
+	bool uses_index;
 };
 
 /* Both ends are inside. */
@@ -71,6 +74,7 @@ enum part_kind {
 	PART_WAKEUPS = 8, /* who ended each wait */
 	PART_LOCKS = 9, /* who held the mutexes that threads waited for */
 	PART_NAME_GAPS = 11, /* why the stored names may lack something */
+	PART_INDEX = 12, /* of the chunks. It holds for one file only, so no header lists it. */
 };
 
 struct part {
@@ -216,11 +220,18 @@ MUST_USE struct error *recording_read_chunk(const struct recording *recording, s
 					    struct chunk_buffer *buffer, struct record_walk *walk);
 void chunk_buffer_deinit(struct chunk_buffer *buffer);
 
+/* Whether the reading of a chunk has failed because the index does not fit it. Opened again without
+ * its index, the recording gives all that is left of it. */
+bool recording_index_is_stale(const struct recording *recording);
+
 struct chunk_loop {
 	unsigned threads; /* with one, the chunks come in order */
 	bool without_samples; /* also visit the chunks that have none */
 	struct progress progress;
 	const char *stage;
+	/* If there are any, only the chunks whose times reach into one of them are visited. */
+	const struct time_span *spans;
+	size_t span_count;
 };
 
 /* `worker` is below the loop's `threads`, and is given its chunks in rising order. */

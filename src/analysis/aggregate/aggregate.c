@@ -136,7 +136,9 @@ static struct error *read_chunk(void *context, struct sample_chunk chunk)
 	struct aggregation *reading = context;
 	uint64_t order = (uint64_t)chunk.index << 32;
 
-	if (tally_takes_heads(reading->plan.options) && !reading->selection.spans.count &&
+	if (tally_takes_heads(reading->plan.options) &&
+	    selection_has_chunk(&reading->selection,
+				&reading->analysis->recording->chunks.items[chunk.index]) &&
 	    !reading->analysis->missed.gaps.count &&
 	    !symbols_have_runtimes(reading->analysis->model.symbols))
 		return read_heads(reading, chunk, order);
@@ -373,7 +375,9 @@ static struct error *read_profile(struct aggregation *reading, struct profile **
 	if (reading->selection.by_spans)
 		TRY(waiting_for_each(analysis, &reading->selection.waiting, read_span, reading));
 	else
-		TRY(analysis_for_each_chunk(analysis, threads, read_chunk, reading));
+		TRY(analysis_for_each_chunk_in(analysis, threads, reading->selection.spans.items,
+					       reading->selection.spans.count, read_chunk,
+					       reading));
 	TRY(add_unsampled(reading));
 	TRY(start_profile(&reading->plan, profile));
 	TRY(tallies_join(reading->tallies, threads, analysis->threads, &analysis->progress,

@@ -158,7 +158,8 @@ static struct error *build_timeline(struct analysis *analysis)
 			       timeline, &analysis->notices);
 }
 
-struct error *analysis_open(const struct analysis_options *options, struct analysis **analysis)
+static struct error *open_once(const struct analysis_options *options, struct analysis **analysis,
+			       bool *index_is_stale)
 {
 	AUTO(analysis) struct analysis *opened = calloc(1, sizeof(*opened));
 
@@ -168,10 +169,26 @@ struct error *analysis_open(const struct analysis_options *options, struct analy
 	TRY(recording_open(&options->recording, &opened->recording));
 	TRY_ALLOC(notices_add_all(&opened->notices, &opened->recording->notices));
 	TRY(init_model(opened, options->symbols));
-	TRY(build_timeline(opened));
+	struct error *error = build_timeline(opened);
+
+	*index_is_stale = recording_index_is_stale(opened->recording);
+	TRY(error);
 	TRY(missed_load(&opened->missed, opened->recording, &opened->notices));
 	*analysis = TAKE(opened);
 	return NULL;
+}
+
+struct error *analysis_open(const struct analysis_options *options, struct analysis **analysis)
+{
+	struct analysis_options without_index = *options;
+	bool index_is_stale = false;
+	struct error *error = open_once(options, analysis, &index_is_stale);
+
+	if (!error || !index_is_stale)
+		return error;
+	error_destroy(error);
+	without_index.recording.uses_index = false;
+	return open_once(&without_index, analysis, &index_is_stale);
 }
 
 void analysis_destroy(struct analysis *analysis)
@@ -208,8 +225,16 @@ static struct error *visit_samples(void *context, size_t chunk, unsigned worker,
 struct error *analysis_for_each_chunk(const struct analysis *analysis, unsigned threads,
 				      sample_chunk_visitor *visit, void *context)
 {
+	return analysis_for_each_chunk_in(analysis, threads, NULL, 0, visit, context);
+}
+
+struct error *analysis_for_each_chunk_in(const struct analysis *analysis, unsigned threads,
+					 const struct time_span *spans, size_t span_count,
+					 sample_chunk_visitor *visit, void *context)
+{
 	struct sample_pass pass = { analysis, visit, context };
-	struct chunk_loop loop = { threads, false, analysis->progress, "reading samples" };
+	struct chunk_loop loop = { threads,	      false, analysis->progress,
+				   "reading samples", spans, span_count };
 	struct error *error =
 		recording_for_each_chunk(analysis->recording, loop, visit_samples, &pass);
 

@@ -92,6 +92,14 @@ static int open_for_head(const char *path)
 	return file_open_regular(AT_FDCWD, path);
 }
 
+static bool is_regular_or_folder(const char *path)
+{
+	struct stat status;
+
+	return !(strcmp(path, "-") ? stat(path, &status) : fstat(STDIN_FILENO, &status)) &&
+	       (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
+}
+
 struct error *load_input(const struct analysis_options *options,
 			 const struct aggregate_options *wanted, struct analysis **analysis,
 			 struct profile **imported)
@@ -111,6 +119,8 @@ struct error *load_input(const struct analysis_options *options,
 		struct analysis_options passed = *options;
 
 		passed.recording.opened = head.consumed ? &opened : NULL;
+		/* A pipe cannot be opened again. */
+		passed.recording.uses_index = is_regular_or_folder(path);
 		return analysis_open(&passed, analysis);
 	}
 
@@ -130,6 +140,20 @@ struct error *load_input(const struct analysis_options *options,
 	return import_profile(&input, &import, imported);
 }
 
+struct error *load_recorded(const struct analysis_options *options,
+			    const struct aggregate_options *wanted, struct analysis **analysis,
+			    struct profile **profile)
+{
+	struct error *error = analysis_profile(*analysis, wanted, profile);
+
+	if (!error || !recording_index_is_stale((*analysis)->recording))
+		return error;
+	error_destroy(error);
+	analysis_destroy(TAKE(*analysis));
+	TRY(analysis_open(options, analysis));
+	return analysis_profile(*analysis, wanted, profile);
+}
+
 struct error *load_profile(const struct analysis_options *options,
 			   const struct aggregate_options *wanted, struct analysis **analysis,
 			   struct profile **profile)
@@ -139,7 +163,7 @@ struct error *load_profile(const struct analysis_options *options,
 	*analysis = NULL;
 	TRY(load_input(options, wanted, &opened, profile));
 	if (opened)
-		TRY(analysis_profile(opened, wanted, profile));
+		TRY(load_recorded(options, wanted, &opened, profile));
 	*analysis = TAKE(opened);
 	return NULL;
 }

@@ -14,6 +14,11 @@ MUST_USE struct error *load_profile(const struct analysis_options *options,
 MUST_USE struct error *load_input(const struct analysis_options *options,
 				  const struct aggregate_options *wanted,
 				  struct analysis **analysis, struct profile **imported);
+/* The second half, with the same `options`. It replaces `*analysis` if the recording's index turns
+ * out not to fit. The caller destroys that, which after an error may be NULL. */
+MUST_USE struct error *load_recorded(const struct analysis_options *options,
+				     const struct aggregate_options *wanted,
+				     struct analysis **analysis, struct profile **profile);
 
 /* Whether these bytes, or the regular file at `path`, start as a perf.data does. */
 bool load_has_magic(const void *bytes, size_t size);

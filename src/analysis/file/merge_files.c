@@ -146,7 +146,9 @@ static struct error *load_file(const struct merge_job *job, const char *path,
 	if (!analysis)
 		return NULL;
 	TRY(refuse_damage(analysis->recording));
-	TRY(analysis_profile(analysis, &wanted, profile));
+	TRY(load_recorded(&options, &wanted, &analysis, profile));
+	/* With an index, damage among the samples has shown only now. */
+	TRY(refuse_damage(analysis->recording));
 	TRY_ALLOC(!symbols_ran_short(analysis->model.symbols));
 	return NULL;
 }

@@ -169,6 +169,14 @@ bool selection_has_time(const struct selection *selection, uint64_t time)
 	return !selection->spans.count;
 }
 
+bool selection_has_chunk(const struct selection *selection, const struct chunk *chunk)
+{
+	vector_for_each(span, &selection->spans)
+		if (span->first <= chunk->first_time && chunk->last_time <= span->last)
+			return true;
+	return !selection->spans.count;
+}
+
 uint64_t selection_next_edge(const struct selection *selection, uint64_t time)
 {
 	uint64_t edge = TIME_NEVER;

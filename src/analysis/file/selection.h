@@ -21,6 +21,8 @@ MUST_USE struct error *selection_init(struct selection *selection, const struct 
 void selection_deinit(struct selection *selection);
 
 bool selection_has_time(const struct selection *selection, uint64_t time);
+/* Whether it has all of the chunk's time. */
+bool selection_has_chunk(const struct selection *selection, const struct chunk *chunk);
 /* The first time after `time` at which that answer may change, or TIME_NEVER. */
 uint64_t selection_next_edge(const struct selection *selection, uint64_t time);
 /* Tries all of the filter. A sample of a context switch counts as waiting time. `resolved` has no

@@ -29,6 +29,16 @@ void part_encode_as_records(const struct part *part, bool is_provisional, struct
 	}
 }
 
+bool part_record_is_provisional(const void *body, size_t size)
+{
+	struct cursor cursor = cursor_over(body, size, HOST_IS_BIG_ENDIAN);
+	const void *magic = cursor_bytes(&cursor, MAGIC_SIZE);
+
+	cursor_u64(&cursor); /* the kind and the version */
+	return cursor_u64(&cursor) & PART_IS_PROVISIONAL && magic &&
+	       !memcmp(magic, PART_RECORD_MAGIC, MAGIC_SIZE);
+}
+
 bool part_records_add(struct part_records *records, const void *body, size_t size)
 {
 	if (size < MAGIC_SIZE || memcmp(body, PART_RECORD_MAGIC, MAGIC_SIZE) != 0)

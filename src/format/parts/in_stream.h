@@ -9,6 +9,9 @@
 /* Appends raw records. A provisional part says nothing that the end of the file will not. */
 void part_encode_as_records(const struct part *part, bool is_provisional, struct output *output);
 
+/* Whether that is the body of an EVENT_TYPE record with a provisional part. */
+bool part_record_is_provisional(const void *body, size_t size);
+
 struct part_records {
 	VECTOR(uint8_t) bodies; /* each after its size, as a uint32_t */
 };

@@ -53,10 +53,11 @@ static struct error *open_piece(const struct folder_reading *reading, size_t ind
 		return error_no_memory();
 	}
 	AUTO(recording) struct recording *opened = NULL;
+	struct recording_options options = { path, reading->threads_each, .head_only = head_only,
+					     .is_piece = true,
+					     .uses_index = reading->opening->options->uses_index };
 
-	TRY(recording_open(&(struct recording_options){ path, reading->threads_each,
-							.head_only = head_only, .is_piece = true },
-			   &opened));
+	TRY(recording_open(&options, &opened));
 	if (!opened->pieces.count)
 		return error_new(ERROR_FORMAT, "%s: it is no piece of a recording", path);
 	*piece = TAKE(opened);

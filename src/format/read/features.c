@@ -172,36 +172,55 @@ static struct error *read_clock(struct opening *opening, struct cursor *section)
 	return NULL;
 }
 
-static struct error *read_parts(struct opening *opening, struct cursor *section)
+/* Gives the number of parts, which is 0 in a section of a newer version. */
+static uint32_t take_parts_head(struct cursor *section, uint32_t *version)
 {
 	const char *magic = cursor_bytes(section, MAGIC_SIZE);
 
 	/* Another tool may have picked the same bit. */
-	if (!magic || memcmp(magic, PARTS_MAGIC, MAGIC_SIZE) != 0) {
+	if (!magic || memcmp(magic, PARTS_MAGIC, MAGIC_SIZE) != 0)
 		cursor_fail(section);
-		return NULL;
-	}
 	section->swap = HOST_IS_BIG_ENDIAN;
-	uint32_t version = cursor_u32(section);
+	*version = cursor_u32(section);
+	return *version > PARTS_VERSION ? 0 : cursor_u32(section);
+}
 
-	if (version > PARTS_VERSION) {
+static bool take_part(struct cursor *section, struct part *part)
+{
+	*part = (struct part){ .kind = cursor_u32(section) };
+	part->version = cursor_u32(section);
+	uint64_t size = cursor_u64(section);
+
+	part->bytes = cursor_bytes(section, size);
+	part->size = (size_t)size;
+	if (section->failed)
+		return false;
+	cursor_bytes(section, -size % 8);
+	return true;
+}
+
+static struct error *read_parts(struct opening *opening, struct cursor *section)
+{
+	uint32_t version, count = take_parts_head(section, &version);
+
+	if (version > PARTS_VERSION)
 		opening->unknown_parts_version = version;
-		return NULL;
-	}
-	for (uint32_t count = cursor_u32(section); count; count--) {
-		struct part part = { .kind = cursor_u32(section) };
-
-		part.version = cursor_u32(section);
-		uint64_t size = cursor_u64(section);
-
-		part.bytes = cursor_bytes(section, size);
-		part.size = (size_t)size;
-		if (section->failed)
-			break;
-		TRY_ALLOC(vector_push(&opening->recording->header.parts, part));
-		cursor_bytes(section, -size % 8);
-	}
+	for (struct part part; count && take_part(section, &part); count--)
+		if (part.kind != PART_INDEX)
+			TRY_ALLOC(vector_push(&opening->recording->header.parts, part));
 	return NULL;
+}
+
+bool features_find_part(const struct opening *opening, enum part_kind kind, struct part *part)
+{
+	const struct stored_section *stored = &opening->sections[FEATURE_PARTS];
+	struct cursor section = cursor_over(stored->bytes, stored->size, false);
+	uint32_t version, count = take_parts_head(&section, &version);
+
+	for (; count && take_part(&section, part); count--)
+		if (part->kind == kind)
+			return true;
+	return false;
 }
 
 #define TEXT(field) NULL, offsetof(struct recording_header, field)

@@ -5,6 +5,8 @@
  * the first that is not, the spool makes regular ones in a scratch file, which is scanned last. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "base/cursor.h"
 #include "format/container.h"
 #include "format/parts/in_stream.h"
@@ -23,7 +25,20 @@ struct extent {
 	uint64_t position;
 	const struct rebasing *rebasing; /* of its piece, in a folder. `fd` may be -1 then. */
 	bool is_rebased;
+	bool is_from_index;
+	uint64_t checksum; /* that the index has for it */
 };
+
+static inline size_t extent_plain_size(const struct extent *extent)
+{
+	return extent->unpacked_size ?: extent->size;
+}
+
+/* Its bytes are lost if it must grow. */
+MUST_USE struct error *chunk_buffer_reserve(struct chunk_buffer *buffer, size_t size);
+/* `is_sound` says whether the bytes are those that the extent was made for, as far as it tells. */
+MUST_USE struct error *extent_read(const struct extent *extent, struct chunk_buffer *buffer,
+				   bool *is_sound);
 
 struct recording_source {
 	const char *name; /* for messages */
@@ -32,6 +47,7 @@ struct recording_source {
 	VECTOR(struct extent) extents; /* one for each chunk */
 	int directory; /* of pieces; among the descriptors */
 	VECTOR(struct rebasing *) rebasings;
+	atomic_bool index_is_stale;
 	struct arena arena; /* all that the recording points at */
 };
 
@@ -93,6 +109,9 @@ MUST_USE struct error *opening_find_segments(struct opening *opening);
 MUST_USE struct error *head_read(struct opening *opening, const struct segment *file);
 /* Turns the stored sections into the header, and into the names and groups of the events. */
 MUST_USE struct error *features_apply(struct opening *opening);
+/* The first part of that kind in the stored section, before that is applied. */
+MUST_USE bool features_find_part(const struct opening *opening, enum part_kind kind,
+				 struct part *part);
 /* Adds to the header a run of BUILD_ID records, as in a pipe or in their section. */
 MUST_USE struct error *features_add_build_ids(struct opening *opening, struct cursor *records);
 /* Words the notices for all that the form and the totals hold. */

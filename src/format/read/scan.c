@@ -53,10 +53,14 @@ static struct error *prepare(const struct scan *scan, struct scanner *scanner)
 	return NULL;
 }
 
+uint64_t scan_positions(uint64_t size, bool packed)
+{
+	return size << (packed ? PACKED_POSITION_SHIFT : 0);
+}
+
 static uint64_t position_of(const struct scan *scan, uint64_t offset)
 {
-	return scan->first_position +
-	       ((offset - scan->segment.start) << (scan->packed ? PACKED_POSITION_SHIFT : 0));
+	return scan->first_position + scan_positions(offset - scan->segment.start, scan->packed);
 }
 
 /* Sets the size of the extent, which stays 0 if its first record is irregular. */

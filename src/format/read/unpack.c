@@ -1,6 +1,5 @@
 #include "format/read/unpack.h"
 
-#include "format/limits.h"
 #include "format/read/framing.h"
 #include "format/read/opening.h"
 
@@ -23,7 +22,7 @@ static size_t unpack_frame(ZSTD_DCtx *decompressor, const struct raw_record *raw
 	size_t frame_size = raw->size - sizeof(struct wire_record_header);
 	unsigned long long size = ZSTD_getFrameContentSize(frame, frame_size);
 
-	if (size > capacity || size / LIMIT_DECOMPRESSED_RATIO >= raw->size ||
+	if (size > capacity || frame_is_too_dense(raw->size, size) ||
 	    ZSTD_decompressDCtx(decompressor, room, (size_t)size, frame, frame_size) != size)
 		return 0;
 	return all_regular(room, (size_t)size) ? (size_t)size : 0;

@@ -4,7 +4,7 @@
 
 #include <zstd.h>
 
-#include "base/compiler.h"
+#include "format/limits.h"
 
 /* A buffer of this size takes what one call gives. */
 #define UNPACKED_MAX (2 * MIB)
@@ -20,6 +20,12 @@ struct unpacking {
 	size_t produced;
 	size_t frames;
 };
+
+/* Such a compressed record is left to the spool, which holds all of them to a limit. */
+static inline bool frame_is_too_dense(size_t record_size, uint64_t plain_size)
+{
+	return plain_size / LIMIT_DECOMPRESSED_RATIO >= record_size;
+}
 
 /* Takes such records and regular ones until about a chunk is full, or one is neither. */
 void unpack(ZSTD_DCtx *decompressor, struct unpacking *unpacking);

@@ -126,22 +126,42 @@ static void put_clock(struct output *output, const struct wall_clock *clock)
 	put_u64(output, clock->anchors.items[0].time);
 }
 
+/* Our section starts at `start`, and ends the output. */
+static void put_part(struct output *output, size_t start, const struct part *part)
+{
+	size_t count_at = start + MAGIC_SIZE + sizeof(uint32_t);
+
+	if (output->size == start) {
+		output_bytes(output, PARTS_MAGIC, MAGIC_SIZE);
+		put_u32(output, htole32(PARTS_VERSION));
+		put_u32(output, 0);
+	}
+	put_u32(output, htole32(part->kind));
+	put_u32(output, htole32(part->version));
+	put_u64(output, htole64(part->size));
+	output_bytes(output, part->bytes, part->size);
+	put_padding(output, start, 8);
+	if (!output->errno_value)
+		store_u32(output->bytes + count_at,
+			  htole32(le32toh(load_u32(output->bytes + count_at)) + 1));
+}
+
 static void put_parts(struct output *output, const struct recording_header *header)
 {
 	size_t start = output->size;
 
-	if (!header->parts.count)
-		return;
-	output_bytes(output, PARTS_MAGIC, MAGIC_SIZE);
-	put_u32(output, htole32(PARTS_VERSION));
-	put_u32(output, htole32((uint32_t)header->parts.count));
-	vector_for_each(part, &header->parts) {
-		put_u32(output, htole32(part->kind));
-		put_u32(output, htole32(part->version));
-		put_u64(output, htole64(part->size));
-		output_bytes(output, part->bytes, part->size);
-		put_padding(output, start, 8);
-	}
+	vector_for_each(part, &header->parts)
+		put_part(output, start, part);
+}
+
+struct error *sections_add_part(struct sections *sections, const struct part *part)
+{
+	size_t start = sections->by_id[FEATURE_PARTS].start;
+
+	put_part(&sections->bytes, start, part);
+	sections->by_id[FEATURE_PARTS] =
+		(struct section){ true, start, sections->bytes.size - start };
+	return output_flush(&sections->bytes);
 }
 
 static void put_other(struct output *output, const struct recording_header *header, uint32_t id)

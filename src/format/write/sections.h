@@ -23,6 +23,9 @@ struct sections {
 MUST_USE struct error *sections_encode(struct sections *sections, const struct schema *schema,
 				       const struct recording_header *header, int compression);
 
+/* Adds one more part to our section. */
+MUST_USE struct error *sections_add_part(struct sections *sections, const struct part *part);
+
 static inline const char *section_bytes(const struct sections *sections, size_t id)
 {
 	return sections->bytes.bytes + sections->by_id[id].start;

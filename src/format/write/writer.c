@@ -4,6 +4,7 @@
 #include <zstd.h>
 
 #include "base/file.h"
+#include "format/index/indexer.h"
 #include "format/write/appending.h"
 #include "format/write/envelope.h"
 
@@ -16,6 +17,7 @@ struct writer {
 	struct file_extents extents;
 	struct output ready; /* as it will stand in the file */
 	struct output uncompressed;
+	struct indexer *indexer; /* NULL for a pipe */
 	ZSTD_CCtx *compressor;
 	size_t frame_content; /* how much is likely to fit one compressed record */
 	bool round_has_records;
@@ -95,6 +97,8 @@ static void rewrite_header(struct writer *writer, const struct sections *section
 /* The header follows the records at once, so that perf too reads what a killed recorder leaves. */
 static void write_records(struct writer *writer)
 {
+	if (writer->indexer && !writer->compressor)
+		indexer_add_records(writer->indexer, writer->ready.bytes, writer->ready.size);
 	size_t size = write_ready(writer);
 
 	if (size && !writer->options.pipe) {
@@ -131,6 +135,8 @@ static bool put_frame(struct writer *writer, const char *bytes, size_t size)
 	header.size = (uint16_t)(sizeof(header) + packed);
 	memcpy(room, &header, sizeof(header));
 	writer->ready.size += header.size;
+	if (writer->indexer)
+		indexer_add_frame(writer->indexer, room, header.size, bytes, size);
 	if (size > writer->frame_content / 2 && packed < WIRE_RECORD_MAX / 3)
 		writer->frame_content = MIN(2 * writer->frame_content, FRAME_CONTENT_MAX);
 	return true;
@@ -152,6 +158,8 @@ static void compress(struct writer *writer, size_t keep)
 			done += size;
 		} else if (size <= UINT16_MAX) {
 			output_bytes(&writer->ready, bytes, size);
+			if (writer->indexer)
+				indexer_add_records(writer->indexer, bytes, size);
 			done += size;
 		} else if (writer->frame_content > UINT16_MAX) {
 			writer->frame_content /= 2;
@@ -193,10 +201,13 @@ struct error *writer_create(const struct writer_options *options, struct writer 
 	TRY(sections_encode(&writer->sections, options->schema,
 			    options->header ? options->header : &nothing_known,
 			    options->compression));
-	if (options->pipe)
+	if (options->pipe) {
 		TRY(put_pipe_head(&writer->ready, options->schema, &writer->sections));
-	else
+	} else {
 		put_file_head(&writer->ready, options->schema, &writer->sections, &writer->extents);
+		TRY_ALLOC(writer->indexer = indexer_create(options->schema, &writer->ready,
+							   options->compression));
+	}
 	write_ready(writer);
 	TRY(failure(writer));
 	*result = TAKE(writer);
@@ -207,6 +218,7 @@ void writer_destroy(struct writer *writer)
 {
 	if (!writer)
 		return;
+	indexer_destroy(writer->indexer);
 	ZSTD_freeCCtx(writer->compressor);
 	output_deinit(&writer->ready);
 	output_deinit(&writer->uncompressed);
@@ -251,7 +263,10 @@ struct error *writer_flush(struct writer *writer)
 static struct error *finish_file(struct writer *writer)
 {
 	uint64_t data_end = writer->extents.data_offset + writer->extents.data_size;
+	struct part index;
 
+	if (indexer_finish(writer->indexer, &index))
+		TRY(sections_add_part(&writer->sections, &index));
 	put_file_tail(&writer->ready, &writer->sections, &writer->extents);
 	if (write_ready(writer))
 		rewrite_header(writer, &writer->sections);

@@ -1,7 +1,7 @@
 /* Writes a perf.data that stock perf reads. For one thread at a time.
  *
  * A file is readable at every moment: after a kill or a full disk it holds the events, the features
- * given at the start, and every record up to the last flush. */
+ * given at the start, and every record up to the last flush. A finished one has an index. */
 #pragma once
 
 #include "format/recording.h"
