@@ -80,13 +80,15 @@ static void make_file(struct indexed_file *file, int compression)
 	memcpy(file->index, section + 32, file->size);
 }
 
-static void change_index(const struct indexed_file *file, const uint8_t *bits, size_t size)
+/* Each change is a place and its new byte. */
+static void change_index(const struct indexed_file *file, const uint8_t *changes, size_t size)
 {
 	size_t summed = file->size - sizeof(uint64_t);
 	uint8_t index[TAIL_SIZE];
 
-	for (size_t i = 0; i < summed; i++)
-		index[i] = file->index[i] ^ (i < size ? bits[i] : 0);
+	memcpy(index, file->index, summed);
+	for (size_t i = 0; i + 1 < size; i += 2)
+		index[changes[i] % summed] = changes[i + 1];
 	store_u64(index + summed, htole64(checksum_of(index, summed)));
 	require(pwrite(file->fd, index, file->size, (off_t)file->offset) == (ssize_t)file->size);
 }
