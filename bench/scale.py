@@ -210,7 +210,8 @@ def file_of(maker: Callable[[int], Records]) -> Input:
 
 PIPE = Input("pipe", lambda path, scale: write(path, many_samples(scale), as_pipe=True), True)
 FUNCTIONS = Input("functions", lambda path, scale: write_jit(path, scale * 20_000, 256))
-SIZES = Input("sizes", lambda path, scale: write_jit(path, scale * 2000, scale * 2**17))
+LARGE = Input("large", lambda path, scale: write_jit(path, scale * 5000, 2**17))
+SIZES = Input("sizes", lambda path, scale: write_jit(path, 5000, scale * 2**17))
 
 CASES = [
     ("1 million samples, flat report", file_of(many_samples), FLAT),
@@ -225,7 +226,8 @@ CASES = [
     ("5,000 images of one process, summary", file_of(many_images), SUMMARY),
     ("2,000 threads, summary", file_of(many_threads), [*SUMMARY, "--group-by", "thread"]),
     ("20,000 JIT functions, summary", FUNCTIONS, SUMMARY),
-    ("2,000 JIT functions of 128 KiB, summary", SIZES, SUMMARY),
+    ("5,000 large JIT functions, summary", LARGE, SUMMARY),
+    ("JIT functions of 128 KiB, summary", SIZES, SUMMARY),
     ("300 pieces, summary", Input("pieces", write_pieces), SUMMARY),
 ]
 
