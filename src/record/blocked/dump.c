@@ -26,7 +26,7 @@ struct dumper {
 	struct python_targets python;
 	const struct dump_options *options;
 	struct thread_dump *dump;
-	struct recorder_options wishes;
+	struct recorder_options recording;
 	struct scope scope;
 	struct plan plan;
 	struct schema schema;
@@ -36,6 +36,7 @@ struct dumper {
 	struct pid_list awake;
 	struct map stopped; /* tids */
 	size_t unread;
+	bool has_told_of_stop;
 };
 
 /* Each stop has a thread of ours to itself. An execve in the target waits until its tracers have
@@ -149,6 +150,34 @@ static struct error *open_stage(struct dumper *dumper)
 	return live_stage_end_round(dumper->stage);
 }
 
+/* Once, for the first thread that someone else has stopped. */
+static struct error *tell_of_stop(struct dumper *dumper, struct proc_thread thread)
+{
+	enum stop_cause cause = dumper->has_told_of_stop ? STOP_NONE : proc_stop_cause(thread);
+	struct notices *notices = &dumper->dump->notices;
+	char remedy[sizeof("`kill -CONT -2147483648` lets it go on.")];
+	char tracer[sizeof(" (-2147483648)")] = "";
+
+	if (cause == STOP_NONE)
+		return NULL;
+	dumper->has_told_of_stop = true;
+	if (cause == STOP_BY_SIGNAL) {
+		snprintf(remedy, sizeof(remedy), "`kill -CONT %d` lets it go on.", thread.pid);
+		TRY_ALLOC(
+			notices_add(notices, remedy,
+				    "process %d is stopped by a signal, such as SIGSTOP or Ctrl-Z",
+				    thread.pid));
+		return NULL;
+	}
+	pid_t id = proc_tracer(thread);
+
+	if (id)
+		snprintf(tracer, sizeof(tracer), " (%d)", id);
+	TRY_ALLOC(notices_add(notices, "Continue it in that debugger, or detach from it.",
+			      "process %d is stopped by a tracer%s", thread.pid, tracer));
+	return NULL;
+}
+
 static struct error *read_if_asleep(struct dumper *dumper, struct still_reader *reader, pid_t tid)
 {
 	AUTO_VECTOR struct lock_waits locks = { 0 };
@@ -170,6 +199,8 @@ static struct error *read_if_asleep(struct dumper *dumper, struct still_reader *
 		TRY_ALLOC(vector_push(&dumper->awake, tid));
 		return NULL;
 	}
+	if (still->misc & WIRE_MISC_STOPPED)
+		TRY(tell_of_stop(dumper, thread));
 	TRY(live_stage_push_still(dumper->stage, still));
 	TRY(mutex_find_owner(&dumper->finder, thread, &sleep, still->origin.time, &locks));
 	return thread_dump_add_locks(dumper->dump, &locks);
@@ -277,13 +308,10 @@ struct error *dump_threads(const struct dump_options *options, struct thread_dum
 	pthread_mutex_init(&dumper->python.mutex, NULL);
 	dumper->options = options;
 	dumper->dump = dump;
-	dumper->wishes = (struct recorder_options){ .targets.pids = pid };
-	if (sandbox_forbids_ptrace())
-		return error_with_remedy(
-			error_new(ERROR_PERMISSION, "a seccomp filter forbids ptrace"),
-			SANDBOX_PTRACE_REMEDY);
-	TRY(scope_init(&dumper->scope, &dumper->wishes));
-	TRY(plan_init_idle(&dumper->plan, &dumper->wishes, &dumper->scope));
+	dumper->recording = (struct recorder_options){ .targets.pids = pid };
+	TRY(sandbox_check_ptrace());
+	TRY(scope_init(&dumper->scope, &dumper->recording));
+	TRY(plan_init_idle(&dumper->plan, &dumper->recording, &dumper->scope));
 	TRY(check_process(dumper));
 	/* It reads as empty once the address space that the mappings are of has gone. */
 	AUTO_CLOSE int memory = proc_open_memory(&dumper->scope.proc, dump->pid);

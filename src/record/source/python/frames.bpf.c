@@ -15,8 +15,6 @@ enum {
 	SENT_CODES = 65536,
 	/* The verifier follows each turn of a loop, but checks a global function only once. */
 	TURNS = 32,
-	/* On aarch64 the thread pointer lies past the C library's struct pthread. */
-	LARGEST_PTHREAD = 2560,
 };
 
 /* The kernel's types, as far as they are read. libbpf fits the offsets to the running kernel. */
@@ -202,6 +200,7 @@ __noinline int find_process(void)
 			 code) &&
 	    !try_process(walk, (struct python_bpf_key){ 0, BPF_CORE_READ(mm, start_stack) }, 0))
 		return 0;
+	/* On aarch64 the thread pointer lies past the C library's struct pthread. */
 	if (bpf_core_field_exists(task->thread.fsbase))
 		walk->thread = (struct python_thread){ BPF_CORE_READ(task, thread.fsbase) };
 	else
@@ -229,21 +228,21 @@ int python_frames(void *context)
 
 	if (!find_process())
 		return KEEP_SAMPLE;
-	const struct python_bpf_settings *wishes = item_of(&settings, 0);
+	const struct python_bpf_settings *config = item_of(&settings, 0);
 	uint64_t *state =
 		item_of(&known_states, (uint32_t)bpf_get_current_pid_tgid() % KNOWN_STATES);
 	struct python_walk *walk = item_of(&walks, 0);
 
-	if (!wishes || !state || !walk)
+	if (!config || !state || !walk)
 		return KEEP_SAMPLE;
-	walk->salt = python_mix(walk->salt, wishes->epoch);
+	walk->salt = python_mix(walk->salt, config->epoch);
 	begin_walk(*state);
 	(void)REPEAT(PYTHON_MAX_THREADS / (2 * TURNS), turn, search_some());
 	*state = walk->state;
 	(void)REPEAT(PYTHON_MAX_DEPTH / TURNS, turn, read_some());
 	(void)REPEAT(PYTHON_MAX_DEPTH / TURNS, turn, key_some(turn * TURNS));
 	python_frames_end(walk);
-	walk->stack.tid = tid_in(wishes->pid_namespace);
+	walk->stack.tid = tid_in(config->pid_namespace);
 	walk->stack.start = start;
 	walk->stack.end = bpf_ktime_get_ns();
 
