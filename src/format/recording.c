@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "base/checksum.h"
 #include "base/file.h"
+#include "base/formats/checksum.h"
 #include "base/workers.h"
 #include "format/events/logical_events.h"
 #include "format/index/apply.h"

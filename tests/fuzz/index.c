@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-#include "base/checksum.h"
 #include "base/file.h"
+#include "base/formats/checksum.h"
 #include "format/bytes.h"
 #include "format/container.h"
 #include "format/recording.h"

@@ -1,6 +1,6 @@
 #include "format/index/apply.h"
 
-#include "base/checksum.h"
+#include "base/formats/checksum.h"
 #include "base/workers.h"
 #include "format/index/part.h"
 #include "format/limits.h"

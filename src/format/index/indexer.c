@@ -1,6 +1,6 @@
 #include "format/index/indexer.h"
 
-#include "base/checksum.h"
+#include "base/formats/checksum.h"
 #include "format/fields.h"
 #include "format/index/part.h"
 #include "format/read/normaliser.h"

@@ -2,7 +2,7 @@
 
 #include <endian.h>
 
-#include "base/checksum.h"
+#include "base/formats/checksum.h"
 #include "format/bytes.h"
 #include "format/read/opening.h"
 #include "format/read/unpack.h"

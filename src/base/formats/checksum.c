@@ -1,4 +1,4 @@
-#include "base/checksum.h"
+#include "base/formats/checksum.h"
 
 #include <stdlib.h>
 

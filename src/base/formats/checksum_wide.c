@@ -4,7 +4,7 @@
 #pragma GCC target("avx2")
 #endif
 
-#include "base/checksum.h"
+#include "base/formats/checksum.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
