@@ -76,13 +76,12 @@ bool index_entry_decode(struct cursor *entries, bool is_compressed, struct index
 	entry->size = take_up_to(entries, CHUNK_SIZE);
 	entry->unpacked_size = take_up_to(entries, is_compressed ? UNPACKED_MAX : 0);
 	entry->checksum = cursor_u64(entries);
-	entry->chunk.sample_count = take_up_to(entries, (entry->unpacked_size ?: entry->size) /
-								sizeof(struct wire_record_header));
+	uint32_t samples = take_up_to(entries, (entry->unpacked_size ?: entry->size) /
+						       sizeof(struct wire_record_header));
 	struct time_span times = take_span(entries);
 	uint32_t runs = take_up_to(entries, WHOLE_CHUNK);
 
-	entry->chunk.first_time = times.first;
-	entry->chunk.last_time = times.last;
+	entry->chunk = (struct chunk){ times.first, times.last, samples };
 	entry->needs_survey = runs == WHOLE_CHUNK;
 	entry->run_count = entry->needs_survey ? 0 : runs;
 	take_runs(entries, entry);

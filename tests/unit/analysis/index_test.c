@@ -130,7 +130,9 @@ static void assert_chunks_are_as_told(const struct recording *recording)
 			found.last_time = MAX(found.last_time, origin.time);
 			found.sample_count += raw.type == WIRE_RECORD_SAMPLE;
 		}
-		assert_memory_equal(&found, &recording->chunks.items[i], sizeof(found));
+		assert_int_equal(found.first_time, recording->chunks.items[i].first_time);
+		assert_int_equal(found.last_time, recording->chunks.items[i].last_time);
+		assert_int_equal(found.sample_count, recording->chunks.items[i].sample_count);
 	}
 }
 
