@@ -1,25 +1,9 @@
 /* What each sort key tells apart, how it orders, and what it shows. */
 #include "profile/table/keys.h"
 
-#include <assert.h>
 #include <inttypes.h>
 
-#include "base/containers/memory.h"
 #include "base/text.h"
-#include "base/workers.h"
-
-enum {
-	SORTED_PART_MIN = 4096,
-	SORTED_PARTS_MAX = 4,
-};
-
-/* A label's or a frame's value for one key. Two are equal if all their fields are. */
-struct key_value {
-	int64_t number; /* orders before the text */
-	const char *text; /* NULL comes last */
-	uint64_t detail; /* orders after the text */
-	uint64_t identity; /* tells apart what looks the same */
-};
 
 static bool is_of_frame(enum sort_key key)
 {
@@ -97,133 +81,10 @@ static inline struct key_value value_of(const struct table *table, uint32_t id, 
 				: label_value(&table->profile->labels.items[id], key);
 }
 
-static struct key_value row_value(const struct table *table, const struct table_row *row,
-				  enum sort_key key)
+struct key_value table_row_value(const struct table *table, const struct table_row *row,
+				 enum sort_key key)
 {
 	return value_of(table, is_of_frame(key) ? row->frame : row->label, key);
-}
-
-static inline int compare_values(const struct key_value *left, const struct key_value *right)
-{
-	int order = COMPARE(left->number, right->number);
-
-	if (!order && left->text != right->text)
-		order = left->text && right->text ? strcmp(left->text, right->text)
-						  : COMPARE(!left->text, !right->text);
-	if (!order)
-		order = COMPARE(left->detail, right->detail);
-	return order ? order : COMPARE(left->identity, right->identity);
-}
-
-/* Most rows of a large table weigh the same, so their values are found once, before the sort. */
-struct sorted_row {
-	struct table_row row;
-	struct key_value values[]; /* for the keys of the order that are no measures */
-};
-
-static int compare_rows(const void *left, const void *right, void *context)
-{
-	const struct sorted_row *a = left, *b = right;
-	const struct sort_keys *keys = context;
-	int order = 0;
-
-	for (size_t i = 0, value = 0; i < keys->count && !order; i++) {
-		enum sort_key key = keys->items[i];
-
-		if (key_is_measure(key)) {
-			order = COMPARE(key_measure(key, b->row.own, b->row.inclusive),
-					key_measure(key, a->row.own, a->row.inclusive));
-		} else {
-			order = compare_values(&a->values[value], &b->values[value]);
-			value++;
-		}
-	}
-	return order;
-}
-
-struct table_sorting {
-	struct table *table;
-	size_t item_size;
-	size_t part_count;
-	char *items;
-	struct sort_keys *order;
-};
-
-static size_t part_start(const struct table_sorting *sorting, size_t part)
-{
-	return (size_t)((uint64_t)sorting->table->rows.count * part / sorting->part_count);
-}
-
-static struct sorted_row *item_at(const struct table_sorting *sorting, size_t index)
-{
-	return (void *)(sorting->items + index * sorting->item_size);
-}
-
-static struct error *sort_part(void *context, size_t part, UNUSED unsigned worker)
-{
-	const struct table_sorting *sorting = context;
-	struct table *table = sorting->table;
-	const struct sort_keys *keys = sorting->order;
-	size_t start = part_start(sorting, part), end = part_start(sorting, part + 1);
-
-	for (size_t i = start; i < end; i++) {
-		struct sorted_row *item = item_at(sorting, i);
-
-		item->row = table->rows.items[i];
-		for (size_t k = 0, value = 0; k < keys->count; k++)
-			if (!key_is_measure(keys->items[k]))
-				item->values[value++] =
-					row_value(table, &item->row, keys->items[k]);
-	}
-	qsort_r(item_at(sorting, start), end - start, sorting->item_size, compare_rows,
-		sorting->order);
-	return NULL;
-}
-
-static void merge_parts(const struct table_sorting *sorting)
-{
-	struct table *table = sorting->table;
-	size_t next[SORTED_PARTS_MAX] = { 0 }, ends[SORTED_PARTS_MAX] = { 0 };
-
-	for (size_t part = 0; part < sorting->part_count; part++) {
-		next[part] = part_start(sorting, part);
-		ends[part] = part_start(sorting, part + 1);
-	}
-	vector_for_each(row, &table->rows) {
-		size_t first = 0;
-
-		for (size_t part = 1; part < sorting->part_count; part++)
-			if (next[first] == ends[first] ||
-			    (next[part] < ends[part] &&
-			     compare_rows(item_at(sorting, next[part]),
-					  item_at(sorting, next[first]), sorting->order) < 0))
-				first = part;
-		*row = item_at(sorting, next[first]++)->row;
-		row->rank = (uint32_t)(row - table->rows.items);
-	}
-}
-
-struct error *table_sort(struct table *table, struct sort_keys order)
-{
-	size_t count = table->rows.count;
-	size_t size =
-		sizeof(struct sorted_row) + table->options.keys.count * sizeof(struct key_value);
-	unsigned parts = MIN(workers_count(table->options.threads), SORTED_PARTS_MAX);
-
-	TRY_ALLOC(count < SIZE_MAX / size);
-	AUTO_FREE char *items = memory_large(count * size);
-	struct table_sorting sorting = { table, size, MIN(parts, count / SORTED_PART_MIN + 1),
-					 items, &order };
-
-	TRY_ALLOC(items);
-	for (size_t i = 0; i < order.count; i++)
-		assert(key_is_measure(order.items[i]) ||
-		       sort_keys_have(&table->options.keys, order.items[i]));
-	sort_keys_add(&order, SORT_OVERHEAD);
-	sort_keys_add_all(&order, &table->options.keys);
-	TRY(workers_for_each(parts, sorting.part_count, sort_part, &sorting));
-	merge_parts(&sorting);
-	return NULL;
 }
 
 static void write_source_line(const struct table *table, uint32_t id, struct output *text)
@@ -245,7 +106,7 @@ void table_write_value(const struct table *table, const struct table_row *row, e
 {
 	const struct profile_label *label = &table->profile->labels.items[row->label];
 	const char *const *task_names = table->options.task_names;
-	struct key_value value = row_value(table, row, key);
+	struct key_value value = table_row_value(table, row, key);
 
 	if (key_is_thread(key))
 		value.text = task_names && label->task != PROFILE_NONE ? task_names[label->task]

@@ -2,6 +2,7 @@
 
 #include "base/containers/interner.h"
 #include "base/containers/map.h"
+#include "base/containers/radix.h"
 #include "support/test.h"
 
 TEST(map_agrees_with_an_array)
@@ -78,4 +79,27 @@ TEST(vector_refuses_a_size_that_overflows)
 	assert_false(vector_reserve(&numbers, SIZE_MAX / 4));
 	assert_int_equal(numbers.count, 1);
 	assert_int_equal(numbers.items[0], 7);
+}
+
+TEST(radix_sort_is_in_order_and_stable)
+{
+	static struct radix_item items[3000], spare[ARRAY_SIZE(items)];
+	static uint64_t keys[ARRAY_SIZE(items)];
+	uint64_t seed = 1;
+
+	for (size_t count = 0; count < ARRAY_SIZE(items); count = 2 * count + 1) {
+		for (size_t i = 0; i < count; i++) {
+			keys[i] = (uint64_t)test_random_below(&seed, 4)
+					  << test_random_below(&seed, 63) |
+				  test_random_below(&seed, 2);
+			items[i] = (struct radix_item){ keys[i], i };
+		}
+		radix_sort(items, spare, count);
+		for (size_t i = 0; i < count; i++) {
+			assert_int_equal(items[i].key, keys[items[i].index]);
+			assert_true(!i ||
+				    (COMPARE(items[i - 1].key, items[i].key)
+					     ?: COMPARE(items[i - 1].index, items[i].index)) < 0);
+		}
+	}
 }

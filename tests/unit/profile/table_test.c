@@ -172,3 +172,37 @@ TEST(the_start_of_a_key_means_what_it_does_in_perf)
 	assert_int_equal(keys.count, ARRAY_SIZE(expected));
 	assert_memory_equal(keys.items, expected, sizeof(expected));
 }
+
+TEST(rows_of_one_weight_stand_as_strcmp_has_their_names)
+{
+	static const char letters[] = "ab\xff";
+	const struct sort_keys keys = { { SORT_COMM, SORT_SYMBOL }, 2 };
+	AUTO(profile) struct profile *profile = named_stacks_create();
+	CLEANUP(table_deinit) struct table table = { 0 };
+	uint64_t seed = 1;
+
+	/* They differ, and end, on both sides of every eighth byte. */
+	for (int i = 0; i < 3000; i++) {
+		char name[32] = "xxxxxxxxxxxxxxxxxxxxxxxxxxx";
+		size_t length = 3 + test_random_below(&seed, 24);
+
+		for (size_t at = length - 3; at < length; at++)
+			name[at] = letters[test_random_below(&seed, 3)];
+		name[length] = '\0';
+		named_stacks_add(profile, i % 3 ? "eight_ch" : "eight_chars", name, 1);
+	}
+	assert_ok(table_init(&table, profile, &(struct table_options){ keys }));
+	for (size_t i = 1; i < table.rows.count; i++) {
+		const struct table_row *a = &table.rows.items[i - 1], *b = a + 1;
+		int order = COMPARE(b->own.weight, a->own.weight);
+
+		order = order
+				?: strcmp(profile->labels.items[a->label].comm,
+					  profile->labels.items[b->label].comm);
+		order = order
+				?: strcmp(profile_function_of(profile, a->frame)->name,
+					  profile_function_of(profile, b->frame)->name);
+		assert_true(order < 0);
+		assert_int_equal(b->rank, i);
+	}
+}
