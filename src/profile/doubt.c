@@ -15,7 +15,7 @@ enum {
 	OBJECT_NOTES_MAX = 3
 };
 
-#define ROWS_FOR_A_THREAD 50000
+#define ROWS_FOR_A_THREAD 10000
 
 struct cut_reason {
 	const char *cause;
@@ -207,14 +207,15 @@ struct doubt_search {
 	const struct profile *profile;
 	const bool *unnamed; /* by frame */
 	size_t parts;
-	uint64_t *counts; /* by part, then by object */
+	uint32_t event;
+	struct object_tally *objects; /* by part, then by object */
 };
 
 static struct error *search_part(void *context, size_t part, UNUSED unsigned worker)
 {
 	const struct doubt_search *search = context;
 	const struct profile *profile = search->profile;
-	uint64_t *counts = search->counts + part * profile->objects.count;
+	struct object_tally *objects = search->objects + part * profile->objects.count;
 	size_t size = profile->rows.count / search->parts + 1;
 	size_t end = MIN((part + 1) * size, profile->rows.count);
 
@@ -223,7 +224,12 @@ static struct error *search_part(void *context, size_t part, UNUSED unsigned wor
 
 		for (const uint32_t *frame = row.frames; frame < row.frames + row.depth; frame++)
 			if (UNLIKELY(search->unnamed[*frame]))
-				counts[profile_function_of(profile, *frame)->object] += row.samples;
+				objects[profile_function_of(profile, *frame)->object].frames +=
+					row.samples;
+		uint32_t own = row.frames[profile_own_position(profile, &row)];
+
+		if (search->unnamed[own] && profile_label_of(profile, &row)->event == search->event)
+			objects[profile_function_of(profile, own)->object].weight += row.weight;
 	}
 	return NULL;
 }
@@ -250,8 +256,8 @@ static struct error *count_rows(struct doubt_tally *tally)
 	size_t objects = profile->objects.count;
 	size_t parts = MAX(MIN(profile->threads, profile->rows.count / ROWS_FOR_A_THREAD), 1);
 	AUTO_FREE bool *unnamed = calloc(profile->frames.count + 1, sizeof(*unnamed));
-	AUTO_FREE uint64_t *counts = calloc(parts * objects + 1, sizeof(*counts));
-	struct doubt_search search = { profile, unnamed, parts, counts };
+	AUTO_FREE struct object_tally *counts = calloc(parts * objects + 1, sizeof(*counts));
+	struct doubt_search search = { profile, unnamed, parts, tally->event, counts };
 	bool any_unnamed = false;
 
 	TRY_ALLOC(unnamed && counts);
@@ -267,18 +273,13 @@ static struct error *count_rows(struct doubt_tally *tally)
 		if (row->depth == 1 &&
 		    !strcmp(profile_function_of(profile, *row->frames)->name, PROFILE_NOT_SAMPLED))
 			tally->unsampled += amount.weight;
-		if (!any_unnamed)
-			continue;
-		uint32_t own = row->frames[profile_own_position(profile, row)];
-
-		if (unnamed[own])
-			tally->objects[profile_function_of(profile, own)->object].weight +=
-				amount.weight;
 	}
 	if (any_unnamed)
 		TRY(workers_for_each((unsigned)parts, parts, search_part, &search));
-	for (size_t i = 0; i < parts * objects; i++)
-		tally->objects[i % objects].frames += counts[i];
+	for (size_t i = 0; i < parts * objects; i++) {
+		tally->objects[i % objects].frames += counts[i].frames;
+		tally->objects[i % objects].weight += counts[i].weight;
+	}
 	return NULL;
 }
 

@@ -6,5 +6,12 @@
 
 MUST_USE void *memory_large(size_t size);
 MUST_USE void *memory_large_zeroed(size_t count, size_t size);
+/* The first address in a block at which a line of the cache begins. An entry of a table that lies
+ * across two lines waits for memory twice. Make the block CACHE_LINE larger. */
+static inline void *memory_first_line(void *block)
+{
+	return (char *)block + -(uintptr_t)block % CACHE_LINE;
+}
+
 /* As realloc(). */
 MUST_USE void *memory_resize(void *memory, size_t size);

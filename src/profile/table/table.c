@@ -1,10 +1,12 @@
 #include "profile/table/table.h"
 
+#include "base/containers/memory.h"
 #include "base/workers.h"
 #include "profile/table/keys.h"
 
 enum {
-	STACKS_A_JOB = 32768
+	FEWEST_STACKS_A_JOB = 4096,
+	MOST_STACKS_A_JOB = 32768,
 };
 
 /* The sums of one frame group, within one run of stacks that have the same label group. */
@@ -14,9 +16,11 @@ struct table_tally {
 };
 
 struct table_counter {
-	struct table_tally *tallies; /* by frame group */
+	struct table_tally *tallies; /* by frame group; inside the next */
+	void *block;
 	uint32_t *used;
 	size_t used_count;
+	char apart[CACHE_LINE];
 };
 
 struct partial_sums {
@@ -28,12 +32,13 @@ struct table_counting {
 	struct table_counter counters[WORKERS_MAX];
 	struct partial_sums *sums; /* by job */
 	size_t job_count;
+	size_t job_size;
 };
 
 static void counting_deinit(struct table_counting *counting)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(counting->counters); i++) {
-		free(counting->counters[i].tallies);
+		free(counting->counters[i].block);
 		free(counting->counters[i].used);
 	}
 	for (size_t i = 0; counting->sums && i < counting->job_count; i++)
@@ -141,15 +146,18 @@ static struct error *count_job(void *context, size_t job, unsigned worker)
 	struct table_counting *counting = context;
 	const struct table *table = counting->table;
 	struct table_counter *counter = &counting->counters[worker];
-	size_t end = MIN((job + 1) * STACKS_A_JOB, table->members.count);
+	size_t end = MIN((job + 1) * counting->job_size, table->members.count);
 	uint32_t current = PROFILE_NONE;
 
-	if (!counter->tallies)
-		TRY_ALLOC(counter->tallies =
-				  calloc(table->frame_group_count, sizeof(struct table_tally)));
+	if (!counter->block)
+		TRY_ALLOC(counter->block =
+				  calloc(table->frame_group_count +
+						 CACHE_LINE / sizeof(struct table_tally) + 1,
+					 sizeof(struct table_tally)));
+	counter->tallies = memory_first_line(counter->block);
 	if (!counter->used)
 		TRY_ALLOC(counter->used = calloc(table->frame_group_count, sizeof(uint32_t)));
-	for (size_t i = job * STACKS_A_JOB; i < end; i++) {
+	for (size_t i = job * counting->job_size; i < end; i++) {
 		uint32_t index = table->members.items[i];
 		uint32_t group = table->label_groups[table->profile->rows.items[index].label];
 
@@ -203,14 +211,16 @@ struct error *table_init(struct table *table, const struct profile *profile,
 			 const struct table_options *options)
 {
 	CLEANUP(counting_deinit) struct table_counting counting = { .table = table };
+	unsigned threads = workers_count(options->threads);
 
 	*table = (struct table){ .profile = profile, .options = *options };
 	TRY(table_find_groups(table));
 	TRY(list_members(table));
-	counting.job_count = (table->members.count + STACKS_A_JOB - 1) / STACKS_A_JOB;
+	counting.job_size = MIN(MAX(table->members.count / threads + 1, FEWEST_STACKS_A_JOB),
+				MOST_STACKS_A_JOB);
+	counting.job_count = (table->members.count + counting.job_size - 1) / counting.job_size;
 	TRY_ALLOC(counting.sums = calloc(counting.job_count + 1, sizeof(*counting.sums)));
-	TRY(workers_for_each(workers_count(options->threads), counting.job_count, count_job,
-			     &counting));
+	TRY(workers_for_each(threads, counting.job_count, count_job, &counting));
 	TRY(add_up(table, &counting));
 	return table_sort(table, options->order);
 }
