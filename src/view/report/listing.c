@@ -1,12 +1,7 @@
 /* Every row of each event's table, as perf's text or as JSON. */
-#include "base/text.h"
 #include "profile/event_split.h"
 #include "view/report/graphs.h"
-
-enum {
-	UNNAMED_DSO_WIDTH = 16,
-	UNNAMED_SYMBOL_WIDTH = 22,
-};
+#include "view/report/table_lines.h"
 
 struct report_listing {
 	const struct report *report;
@@ -14,7 +9,7 @@ struct report_listing {
 	struct table table;
 	bool draws_graphs;
 	const char **task_names; /* by task: its last name. NULL without a timeline. */
-	struct output cells[SORT_KEY_COUNT];
+	struct line_cells cells;
 	struct output value;
 	struct json json;
 };
@@ -23,8 +18,7 @@ static void listing_deinit(struct report_listing *listing)
 {
 	table_deinit(&listing->table);
 	free((void *)listing->task_names);
-	for (size_t i = 0; i < SORT_KEY_COUNT; i++)
-		output_deinit(&listing->cells[i]);
+	line_cells_deinit(&listing->cells);
 	output_deinit(&listing->value);
 }
 
@@ -95,59 +89,22 @@ static const char *value_of(struct report_listing *listing, const struct table_r
 	return output_text(&listing->value);
 }
 
-static struct error *make_line(struct report_listing *listing, const struct table_row *row,
-			       struct perf_table_line *line)
-{
-	line->own = row->own;
-	line->inclusive = row->inclusive;
-	for (size_t i = 0; i < listing->layout.shown.count; i++) {
-		enum sort_key column = listing->layout.shown.items[i];
-		struct output *cell = &listing->cells[column];
-
-		if (key_is_measure(column))
-			continue;
-		cell->size = 0;
-		TRY(perf_table_write_cell(&listing->table, row, column, &listing->value, cell));
-		TRY_ALLOC(line->cells[column] = output_text(cell));
-	}
-	return NULL;
-}
-
-/* perf sizes its columns by more than it shows in them. */
-static void fit_as_perf(struct report_listing *listing, const struct table_row *row)
-{
-	const struct report_options *options = listing->report->options;
-	const struct profile *profile = listing->report->profile;
-	uint32_t task = profile->labels.items[row->label].task;
-
-	if (!profile_function_of(profile, row->frame)->named) {
-		perf_table_widen(&listing->layout, SORT_SYMBOL, UNNAMED_SYMBOL_WIDTH);
-		if (!options->separator && !options->filter.objects)
-			perf_table_widen(&listing->layout, SORT_DSO, UNNAMED_DSO_WIDTH);
-	}
-	if (listing->task_names && task != PROFILE_NONE)
-		perf_table_widen(&listing->layout, SORT_COMM,
-				 text_escaped_length(listing->task_names[task]));
-}
-
 /* Moves the rows to be shown to the front, and gives their number. */
 static struct error *choose_rows(struct report_listing *listing, size_t *count)
 {
 	const struct report *report = listing->report;
 	struct table_row *rows = listing->table.rows.items;
-	struct perf_table_line line;
+	size_t wanted = 0;
 
+	for (size_t i = 0; i < listing->table.rows.count; i++)
+		if (!report->options->hide_unresolved ||
+		    profile_function_of(report->profile, rows[i].frame)->named)
+			rows[wanted++] = rows[i];
+	TRY(table_lines_fit(&listing->layout, &listing->table, wanted));
 	*count = 0;
-	for (size_t i = 0; i < listing->table.rows.count; i++) {
-		if (report->options->hide_unresolved &&
-		    !profile_function_of(report->profile, rows[i].frame)->named)
-			continue;
-		TRY(make_line(listing, &rows[i], &line));
-		perf_table_fit(&listing->layout, &line);
-		fit_as_perf(listing, &rows[i]);
+	for (size_t i = 0; i < wanted; i++)
 		if (perf_table_is_above_limit(&listing->layout, rows[i].own, rows[i].inclusive))
 			rows[(*count)++] = rows[i];
-	}
 	return NULL;
 }
 
@@ -207,14 +164,23 @@ static struct error *write_json_row(struct report_listing *listing, size_t index
 	return NULL;
 }
 
-static struct error *write_text_row(struct report_listing *listing, size_t index,
-				    struct graphs *graphs, struct output *output)
+static struct error *write_rows(struct report_listing *listing, size_t count, struct graphs *graphs,
+				struct output *output)
 {
-	struct perf_table_line line;
+	bool as_json = listing->report->options->json;
 
-	TRY(make_line(listing, &listing->table.rows.items[index], &line));
-	perf_table_print_line(&listing->layout, &line, output);
-	return graphs ? graphs_print(graphs, index, output) : NULL;
+	if (!graphs && !as_json)
+		return table_lines_print(&listing->layout, &listing->table, count, output);
+	for (size_t i = 0; i < count && !output->errno_value; i++) {
+		if (as_json) {
+			TRY(write_json_row(listing, i, graphs));
+			continue;
+		}
+		TRY(table_line_print(&listing->layout, &listing->table, i, &listing->cells,
+				     output));
+		TRY(graphs_print(graphs, i, output));
+	}
+	return NULL;
 }
 
 static struct error *print_event(struct report_listing *listing, uint32_t id, struct output *output)
@@ -234,9 +200,7 @@ static struct error *print_event(struct report_listing *listing, uint32_t id, st
 		TRY(graphs_create(layout, &listing->table, count, &graphs));
 	perf_table_print_heading(layout, event, report_time_counted(report, id),
 				 listing->table.total, &listing->json);
-	for (size_t i = 0; i < count && !output->errno_value; i++)
-		TRY(report->options->json ? write_json_row(listing, i, graphs)
-					  : write_text_row(listing, i, graphs, output));
+	TRY(write_rows(listing, count, graphs, output));
 	perf_table_end_event(layout, &listing->json);
 	return NULL;
 }
@@ -252,8 +216,7 @@ struct error *listing_print(const struct report *report, struct output *output)
 	struct report_listing listing = { &of_event, .value = OUTPUT_TO_MEMORY,
 					  .json = { output } };
 
-	for (size_t i = 0; i < SORT_KEY_COUNT; i++)
-		listing.cells[i] = OUTPUT_TO_MEMORY;
+	line_cells_init(&listing.cells);
 	if (report->profile->has_waits && options->filter.time_spent != TIME_SPENT_CPU)
 		sort_keys_add(&defaults, SORT_ACTIVITY);
 	perf_table_init(&listing.layout, report, &defaults,

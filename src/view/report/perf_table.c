@@ -226,7 +226,10 @@ size_t perf_table_print_key(const char *cell, const char *separator, struct outp
 
 	if (!output_room(output, length))
 		return length;
-	output_escaped(output, cell);
+	if (length == strlen(cell))
+		output_bytes(output, cell, length);
+	else
+		output_escaped(output, cell);
 	if (separator && output->size >= length)
 		for (char *at = output->bytes + output->size - length;
 		     at < output->bytes + output->size; at++)

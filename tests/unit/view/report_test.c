@@ -491,3 +491,30 @@ TEST(each_of_many_events_has_its_own_rows)
 		assert_contains(summary, rows);
 	}
 }
+
+TEST(a_long_table_has_each_row_in_its_place_on_any_threads)
+{
+	enum {
+		ROWS = 5000,
+		WIDEST = 4000
+	};
+	AUTO(profile) struct profile *profile = named_stacks_create();
+	CLEANUP(output_deinit) struct output expected = OUTPUT_TO_MEMORY;
+	struct report_options options = rows_alone("comm,sym", "none", REPORT_NO);
+
+	for (int i = 0; i < ROWS; i++) {
+		const char *comm = i == WIDEST ? "z_the_widest" : "app";
+		char name[16];
+
+		snprintf(name, sizeof(name), "f%04d", i);
+		named_stacks_add(profile, comm, name, 1);
+		if (i != WIDEST)
+			output_printf(&expected, "     0.02%%  %-12s  [.] %s\n", comm, name);
+	}
+	output_printf(&expected, "     0.02%%  z_the_widest  [.] f%d\n\n\n", WIDEST);
+	for (options.threads = 1; options.threads <= 3; options.threads++) {
+		AUTO_FREE char *text = report_of(profile, &options);
+
+		assert_true(!strcmp(text, output_text(&expected)));
+	}
+}
