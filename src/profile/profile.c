@@ -3,12 +3,24 @@
 #include "base/containers/map.h"
 #include "profile/row_table.h"
 
+/* Finds items that each belong to something with an id. Most names have one function, and most
+ * functions one frame, so only the later ones need a hash. */
+struct owned_index {
+	VECTOR(uint32_t) firsts; /* by owner: 1 + the id of its first item, or 0 */
+	struct interner later;
+	VECTOR(uint32_t) later_ids;
+};
+
+struct item_key {
+	uint64_t words[6];
+};
+
 /* Each interner's ids are those of the vector of the same name. */
 struct profile_index {
 	struct interner events;
 	struct interner objects;
-	struct interner functions;
-	struct interner frames;
+	struct owned_index functions; /* by the string of the plain name */
+	struct owned_index frames; /* by function */
 	struct interner labels;
 	struct row_index rows;
 };
@@ -25,14 +37,21 @@ struct error *profile_create(struct profile **profile)
 	return NULL;
 }
 
+static void owned_index_deinit(struct owned_index *index)
+{
+	vector_deinit(&index->firsts);
+	interner_deinit(&index->later);
+	vector_deinit(&index->later_ids);
+}
+
 void profile_destroy(struct profile *profile)
 {
 	if (!profile)
 		return;
 	interner_deinit(&profile->index->events);
 	interner_deinit(&profile->index->objects);
-	interner_deinit(&profile->index->functions);
-	interner_deinit(&profile->index->frames);
+	owned_index_deinit(&profile->index->functions);
+	owned_index_deinit(&profile->index->frames);
 	interner_deinit(&profile->index->labels);
 	row_index_deinit(&profile->index->rows);
 	free(profile->index);
@@ -104,28 +123,96 @@ struct error *profile_add_object(struct profile *profile, struct profile_object 
 	return NULL;
 }
 
+/* `*id` is that of an item just past the last. It is changed to that of an equal one, if any. */
+static inline bool find_owned(struct owned_index *index, const struct profile *profile,
+			      uint32_t owner,
+			      struct item_key (*key_of)(const struct profile *, uint32_t),
+			      size_t key_size, uint32_t *id)
+{
+	uint32_t later;
+
+	if (*id >= INT32_MAX ||
+	    (owner >= index->firsts.count &&
+	     !vector_extend(&index->firsts, (size_t)owner + 1 - index->firsts.count)))
+		return false;
+	uint32_t *first = &index->firsts.items[owner];
+
+	if (!*first) {
+		*first = *id + 1;
+		return true;
+	}
+	struct item_key key = key_of(profile, *id), first_key = key_of(profile, *first - 1);
+
+	if (!memcmp(first_key.words, key.words, key_size)) {
+		*id = *first - 1;
+		return true;
+	}
+	if (!vector_reserve(&index->later_ids, 1) ||
+	    !interner_add(&index->later, key.words, key_size, &later))
+		return false;
+	if (later == index->later_ids.count)
+		index->later_ids.items[index->later_ids.count++] = *id;
+	*id = index->later_ids.items[later];
+	return true;
+}
+
+/* A start says it all, whether or not the declaration was looked up. */
+static struct item_key function_key(const struct profile *profile, uint32_t id)
+{
+	const struct profile_function *function = &profile->functions.items[id];
+
+	return (struct item_key){ {
+		map_pair(function->object, function->named * 2U + function->inlined),
+		(uintptr_t)function->plain_name,
+		(uintptr_t)function->linkage_name,
+		function->start,
+		function->start ? 0 : (uintptr_t)function->file,
+		function->start ? 0 : function->line,
+	} };
+}
+
 struct error *profile_add_function(struct profile *profile, struct profile_function function,
 				   uint32_t *id)
 {
-	TRY_ALLOC(own(profile, &function.name) && own(profile, &function.linkage_name) &&
-		  own(profile, &function.plain_name) && own(profile, &function.aliases) &&
-		  own(profile, &function.file));
-	function.plain_name = function.plain_name ?: function.name;
+	const char *plain = function.plain_name ?: function.name;
+	const char **texts[] = { &function.name, &function.linkage_name, &function.aliases,
+				 &function.file };
+	uint32_t string;
+
+	TRY_ALLOC(interner_add(&profile->strings, plain, strlen(plain), &string));
+	function.plain_name = interner_key(&profile->strings, string);
 	function.short_name = NULL;
-	/* A start says it all, whether or not the declaration was looked up. */
-	TRY_ALLOC(ADD(profile, functions, function, id,
-		      map_pair(function.object, function.named * 2U + function.inlined),
-		      (uintptr_t)function.plain_name, (uintptr_t)function.linkage_name,
-		      function.start, function.start ? 0 : (uintptr_t)function.file,
-		      function.start ? 0 : function.line));
+	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
+		if (*texts[i] == plain)
+			*texts[i] = function.plain_name;
+		else
+			TRY_ALLOC(own(profile, texts[i]));
+	}
+	TRY_ALLOC(vector_reserve(&profile->functions, 1));
+	*id = (uint32_t)profile->functions.count;
+	profile->functions.items[*id] = function;
+	TRY_ALLOC(find_owned(&profile->index->functions, profile, string, function_key,
+			     sizeof(struct item_key), id));
+	profile->functions.count += *id == profile->functions.count;
 	return NULL;
+}
+
+static struct item_key frame_key(const struct profile *profile, uint32_t id)
+{
+	const struct profile_frame *frame = &profile->frames.items[id];
+
+	return (struct item_key){ { map_pair(frame->function, frame->line), (uintptr_t)frame->file,
+				    frame->offset } };
 }
 
 struct error *profile_add_frame(struct profile *profile, struct profile_frame frame, uint32_t *id)
 {
-	TRY_ALLOC(own(profile, &frame.file));
-	TRY_ALLOC(ADD(profile, frames, frame, id, map_pair(frame.function, frame.line),
-		      (uintptr_t)frame.file, frame.offset));
+	TRY_ALLOC(own(profile, &frame.file) && vector_reserve(&profile->frames, 1));
+	*id = (uint32_t)profile->frames.count;
+	profile->frames.items[*id] = frame;
+	TRY_ALLOC(find_owned(&profile->index->frames, profile, frame.function, frame_key,
+			     3 * sizeof(uint64_t), id));
+	profile->frames.count += *id == profile->frames.count;
 	return NULL;
 }
 
