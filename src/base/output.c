@@ -132,19 +132,39 @@ static void padded(struct output *output, const char *start, const char *end, in
 		output_repeat(output, fill, (size_t)(-width - length));
 }
 
-static void decimal(struct output *output, uint64_t number, bool negative, int width, char fill)
+/* Where a number of `length` characters ends, after its padding was written. NULL after a failure.
+ * A number is short, and writing it in place is faster than any copy. */
+static inline char *place_number(struct output *output, size_t length, int width, char fill)
 {
-	char digits[24];
-	char *end = digits + sizeof(digits);
-	char *start = end;
+	const size_t usual = 16;
+	size_t size = MAX(length, (size_t)abs(width));
+	char *room = output_room(output, MAX(size, usual));
 
-	do {
-		*--start = (char)('0' + number % 10);
-		number /= 10;
-	} while (number);
+	if (!room)
+		return NULL;
+	if (LIKELY(size <= usual))
+		memset(room, fill, usual);
+	else
+		memset(room, fill, size);
+	output->size += size;
+	return room + (width < 0 ? length : size);
+}
+
+static inline void decimal(struct output *output, uint64_t number, bool negative, int width,
+			   char fill)
+{
+	size_t digits = 1;
+
+	for (uint64_t power = 10; digits < 20 && number >= power; power *= 10)
+		digits++;
+	char *at = place_number(output, digits + negative, width, fill);
+
+	if (!at)
+		return;
+	for (; digits; digits--, number /= 10)
+		*--at = (char)('0' + number % 10);
 	if (negative)
-		*--start = '-';
-	padded(output, start, end, width, fill);
+		*--at = '-';
 }
 
 void output_unsigned(struct output *output, uint64_t number, int width)
@@ -164,15 +184,12 @@ void output_zero_padded(struct output *output, uint64_t number, int width)
 
 void output_hex(struct output *output, uint64_t number, int width)
 {
-	char digits[16];
-	char *end = digits + sizeof(digits);
-	char *start = end;
+	size_t digits = (size_t)(67 - __builtin_clzll(number | 1)) / 4;
 
-	do {
-		*--start = "0123456789abcdef"[number & 15];
+	for (char *at = place_number(output, digits, width, ' '); at && digits; digits--) {
+		*--at = "0123456789abcdef"[number & 15];
 		number >>= 4;
-	} while (number);
-	padded(output, start, end, width, ' ');
+	}
 }
 
 size_t output_hundredths(struct output *output, double number, int width)

@@ -45,6 +45,8 @@ static size_t plain_length(const char *text)
 
 		while ((uint8_t)text[at] >= 0x20 && (uint8_t)text[at] < 0x7f)
 			at++;
+		if (LIKELY(!text[at]))
+			return at;
 		size_t length = text_decode(text + at, &code_point);
 
 		if (!length || is_control(code_point))
@@ -118,13 +120,18 @@ size_t text_escaped_length(const char *text)
 
 void output_escaped_padded(struct output *output, const char *text, int width)
 {
-	size_t length = width ? text_escaped_length(text) : 0;
+	size_t plain = plain_length(text);
+	size_t length = text[plain] ? text_escaped_length(text) : plain;
 	size_t wanted = (size_t)abs(width);
 	size_t padding = wanted > length ? wanted - length : 0;
 
-	output_repeat(output, ' ', width > 0 ? padding : 0);
-	output_escaped(output, text);
-	output_repeat(output, ' ', width < 0 ? padding : 0);
+	if (padding && width > 0)
+		output_repeat(output, ' ', padding);
+	output_bytes(output, text, plain);
+	if (text[plain])
+		output_escaped(output, text + plain);
+	if (padding && width < 0)
+		output_repeat(output, ' ', padding);
 }
 
 /* 1 where the locale is missing, or does not know the character. */
