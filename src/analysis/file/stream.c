@@ -5,7 +5,12 @@
 #include "base/workers.h"
 
 /* Small enough for a batch's text to stay in the processor's cache until it is written. */
-#define BATCH_BYTES (64 * KIB)
+#define BATCH_BYTES (24 * KIB)
+
+enum {
+	/* How far a worker may get ahead of one that is held up, as by loading symbols. */
+	PAGES_OF_A_WORKER = 16
+};
 
 struct stream_entry {
 	uint64_t time;
@@ -249,7 +254,8 @@ struct error *stream_next(struct stream *stream, const struct raw_record **raw)
 /* A batch's text, until those before it have been written. */
 struct page {
 	struct output text;
-	bool ready;
+	bool is_taken;
+	char apart[CACHE_LINE];
 };
 
 struct printing {
@@ -263,8 +269,9 @@ struct printing {
 
 	pthread_mutex_t lock; /* guards all below */
 	pthread_cond_t progressed;
-	struct page *pages; /* batch n has page n % page_count */
-	size_t page_count;
+	struct page *pages; /* by worker, and then in the order of their use */
+	struct page **ready; /* that of batch n is at n % place_count, once it is done */
+	size_t place_count;
 	size_t written;
 	bool writing;
 	bool failed;
@@ -279,24 +286,30 @@ static struct error *take_batch(struct printing *printing, struct stream_batch *
 	return fill(printing->stream, batch);
 }
 
-/* NULL if another worker has failed. */
-static struct page *wait_for_page(struct printing *printing, size_t number)
+/* The worker's first that is free, which is likely still in its processor's cache. The worker of
+ * the batch that is due always has one. NULL if another worker has failed. */
+static struct page *wait_for_page(struct printing *printing, unsigned worker)
 {
+	struct page *pages = &printing->pages[(size_t)worker * PAGES_OF_A_WORKER];
 	LOCKED(&printing->lock);
 
-	while (!printing->failed && number - printing->written >= printing->page_count)
-		pthread_cond_wait(&printing->progressed, &printing->lock);
-	return printing->failed ? NULL : &printing->pages[number % printing->page_count];
+	for (; !printing->failed; pthread_cond_wait(&printing->progressed, &printing->lock))
+		for (struct page *page = pages; page < pages + PAGES_OF_A_WORKER; page++)
+			if (!page->is_taken) {
+				page->is_taken = true;
+				return page;
+			}
+	return NULL;
 }
 
 /* Whoever finishes the page that is due writes it, and all that are ready after it. */
-static struct error *hand_in(struct printing *printing, struct page *page)
+static struct error *hand_in(struct printing *printing, struct page *page, size_t number)
 {
 	LOCKED(&printing->lock);
 
-	page->ready = true;
+	printing->ready[number % printing->place_count] = page;
 	while (!printing->writing &&
-	       (page = &printing->pages[printing->written % printing->page_count])->ready) {
+	       (page = TAKE(printing->ready[printing->written % printing->place_count]))) {
 		printing->writing = true;
 		pthread_mutex_unlock(&printing->lock);
 		output_bytes(printing->output, page->text.bytes, page->text.size);
@@ -304,7 +317,7 @@ static struct error *hand_in(struct printing *printing, struct page *page)
 		if (printing->output->errno_value)
 			return output_flush(printing->output);
 		page->text.size = 0;
-		page->ready = printing->writing = false;
+		page->is_taken = printing->writing = false;
 		printing->written++;
 		pthread_cond_broadcast(&printing->progressed);
 	}
@@ -319,14 +332,14 @@ static struct error *print_batches(struct printing *printing, unsigned worker)
 		size_t number;
 
 		TRY(take_batch(printing, &batch, &number));
-		struct page *page = batch.records.count ? wait_for_page(printing, number) : NULL;
+		struct page *page = batch.records.count ? wait_for_page(printing, worker) : NULL;
 
 		if (!page)
 			return NULL;
 		TRY(printing->printer(printing->context, worker, batch.records.items,
 				      batch.records.count, &page->text));
 		TRY(output_flush(&page->text));
-		TRY(hand_in(printing, page));
+		TRY(hand_in(printing, page, number));
 	}
 }
 
@@ -345,10 +358,13 @@ struct error *stream_print(const struct analysis *analysis, batch_printer *print
 			   struct output *output)
 {
 	AUTO(stream) struct stream *stream = NULL;
-	size_t page_count = 2 * (size_t)analysis->threads;
+	size_t page_count = (size_t)analysis->threads * PAGES_OF_A_WORKER;
+	/* Each worker may also hold a batch that has no page yet. */
+	size_t place_count = page_count + analysis->threads;
+	AUTO_FREE struct page **ready = (struct page **)calloc(place_count, sizeof(struct page *));
 	AUTO_FREE struct page *pages = calloc(page_count, sizeof(*pages));
 
-	TRY_ALLOC(pages);
+	TRY_ALLOC(pages && ready);
 	TRY(stream_create(analysis, &stream));
 	for (size_t i = 0; i < page_count; i++)
 		pages[i].text = OUTPUT_TO_MEMORY;
@@ -362,7 +378,8 @@ struct error *stream_print(const struct analysis *analysis, batch_printer *print
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.progressed = PTHREAD_COND_INITIALIZER,
 		.pages = pages,
-		.page_count = page_count,
+		.ready = ready,
+		.place_count = place_count,
 	};
 	struct error *error =
 		workers_for_each(analysis->threads, analysis->threads, run_printing, &printing);

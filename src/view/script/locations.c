@@ -8,8 +8,9 @@
 
 enum {
 	RECENT_BITS = 16,
+	FRAME_BATCH = 64,
 	/* Past this, all is forgotten, so that memory does not follow the size of the input. */
-	TEXT_BYTES_MAX = 12 * MIB,
+	TEXT_BYTES_MAX = 16 * MIB,
 
 	FIELDS_OF_LOCATION = FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_SRCLINE,
 	/* A style is the fields of the location and, in bits that those leave free, the following.
@@ -19,11 +20,6 @@ enum {
 	STYLE_IS_RETURN = 1 << 3,
 	STYLE_UNWOUND = 1 << 4,
 	STYLE_IN_USE = 1 << 5,
-};
-
-struct location_text {
-	const char *bytes;
-	uint32_t size;
 };
 
 struct recent_location {
@@ -41,15 +37,23 @@ struct location_key {
 	uint32_t style;
 };
 
+struct location_text {
+	struct location_key key;
+	uint32_t size;
+	const char *bytes;
+};
+
 /* Texts are kept by location, which all processes share. In front of that stands a table by address
  * that spares the search of the address space. */
 struct location_texts {
+	struct recent_location
+		recent[1 << RECENT_BITS]; /* first, so that none lies across two lines */
 	const struct script_options *options;
-	struct interner keys;
-	VECTOR(struct location_text) texts; /* by the id of the key */
+	struct map texts; /* by the hash of the key: the last that had it */
 	struct arena arena;
+	/* The few texts that make up most of the output, close together. */
+	struct arena of_callers;
 	struct output draft;
-	struct recent_location recent[1 << RECENT_BITS];
 };
 
 struct error *location_texts_create(const struct script_options *options,
@@ -63,9 +67,9 @@ struct error *location_texts_create(const struct script_options *options,
 
 static void forget_texts(struct location_texts *locations)
 {
-	interner_deinit(&locations->keys);
-	vector_deinit(&locations->texts);
+	map_deinit(&locations->texts);
 	arena_deinit(&locations->arena);
+	arena_deinit(&locations->of_callers);
 }
 
 void location_texts_destroy(struct location_texts *locations)
@@ -183,30 +187,31 @@ static void write_location(struct location_texts *locations, struct location loc
 	}
 }
 
-static struct error *text_by_location(struct location_texts *locations, struct location location,
-				      uint32_t style, struct location_text *text)
+/* NULL when short of memory. */
+static const struct location_text *text_by_location(struct location_texts *locations,
+						    struct location location, uint32_t style,
+						    struct arena *room)
 {
 	struct location_key key = { (uintptr_t)location.object, location.offset,
 				    location.generation, style };
-	uint32_t id;
+	uint64_t hash =
+		hash_number(key.object ^ map_pair(style, key.generation) << 24) + key.offset;
+	struct location_text *text = map_pointer(&locations->texts, hash);
+	struct output *draft = &locations->draft;
 
-	if (interner_find(&locations->keys, &key, sizeof(key), &id)) {
-		*text = locations->texts.items[id];
-		return NULL;
-	}
-	if (locations->arena.total + locations->keys.arena.total > TEXT_BYTES_MAX) {
+	if (text && !memcmp(&text->key, &key, sizeof(key)))
+		return text;
+	if (locations->arena.total + locations->of_callers.total > TEXT_BYTES_MAX) {
 		forget_texts(locations);
 		memset(locations->recent, 0, sizeof(locations->recent));
 	}
-	locations->draft.size = 0;
+	draft->size = 0;
 	write_location(locations, location, style);
-	TRY_ALLOC(output_text(&locations->draft));
-	text->size = (uint32_t)locations->draft.size;
-	TRY_ALLOC(text->bytes =
-			  arena_substring(&locations->arena, locations->draft.bytes, text->size));
-	TRY_ALLOC(vector_push(&locations->texts, *text));
-	TRY_ALLOC(interner_add(&locations->keys, &key, sizeof(key), &id));
-	return NULL;
+	if (!output_text(draft) || !(text = arena_new(&locations->arena, struct location_text)))
+		return NULL;
+	*text = (struct location_text){ key, (uint32_t)draft->size,
+					arena_copy(room, draft->bytes, draft->size) };
+	return text->bytes && map_set_pointer(&locations->texts, hash, text) ? text : NULL;
 }
 
 static struct error *print_unfamiliar(struct location_texts *locations,
@@ -215,7 +220,7 @@ static struct error *print_unfamiliar(struct location_texts *locations,
 				      struct recent_location *recent, struct output *output)
 {
 	struct recent_location found = { at.address, address_space(resolved, &at), .style = style };
-	struct location_text text = { 0 };
+	const struct location_text *text;
 	struct location location;
 
 	/* Where perf has unwound the stack itself, it shows the last byte of the call. */
@@ -224,10 +229,12 @@ static struct error *print_unfamiliar(struct location_texts *locations,
 		style &= ~(uint32_t)STYLE_IS_RETURN;
 	}
 	location = address_location(resolved, &at);
-	TRY(text_by_location(locations, location, style, &text));
-	output_bytes(output, text.bytes, text.size);
-	found.bytes = text.bytes;
-	found.size = text.size;
+	TRY_ALLOC(
+		text = text_by_location(locations, location, style,
+					at.is_return ? &locations->of_callers : &locations->arena));
+	output_bytes(output, text->bytes, text->size);
+	found.bytes = text->bytes;
+	found.size = text->size;
 	/* What stands at an address of JIT code depends on the time. */
 	if (!location.object || object_kind(location.object) != OBJECT_JIT)
 		*recent = found;
@@ -248,6 +255,44 @@ static inline struct recent_location *slot_of(struct location_texts *locations, 
 	return &locations->recent[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_BITS)];
 }
 
+/* In passes, so that the misses of the processor's cache overlap. */
+static struct error *print_batch(struct location_texts *locations,
+				 const struct resolved_sample *resolved,
+				 const struct stack_address *addresses, size_t count,
+				 uint32_t shared_style, struct output *text)
+{
+	struct {
+		struct recent_location *recent;
+		const struct space *space;
+		uint32_t style;
+	} frames[FRAME_BATCH];
+
+	for (size_t i = 0; i < count; i++) {
+		frames[i].space = address_space(resolved, &addresses[i]);
+		frames[i].style = style_of(&addresses[i], shared_style);
+		frames[i].recent =
+			slot_of(locations, addresses[i].address, frames[i].space, frames[i].style);
+		__builtin_prefetch(frames[i].recent);
+	}
+	for (size_t i = 0; i < count; i++) {
+		uintptr_t bytes = (uintptr_t)frames[i].recent->bytes;
+
+		__builtin_prefetch((const void *)bytes);
+		__builtin_prefetch((const void *)(bytes + frames[i].recent->size - 1));
+	}
+	for (size_t i = 0; i < count; i++) {
+		struct recent_location *recent = frames[i].recent;
+
+		if (LIKELY(recent->address == addresses[i].address &&
+			   recent->space == frames[i].space && recent->style == frames[i].style))
+			output_bytes(text, recent->bytes, recent->size);
+		else
+			TRY(print_unfamiliar(locations, resolved, addresses[i], frames[i].style,
+					     recent, text));
+	}
+	return NULL;
+}
+
 struct error *location_texts_print(struct location_texts *locations,
 				   const struct resolved_sample *resolved,
 				   const struct stack_address *addresses, size_t count,
@@ -255,20 +300,8 @@ struct error *location_texts_print(struct location_texts *locations,
 {
 	uint32_t shared_style = (fields & FIELDS_OF_LOCATION) | form | STYLE_IN_USE;
 
-	/* So that the misses of the processor's cache overlap. */
-	for (const struct stack_address *at = addresses; at < addresses + count; at++)
-		__builtin_prefetch(slot_of(locations, at->address, address_space(resolved, at),
-					   style_of(at, shared_style)));
-	for (const struct stack_address *at = addresses; at < addresses + count; at++) {
-		const struct space *space = address_space(resolved, at);
-		uint32_t style = style_of(at, shared_style);
-		struct recent_location *recent = slot_of(locations, at->address, space, style);
-
-		if (LIKELY(recent->address == at->address && recent->space == space &&
-			   recent->style == style))
-			output_bytes(text, recent->bytes, recent->size);
-		else
-			TRY(print_unfamiliar(locations, resolved, *at, style, recent, text));
-	}
+	for (size_t done = 0; done < count; done += FRAME_BATCH)
+		TRY(print_batch(locations, resolved, addresses + done,
+				MIN(count - done, FRAME_BATCH), shared_style, text));
 	return NULL;
 }

@@ -5,6 +5,10 @@
 #include "base/workers.h"
 #include "view/script/printer.h"
 
+enum {
+	PREFETCH_BYTES = 512
+};
+
 struct script_job {
 	struct script script;
 	struct printer printers[WORKERS_MAX]; /* each is set up when its thread first needs it */
@@ -59,6 +63,10 @@ static struct error *print_batch(void *context, unsigned worker, const struct ra
 	printer->script = &job->script;
 	printer->text = text;
 	for (const struct raw_record *raw = records; raw < records + count; raw++) {
+		/* Another thread may have read it. */
+		if (raw + 1 < records + count)
+			for (size_t at = 0; at < MIN(raw[1].size, PREFETCH_BYTES); at += CACHE_LINE)
+				__builtin_prefetch(raw[1].bytes + at);
 		if (raw->type == WIRE_RECORD_SAMPLE)
 			TRY(print_sample(printer, raw));
 		else
