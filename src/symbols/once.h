@@ -23,6 +23,17 @@ static inline bool once_is_done(const struct once *once)
 	return atomic_load_explicit(&once->done, memory_order_acquire);
 }
 
+/* Whether another thread is at it now, so that the caller had better do something else first. */
+static inline bool once_is_under_way(struct once *once)
+{
+	if (LIKELY(once_is_done(once)))
+		return false;
+	if (pthread_mutex_trylock(&once->mutex))
+		return true;
+	pthread_mutex_unlock(&once->mutex);
+	return false;
+}
+
 /* True if the caller must do the work. */
 static inline bool once_begin(struct once *once)
 {

@@ -99,8 +99,18 @@ static void read_unannounced(struct dwarf *dwarf)
 	spans_finish(&dwarf->unannounced);
 }
 
+/* Threads tend to need a file at the same time. While one expands .debug_info, which is the largest
+ * by far, another has nothing better to do than to expand the rest. */
+static void open_other_sections(struct dwarf *dwarf)
+{
+	for (enum dwarf_section section = SECTION_INFO + 1; section < SECTION_COUNT; section++)
+		dwarf_file_view(&dwarf->main, section);
+}
+
 static uint32_t find_unit_number(struct dwarf *dwarf, uint64_t address)
 {
+	if (once_is_under_way(&dwarf->announced_once) && once_is_under_way(&dwarf->main.listed))
+		open_other_sections(dwarf);
 	if (once_begin(&dwarf->announced_once)) {
 		read_announced(dwarf);
 		once_end(&dwarf->announced_once);
@@ -123,10 +133,16 @@ void dwarf_prepare(struct dwarf *dwarf)
 	dwarf_file_count_units(&dwarf->main);
 }
 
-static struct unit *unit_with_lines(struct dwarf *dwarf, uint64_t address)
+static struct unit *unit_at(struct dwarf *dwarf, uint64_t address)
 {
 	uint32_t number = find_unit_number(dwarf, address);
-	struct unit *unit = number ? dwarf_file_unit(&dwarf->main, number - 1) : NULL;
+
+	return number ? dwarf_file_unit(&dwarf->main, number - 1) : NULL;
+}
+
+static struct unit *unit_with_lines(struct dwarf *dwarf, uint64_t address)
+{
+	struct unit *unit = unit_at(dwarf, address);
 
 	if (unit)
 		unit_lines(unit);
@@ -155,10 +171,15 @@ bool dwarf_line(struct dwarf *dwarf, uint64_t address, struct source_frame *fram
 size_t dwarf_source(struct dwarf *dwarf, uint64_t address,
 		    struct source_frame frames[SOURCE_FRAMES_MAX])
 {
-	struct unit *unit = unit_with_lines(dwarf, address);
+	struct unit *unit = unit_at(dwarf, address);
 
 	if (!unit)
 		return 0;
+	/* Of two threads that come together, one reads the scopes and the other the lines. */
+	if (!once_is_under_way(&unit->scopes_once))
+		unit_scopes(unit);
+	unit_lines(unit);
+
 	struct scopes *scopes = unit_scopes(unit);
 	struct source_frame frame = line_in(unit, address);
 	uint32_t number = spans_owner(&scopes->spans, address);
