@@ -2,20 +2,16 @@
 
 #include "analysis/aggregate/naming.h"
 #include "analysis/aggregate/row_merge.h"
+#include "base/containers/radix.h"
 
 /* A tally on its way into the profile. */
 struct share {
 	struct tally *tally;
-	VECTOR(struct numbered_location) sorted_locations;
+	struct radix_item *sorted_locations;
 	uint32_t *locations; /* by its own id: the index in the naming */
 	uint32_t *labels;
 	uint32_t *rows; /* by its own row: the hash, and then the row in the profile */
 	size_t next;
-};
-
-struct numbered_location {
-	struct stack_location where;
-	uint32_t id;
 };
 
 struct numbered_label {
@@ -30,9 +26,52 @@ struct joiner {
 	struct profile *profile;
 };
 
-static int compare_numbered_locations(const void *a, const void *b)
+/* The words of an order that does not depend on which thread met what first. */
+enum order_word {
+	BY_OBJECT,
+	BY_GENERATION,
+	BY_OFFSET,
+	BY_RETURN,
+	ORDER_WORDS,
+};
+
+static inline uint64_t order_word(const struct stack_location *where, enum order_word word)
 {
-	return compare_locations(a, b);
+	switch (word) {
+	case BY_OBJECT:
+		return (uint64_t)where->kind << 33 |
+		       (where->object ? object_id(where->object) + UINT64_C(1) : 0);
+	case BY_GENERATION:
+		return where->generation;
+	case BY_OFFSET:
+		return stack_location_code_offset(where);
+	default:
+		return where->is_return;
+	}
+}
+
+static int compare_locations(const struct stack_location *a, const struct stack_location *b)
+{
+	bool same_object = a->object == b->object && a->kind == b->kind;
+	int order = 0;
+
+	for (enum order_word word = same_object ? BY_GENERATION : BY_OBJECT;
+	     !order && word < ORDER_WORDS; word++)
+		order = COMPARE(order_word(a, word), order_word(b, word));
+	return order;
+}
+
+static void sort_from_word(const struct stack_location *list, struct radix_item *items,
+			   struct radix_item *spare, size_t count, enum order_word word)
+{
+	for (size_t i = 0; i < count; i++)
+		items[i].key = order_word(&list[items[i].index], word);
+	radix_sort(items, spare, count);
+	for (size_t i = 0, run; word + 1 < ORDER_WORDS && i < count; i += run) {
+		run = radix_run(items + i, count - i);
+		if (run > 1)
+			sort_from_word(list, items + i, spare, run, word + 1);
+	}
 }
 
 static struct error *sort_locations(void *context, size_t job, UNUSED unsigned worker)
@@ -41,19 +80,19 @@ static struct error *sort_locations(void *context, size_t job, UNUSED unsigned w
 	const struct tally *tally = share->tally;
 
 	TRY(tally_close(share->tally));
-	size_t count = interner_count(&tally->locations.keys);
+	size_t count = tally->locations.list.count;
+	AUTO_FREE struct radix_item *spare = calloc(count + 1, sizeof(*spare));
 
+	share->sorted_locations = calloc(count + 1, sizeof(*share->sorted_locations));
 	share->locations = calloc(count + 1, sizeof(uint32_t));
 	share->labels = calloc(interner_count(&tally->labels) + 1, sizeof(uint32_t));
 	share->rows = calloc(tally->rows.count + 1, sizeof(uint32_t));
-	TRY_ALLOC(share->locations && share->labels && share->rows);
-	for (uint32_t id = 0; id < count; id++) {
-		const struct stack_location *where = interner_key(&tally->locations.keys, id);
-
-		TRY_ALLOC(vector_push(&share->sorted_locations,
-				      (struct numbered_location){ *where, id }));
-	}
-	vector_sort(&share->sorted_locations, compare_numbered_locations);
+	TRY_ALLOC(spare && share->sorted_locations && share->locations && share->labels &&
+		  share->rows);
+	for (size_t id = 0; id < count; id++)
+		share->sorted_locations[id].index = id;
+	sort_from_word(tally->locations.list.items, share->sorted_locations, spare, count,
+		       BY_OBJECT);
 	return NULL;
 }
 
@@ -68,17 +107,18 @@ static struct error *merge_locations(struct joiner *joiner)
 	struct naming *naming = &joiner->naming;
 
 	for (rewind_shares(joiner);;) {
-		const struct numbered_location *least = NULL;
+		const struct stack_location *least = NULL;
 		struct share *owner = NULL;
 
 		for (struct share *share = joiner->shares; share < joiner->shares + joiner->count;
 		     share++) {
-			if (share->next == share->sorted_locations.count)
+			if (share->next == share->tally->locations.list.count)
 				continue;
-			const struct numbered_location *next =
-				&share->sorted_locations.items[share->next];
+			const struct stack_location *next =
+				&share->tally->locations.list
+					 .items[share->sorted_locations[share->next].index];
 
-			if (!least || compare_locations(&next->where, &least->where) < 0) {
+			if (!least || compare_locations(next, least) < 0) {
 				least = next;
 				owner = share;
 			}
@@ -86,10 +126,11 @@ static struct error *merge_locations(struct joiner *joiner)
 		if (!least)
 			return NULL;
 		if (!naming->locations.count ||
-		    compare_locations(&vector_last(&naming->locations)->where, &least->where))
-			TRY_ALLOC(vector_push(&naming->locations,
-					      (struct named_location){ least->where }));
-		owner->locations[least->id] = (uint32_t)naming->locations.count - 1;
+		    compare_locations(&vector_last(&naming->locations)->where, least))
+			TRY_ALLOC(
+				vector_push(&naming->locations, (struct named_location){ *least }));
+		owner->locations[owner->sorted_locations[owner->next].index] =
+			(uint32_t)naming->locations.count - 1;
 		owner->next++;
 	}
 }
@@ -164,7 +205,7 @@ static struct error *translate_rows(void *context, size_t job, UNUSED unsigned w
 	struct joiner *joiner = context;
 	const struct naming *naming = &joiner->naming;
 	struct share *share = &joiner->shares[job];
-	size_t location_count = interner_count(&share->tally->locations.keys);
+	size_t location_count = share->tally->locations.list.count;
 	size_t headroom = tally_headroom(share->tally->plan->options);
 	/* By location: its frame, or PROFILE_NONE if it has several. */
 	AUTO_FREE uint32_t *only_frames = calloc(location_count + 1, sizeof(*only_frames));
@@ -296,7 +337,7 @@ struct error *tallies_join(struct tally *tallies, unsigned count, unsigned threa
 	struct error *error = join(&joiner, threads, progress);
 
 	for (struct share *share = joiner.shares; share < joiner.shares + count; share++) {
-		vector_deinit(&share->sorted_locations);
+		free(share->sorted_locations);
 		free(share->locations);
 		free(share->labels);
 		free(share->rows);

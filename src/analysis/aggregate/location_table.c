@@ -1,6 +1,7 @@
 #include "analysis/aggregate/location_table.h"
 
 #include "base/containers/memory.h"
+#include "symbols/names/names.h"
 
 enum {
 	SMALLEST_ADDRESS_CACHE = 1 << 10,
@@ -9,7 +10,12 @@ enum {
 	RANGE_SHIFT = 6,
 	RANGE_SETS = 1 << 14,
 	PACKED_OFFSET_BITS = 40,
+	MAPPINGS_OF_A_SPACE = 8,
+	RECENT_USER_SPACES = 128,
 };
+
+#define PACKED_RETURN (UINT64_C(1) << 63)
+#define PACKED_UNMAPPED (UINT64_C(1) << 62)
 
 enum loading_state {
 	OBJECT_UNMET,
@@ -24,12 +30,24 @@ struct cached_address {
 	uint32_t where;
 };
 
-/* A leaf can be any instruction of a function, where a caller is one of few. */
+/* Packed offsets that all lie in one function. */
 struct cached_range {
 	uint64_t start;
-	uint32_t tag;
-	uint32_t where : 32 - RANGE_SHIFT;
-	uint32_t last : RANGE_SHIFT; /* counted from `start` */
+	uint32_t where;
+	uint32_t size; /* 0 if unused */
+};
+
+struct cached_mapping {
+	uint64_t start;
+	uint64_t size;
+	uint64_t bias; /* from an address to its packed offset */
+	bool is_file; /* as frame_symbol() has it: its calls end before their return addresses */
+};
+
+struct recent_mappings {
+	uint32_t tag; /* of their space */
+	uint32_t next;
+	struct cached_mapping items[MAPPINGS_OF_A_SPACE];
 };
 
 struct error *location_table_init(struct location_table *locations,
@@ -41,24 +59,33 @@ struct error *location_table_init(struct location_table *locations,
 					      .address_count = SMALLEST_ADDRESS_CACHE };
 	TRY_ALLOC(locations->addresses =
 			  calloc(locations->address_count, sizeof(*locations->addresses)));
-	if (locations_are_functions(options))
-		TRY_ALLOC(locations->ranges = calloc(2 * RANGE_SETS, sizeof(*locations->ranges)));
+	TRY_ALLOC(locations->mappings =
+			  calloc(RECENT_USER_SPACES + 1, sizeof(*locations->mappings)));
+	if (!locations_are_functions(options))
+		return NULL;
+	TRY_ALLOC(locations->range_block =
+			  calloc(1, sizeof(*locations->ranges) * 2 * RANGE_SETS + CACHE_LINE));
+	locations->ranges = memory_first_line(locations->range_block);
 	return NULL;
 }
 
 void location_table_drop_caches(struct location_table *locations)
 {
 	free(TAKE(locations->addresses));
-	free(TAKE(locations->ranges));
+	free(TAKE(locations->range_block));
+	locations->ranges = NULL;
 	map_deinit(&locations->loaded);
-	map_deinit(&locations->functions);
+	free(TAKE(locations->mappings));
+	map_deinit(&locations->ids);
+	interner_deinit(&locations->others);
+	vector_deinit(&locations->other_ids);
 	map_deinit(&locations->space_numbers);
 }
 
 void location_table_deinit(struct location_table *locations)
 {
 	location_table_drop_caches(locations);
-	interner_deinit(&locations->keys);
+	vector_deinit(&locations->list);
 }
 
 /* Gives the state before. Short of memory an object counts as loaded, and lookups wait for it. */
@@ -84,18 +111,66 @@ static bool is_loaded(struct location_table *locations, struct object *object)
 	enum loading_state state = advance(locations->loading, object, OBJECT_LOADING);
 
 	if (state == OBJECT_UNMET) {
-		object_prepare(object,
-			       OBJECT_NAMES |
-				       (options->lines || options->inlines ? OBJECT_LINES : 0));
+		/* Leaves alone are read so fast that the others would soon wait for this thread. */
+		bool with_lines = options->stacks && (options->lines || options->inlines);
+
+		object_prepare(object, OBJECT_NAMES | (with_lines ? OBJECT_LINES : 0));
 		advance(locations->loading, object, OBJECT_LOADED);
 	}
 	return state != OBJECT_LOADING && map_insert(&locations->loaded, (uintptr_t)object);
 }
 
+/* An object and an offset in 62 bits, or 0 if they do not fit. Neighbours stay neighbours. */
+static uint64_t packed_offset(const struct object *object, uint64_t offset)
+{
+	uint64_t low = offset & (UINT64_MAX >> (64 - PACKED_OFFSET_BITS));
+	uint64_t number = object_id(object) + UINT64_C(1);
+	/* The kernel lies at the very top. The last byte there would touch the next object. */
+	bool is_high = (offset ^ low) == UINT64_MAX << PACKED_OFFSET_BITS && offset != UINT64_MAX;
+
+	if ((offset != low && !is_high) || number >> (61 - PACKED_OFFSET_BITS))
+		return 0;
+	return (number << 1 | is_high) << PACKED_OFFSET_BITS | low;
+}
+
+/* 0 for a location that does not fit in 64 bits. */
+static uint64_t packed(const struct stack_location *where)
+{
+	uint64_t key;
+
+	if (where->generation || where->kind != LOCATION_CODE)
+		return 0;
+	if (where->object)
+		key = packed_offset(where->object, where->offset);
+	else
+		key = where->offset < PACKED_UNMAPPED ? where->offset | PACKED_UNMAPPED : 0;
+	return key && where->is_return ? key | PACKED_RETURN : key;
+}
+
 struct error *location_table_add(struct location_table *locations,
 				 const struct stack_location *where, uint32_t *id)
 {
-	TRY_ALLOC(interner_add(&locations->keys, where, sizeof(*where), id));
+	uint32_t next = (uint32_t)locations->list.count, other;
+	uint64_t key = packed(where);
+
+	TRY_ALLOC(next < INT32_MAX && vector_reserve(&locations->list, 1));
+	if (key) {
+		size_t known = locations->ids.count;
+		struct map_entry *entry = map_insert(&locations->ids, key);
+
+		TRY_ALLOC(entry);
+		if (locations->ids.count > known)
+			entry->value = next;
+		*id = (uint32_t)entry->value;
+	} else {
+		TRY_ALLOC(vector_reserve(&locations->other_ids, 1) &&
+			  interner_add(&locations->others, where, sizeof(*where), &other));
+		if (other == locations->other_ids.count)
+			locations->other_ids.items[locations->other_ids.count++] = next;
+		*id = locations->other_ids.items[other];
+	}
+	if (*id == next)
+		locations->list.items[locations->list.count++] = *where;
 	return NULL;
 }
 
@@ -107,11 +182,11 @@ static inline struct cached_address *address_entry(const struct location_table *
 	return &locations->addresses[(size_t)(hash >> 44) & (locations->address_count - 1)];
 }
 
-static inline struct cached_range *range_set(const struct location_table *locations,
-					     uint64_t address, uint32_t tag)
+static inline struct cached_range *range_set(const struct location_table *locations, uint64_t key)
 {
-	return &locations->ranges[2 *
-				  (((address >> RANGE_SHIFT) + tag * UINT64_C(2477)) % RANGE_SETS)];
+	uint64_t block = (key >> RANGE_SHIFT) + (key >> PACKED_OFFSET_BITS) * 2477;
+
+	return &locations->ranges[2 * (block % RANGE_SETS)];
 }
 
 static void remember_address(struct location_table *locations, uint64_t address, uint32_t tag,
@@ -139,86 +214,66 @@ static void remember_address(struct location_table *locations, uint64_t address,
 	*address_entry(locations, address, tag) = (struct cached_address){ address, tag, id };
 }
 
-static bool is_in_function(const struct stack_location *leaf, uint64_t offset,
-			   const struct symbol *function)
+static bool is_in_function(struct object *object, uint64_t offset, const struct symbol *function)
 {
 	struct symbol found;
 
-	return location_symbol((struct location){ leaf->object, offset }, &found) &&
+	return location_symbol((struct location){ object, offset }, &found) &&
 	       found.start == function->start && found.name == function->name;
 }
 
-/* Remembers as much of the 64 bytes around a leaf as lies in its function and its mapping. */
-static bool remember_range(struct location_table *locations, const struct mapping *mapping,
-			   uint64_t address, const struct stack_location *leaf,
-			   const struct symbol *function, uint32_t tag, uint32_t id)
+/* Remembers as much of the 64 bytes around some code as lies in its function, if there is room. */
+static bool remember_range(struct location_table *locations, const struct stack_location *where,
+			   const struct symbol *function, uint32_t id)
 {
-	uint64_t within = address % (1U << RANGE_SHIFT);
-	uint64_t into = leaf->offset - function->start;
+	struct object *object = where->object;
+	uint64_t code = object_kind(object) == OBJECT_FILE ? stack_location_code_offset(where)
+							   : where->offset;
+	uint64_t within = code % (1U << RANGE_SHIFT), into = code - function->start;
 
-	if (!mapping || into >= function->size || id >> (32 - RANGE_SHIFT))
+	if (into >= function->size)
 		return false;
-	uint64_t before = MIN(MIN(within, into), address - mapping->start);
-	uint64_t after = MIN(MIN((1U << RANGE_SHIFT) - within, function->size - into),
-			     mapping->end - address) -
-			 1;
-	struct cached_range *set = range_set(locations, address, tag);
+	uint64_t first = code - MIN(within, into);
+	uint64_t last = code + MIN((1U << RANGE_SHIFT) - within, function->size - into) - 1;
+	uint64_t start = packed_offset(object, first);
+	struct cached_range *range = range_set(locations, start);
 
-	if (!is_in_function(leaf, leaf->offset - before, function) ||
-	    !is_in_function(leaf, leaf->offset + after, function))
+	range += !!range->size;
+	if (range->size || !start || !packed_offset(object, last) ||
+	    !symbol_owns_range(object, function, first, last))
 		return false;
-	set[1] = set[0];
-	set[0] = (struct cached_range){ address - before, tag, id, (uint32_t)(before + after) };
+	*range = (struct cached_range){ start, id, (uint32_t)(last - first + 1) };
 	return true;
-}
-
-/* 0 for a location that does not fit in 64 bits. */
-static uint64_t packed(const struct stack_location *where)
-{
-	uint64_t offset = where->offset & (UINT64_MAX >> (64 - PACKED_OFFSET_BITS));
-	uint64_t object = object_id(where->object) + UINT64_C(1);
-	/* The kernel lies at the very top. */
-	bool is_high = (where->offset ^ offset) == UINT64_MAX << PACKED_OFFSET_BITS;
-
-	if ((offset != where->offset && !is_high) || object >> (62 - PACKED_OFFSET_BITS))
-		return 0;
-	return (object << PACKED_OFFSET_BITS | offset) << 2 | is_high * 2U | where->is_return;
 }
 
 /* The naming takes a location for its function too, so this only saves work. */
 static struct error *look_up_function(struct location_table *locations,
-				      const struct resolved_sample *resolved,
-				      const struct stack_address *at,
-				      const struct stack_location *where, uint32_t tag,
+				      const struct stack_location *where, bool in_file,
 				      uint32_t *id)
 {
 	uint64_t key = packed(where);
-	const struct map_entry *known = key ? map_find(&locations->functions, key) : NULL;
+	const struct map_entry *known = key && !in_file ? map_find(&locations->ids, key) : NULL;
 	struct symbol symbol;
 
 	if (known) {
 		*id = (uint32_t)known->value;
-		remember_address(locations, at->address, tag, *id);
 		return NULL;
 	}
-	bool is_named = frame_symbol(stack_location_in_code(where), where->is_return, &symbol) &&
-			symbol.name && is_in_function(where, symbol.start, &symbol);
-	struct stack_location function = { .object_bits = where->object_bits,
-					   is_named ? symbol.start : 0 };
+	if (!frame_symbol(stack_location_in_code(where), where->is_return, &symbol) ||
+	    !symbol.name || !is_in_function(where->object, symbol.start, &symbol))
+		return location_table_add(locations, where, id);
+	struct stack_location function = { .object_bits = where->object_bits, symbol.start };
 
-	TRY(location_table_add(locations, is_named ? &function : where, id));
-	if (key)
-		TRY_ALLOC(map_set(&locations->functions, key, *id));
-	if (!is_named || at->is_return ||
-	    !remember_range(locations, space_find(address_space(resolved, at), at->address),
-			    at->address, where, &symbol, tag, *id))
-		remember_address(locations, at->address, tag, *id);
+	TRY(location_table_add(locations, &function, id));
+	if (key && !(in_file && remember_range(locations, where, &symbol, *id)))
+		TRY_ALLOC(map_set(&locations->ids, key, *id));
 	return NULL;
 }
 
+/* `in_file`: it lies in a cached mapping, and find_in_mapping() did not know it. */
 static struct error *look_up(struct location_table *locations,
 			     const struct resolved_sample *resolved, const struct stack_address *at,
-			     uint32_t tag, uint32_t *id)
+			     bool in_file, uint32_t *id)
 {
 	struct location location = address_location(resolved, at);
 	struct stack_location where = {
@@ -235,19 +290,18 @@ static struct error *look_up(struct location_table *locations,
 	if (at->foreign || (where.object && object_kind(where.object) == OBJECT_JIT))
 		return location_table_add(locations, &where, id);
 	if (where.object && is_loaded(locations, where.object) && locations->ranges)
-		return look_up_function(locations, resolved, at, &where, tag, id);
-	TRY(location_table_add(locations, &where, id));
-	remember_address(locations, at->address, tag, *id);
+		TRY(look_up_function(locations, &where, in_file, id));
+	else
+		TRY(location_table_add(locations, &where, id));
+	if (!in_file)
+		remember_address(locations, at->address,
+				 locations->spaces[at->in_kernel].tag + at->is_return, *id);
 	return NULL;
 }
 
-static inline bool number_space(struct location_table *locations, const struct space *space,
-				bool in_kernel)
+static bool change_space(struct location_table *locations, const struct space *space,
+			 bool in_kernel)
 {
-	struct cached_space *cached = &locations->spaces[in_kernel];
-
-	if (LIKELY(cached->tag && cached->space == space))
-		return true;
 	/* The low bit keeps the kernel's empty space apart from a process's. */
 	struct map_entry *entry =
 		map_insert(&locations->space_numbers, (uintptr_t)space | in_kernel);
@@ -256,26 +310,106 @@ static inline bool number_space(struct location_table *locations, const struct s
 		return false;
 	if (!entry->value)
 		entry->value = 2 * locations->space_numbers.count;
-	*cached = (struct cached_space){ space, (uint32_t)entry->value };
+	uint32_t tag = (uint32_t)entry->value;
+	struct recent_mappings *mappings =
+		&locations->mappings[in_kernel ? RECENT_USER_SPACES : tag / 2 % RECENT_USER_SPACES];
+
+	if (mappings->tag != tag)
+		*mappings = (struct recent_mappings){ tag };
+	locations->spaces[in_kernel] = (struct cached_space){ space, tag, mappings };
 	return true;
 }
 
-static inline bool number_spaces(struct location_table *locations,
-				 const struct resolved_sample *resolved)
+static inline bool enter_space(struct location_table *locations, const struct space *space,
+			       bool in_kernel)
 {
-	return number_space(locations, resolved->user_space, false) &&
-	       number_space(locations, resolved->moment.kernel, true);
+	const struct cached_space *cached = &locations->spaces[in_kernel];
+
+	return LIKELY(cached->tag && cached->space == space) ||
+	       change_space(locations, space, in_kernel);
 }
 
-static inline bool find_range(const struct location_table *locations, uint64_t address,
-			      uint32_t tag, uint32_t *id)
+static inline bool enter_spaces(struct location_table *locations,
+				const struct resolved_sample *resolved)
 {
-	const struct cached_range *set = range_set(locations, address, tag);
-	const struct cached_range *range =
-		&set[set[0].tag != tag || address - set[0].start > set[0].last];
+	return enter_space(locations, resolved->user_space, false) &&
+	       enter_space(locations, resolved->moment.kernel, true);
+}
 
-	*id = range->where;
-	return range->tag == tag && address - range->start <= range->last;
+static inline const struct cached_mapping *find_mapping(const struct recent_mappings *recent,
+							uint64_t address)
+{
+	for (size_t i = 0; i < MAPPINGS_OF_A_SPACE; i++)
+		if (address - recent->items[i].start < recent->items[i].size)
+			return &recent->items[i];
+	return NULL;
+}
+
+/* NULL unless all addresses of a mapping there can be packed, and mean the same at any time. */
+static const struct cached_mapping *remember_mapping(const struct cached_space *space,
+						     uint64_t address)
+{
+	const struct mapping *mapping = space_find(space->space, address);
+
+	if (!mapping || object_kind(mapping->object) == OBJECT_JIT)
+		return NULL;
+	uint64_t size = mapping->end - mapping->start;
+	uint64_t first = packed_offset(mapping->object, mapping->offset);
+	uint64_t last = packed_offset(mapping->object, mapping->offset + size - 1);
+
+	if (!first || last < first || last - first != size - 1)
+		return NULL;
+	struct cached_mapping *cached =
+		&space->mappings->items[space->mappings->next++ % MAPPINGS_OF_A_SPACE];
+
+	*cached = (struct cached_mapping){ mapping->start, size, first - mapping->start,
+					   object_kind(mapping->object) == OBJECT_FILE };
+	return cached;
+}
+
+static inline bool find_in_mapping(const struct location_table *locations,
+				   const struct cached_mapping *mapping, uint64_t address,
+				   bool is_return, uint32_t *id)
+{
+	uint64_t key = address + mapping->bias;
+
+	if (locations->ranges) {
+		uint64_t code = key - (is_return & mapping->is_file);
+		const struct cached_range *range = range_set(locations, code);
+
+		range += code - range->start >= range->size;
+		*id = range->where;
+		if (LIKELY(code - range->start < range->size))
+			return true;
+	}
+	const struct map_entry *entry =
+		map_find(&locations->ids, is_return ? key | PACKED_RETURN : key);
+
+	if (entry)
+		*id = (uint32_t)entry->value;
+	return entry;
+}
+
+/* For an address that lies in none of the recent mappings. */
+static struct error *find_elsewhere(struct location_table *locations,
+				    const struct resolved_sample *resolved,
+				    const struct stack_address *at, uint32_t *id)
+{
+	const struct cached_space *space = &locations->spaces[at->in_kernel];
+	uint32_t tag = space->tag + at->is_return;
+	const struct cached_address *cached = address_entry(locations, at->address, tag);
+
+	if (at->foreign)
+		return look_up(locations, resolved, at, false, id);
+	if (cached->address == at->address && cached->tag == tag) {
+		*id = cached->where;
+		return NULL;
+	}
+	const struct cached_mapping *mapping = remember_mapping(space, at->address);
+
+	if (mapping && find_in_mapping(locations, mapping, at->address, at->is_return, id))
+		return NULL;
+	return look_up(locations, resolved, at, mapping, id);
 }
 
 struct error *location_table_find(struct location_table *locations,
@@ -283,22 +417,28 @@ struct error *location_table_find(struct location_table *locations,
 				  const struct stack_address *addresses, size_t count,
 				  uint32_t *ids)
 {
-	TRY_ALLOC(number_spaces(locations, resolved));
-	const uint32_t tags[2] = { locations->spaces[0].tag, locations->spaces[1].tag };
-	size_t i = 0;
+	const struct stack_address *at = addresses, *end = addresses + count;
 
-	if (count && locations->ranges && !addresses->is_return && !addresses->foreign)
-		i += find_range(locations, addresses->address, tags[addresses->in_kernel], ids);
-	for (; i < count; i++) {
-		uint32_t tag = tags[addresses[i].in_kernel] + addresses[i].is_return;
-		const struct cached_address *cached =
-			address_entry(locations, addresses[i].address, tag);
+	TRY_ALLOC(enter_spaces(locations, resolved));
+	while (at < end) {
+		const bool in_kernel = at->in_kernel;
+		const struct cached_mapping *found =
+			find_mapping(locations->spaces[in_kernel].mappings, at->address);
 
-		if (LIKELY(cached->address == addresses[i].address && cached->tag == tag &&
-			   !addresses[i].foreign))
-			ids[i] = cached->where;
-		else
-			TRY(look_up(locations, resolved, &addresses[i], tag, &ids[i]));
+		if (!found || at->foreign) {
+			TRY(find_elsewhere(locations, resolved, at++, ids++));
+			continue;
+		}
+		/* A caller mostly lies in the same mapping. */
+		const struct cached_mapping mapping = *found;
+
+		do {
+			if (UNLIKELY(!find_in_mapping(locations, &mapping, at->address,
+						      at->is_return, ids)))
+				TRY(look_up(locations, resolved, at, true, ids));
+			ids++;
+		} while (++at < end && at->address - mapping.start < mapping.size &&
+			 at->in_kernel == in_kernel && !at->foreign);
 	}
 	return NULL;
 }
@@ -308,16 +448,14 @@ struct error *location_table_find_leaves(struct location_table *locations,
 					 const struct sample_head *heads, size_t count,
 					 uint32_t *ids)
 {
-	TRY_ALLOC(number_spaces(locations, resolved));
-	const uint32_t tags[2] = { locations->spaces[0].tag, locations->spaces[1].tag };
-
-	for (size_t i = 0; i < count; i++)
-		location_table_prefetch(locations, heads[i].ip);
+	TRY_ALLOC(enter_spaces(locations, resolved));
 	for (size_t i = 0; i < count; i++) {
 		const struct sample_head *head = &heads[i];
+		const struct cached_mapping *mapping =
+			find_mapping(locations->spaces[head->in_kernel].mappings, head->ip);
 
-		if (LIKELY(locations->ranges &&
-			   find_range(locations, head->ip, tags[head->in_kernel], &ids[i])))
+		if (LIKELY(mapping &&
+			   find_in_mapping(locations, mapping, head->ip, false, &ids[i])))
 			continue;
 		struct sample sample = *resolved->sample;
 		struct resolved_sample own = *resolved;
@@ -332,10 +470,11 @@ struct error *location_table_find_leaves(struct location_table *locations,
 
 void location_table_prefetch(const struct location_table *locations, uint64_t address)
 {
-	uint32_t tag = locations->spaces[address >> 63].tag;
+	const struct recent_mappings *recent = locations->spaces[address >> 63].mappings;
+	const struct cached_mapping *mapping = recent ? find_mapping(recent, address) : NULL;
 
-	if (locations->ranges)
-		__builtin_prefetch(range_set(locations, address, tag));
-	else
-		__builtin_prefetch(address_entry(locations, address, tag));
+	if (mapping && locations->ranges)
+		__builtin_prefetch(range_set(locations, address + mapping->bias));
+	else if (mapping)
+		map_prefetch(&locations->ids, address + mapping->bias);
 }

@@ -1,4 +1,5 @@
-/* Numbers the locations in code that one thread meets, behind caches by address. */
+/* Numbers the locations in code that one thread meets, behind caches. Most of those go by object
+ * and offset, so that what one process has met serves all others. */
 #pragma once
 
 #include "analysis/aggregate/aggregate.h"
@@ -40,21 +41,26 @@ struct object_loading {
 struct cached_space {
 	const struct space *space;
 	uint32_t tag; /* its number, doubled; 0 if there is none yet */
+	struct recent_mappings *mappings;
 };
 
 struct location_table {
-	struct interner keys; /* of struct stack_location */
+	VECTOR(struct stack_location) list; /* by id */
 	const struct aggregate_options *options;
 	struct object_loading *loading;
 
 	struct map loaded; /* the objects that this thread knows to be so */
-	struct map functions; /* the location that a location stands for, in whatever process */
+	struct map ids; /* by packed location: that of what it stands for */
+	struct interner others; /* the locations that cannot be packed */
+	VECTOR(uint32_t) other_ids;
 	struct map space_numbers;
 	struct cached_space spaces[2]; /* the last user's and the last kernel's */
-	struct cached_address *addresses;
+	struct recent_mappings *mappings;
+	struct cached_address *addresses; /* of what lies in no mapping of a file */
 	size_t address_count;
 	size_t misses;
-	struct cached_range *ranges;
+	struct cached_range *ranges; /* inside the next */
+	void *range_block;
 };
 
 static inline bool locations_are_functions(const struct aggregate_options *options)
@@ -76,7 +82,7 @@ static inline uint64_t stack_location_code_offset(const struct stack_location *w
 MUST_USE struct error *location_table_init(struct location_table *locations,
 					   const struct aggregate_options *options,
 					   struct object_loading *loading);
-/* Keeps only the keys. */
+/* Keeps only the list. */
 void location_table_drop_caches(struct location_table *locations);
 void location_table_deinit(struct location_table *locations);
 

@@ -1,13 +1,12 @@
 #include "analysis/aggregate/naming.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
+#include "base/output.h"
 #include "profile/namesakes.h"
 #include "symbols/runtime/functions.h"
 
 enum {
-	LOCATIONS_PER_JOB = 512
+	LOCATIONS_PER_JOB = 512,
+	PREFETCH_DISTANCE = 8,
 };
 
 /* What the symbols know of a location. */
@@ -33,22 +32,8 @@ struct namer {
 	/* Of the location before, since neighbours share them. */
 	uint32_t object;
 	uint32_t function;
+	struct output address;
 };
-
-int compare_locations(const struct stack_location *a, const struct stack_location *b)
-{
-	if (a->kind != b->kind)
-		return COMPARE(a->kind, b->kind);
-	if (a->object != b->object)
-		return !a->object || !b->object
-			       ? COMPARE(!b->object, !a->object)
-			       : COMPARE(object_id(a->object), object_id(b->object));
-	if (a->generation != b->generation)
-		return COMPARE(a->generation, b->generation);
-	if (stack_location_code_offset(a) != stack_location_code_offset(b))
-		return COMPARE(stack_location_code_offset(a), stack_location_code_offset(b));
-	return COMPARE(a->is_return, b->is_return);
-}
 
 static struct error *look_up_some(void *context, size_t job, unsigned worker)
 {
@@ -124,14 +109,16 @@ static struct error *add_real_function(struct namer *namer, const struct stack_l
 				       const struct function_names *names)
 {
 	struct profile_function function = profile_function_from(namer->object, names, false);
-	char address[24];
+	struct output *address = &namer->address;
 
 	if (location_stand_in(where->kind))
 		function.name = location_stand_in(where->kind);
 	function.named = function.name;
 	if (!function.named) {
-		snprintf(address, sizeof(address), "0x%" PRIx64, function.start);
-		function.name = address;
+		address->size = 0;
+		output_string(address, "0x");
+		output_hex(address, function.start, 0);
+		TRY_ALLOC(function.name = output_text(address));
 		TRY(explain_object(namer, where));
 	}
 	return profile_add_function(namer->profile, function, &namer->function);
@@ -199,6 +186,8 @@ static struct error *add_all(struct namer *namer)
 		bool same_object = i && where->object == locations[i - 1].where.object &&
 				   where->kind == locations[i - 1].where.kind;
 
+		if (i + PREFETCH_DISTANCE < namer->naming->locations.count)
+			__builtin_prefetch(real_function(finding + PREFETCH_DISTANCE)->name);
 		if (!same_object)
 			TRY(profile_add_object(namer->profile, describe_object(where),
 					       &namer->object));
@@ -250,6 +239,7 @@ struct error *naming_run(struct naming *naming, const struct aggregate_options *
 	};
 
 	TRY_ALLOC(findings);
+	namer.address = OUTPUT_TO_MEMORY;
 	struct error *error = workers_for_each(threads, namer.jobs, look_up_some, &namer);
 
 	if (!error)
@@ -258,6 +248,7 @@ struct error *naming_run(struct naming *naming, const struct aggregate_options *
 		error = tell_namesakes_apart(&namer);
 	interner_deinit(&namer.inlined_keys);
 	vector_deinit(&namer.inlined);
+	output_deinit(&namer.address);
 	for (size_t i = 0; i < WORKERS_MAX; i++)
 		arena_deinit(&namer.workers[i].arena);
 	return error;

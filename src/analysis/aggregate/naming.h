@@ -13,12 +13,9 @@ struct named_location {
 
 struct naming {
 	VECTOR(struct named_location)
-	locations; /* each once, in the order of compare_locations() */
+	locations; /* each once, by object and then by offset */
 	VECTOR(uint32_t) frames;
 };
-
-/* An order that does not depend on which thread met what first. */
-int compare_locations(const struct stack_location *a, const struct stack_location *b);
 
 enum code_kind kind_of_code(const struct object *object);
 

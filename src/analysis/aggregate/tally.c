@@ -237,7 +237,7 @@ static inline struct error *try_owner(struct tally *tally, uint32_t id, bool *pa
 	if (id >= caches->verdicts.count)
 		TRY_ALLOC(vector_extend(&caches->verdicts, id + 1 - caches->verdicts.count));
 	if (UNLIKELY(!caches->verdicts.items[id])) {
-		const struct stack_location *where = interner_key(&tally->locations.keys, id);
+		const struct stack_location *where = &tally->locations.list.items[id];
 
 		*passes = location_stand_in(where->kind)
 				  ? filter_has_function(filter, "[unknown]", "[unknown]",
@@ -387,7 +387,7 @@ static struct error *add_leaves(struct tally *tally, const struct resolved_sampl
 	uint32_t ids[TALLY_HEADS_MAX];
 
 	TRY(location_table_find_leaves(&tally->locations, resolved, heads, count, ids));
-	size_t slots = interner_count(&tally->locations.keys) * LABELS_OF_A_LEAF;
+	size_t slots = tally->locations.list.count * LABELS_OF_A_LEAF;
 
 	if (slots > caches->leaf_rows.count)
 		TRY_ALLOC(vector_extend(&caches->leaf_rows, slots - caches->leaf_rows.count));

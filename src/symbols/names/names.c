@@ -1,4 +1,6 @@
 /* The function at a location. */
+#include "symbols/names/names.h"
+
 #include "symbols/cfi/cfi.h"
 #include "symbols/dwarf/dwarf.h"
 #include "symbols/elf/plt.h"
@@ -174,6 +176,42 @@ bool location_symbol(struct location location, struct symbol *symbol)
 	WATCH_OBJECT(location.object);
 	return location.object && location.object->ops->symbol &&
 	       location.object->ops->symbol(location, symbol);
+}
+
+static bool code_section_begins_in(const struct elf_file *file, const struct symbol *symbol)
+{
+	for (size_t i = 0; file && i < file->section_count; i++)
+		if (file->sections[i].flags & SHF_EXECINSTR &&
+		    file->sections[i].offset - symbol->start - 1 < symbol->size - 1)
+			return true;
+	return false;
+}
+
+static bool is_go_function(struct location location, const struct symbol *symbol)
+{
+	struct symbol found;
+
+	return go_symbol(location, &found) && found.start == symbol->start;
+}
+
+/* Each source of native_symbol() can speak only for the code that none before it names. */
+bool symbol_owns_range(struct object *object, const struct symbol *symbol, uint64_t first,
+		       uint64_t last)
+{
+	const struct simpleperf_table *simpleperf = &object->from_simpleperf;
+
+	if (object->ops != &native_object_ops)
+		return false;
+	if (object->stored)
+		return stored_object_owns_range(object->stored, symbol, first, last);
+	if (simpleperf->symbols)
+		return symbol_table_has_alone(simpleperf->symbols, symbol, simpleperf->bias);
+	if (!object->has_full_names && object->go)
+		return is_go_function((struct location){ object, first }, symbol) &&
+		       is_go_function((struct location){ object, last }, symbol);
+	return !(object->kind == OBJECT_FILE &&
+		 code_section_begins_in(object->main.file, symbol)) &&
+	       symbol_table_has_alone(object_names(object), symbol, object->bias);
 }
 
 bool location_function(struct location location, struct symbol *symbol)

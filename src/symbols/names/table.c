@@ -199,6 +199,20 @@ bool symbol_table_find(const struct symbol_table *table, uint64_t address, struc
 	return false;
 }
 
+bool symbol_table_has_alone(const struct symbol_table *table, const struct symbol *symbol,
+			    uint64_t bias)
+{
+	uint64_t start = symbol->start - bias;
+	const struct table_entry *last =
+		vector_last_up_to(&table->entries, saturating_add(start, symbol->size - 1));
+
+	if (!last || last->start != start)
+		return false;
+	const struct table_entry *best = best_alias(table, last);
+
+	return best->name == symbol->linkage_name && best->size == symbol->size;
+}
+
 bool symbol_table_find_name(const struct symbol_table *table, const char *name,
 			    struct symbol *symbol)
 {

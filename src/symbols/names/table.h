@@ -39,6 +39,9 @@ MUST_USE bool symbol_table_finish(struct symbol_table *table, struct texts *text
 /* The innermost symbol that covers `address`. */
 MUST_USE bool symbol_table_find(const struct symbol_table *table, uint64_t address,
 				struct symbol *symbol);
+/* Whether it gives `symbol`, `bias` lower, and no other starts inside of that. */
+bool symbol_table_has_alone(const struct symbol_table *table, const struct symbol *symbol,
+			    uint64_t bias);
 /* The first symbol with that name, demangled or not, aliases included. */
 MUST_USE bool symbol_table_find_name(const struct symbol_table *table, const char *name,
 				     struct symbol *symbol);

@@ -350,6 +350,24 @@ bool stored_object_function(struct stored_object *object, uint64_t offset, struc
 	return true;
 }
 
+bool stored_object_owns_range(struct stored_object *object, const struct symbol *symbol,
+			      uint64_t first, uint64_t last)
+{
+	stored_object_prepare(object);
+	size_t number = vector_count_up_to(&object->functions, last);
+	const struct stored_function *function =
+		number ? &object->functions.items[number - 1] : NULL;
+
+	if (!function || function->start != symbol->start || function->size != symbol->size ||
+	    function->linkage_name != symbol->linkage_name)
+		return false;
+	for (size_t i = vector_count_up_to(&object->locations, last);
+	     i && object->locations.items[i - 1].start >= first; i--)
+		if (object->locations.items[i - 1].function != number)
+			return false;
+	return true;
+}
+
 uint64_t stored_object_place_in(struct stored_object *object, uint64_t start)
 {
 	if (find_place(object, start))

@@ -33,5 +33,8 @@ size_t stored_object_source(struct stored_object *object, uint64_t offset,
 bool stored_object_had_lines(struct stored_object *object, uint64_t offset);
 /* Why the recorder lacked names. The cause is NULL if it lacked none. */
 struct object_doubt stored_object_doubt(struct stored_object *object);
+/* As symbol_owns_range(). */
+bool stored_object_owns_range(struct stored_object *object, const struct symbol *symbol,
+			      uint64_t first, uint64_t last);
 /* Gives the image its history, unless it has been loaded. */
 void stored_object_restore_jit(struct stored_object *object, struct jit_image *image);

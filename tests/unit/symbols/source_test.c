@@ -7,6 +7,7 @@
 #include "symbols/dwarf/spans.h"
 #include "symbols/elf/expand.h"
 #include "symbols/find/capture.h"
+#include "symbols/names/names.h"
 #include "symbols/object.h"
 
 #define INLINED "helper /demo/lib/helper.h:3, outer /demo/main.cc:12, "
@@ -207,4 +208,44 @@ TEST(damaged_or_newer_stored_names_are_set_aside)
 	AUTO(symbols) struct symbols *newer = symbols_from(&part, part.size, 99);
 
 	assert_contains(symbols_stored_names_problem(newer), "version 99");
+}
+
+static bool owns(struct object *object, uint64_t first, uint64_t last)
+{
+	struct symbol symbol;
+
+	assert_true(location_symbol((struct location){ object, BUILT_TEXT + first }, &symbol));
+	return symbol_owns_range(object, &symbol, BUILT_TEXT + first, BUILT_TEXT + last);
+}
+
+TEST(a_stored_function_owns_no_range_that_has_another_inside)
+{
+	static const struct built_symbol functions[] = {
+		{ "outer", BUILT_TEXT, 0x40, STB_GLOBAL, STT_FUNC },
+		{ "inner", BUILT_TEXT + 0x10, 8, STB_LOCAL, STT_FUNC },
+		{ "plain", BUILT_TEXT + 0x40, 0x20, STB_GLOBAL, STT_FUNC },
+		{ 0 },
+	};
+	CLEANUP(output_deinit) struct output part = OUTPUT_TO_MEMORY;
+	AUTO(symbols) struct symbols *symbols = test_symbols(TEST_SYMFS);
+	AUTO(name_store) struct name_store *store = NULL;
+	struct elf_builder builder = { 0 };
+
+	built_begin(&builder, NULL);
+	built_symbols(&builder, SHT_SYMTAB, functions);
+	const char *program = built_finish(&builder, "app");
+
+	assert_ok(name_store_create(symbols, &store));
+	for (uint64_t offset = BUILT_TEXT; offset < BUILT_TEXT + 0x60; offset++)
+		assert_ok(name_store_add(
+			store, (struct location){ test_object(symbols, app, NULL), offset }, true));
+	assert_ok(name_store_write(store, 1, &part));
+	assert_int_equal(unlink(program), 0);
+	AUTO(symbols) struct symbols *stored = symbols_from(&part, part.size, STORED_NAMES_VERSION);
+	struct object *object = test_object(stored, app, NULL);
+
+	assert_true(owns(object, 0, 0xf));
+	assert_false(owns(object, 0, 0x3f));
+	assert_true(owns(object, 0x10, 0x17));
+	assert_true(owns(object, 0x40, 0x5f));
 }
