@@ -29,6 +29,8 @@ static struct error *read_records(struct opening *opening)
 	bool packed = opening->sections[FEATURE_COMPRESSED].present;
 	struct segment scratch;
 
+	if (opening->options->keeps_heads && !opening->options->is_piece)
+		head_store_init(&recording->source->heads);
 	if (recording->schema.events.count && !opening->swap &&
 	    !schema_needs_normalising(&recording->schema)) {
 		if (opening->options->uses_index)
@@ -115,6 +117,7 @@ static void source_destroy(struct recording_source *source)
 	vector_for_each(rebasing, &source->rebasings)
 		map_deinit(&(*rebasing)->ids);
 	vector_deinit(&source->rebasings);
+	head_store_deinit(&source->heads);
 	arena_deinit(&source->arena);
 	free(source);
 }
@@ -271,6 +274,8 @@ static struct error *visit_chunk(void *context, size_t chunk, unsigned worker)
 		return NULL;
 	TRY(progress_report(&pass->loop.progress, pass->loop.stage, chunk,
 			    recording->chunks.count));
+	if (pass->loop.takes_heads && recording->chunks.items[chunk].heads)
+		return pass->visit(pass->context, chunk, worker, (struct record_walk){ 0 });
 	TRY(recording_read_chunk(recording, chunk, &pass->buffers[worker], &walk));
 	return pass->visit(pass->context, chunk, worker, walk);
 }

@@ -28,6 +28,7 @@ struct recording_options {
 	/* The span to choose, as users write it: a date and time, "+1.5s" or "-5m". May be NULL. */
 	const char *since;
 	const char *until;
+	bool keeps_heads; /* for a flat profile: see format/heads.h */
 	/* For a folder's own reading of its pieces. */
 	bool is_piece; /* only a regular file will do */
 	bool head_only; /* no record is read */
@@ -47,6 +48,7 @@ struct chunk {
 	uint64_t first_time;
 	uint64_t last_time;
 	uint64_t sample_count;
+	const struct kept_heads *heads; /* of all its samples, or NULL */
 };
 
 /* The earliest sample of one pair of pid and tid. */
@@ -232,6 +234,7 @@ struct chunk_loop {
 	/* If there are any, only the chunks whose times reach into one of them are visited. */
 	const struct time_span *spans;
 	size_t span_count;
+	bool takes_heads; /* a chunk that has kept those is not read, and its walk is empty */
 };
 
 /* `worker` is below the loop's `threads`, and is given its chunks in rising order. */

@@ -1,5 +1,6 @@
 #include "format/bit_fields.h"
 #include "format/fields.h"
+#include "format/heads.h"
 #include "format/sampled_registers.h"
 
 #define WEIGHT_FIELDS (WIRE_SAMPLE_WEIGHT | WIRE_SAMPLE_WEIGHT_STRUCT)
@@ -179,28 +180,20 @@ size_t sample_heads_read(const struct schema *schema, struct record_walk *walk,
 			 const struct origin *like, uint64_t from, uint64_t until,
 			 struct sample_head *heads, size_t room)
 {
-	const struct record_layout *layout = &like->event->layout;
 	struct record_walk done = *walk, next = *walk;
 	struct raw_record raw;
 	size_t count = 0;
 
 	for (; count < room && record_walk_next(&next, &raw); done = next) {
-		unsigned mode = raw.misc & WIRE_MISC_CPUMODE_MASK;
 		struct origin origin;
 
 		if (raw.type != WIRE_RECORD_SAMPLE || !sample_origin(schema, &raw, &origin) ||
 		    origin.event != like->event || origin.tid != like->tid ||
 		    origin.pid != like->pid || origin.time < from || origin.time >= until ||
-		    (mode != WIRE_MISC_USER && mode != WIRE_MISC_KERNEL) ||
-		    !sample_is_whole(origin.event, &raw))
+		    !sample_is_whole(origin.event, &raw) ||
+		    !sample_head_load(&raw, &origin, &heads[count]))
 			break;
-		heads[count++] = (struct sample_head){
-			.ip = layout->ip ? load_u64(raw.bytes + layout->ip) : 0,
-			.period = layout->period ? load_u64(raw.bytes + layout->period)
-						 : layout->default_period,
-			.time = origin.time,
-			.in_kernel = mode == WIRE_MISC_KERNEL,
-		};
+		count++;
 	}
 	*walk = done;
 	return count;

@@ -5,6 +5,7 @@
 #include "analysis/weights/unsampled.h"
 #include "analysis/weights/wait_coverage.h"
 #include "analysis/weights/waits/wakers.h"
+#include "format/heads.h"
 #include "format/parts/recorder.h"
 #include "symbols/runtime/functions.h"
 
@@ -131,18 +132,67 @@ static struct error *read_heads(struct aggregation *reading, struct sample_chunk
 	return NULL;
 }
 
+static struct error *read_run(struct tally *tally, struct resolver *resolver,
+			      const struct kept_heads *kept, const struct head_run *run,
+			      uint64_t order)
+{
+	size_t end = run + 1 < kept->runs + kept->run_count ? run[1].first : kept->count;
+	struct sample sample = { .origin = { run->event, .pid = run->pid, .tid = run->tid,
+					     .cpu = CPU_UNKNOWN } };
+	struct sample_head heads[TALLY_HEADS_MAX];
+	struct resolved_sample resolved;
+
+	for (size_t next = run->first, count; next < end; next += count) {
+		heads[0] = head_unpack(run, kept->heads[next]);
+		sample.origin.time = heads->time;
+		sample.ip = heads->ip;
+		sample.misc = heads->in_kernel ? WIRE_MISC_KERNEL : WIRE_MISC_USER;
+		resolver_sample(resolver, &sample, &resolved);
+		for (count = 1; count < MIN(end - next, TALLY_HEADS_MAX); count++) {
+			heads[count] = head_unpack(run, kept->heads[next + count]);
+			if (heads[count].time < resolved.moment.from ||
+			    heads[count].time >= resolved.moment.until)
+				break;
+		}
+		TRY(tally_add_heads(tally, &resolved, heads, count, order + next));
+	}
+	return NULL;
+}
+
+static bool takes_heads(const struct aggregation *reading)
+{
+	return tally_takes_heads(reading->plan.options) && !reading->analysis->missed.gaps.count &&
+	       !symbols_have_runtimes(reading->analysis->model.symbols);
+}
+
 static struct error *read_chunk(void *context, struct sample_chunk chunk)
 {
 	struct aggregation *reading = context;
+	const struct chunk *surveyed = &reading->analysis->recording->chunks.items[chunk.index];
+	const struct kept_heads *kept = surveyed->heads;
 	uint64_t order = (uint64_t)chunk.index << 32;
 
-	if (tally_takes_heads(reading->plan.options) &&
-	    selection_has_chunk(&reading->selection,
-				&reading->analysis->recording->chunks.items[chunk.index]) &&
-	    !reading->analysis->missed.gaps.count &&
-	    !symbols_have_runtimes(reading->analysis->model.symbols))
+	if (!takes_heads(reading) || !selection_has_chunk(&reading->selection, surveyed))
+		return read_samples(reading, chunk, order);
+	if (!kept)
 		return read_heads(reading, chunk, order);
-	return read_samples(reading, chunk, order);
+	for (size_t i = 0; i < kept->run_count; i++)
+		TRY(read_run(&reading->tallies[chunk.worker], chunk.resolver, kept, &kept->runs[i],
+			     order));
+	return NULL;
+}
+
+static struct error *read_chunks(struct aggregation *reading, unsigned threads)
+{
+	struct chunk_loop loop = {
+		.threads = threads,
+		.spans = reading->selection.spans.items,
+		.span_count = reading->selection.spans.count,
+		/* A chunk at the edge of a span is read sample by sample. */
+		.takes_heads = takes_heads(reading) && !reading->selection.spans.count,
+	};
+
+	return analysis_loop_over_chunks(reading->analysis, loop, read_chunk, reading);
 }
 
 /* Where a wait that is on at `time` must be cut: at the edge of a slice or of a chosen time. */
@@ -375,9 +425,7 @@ static struct error *read_profile(struct aggregation *reading, struct profile **
 	if (reading->selection.by_spans)
 		TRY(waiting_for_each(analysis, &reading->selection.waiting, read_span, reading));
 	else
-		TRY(analysis_for_each_chunk_in(analysis, threads, reading->selection.spans.items,
-					       reading->selection.spans.count, read_chunk,
-					       reading));
+		TRY(read_chunks(reading, threads));
 	TRY(add_unsampled(reading));
 	TRY(start_profile(&reading->plan, profile));
 	TRY(tallies_join(reading->tallies, threads, analysis->threads, &analysis->progress,

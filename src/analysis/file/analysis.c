@@ -225,16 +225,16 @@ static struct error *visit_samples(void *context, size_t chunk, unsigned worker,
 struct error *analysis_for_each_chunk(const struct analysis *analysis, unsigned threads,
 				      sample_chunk_visitor *visit, void *context)
 {
-	return analysis_for_each_chunk_in(analysis, threads, NULL, 0, visit, context);
+	return analysis_loop_over_chunks(analysis, (struct chunk_loop){ threads }, visit, context);
 }
 
-struct error *analysis_for_each_chunk_in(const struct analysis *analysis, unsigned threads,
-					 const struct time_span *spans, size_t span_count,
-					 sample_chunk_visitor *visit, void *context)
+struct error *analysis_loop_over_chunks(const struct analysis *analysis, struct chunk_loop loop,
+					sample_chunk_visitor *visit, void *context)
 {
 	struct sample_pass pass = { analysis, visit, context };
-	struct chunk_loop loop = { threads,	      false, analysis->progress,
-				   "reading samples", spans, span_count };
+
+	loop.progress = analysis->progress;
+	loop.stage = "reading samples";
 	struct error *error =
 		recording_for_each_chunk(analysis->recording, loop, visit_samples, &pass);
 

@@ -47,7 +47,7 @@ typedef struct error *sample_chunk_visitor(void *context, struct sample_chunk ch
 /* recording_for_each_chunk() for a pass that resolves samples. */
 MUST_USE struct error *analysis_for_each_chunk(const struct analysis *analysis, unsigned threads,
 					       sample_chunk_visitor *visit, void *context);
-/* The same, for the chunks that reach into one of the spans. With no spans, for all. */
-MUST_USE struct error *analysis_for_each_chunk_in(const struct analysis *analysis, unsigned threads,
-						  const struct time_span *spans, size_t span_count,
-						  sample_chunk_visitor *visit, void *context);
+/* The same, with all that a loop may choose. Its progress and its stage are filled in. */
+MUST_USE struct error *analysis_loop_over_chunks(const struct analysis *analysis,
+						 struct chunk_loop loop,
+						 sample_chunk_visitor *visit, void *context);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "analysis/aggregate/tally.h"
 #include "base/file.h"
 #include "profile/formats/import.h"
 
@@ -118,6 +119,7 @@ struct error *load_input(const struct analysis_options *options,
 		struct opened_input opened = { fd, head.bytes, head.size };
 		struct analysis_options passed = *options;
 
+		passed.recording.keeps_heads = wanted && tally_takes_heads(wanted);
 		passed.recording.opened = head.consumed ? &opened : NULL;
 		/* A pipe cannot be opened again. */
 		passed.recording.uses_index = is_regular_or_folder(path);

@@ -9,6 +9,7 @@
 
 #include "base/cursor.h"
 #include "format/container.h"
+#include "format/heads.h"
 #include "format/parts/in_stream.h"
 #include "format/read/marks.h"
 #include "format/recording.h"
@@ -41,6 +42,7 @@ MUST_USE struct error *extent_read(const struct extent *extent, struct chunk_buf
 				   bool *is_sound);
 
 struct recording_source {
+	struct head_store heads;
 	const char *name; /* for messages */
 	VECTOR(int) descriptors;
 	VECTOR(struct input_mark) marks; /* one for each file that is no pipe */

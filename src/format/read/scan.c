@@ -31,6 +31,8 @@ struct scanner {
 	uint8_t *bytes;
 	uint8_t *unpacked;
 	ZSTD_DCtx *decompressor;
+	struct head_packer packer;
+	char apart[CACHE_LINE];
 };
 
 struct scan {
@@ -93,12 +95,17 @@ static struct error *scan_chunk(const struct scan *scan, struct scanner *scanner
 	extent->unpacked_size = (uint32_t)unpacking.produced;
 	walk.at = scanner->unpacked;
 	walk.end = scanner->unpacked + unpacking.produced;
-	return survey_chunk(&stretch->survey, schema, &walk, walk.end, true);
+	TRY(survey_chunk(&stretch->survey, schema, &walk, walk.end, true));
+	scanner->packer.has_failed |= walk.at != walk.end;
+	return NULL;
 }
 
 static struct error *scan_stretch(const struct scan *scan, struct scanner *scanner,
 				  struct stretch *stretch)
 {
+	const struct recording *recording = scan->opening->recording;
+	struct head_store *store = &recording->source->heads;
+
 	for (stretch->next_record = stretch->first_record; stretch->next_record < stretch->end;) {
 		struct extent extent = {
 			.fd = scan->segment.fd,
@@ -106,9 +113,16 @@ static struct error *scan_stretch(const struct scan *scan, struct scanner *scann
 			.position = position_of(scan, stretch->next_record),
 		};
 
+		stretch->survey.packer = head_store_has_room(store) ? &scanner->packer : NULL;
 		TRY(scan_chunk(scan, scanner, stretch, &extent));
 		if (!extent.size)
 			break;
+		const struct kept_heads *heads =
+			head_packer_finish(&scanner->packer, &recording->schema,
+					   extent.unpacked_size ?: extent.size, store);
+
+		if (heads)
+			vector_last(&stretch->survey.chunks)->heads = heads;
 		TRY_ALLOC(vector_push(&stretch->survey.extents, extent));
 		stretch->next_record += extent.size;
 	}
@@ -118,7 +132,7 @@ static struct error *scan_stretch(const struct scan *scan, struct scanner *scann
 static struct error *guess(const struct scan *scan, struct scanner *scanner,
 			   struct stretch *stretch)
 {
-	static const size_t sizes[] = { FIRST_GUESS_SIZE, CHUNK_SIZE };
+	static const size_t sizes[] = { FIRST_GUESS_SIZE, CHUNK_SIZE / 4, CHUNK_SIZE };
 	uint64_t left = scan->segment.end - stretch->start;
 
 	for (size_t i = 0; i < ARRAY_SIZE(sizes) && stretch->first_record == NO_GUESS; i++) {
@@ -209,6 +223,7 @@ struct error *scan_segment(struct opening *opening, struct segment *segment,
 		survey_deinit(&scan.stretches[i].survey);
 	free(scan.stretches);
 	for (size_t i = 0; i < WORKERS_MAX; i++) {
+		head_packer_deinit(&scan.scanners[i].packer);
 		free(scan.scanners[i].bytes);
 		free(scan.scanners[i].unpacked);
 		ZSTD_freeDCtx(scan.scanners[i].decompressor);

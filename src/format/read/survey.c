@@ -131,6 +131,7 @@ struct error *survey_chunk(struct survey *survey, const struct schema *schema,
 	struct surveyed_times of_samples = NO_TIMES, of_others = NO_TIMES;
 	struct record_walk done = *walk, next = *walk;
 	uint64_t samples = 0, sighted_task = 0, sighted_time = UINT64_MAX;
+	struct head_packer *packer = survey->packer;
 	struct raw_record raw;
 
 	for (; done.at < limit && record_walk_next(&next, &raw) && goes_on_well(&next, is_last);
@@ -142,12 +143,16 @@ struct error *survey_chunk(struct survey *survey, const struct schema *schema,
 			     !sample_is_whole(origin.event, &raw))) {
 			if (!record_is_regular(raw.type, raw.size))
 				break;
+			if (packer && raw.type == WIRE_RECORD_SAMPLE)
+				packer->has_failed = true;
 			TRY(survey_other(survey, schema, raw, &of_others));
 			continue;
 		}
 		uint64_t task = map_pair((uint32_t)origin.pid, (uint32_t)origin.tid);
 
 		samples++;
+		if (packer)
+			head_packer_add(packer, &raw, &origin);
 		widen(&of_samples, origin.time);
 		if (task != sighted_task || origin.time <= sighted_time) {
 			TRY_ALLOC(sightings_add(&survey->sightings, task, origin.time));
@@ -221,6 +226,9 @@ struct error *surveys_conclude(struct opening *opening)
 {
 	struct recording *recording = opening->recording;
 
+	vector_for_each(chunk, &recording->chunks)
+		if (chunk->heads && chunk->heads->event_count != recording->schema.events.count)
+			chunk->heads = NULL;
 	vector_sort(&recording->lifecycle, compare_records);
 	map_for_each(entry, &opening->sightings) {
 		struct sighting sighting = { (int32_t)(entry->key >> 32), (int32_t)entry->key,

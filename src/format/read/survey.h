@@ -15,6 +15,7 @@ struct survey {
 	struct losses losses;
 	struct part_records part_records;
 	uint64_t record_counts[COMMON_TYPES];
+	struct head_packer *packer; /* is given the samples, unless NULL. Not owned. */
 };
 
 /* Adds a chunk, unless it would be empty: the regular records of `walk` that start before `limit`.
