@@ -2,7 +2,6 @@
 
 #include <sys/stat.h>
 
-#include "base/containers/memory.h"
 #include "base/file.h"
 #include "symbols/hex.h"
 
@@ -95,7 +94,7 @@ void kallsyms_read(struct kallsyms *kallsyms, int descriptor)
 	struct error *error = NULL;
 
 	if (size) {
-		text.bytes = memory_large(size + 1);
+		text.bytes = malloc(size + 1);
 		error = text.bytes ? file_read_at(fd, text.bytes, size, 0) : NULL;
 	} else if (starts_hidden(fd)) {
 		kallsyms->hidden = true;
