@@ -29,7 +29,12 @@ uint64_t stored_object_place_in(struct stored_object *object, uint64_t start);
 /* As location_source(), but with mangled names, and at most `limit` frames. */
 size_t stored_object_source(struct stored_object *object, uint64_t offset,
 			    struct source_frame *frames, size_t limit);
+/* Whether the recorder looked the offset up among the object's lines, so that no file has more. */
+bool stored_object_had_lines(struct stored_object *object, uint64_t offset);
 /* Why the recorder lacked names. The cause is NULL if it lacked none. */
 struct object_doubt stored_object_doubt(struct stored_object *object);
+/* As symbol_owns_range(). */
+bool stored_object_owns_range(struct stored_object *object, const struct symbol *symbol,
+			      uint64_t first, uint64_t last);
 /* Gives the image its history, unless it has been loaded. */
 void stored_object_restore_jit(struct stored_object *object, struct jit_image *image);
