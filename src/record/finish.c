@@ -139,7 +139,7 @@ void recorder_end_command(struct recorder *recorder)
 }
 
 /* The kernel tells of a loss only in front of the next record, and at the end none may come. */
-static uint64_t stop_sampling(struct recorder *recorder)
+static uint64_t stop_sampling(struct recorder *recorder, bool *lacked_memory)
 {
 	bool may_have_lost = false;
 
@@ -149,8 +149,10 @@ static uint64_t stop_sampling(struct recorder *recorder)
 	drain_destroy(TAKE(recorder->drain));
 	recorder->part.end_time =
 		recorder_record_time(recorder, record_clock_now(recorder->plan.clock_offset));
-	vector_for_each(ring, &recorder->rings.list)
+	vector_for_each(ring, &recorder->rings.list) {
 		may_have_lost |= ring->was_full;
+		*lacked_memory |= ring->lacked_memory;
+	}
 
 	uint64_t lost = may_have_lost ? sampler_count_lost(&recorder->sampler) : 0;
 
@@ -281,8 +283,8 @@ struct error *recorder_wait(struct recorder *recorder)
 	/* What a command uses after the sampling has stopped is not missed. */
 	recorder->pipeline.accounts.cpu_time = recorder->workload.cpu_time;
 
-	bool samples_cgroup = recorder->sampler.command_cgroup >= 0;
-	uint64_t lost = stop_sampling(recorder);
+	bool samples_cgroup = recorder->sampler.command_cgroup >= 0, lacked_memory = false;
+	uint64_t lost = stop_sampling(recorder, &lacked_memory);
 
 	/* Before the names are stored, since some runtimes write their perf maps as they exit. */
 	recorder_end_command(recorder);
@@ -292,6 +294,9 @@ struct error *recorder_wait(struct recorder *recorder)
 	TRY(pipeline_stop(&recorder->pipeline));
 	TRY(add_last_records(recorder, lost));
 	TRY(tell_losses(recorder));
+	if (lacked_memory)
+		TRY_ALLOC(notices_add(&recorder->notices, "Give perfline more memory.",
+				      "the last records were lost for lack of memory"));
 	TRY(tell_new_cpus(recorder));
 	TRY(recorder_set_parts(recorder));
 	TRY(pipeline_finish(&recorder->pipeline, &recorder->header, &recorder->notices));

@@ -297,6 +297,7 @@ struct batch *ring_take(struct ring *ring)
 	struct thinning trial = ring->thinning;
 	struct batch *batch = batch_create(copy_records(ring, head, &trial, NULL));
 
+	ring->lacked_memory = !batch;
 	if (!batch)
 		return NULL;
 	copy_records(ring, head, &ring->thinning, batch);

@@ -17,6 +17,7 @@ struct ring {
 	/* Where not 0, a sample that ends in a stack copy of this size loses the unfilled part. */
 	uint32_t stack_copy;
 	int64_t clock_offset; /* for record_clock_now() */
+	bool lacked_memory; /* at the last take, so that its records are still there */
 	bool was_full; /* at some time, so nearly that a record may have been lost */
 	struct thinning thinning;
 };
