@@ -22,8 +22,8 @@ def test_a_duration_of_zero_is_refused(duration):
 
 
 @pytest.mark.usefixtures("can_record")
-def test_a_closed_pipe_fails_the_recording():
-    busy = ("timeout", "60", "sh", "-c", "while :; do :; done")
+def test_a_closed_pipe_fails_the_recording(workloads):
+    busy = (workloads.build("one_burn"), 60_000)
     with running(PERFLINE, "record", "-o", "-", "--", *busy) as recorder:
         recorder.stdout.buffer.read(8)
         recorder.stdout.close()
