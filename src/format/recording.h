@@ -77,6 +77,7 @@ enum part_kind {
 	PART_LOCKS = 9, /* who held the mutexes that threads waited for */
 	PART_NAME_GAPS = 11, /* why the stored names may lack something */
 	PART_INDEX = 12, /* of the chunks. It holds for one file only, so no header lists it. */
+	PART_THINNED = 13, /* how many samples the recorder left out, to keep up */
 };
 
 struct part {

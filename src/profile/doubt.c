@@ -83,6 +83,7 @@ static const struct {
 	[DOUBT_EXEC] = { "exec" },
 	[DOUBT_NOT_SAMPLED] = { "not_sampled", "was not sampled" },
 	[DOUBT_AFTER_LOSS] = { "after_loss", NULL, "samples", "may have a wrong name" },
+	[DOUBT_THINNED] = { "thinned" },
 };
 
 struct object_tally {
@@ -409,6 +410,10 @@ static struct error *add_others(const struct doubt_tally *tally)
 		{ { DOUBT_THROTTLED, profile->throttles, .cause = "it took too much time",
 		    .remedy = "record with a lower -F" },
 		  .what = "times the kernel paused sampling" },
+		{ { DOUBT_THINNED, profile->thinned_samples,
+		    .cause = "the recorder fell behind and lowered the rate",
+		    .remedy = "for an even rate, record with a lower -F" },
+		  .what = "samples were left out, and others carry their weight" },
 		{ { DOUBT_EXEC, profile->inferred_execs,
 		    .cause = "the kernel did not flag them, or their records were lost",
 		    .remedy = "perfline tasks marks each" },

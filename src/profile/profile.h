@@ -190,6 +190,7 @@ struct profile {
 	const char *unsampled_cause;
 	const char *unsampled_remedy;
 	uint64_t throttles;
+	uint64_t thinned_samples; /* left out by the recorder; others carry their weight */
 	uint64_t inferred_execs;
 	uint64_t doubtful_execs;
 	uint32_t stack_copy_size; /* 0 if stacks were not copied */

@@ -100,6 +100,7 @@ def test_info_counts_what_the_file_holds(plain):
         *("header", "events", "samples", "first_sample_time", "last_sample_time"),
         *("lost_samples", "start_time_of_day", "end_time_of_day", "pieces", "gaps"),
         *("throttles", "unknown_records", "records", "unknown_features", "execs", "damage"),
+        "thinned_samples",
     }
     assert (info["form"], info["size"], info["samples"]) == ("file", len(data), samples)
     assert sum(info["records"].values()) == len(list(records_of(data)))

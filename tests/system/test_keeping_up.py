@@ -1,5 +1,6 @@
 """A recorder that falls behind lowers the rate and says so, and the weights stay right."""
 
+import json
 import os
 import re
 import subprocess
@@ -53,3 +54,13 @@ def test_weights_stay_right_in_inherited_children_while_the_output_is_stuck(work
             expected = by_chance(ms * HZ / 1000)
             assert expected.start - slack <= weights[name] <= expected.stop + slack
     assert "the counts are nanoseconds" in perfline("export", "--format", "folded").stderr
+
+    # Those who read the file, or what is made of it, never saw the recorder's notice.
+    thinned = int(re.search(rb"(\d+) samples \S+ were left out", messages)[1])
+    words = f"{thinned} samples were left out"
+    assert json.loads(perfline("info", "--json").stdout)["thinned_samples"] == thinned
+    assert words in perfline("info").stdout
+    perfline("repair", "-o", "copy.data")
+    perfline("export", "-o", "copy.pb.gz")
+    for path in ("perf.data", "copy.data", "copy.pb.gz"):
+        assert words in perfline("report", "-i", path).stdout

@@ -7,6 +7,7 @@
 #include "analysis/weights/waits/wakers.h"
 #include "format/heads.h"
 #include "format/parts/recorder.h"
+#include "format/parts/thinned.h"
 #include "symbols/runtime/functions.h"
 
 enum {
@@ -391,6 +392,7 @@ static void describe_recording(const struct aggregation *reading, struct profile
 	profile->unsampled_cause = reading->unsampled.cause;
 	profile->unsampled_remedy = reading->unsampled.remedy;
 	profile->throttles = totals->throttles;
+	profile->thinned_samples = recording_thinned_samples(analysis->recording);
 	profile->inferred_execs = analysis->execs.inferred;
 	profile->doubtful_execs = analysis->execs.doubtful;
 }

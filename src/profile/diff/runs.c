@@ -46,6 +46,7 @@ static void add_totals(struct profile *sum, const struct profile *run)
 	sum->lost_samples += run->lost_samples;
 	sum->doubtful_samples += run->doubtful_samples;
 	sum->throttles += run->throttles;
+	sum->thinned_samples += run->thinned_samples;
 	sum->inferred_execs += run->inferred_execs;
 	sum->doubtful_execs += run->doubtful_execs;
 	sum->unsampled_cause = sum->unsampled_cause ?: run->unsampled_cause;

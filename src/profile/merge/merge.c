@@ -288,6 +288,7 @@ static void add_totals(struct merge *merge, const struct profile *profile)
 		merge->duration = merge_sum(0, profile->end_time - profile->start_time);
 	merge->lost_samples = merge_sum(merge->lost_samples, profile->lost_samples);
 	merge->throttles = merge_sum(merge->throttles, profile->throttles);
+	merge->thinned_samples = merge_sum(merge->thinned_samples, profile->thinned_samples);
 	merge->inferred_execs = merge_sum(merge->inferred_execs, profile->inferred_execs);
 	merge->doubtful_execs = merge_sum(merge->doubtful_execs, profile->doubtful_execs);
 	merge->stack_copy_size =

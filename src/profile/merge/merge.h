@@ -77,6 +77,7 @@ struct merge {
 	uint64_t duration; /* 0 unless `single_run` */
 	uint64_t lost_samples;
 	uint64_t throttles;
+	uint64_t thinned_samples;
 	uint64_t inferred_execs;
 	uint64_t doubtful_execs;
 	uint32_t stack_copy_size; /* the largest */

@@ -6,6 +6,7 @@
 #include "format/parts/in_stream.h"
 #include "format/parts/name_gaps.h"
 #include "format/parts/piece.h"
+#include "format/parts/thinned.h"
 #include "format/write/encode.h"
 #include "record/output/names.h"
 
@@ -116,6 +117,22 @@ static struct error *note_step(struct record_encoder *encoder, struct clock_anch
 	return NULL;
 }
 
+/* Among the records, so that a piece and a recording that was killed have it too. */
+static struct error *note_thinned(struct record_encoder *encoder)
+{
+	CLEANUP(output_deinit) struct output entry = OUTPUT_TO_MEMORY;
+
+	if (!encoder->thinned)
+		return NULL;
+	thinned_part_encode(encoder->thinned, &entry);
+	encoder->thinned = 0;
+	TRY(output_flush(&entry));
+	part_encode_as_records(&(struct part){ PART_THINNED, THINNED_PART_VERSION,
+					       (const uint8_t *)entry.bytes, entry.size },
+			       false, &encoder->batch);
+	return NULL;
+}
+
 static struct error *on_round(void *context, const struct model *model)
 {
 	struct record_encoder *encoder = context;
@@ -126,6 +143,7 @@ static struct error *on_round(void *context, const struct model *model)
 	if (!encoder->append_provisional)
 		return empty_batch(encoder, 1);
 	TRY(note_step(encoder, now));
+	TRY(note_thinned(encoder));
 	TRY(empty_batch(encoder, 1));
 	return now.time - encoder->last_checkpoint >= CHECKPOINT_INTERVAL
 		       ? save_checkpoint(encoder, model)

@@ -25,6 +25,7 @@ struct record_encoder {
 	uint64_t images_saved_until; /* by checkpoints */
 	struct clock_anchor anchor; /* the last that the file has */
 	uint64_t oversized; /* samples that no record could hold once they were unwound */
+	uint64_t thinned; /* add the samples that were left out; the next round stores the count */
 };
 
 MUST_USE struct error *record_encoder_attach(struct record_encoder *encoder,

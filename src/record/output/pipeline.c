@@ -124,6 +124,7 @@ static struct error *take_batch(struct pipeline *pipeline, struct batch *taken)
 	uint64_t round_start = batch->round_start;
 
 	pipeline->thinned += batch->thinned;
+	pipeline->encoder.thinned += batch->thinned;
 	pipeline->thinning_factor = MAX(pipeline->thinning_factor, batch->thinning_factor);
 	if (batch->has_exit && atomic_exchange(&pipeline->tells_of_exit, false))
 		wakeup_send(pipeline->failure_fd);

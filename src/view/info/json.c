@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "format/parts/thinned.h"
 #include "view/info/coverage.h"
 #include "view/info/info.h"
 
@@ -74,6 +75,7 @@ static void write_totals(struct json *json, const struct info *info)
 	json_if_known(json, "last_sample_time", totals->last_sample_time, timed);
 	json_unsigned(json, "lost_samples", totals->lost);
 	json_unsigned(json, "throttles", totals->throttles);
+	json_unsigned(json, "thinned_samples", recording_thinned_samples(recording));
 	json_unsigned(json, "unknown_records", totals->unknown);
 	json_begin_object(json, "records");
 	vector_for_each(each, &recording->form.records) {

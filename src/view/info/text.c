@@ -3,6 +3,7 @@
 #include "base/formats/date.h"
 #include "base/formats/text_table.h"
 #include "base/text.h"
+#include "format/parts/thinned.h"
 #include "format/pieces/span.h"
 #include "view/info/coverage.h"
 #include "view/info/info.h"
@@ -98,6 +99,12 @@ static void print_facts(const struct info *info, struct output *output)
 		      "%" PRIu64 " lost, %" PRIu64 " throttles, %" PRIu64 " malformed, %" PRIu64
 		      " of unknown type",
 		      totals->lost, totals->throttles, totals->malformed, totals->unknown);
+	uint64_t thinned = recording_thinned_samples(recording);
+
+	if (thinned)
+		output_printf(add_label(&table, "Thinned"),
+			      "%" PRIu64 " samples were left out, and others carry their weight",
+			      thinned);
 	text_table_print(&table, output);
 }
 

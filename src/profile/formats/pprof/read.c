@@ -126,6 +126,9 @@ static struct error *read_top_field(struct pprof_reader *reader, const struct pr
 	case PPROF_THROTTLES:
 		profile->throttles = count;
 		break;
+	case PPROF_THINNED_SAMPLES:
+		profile->thinned_samples = count;
+		break;
 	case PPROF_INFERRED_EXECS:
 		profile->inferred_execs = count;
 		break;

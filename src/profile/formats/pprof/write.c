@@ -308,6 +308,7 @@ static void put_totals(struct pprof_writer *writer)
 	proto_put_number(&writer->plain, PPROF_INFERRED_EXECS, merge->inferred_execs);
 	proto_put_number(&writer->plain, PPROF_DOUBTFUL_EXECS, merge->doubtful_execs);
 	proto_put_number(&writer->plain, PPROF_STACK_COPY_SIZE, merge->stack_copy_size);
+	proto_put_number(&writer->plain, PPROF_THINNED_SAMPLES, merge->thinned_samples);
 }
 
 struct error *pprof_write(const struct merge *merge, struct output *output)
