@@ -12,9 +12,9 @@
 #include "format/pieces/listing.h"
 #include "format/pieces/rebase.h"
 #include "format/pieces/span.h"
-#include "format/read/normaliser.h"
 #include "format/read/scan.h"
-#include "format/read/spool.h"
+#include "format/read/spool/normaliser.h"
+#include "format/read/spool/spool.h"
 #include "format/read/survey.h"
 #include "format/read/unpack.h"
 

@@ -1,6 +1,6 @@
 /* An attr, then one record, in a buffer of its exact size. What decodes must encode, and decode to
  * the same again. */
-#include "format/read/stages.h"
+#include "format/read/spool/stages.h"
 #include "format/write/encode.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);

@@ -3,8 +3,8 @@
 #include "base/formats/checksum.h"
 #include "format/fields.h"
 #include "format/index/part.h"
-#include "format/read/normaliser.h"
 #include "format/read/opening.h"
+#include "format/read/spool/normaliser.h"
 #include "format/read/unpack.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "format/read/stages.h"
+#include "format/read/spool/stages.h"
 #include "support/recipe.h"
 #include "support/seeds.h"
 #include "support/test.h"

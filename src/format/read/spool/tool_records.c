@@ -1,4 +1,4 @@
-#include "format/read/tool_records.h"
+#include "format/read/spool/tool_records.h"
 
 #include "format/events/tracing_data.h"
 #include "format/limits.h"

@@ -4,7 +4,7 @@
 
 #include "format/read/framing.h"
 #include "format/read/opening.h"
-#include "format/read/stages.h"
+#include "format/read/spool/stages.h"
 
 struct normaliser {
 	struct opening *opening;

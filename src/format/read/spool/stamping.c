@@ -1,4 +1,4 @@
-#include "format/read/stages.h"
+#include "format/read/spool/stages.h"
 #include "format/write/appending.h"
 
 #define UNTIMED_MAX (16 * MIB)

@@ -1,6 +1,6 @@
 #include "format/fields.h"
 #include "format/limits.h"
-#include "format/read/stages.h"
+#include "format/read/spool/stages.h"
 #include "format/write/encode.h"
 
 struct event_attr group_reads_attr(const struct event_attr *attr)

@@ -1,6 +1,6 @@
 #include "format/bit_fields.h"
 #include "format/fields.h"
-#include "format/read/stages.h"
+#include "format/read/spool/stages.h"
 
 #define HEADER_SIZE ((uint32_t)sizeof(struct wire_record_header))
 

@@ -1,5 +1,5 @@
 #include "format/fields.h"
-#include "format/read/stages.h"
+#include "format/read/spool/stages.h"
 #include "format/write/appending.h"
 
 /* What has not met its other half within one to two generations never will. */

@@ -1,10 +1,10 @@
-#include "format/read/spool.h"
+#include "format/read/spool/spool.h"
 
 #include <zstd.h>
 
 #include "format/limits.h"
-#include "format/read/normaliser.h"
-#include "format/read/tool_records.h"
+#include "format/read/spool/normaliser.h"
+#include "format/read/spool/tool_records.h"
 
 /* A frame's checksum comes last, so this much is held back until its record has been found good. */
 #define UNCHECKED_MAX (4 * MIB)

@@ -1,4 +1,4 @@
-#include "format/read/normaliser.h"
+#include "format/read/spool/normaliser.h"
 
 #include "base/file.h"
 #include "format/write/appending.h"
