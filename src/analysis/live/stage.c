@@ -56,9 +56,9 @@ struct live_stage {
 	struct sweeper sweeper;
 	struct memory_sharers sharers;
 	struct live_totals totals;
-	struct live_mender mender;
+	struct live_hook hook;
 	int64_t clock_offset; /* for record_clock_now(stage->clock_offset) */
-	uint64_t strays;
+	uint64_t dropped;
 	uint64_t first_exec;
 	bool saw_clock;
 	uint64_t watermark; /* no record up to this time is still in a ring, once the round ends */
@@ -352,7 +352,7 @@ struct error *live_stage_resolve(struct live_stage *stage, struct sample *sample
 	return resolver_stack(stage->resolver, resolved, 0);
 }
 
-static bool is_stray(struct live_stage *stage, const struct sample *sample)
+static bool is_outside_command(struct live_stage *stage, const struct sample *sample)
 {
 	const struct origin *origin = &sample->origin;
 
@@ -435,8 +435,8 @@ static struct error *take_sample(struct live_stage *stage, const struct raw_reco
 		TELL_CONSUMERS(stage, unstored_sample, &sample);
 		return NULL;
 	}
-	if (stage->options.drops_strays && is_stray(stage, &sample)) {
-		stage->strays++;
+	if (stage->options.drops_outside_samples && is_outside_command(stage, &sample)) {
+		stage->dropped++;
 		return NULL;
 	}
 	TRY(find_task(stage, &sample, resolved));
@@ -461,7 +461,7 @@ static struct error *mend_before(struct live_stage *stage, const struct raw_reco
 		CLEANUP(output_deinit) struct output records = OUTPUT_TO_MEMORY;
 		struct raw_record raw;
 
-		TRY(stage->mender.mend(stage->mender.context, &stage->model, next, &records));
+		TRY(stage->hook.before_record(stage->hook.context, &stage->model, next, &records));
 		TRY(output_flush(&records));
 		if (!records.size)
 			return NULL;
@@ -481,7 +481,7 @@ static struct error *in_its_turn(struct live_stage *stage, const struct raw_reco
 {
 	struct early_walk early;
 
-	if (stage->mender.mend)
+	if (stage->hook.before_record)
 		TRY(mend_before(stage, raw));
 	if (raw->type != WIRE_RECORD_SAMPLE)
 		return take_record(stage, raw);
@@ -617,17 +617,17 @@ bool live_stage_dates_maps(const struct live_stage *stage)
 	return stage->dates_maps || stage->runtimes.living;
 }
 
-void live_stage_set_mender(struct live_stage *stage, struct live_mender mender)
+void live_stage_set_hook(struct live_stage *stage, struct live_hook hook)
 {
-	stage->mender = mender;
+	stage->hook = hook;
 }
 
-uint64_t live_stage_take_strays(struct live_stage *stage)
+uint64_t live_stage_take_dropped(struct live_stage *stage)
 {
-	uint64_t strays = stage->strays;
+	uint64_t dropped = stage->dropped;
 
-	stage->strays = 0;
-	return strays;
+	stage->dropped = 0;
+	return dropped;
 }
 
 struct error *live_stage_finish(struct live_stage *stage)

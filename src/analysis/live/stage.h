@@ -59,7 +59,7 @@ struct live_stage_options {
 	bool no_arguments;
 	/* For events on a command's cgroup, which also sample what is not the command's: our own
 	 * code before its exec, and the last steps of a task that has given up its tid. */
-	bool drops_strays;
+	bool drops_outside_samples;
 	const struct runtime_ops *const *runtimes; /* ended by NULL; NULL for none */
 	struct python_source *python_source; /* NULL leaves Python its native frames */
 	const char *proc_path; /* NULL for /proc */
@@ -112,15 +112,15 @@ bool live_stage_dates_maps(const struct live_stage *stage);
 
 /* Is asked before each record's turn, and again for as long as it appends to `records`. Those are
  * taken first, as if they had come from a ring. */
-struct live_mender {
-	struct error *(*mend)(void *context, const struct model *model,
-			      const struct raw_record *next, struct output *records);
+struct live_hook {
+	struct error *(*before_record)(void *context, const struct model *model,
+				       const struct raw_record *next, struct output *records);
 	void *context;
 };
 
-void live_stage_set_mender(struct live_stage *stage, struct live_mender mender);
-/* How many samples were dropped as strays since the last call. */
-uint64_t live_stage_take_strays(struct live_stage *stage);
+void live_stage_set_hook(struct live_stage *stage, struct live_hook hook);
+/* How many samples were dropped as outside the command since the last call. */
+uint64_t live_stage_take_dropped(struct live_stage *stage);
 
 /* Hands on all that is left. */
 MUST_USE struct error *live_stage_finish(struct live_stage *stage);

@@ -147,7 +147,7 @@ static struct error *take_batch(struct pipeline *pipeline, struct batch *taken)
 	if (!ends_round)
 		return NULL;
 	TRY(live_stage_end_round(pipeline->stage));
-	pipeline->samples -= live_stage_take_strays(pipeline->stage);
+	pipeline->samples -= live_stage_take_dropped(pipeline->stage);
 	pipeline->queue->wants_each_round = live_stage_dates_maps(pipeline->stage);
 	return flush_if_due(pipeline, round_start);
 }
@@ -186,14 +186,14 @@ struct error *pipeline_start(struct pipeline *pipeline, struct queue *queue, int
 
 struct error *pipeline_open(struct pipeline *pipeline, const struct pipeline_options *options)
 {
-	const struct recorder_options *wishes = options->plan->options;
+	const struct recorder_options *requested = options->plan->options;
 	const struct destination *destination = options->destination;
 	struct live_stage_options live = {
 		.schema = options->kernel_schema,
-		.keep_raw_stacks = wishes->call_graph == CALL_GRAPH_RAW,
-		.no_arguments = wishes->no_arguments,
-		.drops_strays = options->in_own_cgroup,
-		.runtimes = wishes->no_runtime_frames ? NULL : known_runtimes,
+		.keep_raw_stacks = requested->call_graph == CALL_GRAPH_RAW,
+		.no_arguments = requested->no_arguments,
+		.drops_outside_samples = options->in_own_cgroup,
+		.runtimes = requested->no_runtime_frames ? NULL : known_runtimes,
 		.python_source = options->python_source,
 		.unstored_events =
 			(uint32_t)options->plan->events.count - plan_stored_events(options->plan),
@@ -224,9 +224,9 @@ struct error *pipeline_open(struct pipeline *pipeline, const struct pipeline_opt
 	pipeline->blocked.sleepers = options->sleepers;
 	pipeline->blocked.encoder = &pipeline->encoder;
 	TRY(blocked_watch_attach(&pipeline->blocked, pipeline->stage));
-	if (wishes->consumer)
-		TRY(live_stage_add_consumer(pipeline->stage, wishes->consumer));
-	if (wishes->off_cpu && (pipeline->pieces || destination->fd >= 0)) {
+	if (requested->consumer)
+		TRY(live_stage_add_consumer(pipeline->stage, requested->consumer));
+	if (requested->off_cpu && (pipeline->pieces || destination->fd >= 0)) {
 		pipeline->wakeups = (struct wakeup_writer){ options->plan, &pipeline->rescan.gaps,
 							    &pipeline->encoder, pipeline->stage };
 		TRY(wakeup_writer_attach(&pipeline->wakeups));
@@ -235,10 +235,11 @@ struct error *pipeline_open(struct pipeline *pipeline, const struct pipeline_opt
 	if (pipeline->pieces)
 		return piece_writer_open(
 			pipeline->pieces,
-			&(struct piece_source){
-				pipeline->stage, &pipeline->encoder, &pipeline->syncer,
-				options->file_schema, options->header, destination->fd,
-				wishes->compression, wishes->off_cpu || wishes->switch_events });
+			&(struct piece_source){ pipeline->stage, &pipeline->encoder,
+						&pipeline->syncer, options->file_schema,
+						options->header, destination->fd,
+						requested->compression,
+						requested->off_cpu || requested->switch_events });
 	if (destination->fd < 0)
 		return NULL;
 	pipeline->sync_fd = destination->is_stream ? -1 : destination->fd;
@@ -246,7 +247,7 @@ struct error *pipeline_open(struct pipeline *pipeline, const struct pipeline_opt
 		.fd = destination->fd,
 		.name = destination->name,
 		.pipe = destination->is_stream,
-		.compression = wishes->compression,
+		.compression = requested->compression,
 		.schema = options->file_schema,
 		.header = options->header,
 	};
@@ -284,7 +285,7 @@ struct error *pipeline_finish(struct pipeline *pipeline, struct recording_header
 			      struct notices *notices)
 {
 	TRY(live_stage_finish(pipeline->stage));
-	pipeline->samples -= live_stage_take_strays(pipeline->stage);
+	pipeline->samples -= live_stage_take_dropped(pipeline->stage);
 	TRY_ALLOC(live_stage_add_notices(pipeline->stage, notices));
 	TRY_ALLOC(notices_add_all(notices, &pipeline->blocked.notices));
 	if (pipeline->pieces) {

@@ -23,14 +23,15 @@ enum {
 	 * sleeps this long, unless there was a name or a mapping within as long a time. */
 	LEISURE_MS = 50,
 	/* Among a thousand runnable threads a drainer gets a thousandth of a CPU, and waits for a
-	 * third of a second after each turn. So with that many tasks, reliefs take turns with it.
+	 * third of a second after each turn. So with that many tasks, standby threads take turns
+	 * with it.
 	 */
 	CROWD_PER_RING = 64,
-	RELIEFS = 12,
-	RELIEF_MS = 8, /* from one's turn to the next one's */
+	STANDBYS = 12,
+	STANDBY_MS = 8, /* from one's turn to the next one's */
 };
 
-struct relief {
+struct standby {
 	struct drainer *drainer;
 	struct helper_thread helper;
 };
@@ -42,8 +43,8 @@ struct drainer {
 	struct ring *rings;
 	size_t ring_count;
 	uint64_t counted_round; /* the last in which it has drained */
-	struct relief reliefs[RELIEFS];
-	size_t relief_count;
+	struct standby standbys[STANDBYS];
+	size_t standby_count;
 };
 
 struct drain {
@@ -129,13 +130,13 @@ static bool await_records(struct pollfd *waits, size_t ring_count, int timeout_m
 	return !waits[ring_count].revents;
 }
 
-static void run_relief(void *context)
+static void run_standby(void *context)
 {
-	struct relief *relief = context;
-	struct drainer *drainer = relief->drainer;
+	struct standby *standby = context;
+	struct drainer *drainer = standby->drainer;
 	struct pollfd stop = { .fd = drainer->drain->stop_fd, .events = POLLIN };
-	uint64_t offset = (uint64_t)(relief - drainer->reliefs) * RELIEF_MS;
-	const int cycle = RELIEFS * RELIEF_MS;
+	uint64_t offset = (uint64_t)(standby - drainer->standbys) * STANDBY_MS;
+	const int cycle = STANDBYS * STANDBY_MS;
 
 	helper_thread_ask_for_prompt_wakeups();
 	while (poll(&stop, 1,
@@ -145,14 +146,14 @@ static void run_relief(void *context)
 }
 
 /* Those that cannot be had are done without. */
-static void call_reliefs(struct drainer *drainer)
+static void start_standbys(struct drainer *drainer)
 {
-	while (drainer->relief_count < RELIEFS) {
-		struct relief *relief = &drainer->reliefs[drainer->relief_count++];
+	while (drainer->standby_count < STANDBYS) {
+		struct standby *standby = &drainer->standbys[drainer->standby_count++];
 
-		relief->drainer = drainer;
-		error_destroy(
-			helper_thread_start(&relief->helper, "perfline-drain", run_relief, relief));
+		standby->drainer = drainer;
+		error_destroy(helper_thread_start(&standby->helper, "perfline-drain", run_standby,
+						  standby));
 	}
 }
 
@@ -199,7 +200,7 @@ static void run_drainer(void *context)
 		struct drained drained = empty_rings(drainer, false);
 
 		if (drain->room < 0)
-			call_reliefs(drainer);
+			start_standbys(drainer);
 		now = record_clock_now(drainer->rings->clock_offset);
 		if (drained.has_exec)
 			last_exec = now;
@@ -219,8 +220,8 @@ static void run_drainer(void *context)
 			last_call = now;
 		}
 	}
-	for (size_t index = 0; index < drainer->relief_count; index++)
-		helper_thread_join(&drainer->reliefs[index].helper);
+	for (size_t index = 0; index < drainer->standby_count; index++)
+		helper_thread_join(&drainer->standbys[index].helper);
 }
 
 struct error *drain_start(struct rings *rings, struct queue *queue, bool chases_execs,

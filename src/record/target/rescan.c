@@ -138,8 +138,8 @@ static struct error *introduce(struct rescan *rescan, struct differences *differ
 	return when.tid == when.pid ? NULL : differences_of_new_thread(differences, when);
 }
 
-static struct error *mend(void *context, const struct model *model, const struct raw_record *next,
-			  struct output *records)
+static struct error *before_record(void *context, const struct model *model,
+				   const struct raw_record *next, struct output *records)
 {
 	struct rescan *rescan = context;
 	struct origin origin;
@@ -177,7 +177,8 @@ struct error *rescan_note(struct rescan *rescan, const struct batch *batch)
 		rescan->next_due = TIME_NEVER;
 		if (rescan->plan->scope->proc.fd >= 0 &&
 		    proc_is_our_namespace(&rescan->plan->scope->proc))
-			live_stage_set_mender(rescan->stage, (struct live_mender){ mend, rescan });
+			live_stage_set_hook(rescan->stage,
+					    (struct live_hook){ before_record, rescan });
 	}
 	if (end > (rescan->passes.count ? vector_last(&rescan->passes)->time : 0)) {
 		TRY_ALLOC(vector_push(&rescan->due, end));

@@ -99,12 +99,12 @@ static void write_link(struct json *json, const struct wait_list *list,
 	json_begin_object(json, NULL);
 	write_wait(json, "wait", list, link->wait);
 	json_begin_array(json, "meanwhile");
-	vector_for_each(occupation, &link->meanwhile) {
+	vector_for_each(activity, &link->meanwhile) {
 		json_begin_object(json, NULL);
 		json_string(json, "kind",
-			    occupation->is_running ? "running" : wait_kind_names[occupation->kind]);
-		json_unsigned(json, "duration", occupation->duration);
-		write_site(json, list, occupation->row);
+			    activity->is_running ? "running" : wait_kind_names[activity->kind]);
+		json_unsigned(json, "duration", activity->duration);
+		write_site(json, list, activity->row);
 		json_end_object(json);
 	}
 	json_end_array(json);

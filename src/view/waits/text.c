@@ -10,7 +10,7 @@
 
 enum {
 	IDLE_SITES = 3,
-	OCCUPATIONS = 5,
+	ACTIVITIES = 5,
 	/* Of a stack in the overview: so many frames beyond its call site. */
 	BRIEF_CALLERS = 3,
 };
@@ -153,11 +153,11 @@ static void print_wait(const struct wait_list *list, const struct wait *wait, bo
 }
 
 /* Beside "running", a wait's kind "cpu" would read as time on a CPU. */
-static const char *occupation_word(const struct occupation *occupation)
+static const char *activity_word(const struct activity *activity)
 {
-	if (occupation->is_running)
+	if (activity->is_running)
 		return "running";
-	return occupation->kind == WAIT_CPU ? "runnable" : wait_kind_names[occupation->kind];
+	return activity->kind == WAIT_CPU ? "runnable" : wait_kind_names[activity->kind];
 }
 
 static void print_meanwhile(const struct wait_list *list, const struct wait_link *link,
@@ -167,7 +167,7 @@ static void print_meanwhile(const struct wait_list *list, const struct wait_link
 		{ .width = 13 }, { 0 }, { .left = true }, { .left = true }
 	};
 	struct text_table table = TEXT_TABLE(columns);
-	size_t shown = is_whole ? link->meanwhile.count : MIN(link->meanwhile.count, OCCUPATIONS);
+	size_t shown = is_whole ? link->meanwhile.count : MIN(link->meanwhile.count, ACTIVITIES);
 
 	if (!shown)
 		return;
@@ -175,14 +175,14 @@ static void print_meanwhile(const struct wait_list *list, const struct wait_link
 	output_escaped(output, link->wait->waker.name);
 	output_string(output, " did meanwhile:\n");
 	for (size_t i = 0; i < shown; i++) {
-		const struct occupation *occupation = &link->meanwhile.items[i];
+		const struct activity *activity = &link->meanwhile.items[i];
 
-		text_table_add(&table, text_duration(occupation->duration).text);
+		text_table_add(&table, text_duration(activity->duration).text);
 		output_printf(text_table_cell(&table), "%.0f%%",
-			      percent_of(occupation->duration, link->until - link->from));
-		text_table_add(&table, occupation_word(occupation));
-		if (occupation->row)
-			write_function(list, occupation->row, false, text_table_cell(&table));
+			      percent_of(activity->duration, link->until - link->from));
+		text_table_add(&table, activity_word(activity));
+		if (activity->row)
+			write_function(list, activity->row, false, text_table_cell(&table));
 		else
 			text_table_add(&table, "[no sample]");
 	}

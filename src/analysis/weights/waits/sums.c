@@ -74,8 +74,8 @@ struct error *wait_sites_find(const struct wait_list *list, struct wait_sites *s
 	return NULL;
 }
 
-static struct error *add_occupation(const struct wait_list *list, struct wait_link *link,
-				    struct map *places, struct occupation more)
+static struct error *add_activity(const struct wait_list *list, struct wait_link *link,
+				  struct map *places, struct activity more)
 {
 	uint32_t function = more.row ? site_of(list, more.row)->function : PROFILE_NONE;
 	struct map_entry *place = map_insert(
@@ -103,22 +103,22 @@ static struct error *add_running(const struct wait_list *list, struct wait_link 
 	for (size_t i = first; i < end; i++)
 		sampled += (double)list->samples.items[i].weight;
 	if (sampled <= 0)
-		return add_occupation(list, link, places,
-				      (struct occupation){ NULL, true, .duration = duration });
+		return add_activity(list, link, places,
+				    (struct activity){ NULL, true, .duration = duration });
 	for (size_t i = first; i < end; i++) {
 		const struct cpu_sample *sample = &list->samples.items[i];
 		double share = (double)duration * ((double)sample->weight / sampled);
 
-		TRY(add_occupation(
+		TRY(add_activity(
 			list, link, places,
-			(struct occupation){ sample->row, true, .duration = (uint64_t)share }));
+			(struct activity){ sample->row, true, .duration = (uint64_t)share }));
 	}
 	return NULL;
 }
 
-static int longest_occupation_first(const void *left, const void *right)
+static int longest_activity_first(const void *left, const void *right)
 {
-	const struct occupation *a = left, *b = right;
+	const struct activity *a = left, *b = right;
 
 	return COMPARE(b->duration, a->duration) ?: COMPARE(a->row, b->row);
 }
@@ -141,14 +141,14 @@ static struct error *follow(const struct wait_list *list, struct wait_link *link
 		uint64_t duration = part.until - part.from;
 
 		running -= MIN(running, duration);
-		TRY(add_occupation(list, link, &places,
-				   (struct occupation){ wait->row, false, wait->kind, duration }));
+		TRY(add_activity(list, link, &places,
+				 (struct activity){ wait->row, false, wait->kind, duration }));
 		if (duration > next->until - next->from)
 			*next = part;
 	}
 	if (running)
 		TRY(add_running(list, link, &places, running));
-	vector_sort(&link->meanwhile, longest_occupation_first);
+	vector_sort(&link->meanwhile, longest_activity_first);
 	return NULL;
 }
 
