@@ -122,7 +122,7 @@ const struct flag sampling_flags[] = {
 	{ "freq", 'F', FLAG_CUSTOM, SETTING(options.frequency), "HZ",
 	  "samples a second of CPU time, or \"max\" (default: 999)", .parse = parse_frequency },
 	{ "strict-freq", 0, FLAG_SWITCH, SETTING(options.strict_frequency), NULL,
-	  "fail if the frequency is above the kernel's limit" },
+	  "fail above the kernel's highest frequency, and never thin samples" },
 	{ "count", 'c', FLAG_CUSTOM, SETTING(options.period), "N", "take a sample every N events",
 	  .parse = parse_period },
 	{ NULL, 'g', FLAG_CUSTOM, SETTING(options), NULL, "record stacks (the default)",

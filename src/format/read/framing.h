@@ -1,4 +1,4 @@
-/* Where records begin and end, told from their headers alone. For this folder only. */
+/* Where records begin and end, told from their headers alone. Private to src/format. */
 #pragma once
 
 #include "base/output.h"

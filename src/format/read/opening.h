@@ -1,4 +1,4 @@
-/* What the steps of recording_open() share. For this folder only.
+/* What the steps of recording_open() share. Private to src/format.
  *
  * The head gives segments of records. A segment is scanned where it lies, in parallel, for as long
  * as its records are regular: whole, aligned, in the host's byte order and each of use alone. From

@@ -1,4 +1,4 @@
-/* The opening pass over regular records, in parallel. For this folder only. */
+/* The opening pass over regular records, in parallel. Private to src/format. */
 #pragma once
 
 #include "format/read/opening.h"

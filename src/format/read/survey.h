@@ -1,4 +1,4 @@
-/* What the opening pass learns from a run of chunks. For this folder only. */
+/* What the opening pass learns from a run of chunks. Private to src/format. */
 #pragma once
 
 #include "format/read/framing.h"

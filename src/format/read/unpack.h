@@ -1,5 +1,5 @@
 /* Compressed records that each hold one whole frame of regular records, as ours do, and so can be
- * read in any order. For this folder only. */
+ * read in any order. Private to src/format. */
 #pragma once
 
 #include <zstd.h>

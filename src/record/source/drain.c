@@ -24,8 +24,7 @@ enum {
 	LEISURE_MS = 50,
 	/* Among a thousand runnable threads a drainer gets a thousandth of a CPU, and waits for a
 	 * third of a second after each turn. So with that many tasks, standby threads take turns
-	 * with it.
-	 */
+	 * with it. */
 	CROWD_PER_RING = 64,
 	STANDBYS = 12,
 	STANDBY_MS = 8, /* from one's turn to the next one's */

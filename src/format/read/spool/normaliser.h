@@ -1,5 +1,5 @@
-/* Takes records from the kernel in any form, and writes regular ones to a scratch file. For this
- * folder only. */
+/* Takes records from the kernel in any form, and writes regular ones to a scratch file. Private to
+ * src/format. */
 #pragma once
 
 #include "format/read/framing.h"

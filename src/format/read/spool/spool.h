@@ -1,4 +1,4 @@
-/* Reads in sequence the records that cannot be taken where they lie. For this folder only. */
+/* Reads in sequence the records that cannot be taken where they lie. Private to src/format. */
 #pragma once
 
 #include "format/read/opening.h"

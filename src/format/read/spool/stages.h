@@ -1,5 +1,5 @@
 /* The steps that make a record of use alone. Each takes a batch of aligned records in the host's
- * byte order, and appends them or what they become to an output. For this folder only. */
+ * byte order, and appends them or what they become to an output. Private to src/format. */
 #pragma once
 
 #include "base/output.h"

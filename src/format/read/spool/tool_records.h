@@ -1,5 +1,5 @@
-/* The records in which a tool describes the recording, as a pipe has them in place of a header. For
- * this folder only. */
+/* The records in which a tool describes the recording, as a pipe has them in place of a header.
+ * Private to src/format. */
 #pragma once
 
 #include "format/read/framing.h"
