@@ -153,7 +153,7 @@ static void print_wait(const struct wait_list *list, const struct wait *wait, bo
 }
 
 /* Beside "running", a wait's kind "cpu" would read as time on a CPU. */
-static const char *activity_word(const struct activity *activity)
+static const char *activity_word(const struct waker_activity *activity)
 {
 	if (activity->is_running)
 		return "running";
@@ -175,7 +175,7 @@ static void print_meanwhile(const struct wait_list *list, const struct wait_link
 	output_escaped(output, link->wait->waker.name);
 	output_string(output, " did meanwhile:\n");
 	for (size_t i = 0; i < shown; i++) {
-		const struct activity *activity = &link->meanwhile.items[i];
+		const struct waker_activity *activity = &link->meanwhile.items[i];
 
 		text_table_add(&table, text_duration(activity->duration).text);
 		output_printf(text_table_cell(&table), "%.0f%%",

@@ -75,7 +75,7 @@ struct error *wait_sites_find(const struct wait_list *list, struct wait_sites *s
 }
 
 static struct error *add_activity(const struct wait_list *list, struct wait_link *link,
-				  struct map *places, struct activity more)
+				  struct map *places, struct waker_activity more)
 {
 	uint32_t function = more.row ? site_of(list, more.row)->function : PROFILE_NONE;
 	struct map_entry *place = map_insert(
@@ -104,21 +104,21 @@ static struct error *add_running(const struct wait_list *list, struct wait_link 
 		sampled += (double)list->samples.items[i].weight;
 	if (sampled <= 0)
 		return add_activity(list, link, places,
-				    (struct activity){ NULL, true, .duration = duration });
+				    (struct waker_activity){ NULL, true, .duration = duration });
 	for (size_t i = first; i < end; i++) {
 		const struct cpu_sample *sample = &list->samples.items[i];
 		double share = (double)duration * ((double)sample->weight / sampled);
 
 		TRY(add_activity(
 			list, link, places,
-			(struct activity){ sample->row, true, .duration = (uint64_t)share }));
+			(struct waker_activity){ sample->row, true, .duration = (uint64_t)share }));
 	}
 	return NULL;
 }
 
 static int longest_activity_first(const void *left, const void *right)
 {
-	const struct activity *a = left, *b = right;
+	const struct waker_activity *a = left, *b = right;
 
 	return COMPARE(b->duration, a->duration) ?: COMPARE(a->row, b->row);
 }
@@ -141,8 +141,9 @@ static struct error *follow(const struct wait_list *list, struct wait_link *link
 		uint64_t duration = part.until - part.from;
 
 		running -= MIN(running, duration);
-		TRY(add_activity(list, link, &places,
-				 (struct activity){ wait->row, false, wait->kind, duration }));
+		TRY(add_activity(
+			list, link, &places,
+			(struct waker_activity){ wait->row, false, wait->kind, duration }));
 		if (duration > next->until - next->from)
 			*next = part;
 	}

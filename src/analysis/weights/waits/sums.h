@@ -22,7 +22,7 @@ struct wait_sites {
 MUST_USE struct error *wait_sites_find(const struct wait_list *list, struct wait_sites *sites);
 
 /* A share of a thread's time, in one function. */
-struct activity {
+struct waker_activity {
 	const struct profile_row *row; /* one of its stacks; NULL for CPU time with no sample */
 	bool is_running;
 	enum wait_kind kind; /* unless it is running */
@@ -34,7 +34,7 @@ struct wait_link {
 	const struct wait *wait;
 	uint64_t from; /* the part of it that held up the link before */
 	uint64_t until;
-	VECTOR(struct activity) meanwhile; /* longest first; none unless a thread woke it */
+	VECTOR(struct waker_activity) meanwhile; /* longest first; none unless a thread woke it */
 };
 
 enum {
