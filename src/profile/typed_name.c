@@ -46,9 +46,6 @@ static const char *find_word(const char *name, const char *from, const char *wan
 /* As "count" is of "app::count", and "read" of "read@GLIBC_2.2.5". */
 static bool is_whole_word(const char *name, const char *wanted)
 {
-	/* A stub must not win over what it jumps to: "strcmp@plt" over "__strcmp_evex". */
-	if (text_ends_with(name, "@plt"))
-		return false;
 	return find_word(name, name, wanted);
 }
 
@@ -58,7 +55,7 @@ static void remove_empty_arguments(char *text)
 		memmove(at, at + strlen("<>"), strlen(at + strlen("<>")) + 1);
 }
 
-/* As "format" is of "app::Line::format", and not of "app::format::parse". */
+/* As "format" is of "app::Line::format", and not of "app::format::parse" or "format.func1". */
 static bool is_word_and_no_scope(const char *name, const char *wanted)
 {
 	CLEANUP(output_deinit) struct output text = OUTPUT_TO_MEMORY;
@@ -68,7 +65,8 @@ static bool is_word_and_no_scope(const char *name, const char *wanted)
 		return false;
 	remove_empty_arguments(text.bytes);
 	for (const char *at = text.bytes; (at = find_word(text.bytes, at, wanted)); at++)
-		if (strncmp(at + strlen(wanted), "::", strlen("::")) != 0)
+		if (at[strlen(wanted)] != '.' &&
+		    strncmp(at + strlen(wanted), "::", strlen("::")) != 0)
 			return true;
 	return false;
 }
@@ -109,6 +107,9 @@ struct error *typed_name_find(const struct profile *profile, const char *wanted,
 			const char *plain = functions[id].plain_name;
 			size_t known = 0;
 
+			/* "strcmp@plt" must not win over what it jumps to, "__strcmp_evex". */
+			if (ways[way] != is_part && text_ends_with(plain, "@plt"))
+				continue;
 			if (count == ARRAY_SIZE(candidates) || !ways[way](plain, wanted))
 				continue;
 			while (known < count && functions[candidates[known]].plain_name != plain)

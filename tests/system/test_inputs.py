@@ -123,3 +123,9 @@ def test_a_method_is_preferred_to_a_namespace_of_its_name():
     done = perfline("report", "-i", "stacks", "--stdio", "--callees", "format", check=False)
     offered = done.stderr.partition("Name one: ")[2].rstrip(".\n").split(", ")
     assert sorted(offered) == ["Line::format", "Page::format"]
+
+
+def test_a_function_is_preferred_to_one_that_is_nested_in_it():
+    Path("stacks").write_text("Server.listing;Server.listing.<locals>.<lambda> 1\n")
+    shown = perfline("report", "-i", "stacks", "--stdio", "--callees", "listing").stdout
+    assert shown.startswith("Server.listing is on the stack")
