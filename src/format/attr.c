@@ -107,3 +107,10 @@ bool attr_counts_time(const struct event_attr *attr)
 	return attr->type == WIRE_TYPE_SOFTWARE && (attr->config == WIRE_SOFTWARE_CPU_CLOCK ||
 						    attr->config == WIRE_SOFTWARE_TASK_CLOCK);
 }
+
+bool attr_measures_time(const struct event_attr *attr)
+{
+	/* Cycles are number 0, and the upper half may name a type of core. */
+	return attr_counts_time(attr) ||
+	       (attr->type == WIRE_TYPE_HARDWARE && !(uint32_t)attr->config);
+}

@@ -87,6 +87,8 @@ static inline void attr_set(struct event_attr *attr, enum attr_flag flag, bool v
 
 /* Whether it is one of the two clocks, whose unit is the nanosecond. */
 bool attr_counts_time(const struct event_attr *attr);
+/* Whether it is a clock or cycles, so that its samples follow the CPU time. */
+bool attr_measures_time(const struct event_attr *attr);
 
 /* The name that perf gives an event of which it has only the attr. */
 struct event_name {

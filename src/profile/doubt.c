@@ -392,7 +392,8 @@ static struct error *add_others(const struct doubt_tally *tally)
 	} notes[] = {
 		{ { DOUBT_LOST, profile->lost_samples, .cause = "the recorder fell behind",
 		    .remedy = "record with a larger -m or a lower -F" },
-		  MAX(tally->total.samples, profile->recorded_samples) + profile->lost_samples },
+		  MAX(tally->total.samples, profile->recorded_samples) + profile->thinned_samples +
+			  profile->lost_samples },
 		{ { DOUBT_AFTER_LOSS, profile->doubtful_samples,
 		    .cause = "they came after a loss, before the tasks were read again from /proc",
 		    .remedy = "record with a larger -m or a lower -F" },

@@ -18,6 +18,9 @@
 /* A cgroup's account of its time lags by up to a tick on each CPU. */
 #define LEAST_TIME_OUTSIDE (50 * NS_PER_MS)
 #define LEAST_PERCENT_OUTSIDE 3
+/* A new task misses half a sample on average, so these mean about a tenth of the time. */
+#define LEAST_BIRTHS 10
+#define MOST_SAMPLES_A_BIRTH 5
 
 static uint64_t next_look_interval(struct recorder *recorder)
 {
@@ -206,21 +209,20 @@ static const char *remedy_for_losses(struct recorder *recorder)
 static struct error *tell_losses(struct recorder *recorder)
 {
 	struct recorder_totals totals = recorder_totals(recorder);
+	uint64_t thinned = recorder->pipeline.thinned, taken = totals.samples + thinned;
 
 	if (totals.lost)
 		TRY_ALLOC(notices_add(&recorder->notices, remedy_for_losses(recorder),
 				      "%" PRIu64 " records were lost (%.1f%%)", totals.lost,
-				      percent_of(totals.lost, totals.lost + totals.samples)));
-	uint64_t thinned = recorder->pipeline.thinned;
-
+				      percent_of(totals.lost, totals.lost + taken)));
 	if (thinned)
 		TRY_ALLOC(notices_add(
 			&recorder->notices,
 			"For an even rate, use a lower -F or --call-graph fp, or write to a faster disk.",
-			"the rate was lowered to keep up, at most to 1 sample in %u: %" PRIu64
+			"the rate was lowered to keep up, to as few as 1 sample in %u: %" PRIu64
 			" samples (%.1f%%) were left out, and the others carry their weight",
 			MAX(recorder->pipeline.thinning_factor, 2u), thinned,
-			percent_of(thinned, thinned + totals.samples)));
+			percent_of(thinned, taken)));
 	if (totals.throttles)
 		TRY_ALLOC(notices_add(&recorder->notices,
 				      "Use a lower -F or a higher -c, or raise "
@@ -265,6 +267,24 @@ static struct error *tell_time_outside_cgroup(struct recorder *recorder)
 	return NULL;
 }
 
+/* Attached tasks have neither a cgroup of ours nor counts of their time. */
+static struct error *tell_brief_tasks(struct recorder *recorder)
+{
+	const struct event *event = recorder->kernel_schema.events.items[0];
+	uint64_t births = recorder->pipeline.births, samples = recorder_totals(recorder).samples;
+
+	if (recorder->scope.kind != SCOPE_TASKS || recorder->options.off_cpu ||
+	    !attr_measures_time(&event->attr) || births < LEAST_BIRTHS ||
+	    samples > births * MOST_SAMPLES_A_BIRTH)
+		return NULL;
+	TRY_ALLOC(notices_add(
+		&recorder->notices, "Record the program's cgroup with -G, or use a higher -F.",
+		"brief tasks may hide much of the time: %" PRIu64
+		" tasks began, and each may lack a sample, against %" PRIu64 " samples in all",
+		births, samples));
+	return NULL;
+}
+
 static struct error *remove_cgroup(struct recorder *recorder)
 {
 	if (!own_cgroup_remove(&recorder->cgroup))
@@ -297,6 +317,7 @@ struct error *recorder_wait(struct recorder *recorder)
 	if (lacked_memory)
 		TRY_ALLOC(notices_add(&recorder->notices, "Give perfline more memory.",
 				      "the last records were lost for lack of memory"));
+	TRY(tell_brief_tasks(recorder));
 	TRY(tell_new_cpus(recorder));
 	TRY(recorder_set_parts(recorder));
 	TRY(pipeline_finish(&recorder->pipeline, &recorder->header, &recorder->notices));

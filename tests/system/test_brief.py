@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -81,6 +82,23 @@ def test_without_a_cgroup_the_time_is_counted(workloads):
     assert unsampled_ms()[1] > 0.95 * float(done.stdout.split()[1])
     assert "not_sampled" in {note["kind"] for note in perfline_json("report")["doubt"]["notes"]}
     assert perfline("record", "--no-cgroup", *SHOW_CGROUP).stdout.strip() == (cgroup_of() or "")
+
+
+@pytest.mark.parametrize(("threads", "is_told"), [(200, True), (5, False)])
+def test_brief_threads_of_an_attached_process_are_told(workloads, threads, is_told):
+    work = (workloads.build("brief"), "threads", threads)
+    with running("sh", "-c", 'read go; exec "$@"', "sh", *work, stdin=subprocess.PIPE) as target:
+        with running(PERFLINE, "record", *CLOCK, "-p", target.pid) as recorder:
+            wait_until(Path("perf.data").exists, "the start")
+            target.communicate("\n", timeout=30)
+            messages = recorder.communicate(timeout=30)[1]
+    assert (f"brief tasks may hide much of the time: {threads} tasks began" in messages) == is_told
+
+
+def test_callers_of_an_empty_recording_blame_no_flag():
+    perfline("record", "-e", "dummy", "--", "true")
+    done = perfline("report", "--stdio", "--callers", "main", check=False)
+    assert done.returncode and "there are no samples" in done.stderr
 
 
 def test_a_gate_sees_growth_in_the_time_that_was_not_sampled(workloads):

@@ -38,6 +38,8 @@ static void take_census(struct pipeline *pipeline, const void *records, size_t s
 		bool is_loss = raw.type == WIRE_RECORD_LOST || raw.type == WIRE_RECORD_LOST_SAMPLES;
 
 		samples += raw.type == WIRE_RECORD_SAMPLE && is_stored(pipeline, &raw);
+		if (raw.type == WIRE_RECORD_FORK && !(raw.misc & WIRE_MISC_FORK_FROM_PROC))
+			pipeline->births++;
 		if (raw.type == WIRE_RECORD_THROTTLE)
 			pipeline->throttles++;
 		if (is_loss && record_decode(pipeline->schema, &raw, &record))

@@ -58,6 +58,7 @@ struct pipeline {
 	struct error *error;
 	atomic_bool has_failed;
 	atomic_bool tells_of_exit; /* set it to have `failure_fd` woken once, at the next exit */
+	uint64_t births; /* of tasks, as the kernel told them */
 	uint64_t thinned;
 	uint32_t thinning_factor; /* the highest */
 	_Atomic uint64_t samples;

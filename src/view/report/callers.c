@@ -59,6 +59,9 @@ static struct error *prepare(struct inquiry *inquiry)
 		.fold_recursion = true,
 	};
 
+	if (!profile->rows.count)
+		return error_with_remedy(error_new(ERROR_NOT_FOUND, "there are no samples"),
+					 "`perfline report` with the same filters says why.");
 	if (!profile->has_stacks)
 		return error_with_remedy(
 			error_new(ERROR_UNSUPPORTED, "the recording has no stacks"),

@@ -239,10 +239,11 @@ static bool is_wait(const struct event_attr *attr)
 	return attr->type == WIRE_TYPE_SOFTWARE && attr->config == WIRE_SOFTWARE_CONTEXT_SWITCHES;
 }
 
+/* A stop a little after a sample is as good as it only for time, and for a wait. */
 static bool is_wanted(const struct event_attr *attr)
 {
 	return attr->sample_type & WIRE_SAMPLE_CALLCHAIN &&
-	       (is_wait(attr) || python_stops_serve(attr));
+	       (is_wait(attr) || attr_measures_time(attr));
 }
 
 static struct error *note_sample(struct stopper *stopper, const struct raw_record *raw, int cpu)

@@ -37,10 +37,11 @@ bool python_doubts_tell(const struct python_doubts *doubts, struct notices *noti
 		const char *text;
 		const char *remedy;
 	} kinds[] = {
-		{ doubts->missed, 2, "have only native frames: Python's were not read in time",
+		{ doubts->missed, 2,
+		  "have only native frames: the Python frames were not read in time",
 		  "Record for longer: reading begins up to 100 ms after the first Python starts. "
-		  "Run with sudo: without BPF, many are missed on a busy machine." },
-		{ doubts->broken, 0.5, "have only native frames: Python's made no sense" },
+		  "Without BPF, which needs root, many are also missed on a busy machine." },
+		{ doubts->broken, 0.5, "have only native frames: the Python frames made no sense" },
 		{ doubts->cut, 0.5, "lack their outermost Python frames: there were over 1024" },
 		{ doubts->shared, 20,
 		  "share a nearby sample's stack: stops were thinned out, to cost at most 10% and "

@@ -289,7 +289,7 @@ static struct error *add_frames(struct runtime_image *image, struct runtime_stac
 		snapshot =
 			python_inbox_find(&source->inbox, sample->origin.tid, sample->origin.time,
 					  !stack->resolved->leaf.in_kernel &&
-						  python_stops_serve(&sample->origin.event->attr));
+						  attr_measures_time(&sample->origin.event->attr));
 		if (snapshot && snapshot->stack->start < image->start)
 			snapshot = NULL;
 	}

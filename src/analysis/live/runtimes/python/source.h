@@ -3,8 +3,6 @@
 #pragma once
 
 #include "analysis/live/runtimes/python/inbox.h"
-#include "format/attr.h"
-#include "format/wire.h"
 
 struct python_target {
 	struct python_process process;
@@ -20,13 +18,3 @@ struct python_source {
 	/* Brings the inbox up to date. */
 	struct error *(*collect)(struct python_source *source);
 };
-
-/* Whether the event measures time. Only then is a stop a little after a sample as good as it. */
-static inline bool python_stops_serve(const struct event_attr *attr)
-{
-	if (attr->type == WIRE_TYPE_SOFTWARE)
-		return attr->config == WIRE_SOFTWARE_CPU_CLOCK ||
-		       attr->config == WIRE_SOFTWARE_TASK_CLOCK;
-	/* Cycles are number 0, and the upper half may name a type of core. */
-	return attr->type == WIRE_TYPE_HARDWARE && !(uint32_t)attr->config;
-}
