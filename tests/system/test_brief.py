@@ -101,10 +101,11 @@ def test_callers_of_an_empty_recording_blame_no_flag():
     assert done.returncode and "there are no samples" in done.stderr
 
 
-def test_a_gate_sees_growth_in_the_time_that_was_not_sampled(workloads):
+@pytest.mark.parametrize("rate", [CLOCK, ("-e", "cpu-clock", "-F", 1)], ids=["few", "no_samples"])
+def test_a_gate_sees_growth_in_the_time_that_was_not_sampled(workloads, rate):
     brief = workloads.build("brief")
     for threads in (300, 1200):
-        perfline("record", *CLOCK, "--no-cgroup", "--", brief, "threads", threads)
+        perfline("record", *rate, "--no-cgroup", "--", brief, "threads", threads)
     total = perfline_json("diff")["total"]
     milliseconds = (total["before"] + total["after"]) / 1e6
     assert total["noise"] / 1e6 < 1.1 * 3 * milliseconds**0.5

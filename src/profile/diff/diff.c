@@ -18,7 +18,12 @@ double diff_sample_weight(const struct profile *profile, uint32_t event)
 			samples += (double)row->samples;
 		}
 	}
-	return samples ? weight / samples : INFINITY;
+	if (samples)
+		return weight / samples;
+	/* All of the time was only counted. It gets the noise that the default rate would give. */
+	if (profile->unsampled_cause && profile->events.items[event].unit == UNIT_NANOSECONDS)
+		return NS_PER_MS;
+	return INFINITY;
 }
 
 /* Samples fall like a Poisson process: n of them, of weight w each, have the variance n w^2.

@@ -90,7 +90,7 @@ bool diff_has_row(const struct diff *diff, const struct profile *profile,
 void diff_amounts_add(struct diff_amounts *amounts, enum diff_side side,
 		      const struct profile_row *row, enum activity activity, double sample_weight);
 /* The mean weight of the event's samples, by which rows without any are judged. Infinite if there
- * are none at all. */
+ * are none at all, unless the time was counted. */
 double diff_sample_weight(const struct profile *profile, uint32_t event);
 double diff_change(const struct diff_amounts *amounts);
 /* Of the weight before: infinite for what is new. */
