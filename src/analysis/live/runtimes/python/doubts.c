@@ -40,7 +40,7 @@ bool python_doubts_tell(const struct python_doubts *doubts, struct notices *noti
 		{ doubts->missed, 2,
 		  "have only native frames: the Python frames were not read in time",
 		  "Record for longer: reading begins up to 100 ms after the first Python starts. "
-		  "Without BPF, which needs root, many are also missed on a busy machine." },
+		  "Without BPF, many are also missed on a busy machine: sudo allows BPF." },
 		{ doubts->broken, 0.5, "have only native frames: the Python frames made no sense" },
 		{ doubts->cut, 0.5, "lack their outermost Python frames: there were over 1024" },
 		{ doubts->shared, 20,
