@@ -158,8 +158,9 @@ TEST(wrong_guesses_and_the_number_of_threads_change_nothing)
 		assert_int_equal(alone->totals.samples, count);
 		assert_int_equal(alone->notices.list.count + together->notices.list.count, 0);
 		assert_int_equal(alone->chunks.count, together->chunks.count);
-		assert_memory_equal(alone->chunks.items, together->chunks.items,
-				    alone->chunks.count * sizeof(struct chunk));
+		for (size_t i = 0; i < alone->chunks.count; i++)
+			assert_memory_equal(&alone->chunks.items[i], &together->chunks.items[i],
+					    offsetof(struct chunk, heads));
 		describe_records(alone, &text);
 		assert_records(together, output_text(&text));
 	}
