@@ -19,7 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 
 	for (char *rest = text; rest && count < NAMES_MAX; count++)
 		whole[count] = chosen[count] = strsep(&rest, "\n");
-	if (short_names_choose(chosen, count, 0, &strings))
+	if (short_names_choose(chosen, count, SHORT_NAME_ROOM, &strings))
 		abort();
 	for (size_t i = 0; i < count; i++) {
 		if (strlen(chosen[i]) > strlen(whole[i]) ||
