@@ -37,11 +37,17 @@ def against_perf(perfline: Path, folder: Path) -> None:
         ours, alone, theirs = in_turns(commands, folder)
         print_row(title, ours, alone, theirs, f"{theirs.seconds / ours.seconds:.1f}")
 
-    start = ["-e", "cpu-clock", "--call-graph", "fp", "-o", "true.data", "--", "true"]
-    ours, theirs = in_turns(
-        [[perfline, "record", *start], ["perf", "record", "--no-bpf-event", *start]], folder
-    )
-    print_row("`record -- true`", ours, "", theirs, f"{theirs.seconds / ours.seconds:.1f}")
+    starts = [
+        ("record", ["--no-bpf-event"], "-e cpu-clock --call-graph fp -o true.data -- true"),
+        ("stat", [], "-e task-clock,page-faults -o true.txt -- true"),
+    ]
+    for name, perf_flags, arguments in starts:
+        commands = [
+            [perfline, name, *arguments.split()],
+            ["perf", name, *perf_flags, *arguments.split()],
+        ]
+        ours, theirs = in_turns(commands, folder)
+        print_row(f"`{name} -- true`", ours, "", theirs, f"{theirs.seconds / ours.seconds:.1f}")
 
 
 def against_samply(perfline: Path, folder: Path) -> None:
