@@ -216,11 +216,12 @@ static bool try_caller(struct pointer_scan *scan, const struct frame *caller)
 	register_set(&rest.registers, machine->stack_pointer, caller->sp);
 	frames->count = 0;
 	bool is_done = walker_run(&walker, &rest.registers, &rest.frames, &rest.end) &&
-		       scan_on(&walker, scan->code, scan->walks_left, &rest, &is_inferred) &&
-		       vector_append(frames, known->items, known->count) &&
-		       vector_push(frames, *caller) &&
-		       vector_append(frames, rest.frames.items + 1, rest.frames.count - 1);
+		       scan_on(&walker, scan->code, scan->walks_left, &rest, &is_inferred);
 
+	assert(!is_done || (rest.frames.items && rest.frames.count));
+	is_done = is_done && vector_append(frames, known->items, known->count) &&
+		  vector_push(frames, *caller) &&
+		  vector_append(frames, rest.frames.items + 1, rest.frames.count - 1);
 	scan->tried.end = rest.end;
 	scan->out_of_memory |= !is_done;
 	vector_deinit(&rest.frames);

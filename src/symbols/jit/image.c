@@ -146,6 +146,7 @@ const struct jit_image *jit_image_at(const struct jit_image *image, uint64_t tim
 	const struct images_of_pid *of_pid =
 		map_pointer(&image->images->by_pid, (uint32_t)image->pid);
 
+	assert(of_pid->list.items);
 	return (vector_last_up_to(&of_pid->list, time) ?: of_pid->list.items)->image;
 }
 

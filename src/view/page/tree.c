@@ -147,7 +147,8 @@ static void count_hidden(struct placer *placer, const struct page_run *run, size
 	uint32_t *last_row = placer->last_row;
 	uint64_t *hidden = placer->hidden, weight = row->weight;
 	uint32_t mark = (uint32_t)index + 1;
-	double variance = placer->hidden_variances ? page_run_variance(run, row) : 0;
+	double *variances = placer->hidden_variances;
+	double variance = variances ? page_run_variance(run, row) : 0;
 
 	last_row[leaf] = mark;
 	for (size_t i = missing; i < row->depth; i++)
@@ -155,8 +156,8 @@ static void count_hidden(struct placer *placer, const struct page_run *run, size
 	for (size_t i = 0; i < missing; i++) {
 		uint32_t function = function_of[frames[i]];
 
-		if (UNLIKELY(variance > 0) && last_row[function] != mark)
-			placer->hidden_variances[function] += variance;
+		if (UNLIKELY(variances != NULL) && last_row[function] != mark)
+			variances[function] += variance;
 		hidden[function] += last_row[function] != mark ? weight : 0;
 		last_row[function] = mark;
 	}
