@@ -31,5 +31,6 @@ def test_one_page_names_all_five():
     settings = {"PERFLINE": str(PERFLINE), "GOCACHE": str(GO_CACHE)}
     run(ROOT / "examples/languages/run", ".", env=os.environ | settings, timeout=600)
     page = description("languages.html")
-    found = {name: (kind, page["texts"][text]) for name, kind, text, *_ in page["functions"]}
+    functions = page["functions"]
+    found = {name: (kind, page["texts"][text]) for name, _, _, kind, text, *_ in functions}
     assert {name: found.get(name) for name in FUNCTIONS} == FUNCTIONS
