@@ -5,6 +5,7 @@ import os
 import random
 import re
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,8 +41,8 @@ def failing(workloads):
         pytest.skip("needs a perfline that is linked with a shared glibc")
     library = workloads.build("failing_malloc", "-shared", "-fPIC")
 
-    def attempt(number, *arguments):
-        for path in Path().glob("out*"):
+    def attempt(number, *arguments, folder=Path()):
+        for path in folder.glob("out*"):
             path.unlink()
         environment = os.environ | {
             "LD_PRELOAD": str(library),
@@ -51,9 +52,9 @@ def failing(workloads):
             "GLIBC_TUNABLES": "glibc.malloc.perturb=165:glibc.malloc.tcache_count=0",
         }
         argv = arguments if arguments[0] == "perf" else (PERFLINE, *arguments)
-        done = run(*argv, executable=PERFLINE, env=environment, check=False, text=False)
-        stack, _, counts = Path("log").read_text().partition("=")
-        result = done.stdout + b"".join(path.read_bytes() for path in Path().glob("out*"))
+        done = run(*argv, executable=PERFLINE, env=environment, cwd=folder, check=False, text=False)
+        stack, _, counts = (folder / "log").read_text().partition("=")
+        result = done.stdout + b"".join(path.read_bytes() for path in folder.glob("out*"))
         return Outcome(
             done.returncode, result, done.stderr, *map(int, (counts or "0 0").split()), stack
         )
@@ -77,6 +78,10 @@ def place_of(stack):
 
 
 def fail_each(failing, extent, arguments, is_whole=None):
+    """Without `is_whole`, the output must be the clean run's, and each core takes a share."""
+    cores = 1 if is_whole or extent == "few" else len(os.sched_getaffinity(0))
+    copies = [shutil.copytree(".", f"{Path.cwd()}-{core}") for core in range(1, cores)]
+    folders = [Path(), *map(Path, copies)]
     clean = failing(0, *arguments)
     assert clean.status == 0 and clean.result and not SHORTAGE.search(clean.messages), clean
     is_whole = is_whole or (lambda o: (o.result, o.messages) == (clean.result, clean.messages))
@@ -84,16 +89,21 @@ def fail_each(failing, extent, arguments, is_whole=None):
     numbers = range(1, clean.allocations + 1)
     if extent == "few":
         numbers = random.Random(arguments[0]).sample(numbers, FEW)
-    faults, injected = {}, 0
-    for number in numbers:
-        outcome = failing(number, *arguments)
-        injected += bool(outcome.stack)
-        if fault := fault_of(outcome, clean, is_whole):
-            faults.setdefault((fault, outcome.stack), (number, outcome.messages[-120:]))
+    faults, injected = {}, []
+
+    def take_share(core):
+        for number in numbers[core::cores]:
+            outcome = failing(number, *arguments, folder=folders[core])
+            injected.append(bool(outcome.stack))
+            if fault := fault_of(outcome, clean, is_whole):
+                faults.setdefault((fault, outcome.stack), (number, outcome.messages[-120:]))
+
+    with ThreadPoolExecutor(cores) as pool:
+        list(pool.map(take_share, range(cores)))
     told = {f"{fault}: {place_of(stack)}": first for (fault, stack), first in faults.items()}
     if told:
         pytest.fail("\n".join(f"{what} {first}" for what, first in told.items()))
-    assert injected, "no allocation was made to fail"
+    assert any(injected), "no allocation was made to fail"
 
 
 @pytest.mark.parametrize("extent", EXTENTS)
