@@ -215,7 +215,8 @@ def test_waits_have_the_line_that_waits(way):
     )
     record_until((*recorder, "--off-cpu"), (sys.executable, "naps.py"), 3, above="nanosleep")
     found = perfline("export", "--format", "folded").stdout
-    assert re.search(r";<module>;nap;[^;]*nanosleep", found)
+    # The file is added if a sample fell in another module too.
+    assert re.search(r";<module>( \(naps.py\))?;nap;[^;]*nanosleep", found)
 
 
 def test_stops_disturb_nothing():
