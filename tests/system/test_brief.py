@@ -76,6 +76,15 @@ def test_an_ordinary_user_sees_all_the_time_under_the_right_program(workloads):
     assert sum(halves) == pytest.approx(total, rel=0.1)
 
 
+def test_shares_of_a_recording_with_no_sample_add_up(workloads):
+    brief = workloads.build("brief")
+    perfline("record", "-e", "cpu-clock", "-c", 10**10, "--no-cgroup", "--", brief, "threads", 300)
+    assert not samples()
+    halves = (unsampled_ms("--time", half)[1] for half in ("0%-50%", "50%-100%"))
+    total = unsampled_ms()[1]
+    assert total > 0 and sum(halves) == pytest.approx(total, rel=0.001)
+
+
 def test_without_a_cgroup_the_time_is_counted(workloads):
     brief = workloads.build("brief")
     done = perfline("record", *CLOCK, "--no-cgroup", "--", brief, "threads", 300)

@@ -22,8 +22,7 @@ static struct error *bad_times(const char *times)
 }
 
 /* "10%", "10%/2" or "20%-30%" */
-static bool parse_share(const char *text, const struct recording_totals *totals,
-			struct time_span *span)
+static bool parse_share(const char *text, struct time_span whole, struct time_span *span)
 {
 	char *end;
 	double from = 0, to = strtod(text, &end);
@@ -47,14 +46,14 @@ static bool parse_share(const char *text, const struct recording_totals *totals,
 	}
 	if (!(from >= 0 && from < to && to <= 100))
 		return false;
-	double length = (double)(totals->last_sample_time - totals->first_sample_time);
-
-	uint64_t first = totals->first_sample_time + (uint64_t)(length * from / 100 + 0.5);
-	uint64_t after = totals->first_sample_time + (uint64_t)(length * to / 100 + 0.5);
+	double length = (double)(whole.last - whole.first);
+	uint64_t first = whole.first + (uint64_t)(length * from / 100 + 0.5);
+	uint64_t after = whole.first + (uint64_t)(length * to / 100 + 0.5);
 
 	/* Waits and time that was not sampled reach beyond the samples, and the shares must add up.
 	 */
-	*span = (struct time_span){ from == 0 ? 0 : first, to == 100 ? TIME_NEVER : after - 1 };
+	*span = (struct time_span){ from == 0 ? 0 : MAX(first, 1),
+				    to == 100 ? TIME_NEVER : MAX(after, 1) - 1 };
 	return true;
 }
 
@@ -77,6 +76,9 @@ static struct error *parse_times(struct selection *selection, const struct recor
 	AUTO_FREE char *copy = strdup(times);
 	bool in_shares = strchr(times, '%');
 	char *rest = copy;
+	const struct recording_totals *totals = &recording->totals;
+	struct time_span sampled = { totals->first_sample_time, totals->last_sample_time };
+	struct time_span whole = totals->samples ? sampled : recording->covered;
 
 	TRY_ALLOC(copy);
 	if (!recording->has_timestamps)
@@ -89,8 +91,7 @@ static struct error *parse_times(struct selection *selection, const struct recor
 
 		if (!*item)
 			continue;
-		if (!(in_shares ? parse_share(item, &recording->totals, &span)
-				: parse_seconds(item, &span)))
+		if (!(in_shares ? parse_share(item, whole, &span) : parse_seconds(item, &span)))
 			return bad_times(times);
 		TRY_ALLOC(vector_push(&selection->spans, span));
 	}
