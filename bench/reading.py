@@ -42,11 +42,10 @@ def against_perf(perfline: Path, folder: Path) -> None:
         ("stat", [], "-e task-clock,page-faults -o true.txt -- true"),
     ]
     for name, perf_flags, arguments in starts:
-        commands = [
-            [perfline, name, *arguments.split()],
-            ["perf", name, *perf_flags, *arguments.split()],
-        ]
-        ours, theirs = in_turns(commands, folder)
+        words = arguments.split()
+        ours, theirs = in_turns(
+            [[perfline, name, *words], ["perf", name, *perf_flags, *words]], folder
+        )
         print_row(f"`{name} -- true`", ours, "", theirs, f"{theirs.seconds / ours.seconds:.1f}")
 
 
