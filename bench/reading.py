@@ -42,9 +42,9 @@ def against_perf(perfline: Path, folder: Path) -> None:
         ("stat", [], "-e task-clock,page-faults -o true.txt -- true"),
     ]
     for name, perf_flags, arguments in starts:
-        words = arguments.split()
+        flags = arguments.split()
         ours, theirs = in_turns(
-            [[perfline, name, *words], ["perf", name, *perf_flags, *words]], folder
+            [[perfline, name, *flags], ["perf", name, *perf_flags, *flags]], folder
         )
         print_row(f"`{name} -- true`", ours, "", theirs, f"{theirs.seconds / ours.seconds:.1f}")
 
