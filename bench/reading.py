@@ -37,7 +37,7 @@ def against_perf(perfline: Path, folder: Path) -> None:
         ours, alone, theirs = in_turns(commands, folder)
         print_row(title, ours, alone, theirs, f"{theirs.seconds / ours.seconds:.1f}")
 
-    starts = [
+    starts: list[tuple[str, list[str], str]] = [
         ("record", ["--no-bpf-event"], "-e cpu-clock --call-graph fp -o true.data -- true"),
         ("stat", [], "-e task-clock,page-faults -o true.txt -- true"),
     ]
