@@ -149,11 +149,12 @@ def test_native_code_between_javas(java, classes):
 @slow
 @in_own_and_newest
 def test_deep_stacks_are_whole_or_get_a_remedy_that_works(java, classes):
-    _, notices = record_shapes(java, classes, 500, options=("-Xint",))
-    assert "--call-graph dwarf,65528" in notices
-    samples, _ = record_shapes(
-        java, classes, 500, options=("-Xint",), flags=("--call-graph", "dwarf,65528")
-    )
+    samples, notices = record_shapes(java, classes, 500, options=("-Xint",))
+    # One sample on the way down is enough to complete all those that follow.
+    if "--call-graph dwarf,65528" in notices:
+        samples, _ = record_shapes(
+            java, classes, 500, options=("-Xint",), flags=("--call-graph", "dwarf,65528")
+        )
     assert_nearly_all(
         within(samples, "Shapes.inner"),
         lambda s: s.frames.count("Shapes.descend") == 500 and is_whole(s),

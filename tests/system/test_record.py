@@ -272,20 +272,21 @@ def test_a_tracepoint_is_sampled_each_time():
         assert reader("script", "-G", "-F", "trace").stdout.count("filename=") == 4
 
 
-def test_an_ordinary_user_with_no_locked_memory_gets_whole_stacks(relay):
+def test_an_ordinary_user_with_no_locked_memory_gets_whole_stacks(workloads):
     def no_locked_memory():
         resource.setrlimit(resource.RLIMIT_MEMLOCK, (0, 0))
 
     if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 2:
         pytest.skip("this kernel lets no ordinary user record")
     # The allowance is the user's, so no other test or run may share it.
-    with as_user(PERFLINE, relay, user=NOBODY - 1 - os.getpid() % 500) as (
-        options,
-        (tool, program),
-    ):
-        run(tool, "record", program, 40, preexec_fn=no_locked_memory, **options)
-        found = [s for s in samples(f"{options['cwd']}/perf.data") if "relay_last" in s.symbols]
-    assert len(found) in samples_in(40)
+    user = NOBODY - 1 - os.getpid() % 500
+    with as_user(PERFLINE, workloads.build("one_burn"), user=user) as (options, (tool, program)):
+        done = run(tool, "record", program, 40, preexec_fn=no_locked_memory, **options)
+        found = [s for s in samples(f"{options['cwd']}/perf.data") if "burn" in s.symbols]
+    # Such a ring holds 15 stack copies, so a recorder that is held up for 15 ms loses some.
+    lost = re.search(r"(\d+) records? w\w+ lost", done.stderr)
+    assert found
+    assert len(found) + (int(lost[1]) if lost else 0) in samples_in(40)
     assert all(sample.symbols[-1] == "_start" for sample in found)
 
 

@@ -1,6 +1,7 @@
 """Stacks of code without frame pointers, as `record` unwinds them and as the readers do."""
 
 import os
+from itertools import dropwhile
 from types import SimpleNamespace
 
 import pytest
@@ -105,7 +106,13 @@ def test_a_context_switch_has_the_stack_that_waited(program):
 @needs_root
 def test_a_sample_inside_execve_keeps_its_caller(program):
     perfline("record", "-F", "10000", "--", program, "exec", "150")
-    inside = [s for s in read_frames("perf.data") if any(n == "load_elf_binary" for _, n in s)]
+    # The first exec is the recorder's, whose code is not in the file. It tears down a copy of
+    # the recorder's memory, which takes long under a sanitizer.
+    own = dropwhile(
+        lambda stack: not any("execve" in name for at, name in stack if at < KERNEL_START),
+        read_frames("perf.data"),
+    )
+    inside = [s for s in own if any(n == "load_elf_binary" for _, n in s)]
     if len(inside) < 10:
         pytest.skip("needs the kernel's symbols")
     stacks = [[name for address, name in stack if address < KERNEL_START] for stack in inside]
