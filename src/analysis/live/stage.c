@@ -1,75 +1,11 @@
 #include "analysis/live/stage.h"
 
-#include <malloc.h>
-
-#include "analysis/live/arguments.h"
-#include "analysis/live/chains.h"
-#include "analysis/live/clock.h"
-#include "analysis/live/moved_libraries.h"
-#include "analysis/live/queue.h"
-#include "analysis/live/runtimes/runtimes.h"
-#include "analysis/live/shared_memory.h"
-#include "analysis/live/stamps.h"
-#include "analysis/live/still.h"
-#include "analysis/live/sweep.h"
-#include "analysis/live/titles.h"
-#include "analysis/live/walks.h"
+#include "analysis/live/stage/state.h"
 #include "base/percent.h"
-#include "format/write/encode.h"
 #include "symbols/find/capture.h"
 
-/* The kernel samples a task after its exit record, and a record can miss its round. So the dead
- * stay for this long. */
-#define RETIREMENT_DELAY NS_PER_SECOND
-
-/* Returns from the caller with the first error that a consumer's `hook` gives. */
-#define TELL_CONSUMERS(stage, hook, ...)               \
-	vector_for_each(consumer, &(stage)->consumers) \
-	TRY(consumer->hook ? consumer->hook(consumer->context, __VA_ARGS__) : NULL)
-
 enum {
-	/* Retiring copies what lives, so it waits until at least as much has changed. */
-	CHANGES_BEFORE_RETIRING = 4096,
 	CUT_PERCENT_WORTH_A_NOTICE = 2,
-};
-
-struct live_totals {
-	uint64_t samples;
-	uint64_t stack_ends[STACK_END_COUNT];
-	/* Records that were handed on unread, or dropped if they were samples. */
-	uint64_t malformed;
-};
-
-struct live_stage {
-	struct live_stage_options options;
-	VECTOR(struct live_consumer) consumers;
-	struct model model;
-	struct resolver *resolver;
-	struct record_queue queue;
-	struct map stills; /* by the position of the record that holds each one's place in it */
-	struct argument_reader arguments;
-	struct title_reader titles;
-	struct chain_maker chains;
-	struct early_walks walks;
-	struct runtimes runtimes;
-	struct stamper stamper;
-	struct sweeper sweeper;
-	struct memory_sharers sharers;
-	struct live_totals totals;
-	struct live_hook hook;
-	int64_t clock_offset; /* for record_clock_now(stage->clock_offset) */
-	uint64_t dropped;
-	uint64_t first_exec;
-	bool saw_clock;
-	uint64_t watermark; /* no record up to this time is still in a ring, once the round ends */
-	uint64_t model_time;
-	uint64_t retired_at;
-	size_t changes; /* of the model, since it was last retired */
-	size_t unsettled; /* the changes before that, of which the last may have left their dead */
-	uint64_t quiet_time; /* the model's time, since the clock's `quiet_since` */
-	uint64_t quiet_since;
-	uint32_t copy_size;
-	bool dates_maps;
 };
 
 struct error *live_stage_create(const struct live_stage_options *options, struct live_stage **stage)
@@ -133,329 +69,14 @@ const struct model *live_stage_model(const struct live_stage *stage)
 	return &stage->model;
 }
 
-static void capture(struct object *object, const struct record *record)
-{
-	object_capture(object,
-		       &(struct mapper){ record->mmap.pid, record->mmap.tid, record->mmap.start,
-					 record->mmap.start + record->mmap.length,
-					 record->origin.time });
-}
-
-/* A file is known by its record alone. Anonymous code belongs to an image, and waits its turn. */
-static struct error *capture_file(struct live_stage *stage, struct record *record)
-{
-	struct object_key key = model_object_key(&stage->model, record);
-	bool has_identity = key.build_id.size || key.inode || record->type == WIRE_RECORD_MMAP;
-	struct object *object;
-
-	if (!record_maps_user_code(record) || !has_identity || key.path[0] != '/' ||
-	    key.path[1] == '/')
-		return NULL;
-	TRY(stamper_note(&stage->stamper, record));
-	key.generation = record->mmap.generation;
-	TRY(symbols_object(stage->model.symbols, &key, &object));
-	if (object_kind(object) == OBJECT_FILE)
-		capture(object, record);
-	return NULL;
-}
-
-static bool is_mapping(uint32_t type)
-{
-	return type == WIRE_RECORD_MMAP || type == WIRE_RECORD_MMAP2;
-}
-
-static struct error *on_arrival(void *context, const struct raw_record *raw)
-{
-	struct live_stage *stage = context;
-	struct record record;
-
-	if (!is_mapping(raw->type) && raw->type != WIRE_RECORD_COMM)
-		return NULL;
-	if (!record_decode(stage->options.schema, raw, &record))
-		return NULL;
-	if (!is_mapping(raw->type))
-		return argument_reader_note(&stage->arguments, &record);
-	argument_reader_note_mapping(&stage->arguments, &record);
-	return capture_file(stage, &record);
-}
-
 struct error *live_stage_push(struct live_stage *stage, const struct live_block *block)
 {
-	TRY(record_queue_push(&stage->queue, stage->options.schema, block, on_arrival, stage));
+	TRY(record_queue_push(&stage->queue, stage->options.schema, block, stage_note_arrival,
+			      stage));
 	return argument_reader_read(&stage->arguments);
 }
 
-static struct sample bare_sample_of(const struct still *still)
-{
-	return (struct sample){ still->origin,
-				(uint16_t)(WIRE_MISC_USER | WIRE_MISC_STILL | still->misc),
-				still->ip, .period = 1 };
-}
-
-struct error *live_stage_push_still(struct live_stage *stage, const struct still *still)
-{
-	CLEANUP(output_deinit) struct output bytes = OUTPUT_TO_MEMORY;
-	const struct sample sample = bare_sample_of(still);
-	AUTO_FREE struct still *copy = malloc(still_size(still));
-
-	TRY_ALLOC(copy && sample_encode(&bytes, &sample));
-	TRY(output_flush(&bytes));
-	TRY_ALLOC(map_set_pointer(&stage->stills, stage->queue.position + 1, copy));
-	memcpy(TAKE(copy), still, still_size(still));
-	return record_queue_push(&stage->queue, stage->options.schema,
-				 &(struct live_block){ bytes.bytes, bytes.size }, on_arrival,
-				 stage);
-}
-
-static void note_exit(struct live_stage *stage, const struct record *record)
-{
-	struct moment moment;
-
-	chain_maker_forget_thread(&stage->chains, record->task.tid);
-	if (timeline_moment(stage->model.timeline, record_subject(record), &moment) &&
-	    !moment.task->process->live_tasks)
-		symbols_process_ended(stage->model.symbols, record->task.pid,
-				      record_clock_now(stage->clock_offset));
-}
-
-static bool changes_model(uint32_t type)
-{
-	return is_mapping(type) || type == WIRE_RECORD_COMM || type == WIRE_RECORD_FORK ||
-	       type == WIRE_RECORD_EXIT || type == WIRE_RECORD_KSYMBOL;
-}
-
-static struct error *change_model(struct live_stage *stage, struct record *record)
-{
-	struct object *mapped = NULL;
-
-	if (!stage->first_exec && record->type == WIRE_RECORD_COMM &&
-	    record->misc & WIRE_MISC_COMM_EXEC)
-		stage->first_exec = record->origin.time;
-	/* What /proc told of at the start is alive, so it is no reason to retire. */
-	stage->changes += record->origin.time != 0;
-	/* A mapping that is no later than the last change may rewrite a space in place. */
-	if (record->origin.time <= stage->model_time && is_mapping(record->type))
-		early_walks_drop(&stage->walks);
-	/* The model cannot go back, so a record that missed its round takes effect now. */
-	stage->model_time = record->origin.time = MAX(record->origin.time, stage->model_time);
-	TRY(model_apply(&stage->model, record, &mapped));
-	sweeper_note(&stage->sweeper, record);
-	TRY(memory_sharers_note(&stage->sharers, record));
-	if (mapped && record_maps_user_code(record))
-		capture(mapped, record);
-	TRY(runtimes_note(&stage->runtimes, stage->model.timeline, record, mapped));
-	resolver_reset(stage->resolver);
-	if (record->type == WIRE_RECORD_EXIT)
-		note_exit(stage, record);
-	if (record->type == WIRE_RECORD_FORK && record->origin.time &&
-	    is_on_record_clock(&record->origin.event->attr))
-		TRY(title_reader_note_fork(&stage->titles, record_subject(record)));
-	return NULL;
-}
-
-/* Takes a change of the model that the kernel has not told of. */
-static struct error *make_up_record(struct live_stage *stage, struct record *record)
-{
-	CLEANUP(output_deinit) struct output bytes = OUTPUT_TO_MEMORY;
-	struct raw_record raw;
-
-	if (!record_encode(&bytes, record))
-		return NULL;
-	TRY(output_flush(&bytes));
-	struct record_walk walk = { (const uint8_t *)bytes.bytes,
-				    (const uint8_t *)bytes.bytes + bytes.size };
-
-	if (!record_walk_next(&walk, &raw) || !record_decode(stage->options.schema, &raw, record))
-		return NULL;
-	TRY(change_model(stage, record));
-	TELL_CONSUMERS(stage, record, &raw, record);
-	return NULL;
-}
-
-static struct error *take_record(struct live_stage *stage, const struct raw_record *raw)
-{
-	struct record record;
-	bool of_kernel = raw->type < WIRE_RECORD_FIRST_OF_TOOLS;
-	bool decoded = of_kernel && record_decode(stage->options.schema, raw, &record);
-
-	stage->totals.malformed += of_kernel && !decoded;
-	if (decoded && changes_model(record.type)) {
-		stamper_apply(&stage->stamper, &record);
-		if (record_only_moves_text(&stage->model, &record))
-			return NULL;
-		TRY(change_model(stage, &record));
-	}
-	TELL_CONSUMERS(stage, record, raw, decoded ? &record : NULL);
-	struct record copy;
-
-	for (size_t at = 0; decoded && memory_sharers_next(&stage->sharers, &record, &at, &copy);)
-		TRY(make_up_record(stage, &copy));
-	return NULL;
-}
-
-static struct error *find_task(struct live_stage *stage, const struct sample *sample,
-			       struct resolved_sample *resolved)
-{
-	const struct origin *origin = &sample->origin;
-
-	resolver_sample(stage->resolver, sample, resolved);
-	if (resolved->moment.task)
-		return NULL;
-	stage->model_time = MAX(origin->time, stage->model_time);
-	TRY(timeline_sight(stage->model.timeline,
-			   (struct when){ stage->model_time, origin->pid, origin->tid }));
-	resolver_reset(stage->resolver);
-	resolver_sample(stage->resolver, sample, resolved);
-	return NULL;
-}
-
-/* The kernel cuts a name at 15 bytes, and some runtimes never tell it theirs. */
-static struct error *rename_thread(struct live_stage *stage, const struct origin *origin,
-				   const char *name)
-{
-	struct record record = { .type = WIRE_RECORD_COMM, .origin = *origin };
-
-	record.comm.pid = origin->pid;
-	record.comm.tid = origin->tid;
-	record.comm.name = name;
-	return make_up_record(stage, &record);
-}
-
-static struct error *make_chain(struct live_stage *stage, struct runtime_image *runtime,
-				struct resolved_sample *resolved, struct sample *sample)
-{
-	TRY(chain_maker_unwind(&stage->chains, stage->resolver, runtime, resolved, sample));
-	if (!runtime)
-		return NULL;
-	const char *name = stage->chains.user.thread_name;
-
-	if (name && strcmp(name, resolved->moment.name) != 0)
-		TRY(rename_thread(stage, &sample->origin, name));
-	resolver_sample(stage->resolver, sample, resolved);
-	return NULL;
-}
-
-struct error *live_stage_resolve(struct live_stage *stage, struct sample *sample,
-				 struct resolved_sample *resolved)
-{
-	const struct event_attr *attr = &sample->origin.event->attr;
-
-	resolver_sample(stage->resolver, sample, resolved);
-	struct runtime_image *runtime = runtimes_find(&stage->runtimes, resolved);
-
-	/* Python's frames are not on the stack, and nothing reads them at a tracepoint. */
-	if (runtime && (runtime->ops->language == LANGUAGE_PYTHON ||
-			(attr_has(attr, ATTR_EXCLUDE_CALLCHAIN_USER) && !attr_copies_stacks(attr))))
-		runtime = NULL;
-	if (runtime || attr_copies_stacks(attr))
-		TRY(make_chain(stage, runtime, resolved, sample));
-	return resolver_stack(stage->resolver, resolved, 0);
-}
-
-static bool is_outside_command(struct live_stage *stage, const struct sample *sample)
-{
-	const struct origin *origin = &sample->origin;
-
-	if (!stage->first_exec || origin->tid <= 0)
-		return true;
-	if (stage->saw_clock || !attr_counts_time(&origin->event->attr))
-		return false;
-	stage->saw_clock = true;
-	/* The clock's first period began before the exec. For that one sample, the briefest of
-	 * commands would wait 50 ms for the kernel's symbols. */
-	return (sample->misc & WIRE_MISC_CPUMODE_MASK) == WIRE_MISC_KERNEL &&
-	       origin->time < stage->first_exec + 20 * NS_PER_MS;
-}
-
-static struct error *hand_on(struct live_stage *stage, struct live_sample *live)
-{
-	struct resolved_sample *resolved = &live->resolved;
-	const struct sample *sample = resolved->sample;
-
-	/* From the new callchain, so that consumers see the stack that a file's reader will. */
-	TRY(resolver_stack(stage->resolver, resolved, 0));
-	stage->totals.samples++;
-	/* A still's copy is not the size that the user chooses. */
-	if (!(sample->misc & WIRE_MISC_STILL)) {
-		stage->totals.stack_ends[resolved->stack_end]++;
-		if (resolved->stack_end == STACK_END_COPY_EXHAUSTED)
-			stage->copy_size = sample->origin.event->attr.sample_stack_user;
-	}
-	TELL_CONSUMERS(stage, sample, &stage->model, live);
-	return NULL;
-}
-
-/* It is unwound as if its event copied stacks, and is then written as the event really is. */
-static struct error *take_still(struct live_stage *stage, const struct still *still)
-{
-	CLEANUP(output_deinit) struct output bytes = OUTPUT_TO_MEMORY;
-	struct sample sample = bare_sample_of(still);
-	struct event copying = *still->origin.event;
-	struct raw_record raw;
-	struct live_sample live = { .raw = &raw };
-
-	copying.attr.sample_type |= WIRE_SAMPLE_REGS_USER | WIRE_SAMPLE_STACK_USER;
-	copying.attr.sample_regs_user = still->register_mask;
-	copying.attr.sample_stack_user = still->stack_limit;
-	sample.origin.event = &copying;
-	sample.regs_abi = still->regs_abi;
-	sample.regs = still->registers;
-	sample.stack = still->bytes;
-	sample.stack_size = still->stack_size;
-	TRY(find_task(stage, &sample, &live.resolved));
-	stage->chains.user.still = still;
-	struct error *error = make_chain(stage, runtimes_find(&stage->runtimes, &live.resolved),
-					 &live.resolved, &sample);
-
-	stage->chains.user.still = NULL;
-	TRY(error);
-	sample.origin.event = still->origin.event;
-	TRY_ALLOC(sample_encode(&bytes, &sample));
-	TRY(output_flush(&bytes));
-	struct record_walk walk = { (const uint8_t *)bytes.bytes,
-				    (const uint8_t *)bytes.bytes + bytes.size };
-
-	live.unwound =
-		!stage->options.keep_raw_stacks && attr_copies_stacks(&sample.origin.event->attr);
-	return record_walk_next(&walk, &raw) ? hand_on(stage, &live) : NULL;
-}
-
-static struct error *take_sample(struct live_stage *stage, const struct raw_record *raw)
-{
-	struct live_sample live = { .raw = raw };
-	struct resolved_sample *resolved = &live.resolved;
-	struct sample sample;
-
-	if (!sample_decode(stage->options.schema, raw, &sample)) {
-		stage->totals.malformed++;
-		return NULL;
-	}
-	if (sample.origin.event->index + stage->options.unstored_events >=
-	    stage->options.schema->events.count) {
-		TELL_CONSUMERS(stage, unstored_sample, &sample);
-		return NULL;
-	}
-	if (stage->options.drops_outside_samples && is_outside_command(stage, &sample)) {
-		stage->dropped++;
-		return NULL;
-	}
-	TRY(find_task(stage, &sample, resolved));
-	const struct event_attr *attr = &sample.origin.event->attr;
-
-	if (resolved->moment.image && is_on_record_clock(attr))
-		TRY(title_reader_note_sample(&stage->titles, resolved->moment.image,
-					     sample.origin.time));
-	struct runtime_image *runtime = attr->sample_type & WIRE_SAMPLE_CALLCHAIN
-						? runtimes_find(&stage->runtimes, resolved)
-						: NULL;
-
-	live.unwound = runtime || (!stage->options.keep_raw_stacks && attr_copies_stacks(attr));
-	if (live.unwound)
-		TRY(make_chain(stage, runtime, resolved, &sample));
-	return hand_on(stage, &live);
-}
-
-static struct error *mend_before(struct live_stage *stage, const struct raw_record *next)
+static struct error *take_from_hook(struct live_stage *stage, const struct raw_record *next)
 {
 	for (;;) {
 		CLEANUP(output_deinit) struct output records = OUTPUT_TO_MEMORY;
@@ -469,8 +90,8 @@ static struct error *mend_before(struct live_stage *stage, const struct raw_reco
 					    (const uint8_t *)records.bytes + records.size };
 
 		while (record_walk_next(&walk, &raw)) {
-			TRY(on_arrival(stage, &raw));
-			TRY(take_record(stage, &raw));
+			TRY(stage_note_arrival(stage, &raw));
+			TRY(stage_take_record(stage, &raw));
 		}
 	}
 }
@@ -482,17 +103,17 @@ static struct error *in_its_turn(struct live_stage *stage, const struct raw_reco
 	struct early_walk early;
 
 	if (stage->hook.before_record)
-		TRY(mend_before(stage, raw));
+		TRY(take_from_hook(stage, raw));
 	if (raw->type != WIRE_RECORD_SAMPLE)
-		return take_record(stage, raw);
+		return stage_take_record(stage, raw);
 	if (UNLIKELY(raw->misc & WIRE_MISC_STILL)) {
 		AUTO_FREE struct still *still = map_pointer(&stage->stills, raw->position);
 
 		map_remove(&stage->stills, raw->position);
-		return still ? take_still(stage, still) : take_sample(stage, raw);
+		return still ? stage_take_still(stage, still) : stage_take_sample(stage, raw);
 	}
 	stage->chains.early = early_walks_find(&stage->walks, index, &early) ? &early : NULL;
-	struct error *error = take_sample(stage, raw);
+	struct error *error = stage_take_sample(stage, raw);
 
 	stage->chains.early = NULL;
 	return error;
@@ -542,65 +163,6 @@ static struct error *release_until(struct live_stage *stage, uint64_t time)
 	return NULL;
 }
 
-/* The model's time stands still after a burst of changes, so the clock says when the burst's last
- * dead are old enough. */
-static bool has_settled(struct live_stage *stage, size_t enough)
-{
-	uint64_t now = clock_read(CLOCK_MONOTONIC);
-
-	if (stage->quiet_time != stage->model_time) {
-		stage->quiet_time = stage->model_time;
-		stage->quiet_since = now;
-	}
-	return stage->changes + stage->unsettled >= enough &&
-	       now - stage->quiet_since > RETIREMENT_DELAY;
-}
-
-static struct error *retire(struct live_stage *stage)
-{
-	size_t enough = CHANGES_BEFORE_RETIRING + timeline_task_count(stage->model.timeline);
-
-	assert(stage->retired_at <= stage->model_time);
-	stage->changes += (size_t)symbols_take_ended_code(stage->model.symbols);
-	bool is_settled = has_settled(stage, enough);
-
-	if (!is_settled && (stage->changes < enough ||
-			    stage->model_time - stage->retired_at < 2 * RETIREMENT_DELAY))
-		return NULL;
-	uint64_t time = is_settled ? stage->model_time + 1 : stage->model_time - RETIREMENT_DELAY;
-
-	stage->unsettled = is_settled ? 0 : stage->changes;
-	stage->changes = 0;
-	stage->retired_at = stage->model_time;
-	TELL_CONSUMERS(stage, retiring, &stage->model, time);
-	runtimes_retire(&stage->runtimes, time);
-	/* What it has cached may be of objects that go. */
-	resolver_destroy(TAKE(stage->resolver));
-	early_walks_forget_rules(&stage->walks);
-	TRY(model_retire(&stage->model, time));
-	if (is_settled && !stage->queue.records.count)
-		vector_deinit(&stage->queue.records);
-#ifdef __GLIBC__
-	if (is_settled)
-		malloc_trim(0);
-#endif
-	return resolver_create(&stage->model, architecture_of_host(), &stage->resolver);
-}
-
-static struct error *let_go(struct live_stage *stage, uint64_t safe)
-{
-	/* Time passes also while no record comes. */
-	uint64_t time = stage->queue.records.count
-				? safe
-				: MAX(safe, record_clock_now(stage->clock_offset));
-
-	if (!sweeper_find(&stage->sweeper, &stage->model, time))
-		return NULL;
-	TELL_CONSUMERS(stage, letting_go, &stage->model);
-	sweeper_let_go(&stage->sweeper, &stage->model, time);
-	return NULL;
-}
-
 struct error *live_stage_end_round(struct live_stage *stage)
 {
 	uint64_t safe = stage->watermark;
@@ -608,8 +170,8 @@ struct error *live_stage_end_round(struct live_stage *stage)
 	assert(safe <= stage->queue.latest);
 	stage->watermark = stage->queue.latest;
 	TRY(release_until(stage, safe));
-	TRY(let_go(stage, safe));
-	return retire(stage);
+	TRY(stage_let_go(stage, safe));
+	return stage_retire(stage);
 }
 
 bool live_stage_dates_maps(const struct live_stage *stage)

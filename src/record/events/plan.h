@@ -72,6 +72,8 @@ MUST_USE struct error *plan_init_idle(struct plan *plan, const struct recorder_o
 void plan_deinit(struct plan *plan);
 /* Derives `events` anew from the other fields. */
 MUST_USE struct error *plan_update(struct plan *plan);
+/* The event's own choice, or else that of the options. */
+enum call_graph plan_call_graph(const struct plan *plan, const struct event_choice *choice);
 
 static inline bool plan_has(const struct plan *plan, enum capability capability)
 {
