@@ -21,13 +21,8 @@ struct error *missed_load(struct missed *missed, const struct recording *recordi
 	const struct part *part = recording_part(recording, PART_MISSED);
 	uint64_t settled = 0;
 
-	if (!part)
+	if (!part || part->version > MISSED_PART_VERSION)
 		return NULL;
-	if (part->version > MISSED_PART_VERSION) {
-		TRY_ALLOC(notices_add(notices, "Read the recording with a newer perfline.",
-				      "what the samples miss is stored in a newer format"));
-		return NULL;
-	}
 	struct cursor cursor = cursor_over(part->bytes, part->size, false);
 
 	for (struct missed_entry entry; missed_part_decode(&cursor, &entry);) {

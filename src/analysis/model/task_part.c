@@ -134,10 +134,6 @@ struct error *task_parts_load(const struct part *parts, size_t count, struct tim
 			TRY(task_part_for_each(parts[i].bytes, parts[i].size, load_entry,
 					       &(struct task_loading){ &parts[i], timeline },
 					       &is_damaged));
-		else
-			TRY_ALLOC(notices_add(
-				notices, "Read the recording with a newer perfline.",
-				"the programs' arguments are stored in a newer format"));
 	}
 	if (is_damaged)
 		TRY_ALLOC(notices_add(notices, NULL,

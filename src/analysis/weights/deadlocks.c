@@ -40,6 +40,10 @@ bool deadlocks_add_notices(const struct lock_waits *waits, const struct timeline
 {
 	size_t count = 0;
 
+	if (waits->is_damaged &&
+	    !notices_add(notices, NULL,
+			 "the list of who held mutexes is damaged, so a deadlock may be missing"))
+		return false;
 	for (size_t at = 0; at < waits->count; at++) {
 		size_t length = lock_waits_cycle_length(waits, at);
 

@@ -27,9 +27,11 @@ static bool load_part(const struct part *part, struct lock_waits *waits)
 		uint64_t kind = cursor_uleb128(&cursor);
 
 		wait.deadlock = (int32_t)cursor_uleb128(&cursor);
-		if (cursor.failed)
-			break;
-		if (kind >= OWNER_KIND_COUNT || wait.pid <= 0 || wait.tid <= 0 || wait.owner <= 0)
+		bool is_damaged =
+			cursor.failed || wait.pid <= 0 || wait.tid <= 0 || wait.owner <= 0;
+
+		waits->is_damaged |= is_damaged;
+		if (is_damaged || kind >= OWNER_KIND_COUNT)
 			continue;
 		wait.owner_kind = (enum owner_kind)kind;
 		if (!vector_push(waits, wait))

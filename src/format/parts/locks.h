@@ -34,6 +34,7 @@ struct lock_waits {
 	struct lock_wait *items;
 	size_t count;
 	size_t capacity;
+	bool is_damaged; /* some could not be read */
 };
 
 void lock_wait_encode(const struct lock_wait *wait, struct output *output);

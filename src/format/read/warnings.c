@@ -1,6 +1,14 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "format/parts/locks.h"
+#include "format/parts/missed.h"
+#include "format/parts/name_gaps.h"
+#include "format/parts/piece.h"
+#include "format/parts/recorder.h"
+#include "format/parts/tasks.h"
+#include "format/parts/thinned.h"
+#include "format/parts/wakeups.h"
 #include "format/read/opening.h"
 
 #define REPAIR "`perfline repair` writes a copy that perf opens too."
@@ -62,12 +70,44 @@ static bool warn_of_skipped(const struct opening *opening, const char *name)
 	return true;
 }
 
+/* Their readers skip them. A recording may have many parts of one kind. */
+static bool warn_of_newer_parts(struct recording *recording, const char *name)
+{
+	static const struct {
+		enum part_kind kind;
+		uint32_t version;
+		const char *content;
+	} known[] = {
+		{ PART_TASKS, TASK_PART_VERSION, "the programs' arguments" },
+		{ PART_RECORDER, RECORDER_PART_VERSION, "how it was recorded" },
+		{ PART_MISSED, MISSED_PART_VERSION, "what the samples miss" },
+		{ PART_PIECE, PIECE_PART_VERSION, "its time of day" },
+		{ PART_WAKEUPS, WAKEUPS_PART_VERSION, "who ended its waits" },
+		{ PART_LOCKS, LOCKS_PART_VERSION, "who held its mutexes" },
+		{ PART_NAME_GAPS, NAME_GAPS_PART_VERSION, "what its names lack" },
+		{ PART_THINNED, THINNED_PART_VERSION, "how many samples were thinned out" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
+		bool is_newer = false;
+
+		vector_for_each(part, &recording->header.parts)
+			is_newer |= part->kind == known[i].kind && part->version > known[i].version;
+		if (is_newer && !notices_add(&recording->notices, "Use a newer perfline.",
+					     "%s stores %s in a newer format, which was skipped",
+					     name, known[i].content))
+			return false;
+	}
+	return true;
+}
+
 struct error *opening_warn(const struct opening *opening)
 {
 	struct recording *recording = opening->recording;
 	const char *name = recording->source->name;
 
-	TRY_ALLOC(warn_of_damage(recording, name) && warn_of_skipped(opening, name));
+	TRY_ALLOC(warn_of_damage(recording, name) && warn_of_skipped(opening, name) &&
+		  warn_of_newer_parts(recording, name));
 	if (recording->form.has_hardware_trace)
 		TRY_ALLOC(notices_add(&recording->notices,
 				      "To decode it, use `perf script --itrace`.",

@@ -237,12 +237,11 @@ TEST(arguments_are_awaited_while_the_exec_is_under_way)
 	}
 }
 
-TEST(damaged_or_newer_arguments_are_a_notice)
+TEST(damaged_arguments_are_a_notice)
 {
 	const struct part parts[] = {
 		{ PART_TASKS, TASK_PART_VERSION, (const uint8_t *)"\1\7\0\11ab", 6 },
 		{ PART_TASKS, TASK_PART_VERSION, (const uint8_t *)"\1\7\0\2ab", 6 },
-		{ PART_TASKS, TASK_PART_VERSION + 1 },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
@@ -252,7 +251,7 @@ TEST(damaged_or_newer_arguments_are_a_notice)
 		assert_ok(timeline_create(&timeline));
 		assert_ok(task_parts_load(&parts[i], 1, timeline, &notices));
 		assert_int_equal(notices.list.count, 1);
-		assert_contains(notices.list.items[0].message, i < 2 ? "damaged" : "newer");
+		assert_contains(notices.list.items[0].message, "damaged");
 	}
 }
 

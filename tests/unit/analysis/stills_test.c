@@ -113,8 +113,28 @@ TEST(only_a_closed_cycle_of_stored_owners_is_told_as_a_deadlock)
 	find_asleep(&hang, AT(150), 0x100a, 0);
 	AUTO(profile) struct profile *profile = profile_of(&hang);
 
-	assert_int_equal(profile->notices.list.count, 1);
+	assert_int_equal(profile->notices.list.count, 2);
+	assert_contains(profile->notices.list.items[0].message, "mutexes is damaged");
 	assert_string_equal(
-		profile->notices.list.items[0].message,
+		profile->notices.list.items[1].message,
 		"deadlock in process 7: p (7) waits for a mutex held by thread (8), which waits for p (7)");
+}
+
+TEST(parts_of_a_newer_version_are_skipped_with_one_notice_for_each_kind)
+{
+	static const enum part_kind kinds[] = { PART_TASKS,   PART_MISSED, PART_PIECE,
+						PART_WAKEUPS, PART_LOCKS,  PART_NAME_GAPS,
+						PART_THINNED };
+	HANG(hang, 0);
+
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(kinds); i++)
+		recipe_part(hang.recipe,
+			    &(struct part){ kinds[i / 2], 99, (const uint8_t *)"\377\377", 2 });
+	find_asleep(&hang, AT(150), 0x100a, 0);
+	AUTO(analysis) struct analysis *analysis = story_analysis(hang.recipe, 1);
+
+	assert_int_equal(analysis->recording->notices.list.count, ARRAY_SIZE(kinds));
+	vector_for_each(notice, &analysis->recording->notices.list)
+		assert_contains(notice->message, "in a newer format, which was skipped");
+	assert_story(hang.recipe, "p p+a 1000 blocked\n");
 }
