@@ -5,6 +5,7 @@
 #include "analysis/file/load.h"
 #include "base/workers.h"
 #include "cli/console.h"
+#include "cli/heap.h"
 #include "cli/personality.h"
 #include "view/script/script.h"
 
@@ -98,6 +99,7 @@ struct error *input_analysis(const struct input_settings *settings, struct analy
 {
 	struct analysis_options options = input_options(settings);
 
+	heap_prepare_for_reading(options.recording.threads);
 	TRY(analysis_open(&options, analysis));
 	console_notices(&(*analysis)->notices);
 	return NULL;
@@ -127,6 +129,7 @@ struct error *input_open(struct input *input, const struct input_settings *setti
 			 const struct aggregate_options *options)
 {
 	*input = (struct input){ .opening = input_options(settings) };
+	heap_prepare_for_reading(input->opening.recording.threads);
 	return load_input(&input->opening, options, &input->analysis, &input->profile);
 }
 

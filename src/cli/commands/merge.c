@@ -2,6 +2,7 @@
 #include "analysis/file/merge_files.h"
 #include "base/text.h"
 #include "cli/console.h"
+#include "cli/heap.h"
 #include "cli/input.h"
 #include "profile/formats/pprof/write.h"
 
@@ -77,6 +78,7 @@ static struct error *run(struct invocation *invocation)
 	};
 
 	TRY(check_command_line(invocation, settings->output));
+	heap_prepare_for_reading(options.analysis.recording.threads);
 	TRY(merge_files(&merge, &options, &result));
 	if (!result.merged) {
 		invocation->exit_status = EXIT_ALL_SKIPPED;
