@@ -11,12 +11,14 @@ struct job_queue {
 	size_t jobs;
 	atomic_size_t next;
 	atomic_bool failed;
+	cpu_set_t allowed; /* the caller's CPUs */
 };
 
 struct worker {
 	struct job_queue *queue;
 	unsigned index;
 	pthread_t thread;
+	bool starts_elsewhere;
 	struct error *error;
 	size_t failed_job;
 };
@@ -38,6 +40,8 @@ static void *work(void *argument)
 	struct worker *worker = argument;
 	struct job_queue *queue = worker->queue;
 
+	if (worker->starts_elsewhere)
+		sched_setaffinity(0, sizeof(queue->allowed), &queue->allowed);
 	while (!atomic_load(&queue->failed)) {
 		size_t job = atomic_fetch_add(&queue->next, 1);
 
@@ -52,7 +56,9 @@ static void *work(void *argument)
 	return NULL;
 }
 
-struct error *thread_start(pthread_t *thread, void *(*function)(void *), void *argument)
+/* Gives an errno value. `cpus` may be NULL, and only glibc can heed it. */
+static int start_on(UNUSED const cpu_set_t *cpus, pthread_t *thread, void *(*function)(void *),
+		    void *argument)
 {
 	pthread_attr_t attributes;
 	sigset_t all, previous;
@@ -62,16 +68,49 @@ struct error *thread_start(pthread_t *thread, void *(*function)(void *), void *a
 	pthread_attr_init(&attributes);
 	pthread_attr_getstacksize(&attributes, &stack_size);
 	pthread_attr_setstacksize(&attributes, MAX(stack_size, 2 * MIB));
+#ifdef __GLIBC__
+	if (cpus)
+		pthread_attr_setaffinity_np(&attributes, sizeof(*cpus), cpus);
+#endif
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &previous);
 	int failure = pthread_create(thread, &attributes, function, argument);
 
 	pthread_attr_destroy(&attributes);
 	pthread_sigmask(SIG_SETMASK, &previous, NULL);
+	return failure;
+}
+
+struct error *thread_start(pthread_t *thread, void *(*function)(void *), void *argument)
+{
+	int failure = start_on(NULL, thread, function, argument);
+
 	if (!failure)
 		return NULL;
 	return error_with_remedy(error_from_errno(failure, "cannot start a thread"),
 				 "Raise the limit that `ulimit -u` shows, or free some memory.");
+}
+
+/* In a virtual machine an idle CPU looks taken, so the kernel starts a thread beside its creator.
+ * One of the two then waits some milliseconds for the balancer, which is as long as many jobs take.
+ * False if there is no other CPU. */
+static bool find_other_cpus(cpu_set_t *allowed, cpu_set_t *others)
+{
+	int own = sched_getcpu();
+
+	if (own < 0 || own >= CPU_SETSIZE || sched_getaffinity(0, sizeof(*allowed), allowed))
+		return false;
+	*others = *allowed;
+	CPU_CLR((size_t)own, others);
+	return CPU_COUNT(others);
+}
+
+static bool start_worker(struct worker *worker, const cpu_set_t *cpus)
+{
+	worker->starts_elsewhere = cpus;
+	/* A sandbox may refuse to place a thread. */
+	return !start_on(cpus, &worker->thread, work, worker) ||
+	       (cpus && start_worker(worker, NULL));
 }
 
 struct error *workers_for_each(unsigned workers, size_t jobs, job_function *function, void *context)
@@ -80,16 +119,14 @@ struct error *workers_for_each(unsigned workers, size_t jobs, job_function *func
 	struct worker team[WORKERS_MAX] = { { .queue = &queue } };
 	size_t wanted = MIN(MIN(workers, jobs), WORKERS_MAX);
 	unsigned started = 1;
+	cpu_set_t others;
+	bool has_others = wanted > 1 && find_other_cpus(&queue.allowed, &others);
 
 	for (; started < wanted; started++) {
 		team[started] = (struct worker){ .queue = &queue, .index = started };
-		struct error *error = thread_start(&team[started].thread, work, &team[started]);
-
 		/* Fewer threads only take longer. */
-		if (error) {
-			error_destroy(error);
+		if (!start_worker(&team[started], has_others ? &others : NULL))
 			break;
-		}
 	}
 	work(&team[0]);
 

@@ -186,9 +186,11 @@ static struct error *add_up(struct table *table, const struct table_counting *co
 {
 	AUTO_FREE size_t *ends = calloc((size_t)table->frame_group_count + 1, sizeof(*ends));
 	uint32_t current = PROFILE_NONE;
-	size_t first = 0;
+	size_t first = 0, most = 0;
 
-	TRY_ALLOC(ends);
+	for (size_t job = 0; job < counting->job_count; job++)
+		most = MAX(most, counting->sums[job].rows.count);
+	TRY_ALLOC(ends && vector_reserve(&table->rows, 2 * most));
 	for (size_t job = 0; job < counting->job_count; job++) {
 		vector_for_each(part, &counting->sums[job].rows) {
 			size_t *end = &ends[table->frame_groups[part->frame]];
