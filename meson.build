@@ -24,6 +24,7 @@ cc.has_header('dwarf.h', required: true)
 
 includes = include_directories('include', 'src')
 
+capstone = dependency('capstone')
 library_dependencies = [
   dependency('threads'),
   cc.find_library('m'),
@@ -34,7 +35,7 @@ library_dependencies = [
   dependency('liblzma'),
   dependency('libxxhash').partial_dependency(compile_args: true),
   dependency('libtraceevent'),
-  dependency('capstone'),
+  capstone,
 ]
 # What a program needs beside libperfline.a, in an order that also suits a static link.
 archive_needs = ['-lelf', '-ltraceevent', '-lcapstone', '-lzstd', '-llzma', '-lz', '-lm', '-ldl',
@@ -114,7 +115,10 @@ front = static_library('perfline-front', command_sources, command_table,
   override_options: dialect,
   build_by_default: false)
 
+capstone_is_shared = import('fs').exists(capstone.get_variable(pkgconfig: 'libdir', default_value: '')
+  / 'libcapstone.so.' + capstone.version().split('.')[0])
 perfline = executable('perfline', 'src/cli/main.c',
+  capstone_is_shared ? ['src/cli/late_capstone.c'] : [],
   include_directories: includes,
   link_with: [front, core],
   dependencies: library_dependencies + command_dependencies,

@@ -34,7 +34,9 @@ struct error *disassembler_create(enum architecture architecture,
 
 	TRY_ALLOC(failure != CS_ERR_MEM);
 	if (failure)
-		return error_new(ERROR_UNSUPPORTED, "Capstone failed: %s", cs_strerror(failure));
+		return error_with_remedy(
+			error_new(ERROR_UNSUPPORTED, "Capstone failed: %s", cs_strerror(failure)),
+			"Install the library of Capstone %d.", CS_API_MAJOR);
 	cs_option(created->handle, CS_OPT_DETAIL, CS_OPT_ON);
 	if (!is_arm)
 		cs_option(created->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);

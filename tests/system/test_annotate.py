@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from bounds import most_strays, samples_in
-from harness import ROOT, WORKLOADS, needs_tool, perf, perfline, perfline_json, run
+from harness import PERFLINE, ROOT, WORKLOADS, needs_tool, perf, perfline, perfline_json, run
 
 
 def build_and_record(folder, compiler="gcc"):
@@ -125,3 +125,14 @@ def test_a_checksum_counts_more_than_the_time(can_record):
     source.write_text("\n" + source.read_text())
     os.utime(source, (0, 0))
     assert "does not match the checksum" in notices(hot(data))
+
+
+def test_only_what_decodes_instructions_needs_capstone(data):
+    if "libcapstone" in run("ldd", PERFLINE).stdout:
+        pytest.skip("this build is linked with Capstone")
+    for major in (4, 5, 6):
+        Path(f"libcapstone.so.{major}").touch()
+    broken = os.environ | {"LD_LIBRARY_PATH": str(Path.cwd())}
+    assert "hot" in perfline("report", "-i", data, env=broken).stdout
+    done = perfline("annotate", "-i", data, "hot", env=broken, check=False)
+    assert re.search(r"libcapstone\.so.*Install the library", done.stdout + done.stderr, re.DOTALL)
