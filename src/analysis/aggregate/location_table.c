@@ -74,6 +74,7 @@ void location_table_drop_caches(struct location_table *locations)
 	free(TAKE(locations->addresses));
 	free(TAKE(locations->range_block));
 	locations->ranges = NULL;
+	locations->objects_with_ranges = 0;
 	map_deinit(&locations->loaded);
 	free(TAKE(locations->mappings));
 	map_deinit(&locations->ids);
@@ -189,6 +190,17 @@ static inline struct cached_range *range_set(const struct location_table *locati
 	return &locations->ranges[2 * (block % RANGE_SETS)];
 }
 
+static inline uint64_t object_bit(uint64_t key)
+{
+	return UINT64_C(1) << (key >> (PACKED_OFFSET_BITS + 1)) % 64;
+}
+
+static inline bool may_have_ranges(const struct location_table *locations,
+				   const struct cached_mapping *mapping)
+{
+	return locations->objects_with_ranges & object_bit(mapping->start + mapping->bias);
+}
+
 static void remember_address(struct location_table *locations, uint64_t address, uint32_t tag,
 			     uint32_t id)
 {
@@ -243,6 +255,7 @@ static bool remember_range(struct location_table *locations, const struct stack_
 	    !symbol_owns_range(object, function, first, last))
 		return false;
 	*range = (struct cached_range){ start, id, (uint32_t)(last - first + 1) };
+	locations->objects_with_ranges |= object_bit(start);
 	return true;
 }
 
@@ -373,7 +386,7 @@ static inline bool find_in_mapping(const struct location_table *locations,
 {
 	uint64_t key = address + mapping->bias;
 
-	if (locations->ranges) {
+	if (may_have_ranges(locations, mapping)) {
 		uint64_t code = key - (is_return & mapping->is_file);
 		const struct cached_range *range = range_set(locations, code);
 
@@ -473,7 +486,7 @@ void location_table_prefetch(const struct location_table *locations, uint64_t ad
 	const struct recent_mappings *recent = locations->spaces[address >> 63].mappings;
 	const struct cached_mapping *mapping = recent ? find_mapping(recent, address) : NULL;
 
-	if (mapping && locations->ranges)
+	if (mapping && may_have_ranges(locations, mapping))
 		__builtin_prefetch(range_set(locations, address + mapping->bias));
 	else if (mapping)
 		map_prefetch(&locations->ids, address + mapping->bias);

@@ -61,6 +61,8 @@ struct location_table {
 	size_t misses;
 	struct cached_range *ranges; /* inside the next */
 	void *range_block;
+	/* By object_bit(). For a stripped file, each look at the ranges would wait in vain. */
+	uint64_t objects_with_ranges;
 };
 
 static inline bool locations_are_functions(const struct aggregate_options *options)
