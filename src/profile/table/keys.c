@@ -156,12 +156,16 @@ static struct error *find_groups(const struct table *table, bool of_frames, uint
 	size_t count = of_frames ? profile->frames.count : profile->labels.count;
 	bool by_function = of_frames && !sort_keys_have(&table->options.keys, SORT_SRCLINE) &&
 			   !sort_keys_have(&table->options.keys, SORT_SRCFILE);
+	/* A function's id then tells all, and takes no hashing. */
+	bool is_function = by_function && sort_keys_have(&table->options.keys, SORT_SYMBOL) &&
+			   !table->options.joins_addresses;
 	/* One more than a frame of each function, so that its other frames need no look-up. */
 	AUTO_FREE uint32_t *seen = calloc(profile->functions.count + 1, sizeof(*seen));
 	CLEANUP(interner_deinit) struct interner keys = { 0 };
 	CLEANUP(output_deinit) struct output key = OUTPUT_TO_MEMORY;
 
 	TRY_ALLOC(seen && (*groups = calloc(count + 1, sizeof(uint32_t))));
+	*group_count = 0;
 	for (uint32_t id = 0; id < count; id++) {
 		uint32_t *sibling = by_function ? &seen[profile->frames.items[id].function] : NULL;
 
@@ -169,13 +173,16 @@ static struct error *find_groups(const struct table *table, bool of_frames, uint
 			(*groups)[id] = (*groups)[*sibling - 1];
 			continue;
 		}
-		write_key(table, id, of_frames, &key);
-		TRY_ALLOC(output_text(&key) &&
-			  interner_add(&keys, key.bytes, key.size, &(*groups)[id]));
+		(*groups)[id] = *group_count;
+		if (!is_function) {
+			write_key(table, id, of_frames, &key);
+			TRY_ALLOC(output_text(&key) &&
+				  interner_add(&keys, key.bytes, key.size, &(*groups)[id]));
+		}
+		*group_count = MAX(*group_count, (*groups)[id] + 1);
 		if (sibling)
 			*sibling = id + 1;
 	}
-	*group_count = (uint32_t)interner_count(&keys);
 	return NULL;
 }
 

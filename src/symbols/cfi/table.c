@@ -1,13 +1,20 @@
 #include "symbols/cfi/table.h"
 
 #include "symbols/cfi/entry.h"
+#include "symbols/sorted.h"
 
-static int compare_functions(const void *left, const void *right)
+/* Of those that start together, the longest is the last, which a search finds. */
+static bool sort_functions(struct cfi_table *table)
 {
-	const struct cfi_function *a = left, *b = right;
+	if (!vector_sort_by_start(&table->functions))
+		return false;
+	for (size_t i = 1; i < table->functions.count; i++) {
+		struct cfi_function *function = &table->functions.items[i];
 
-	return COMPARE(a->start, b->start) ?: COMPARE(a->size, b->size) ?:
-							      COMPARE(a->entry, b->entry);
+		if (function[-1].start == function->start && function[-1].size > function->size)
+			*function = function[-1];
+	}
+	return true;
 }
 
 /* Linkers point the entries of discarded functions at address 0, or at the highest one. */
@@ -46,8 +53,10 @@ bool cfi_table_init(struct cfi_table *table, const struct cfi_section *section)
 			return false;
 		}
 	}
-	vector_sort(&table->functions, compare_functions);
-	return true;
+	if (sort_functions(table))
+		return true;
+	cfi_table_deinit(table);
+	return false;
 }
 
 void cfi_table_deinit(struct cfi_table *table)
