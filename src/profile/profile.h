@@ -157,6 +157,8 @@ struct profile_sample {
 	uint64_t weight;
 	uint32_t row;
 	uint32_t cpu; /* or PROFILE_NONE */
+	/* No sample: a thread's time after its last one, or the rest of a wait that was cut. */
+	bool is_only_time;
 };
 
 enum {

@@ -1,5 +1,6 @@
 """Where the time goes off the CPU, held against the workload's own clocks."""
 
+import csv
 import os
 from collections import Counter
 
@@ -33,6 +34,15 @@ def test_waits_have_their_stacks_and_their_lengths(naps):
     assert under(wall, "main;nap_in_sleep") == pytest.approx(slept, rel=0.1)
     assert under(wall, "main;nap_in_poll") == pytest.approx(polled, rel=0.15)
     assert under(wall, "wait_for_ever") >= 0.8 * (on_cpu + slept + polled)
+
+
+@pytest.mark.parametrize("span", [(), ("--time", "10%-40%,60%-90%")])
+def test_the_rows_of_a_csv_export_add_up_to_the_report(naps, span):
+    flags = ("-i", naps[0], *span)
+    rows = list(csv.DictReader(perfline("export", "--format", "csv", *flags).stdout.splitlines()))
+    event = perfline_json("report", *flags)["events"][0]
+    assert sum(int(row["samples"]) for row in rows) == event["samples"]
+    assert sum(int(row["period"]) for row in rows) == event["weight"]
 
 
 def test_cpu_and_waiting_add_up_to_the_wall_time_of_each_life(naps):

@@ -279,7 +279,7 @@ static struct error *add_pending(struct tally *tally)
 		if (!tally->plan->options->keep_samples)
 			continue;
 		struct profile_sample sample = { pending->time, pending->row.weight, row,
-						 pending->cpu };
+						 pending->cpu, !pending->row.samples };
 
 		TRY_ALLOC(vector_push(&tally->samples, sample) &&
 			  vector_push(&tally->sample_orders, pending->order));
