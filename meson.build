@@ -115,8 +115,13 @@ front = static_library('perfline-front', command_sources, command_table,
   override_options: dialect,
   build_by_default: false)
 
-capstone_is_shared = import('fs').exists(capstone.get_variable(pkgconfig: 'libdir', default_value: '')
-  / 'libcapstone.so.' + capstone.version().split('.')[0])
+links_statically = '-static' in get_option('c_link_args')
+if meson.version().version_compare('>=0.63')
+  links_statically = links_statically or get_option('prefer_static')
+endif
+capstone_folder = capstone.get_variable(pkgconfig: 'libdir', default_value: '')
+capstone_is_shared = not links_statically and import('fs').exists(
+  capstone_folder / 'libcapstone.so.' + capstone.version().split('.')[0])
 perfline = executable('perfline', 'src/cli/main.c',
   capstone_is_shared ? ['src/cli/late_capstone.c'] : [],
   include_directories: includes,

@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 struct job_queue {
@@ -11,14 +12,12 @@ struct job_queue {
 	size_t jobs;
 	atomic_size_t next;
 	atomic_bool failed;
-	cpu_set_t allowed; /* the caller's CPUs */
 };
 
 struct worker {
 	struct job_queue *queue;
 	unsigned index;
 	pthread_t thread;
-	bool starts_elsewhere;
 	struct error *error;
 	size_t failed_job;
 };
@@ -40,8 +39,6 @@ static void *work(void *argument)
 	struct worker *worker = argument;
 	struct job_queue *queue = worker->queue;
 
-	if (worker->starts_elsewhere)
-		sched_setaffinity(0, sizeof(queue->allowed), &queue->allowed);
 	while (!atomic_load(&queue->failed)) {
 		size_t job = atomic_fetch_add(&queue->next, 1);
 
@@ -93,24 +90,22 @@ struct error *thread_start(pthread_t *thread, void *(*function)(void *), void *a
 
 /* In a virtual machine an idle CPU looks taken, so the kernel starts a thread beside its creator.
  * One of the two then waits some milliseconds for the balancer, which is as long as many jobs take.
- * False if there is no other CPU. */
-static bool find_other_cpus(cpu_set_t *allowed, cpu_set_t *others)
+ */
+static bool start_elsewhere(struct worker *worker)
 {
 	int own = sched_getcpu();
+	cpu_set_t allowed, others;
 
-	if (own < 0 || own >= CPU_SETSIZE || sched_getaffinity(0, sizeof(*allowed), allowed))
+	/* A seccomp filter may kill whoever places a thread. */
+	if (own < 0 || own >= CPU_SETSIZE || prctl(PR_GET_SECCOMP) ||
+	    sched_getaffinity(0, sizeof(allowed), &allowed))
 		return false;
-	*others = *allowed;
-	CPU_CLR((size_t)own, others);
-	return CPU_COUNT(others);
-}
-
-static bool start_worker(struct worker *worker, const cpu_set_t *cpus)
-{
-	worker->starts_elsewhere = cpus;
-	/* A sandbox may refuse to place a thread. */
-	return !start_on(cpus, &worker->thread, work, worker) ||
-	       (cpus && start_worker(worker, NULL));
+	others = allowed;
+	CPU_CLR((size_t)own, &others);
+	if (!CPU_COUNT(&others) || start_on(&others, &worker->thread, work, worker))
+		return false;
+	pthread_setaffinity_np(worker->thread, sizeof(allowed), &allowed);
+	return true;
 }
 
 struct error *workers_for_each(unsigned workers, size_t jobs, job_function *function, void *context)
@@ -119,13 +114,12 @@ struct error *workers_for_each(unsigned workers, size_t jobs, job_function *func
 	struct worker team[WORKERS_MAX] = { { .queue = &queue } };
 	size_t wanted = MIN(MIN(workers, jobs), WORKERS_MAX);
 	unsigned started = 1;
-	cpu_set_t others;
-	bool has_others = wanted > 1 && find_other_cpus(&queue.allowed, &others);
 
 	for (; started < wanted; started++) {
 		team[started] = (struct worker){ .queue = &queue, .index = started };
 		/* Fewer threads only take longer. */
-		if (!start_worker(&team[started], has_others ? &others : NULL))
+		if (!start_elsewhere(&team[started]) &&
+		    start_on(NULL, &team[started].thread, work, &team[started]))
 			break;
 	}
 	work(&team[0]);

@@ -10,9 +10,9 @@
 #ifdef __GLIBC__
 
 enum {
-	/* Addresses only: a page is paid for when it is first used. */
+	/* What is freed in here stays resident, so this bounds the cost in memory. */
 	RESERVE = 64 * MIB,
-	/* A larger block is mapped alone, so that it grows without a copy and is given back. */
+	/* Once that is used up, a larger block is mapped alone, and grows without a copy. */
 	LARGEST_IN_HEAP = 4 * MIB,
 	GROWTH = 8 * MIB,
 	/* More would wait for its lock, and keep heaps of their own in small pages. */
@@ -29,17 +29,23 @@ static bool is_limited(int resource)
 
 void heap_prepare_for_reading(unsigned threads)
 {
-	if (is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA) ||
-	    !mallopt(M_TRIM_THRESHOLD, 2 * RESERVE))
+	static bool is_prepared;
+
+	if (is_prepared || is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA) ||
+	    !mallopt(M_MMAP_MAX, 0))
 		return;
+	is_prepared = true;
+	/* Once freed, it is the top of the heap, and its pages keep their advice. */
+	AUTO_FREE void *reserve = memory_large(RESERVE);
+
+	mallopt(M_MMAP_MAX, GLIBC_MMAP_MAX);
+	if (!reserve)
+		return;
+	mallopt(M_TRIM_THRESHOLD, 2 * RESERVE);
 	mallopt(M_MMAP_THRESHOLD, LARGEST_IN_HEAP);
 	mallopt(M_TOP_PAD, GROWTH);
 	if (workers_count(threads) <= MOST_THREADS_ON_ONE_HEAP)
 		mallopt(M_ARENA_MAX, 1);
-	/* The block becomes the top of the heap, and its pages keep their advice. */
-	mallopt(M_MMAP_MAX, 0);
-	free(memory_large(RESERVE));
-	mallopt(M_MMAP_MAX, GLIBC_MMAP_MAX);
 }
 
 #else

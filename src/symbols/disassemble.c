@@ -36,7 +36,8 @@ struct error *disassembler_create(enum architecture architecture,
 	if (failure)
 		return error_with_remedy(
 			error_new(ERROR_UNSUPPORTED, "Capstone failed: %s", cs_strerror(failure)),
-			"Install the library of Capstone %d.", CS_API_MAJOR);
+			"Install the library of Capstone %d%s.", CS_API_MAJOR,
+			failure == CS_ERR_ARCH ? ", built for this processor" : "");
 	cs_option(created->handle, CS_OPT_DETAIL, CS_OPT_ON);
 	if (!is_arm)
 		cs_option(created->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from harness import PERFLINE, perfline, run, why_not_recording
+from harness import PERFLINE, ROOT, perfline, run, why_not_recording
 
 
 def test_doctor_agrees_with_the_kernel():
@@ -34,3 +34,9 @@ def test_record_gives_the_advice_of_doctor(workloads):
     assert done.returncode and check["cause"] in done.stderr
     assert all(line in done.stderr for line in check["remedy"].splitlines())
     assert not Path("perf.data").exists()
+
+
+def test_reading_survives_a_filter_that_kills_whoever_places_a_thread(workloads):
+    sandbox = workloads.build("sandbox", "-DFILTERED=SYS_sched_setaffinity")
+    script = ("script", "--jobs", 2, "-i", ROOT / "tests/recordings/version-1/file.data")
+    assert run(sandbox, "kill", PERFLINE, *script).stdout == perfline(*script).stdout != ""

@@ -1,5 +1,6 @@
 #include "format/pieces/join.h"
 
+#include "format/parts/piece.h"
 #include "format/parts/recorder.h"
 #include "format/pieces/rebase.h"
 #include "format/read/survey.h"
@@ -194,7 +195,8 @@ static struct error *join_header(struct joining *joining, const struct recording
 	vector_for_each(each, &own->parts) {
 		struct part part = *each;
 
-		if (part.kind == PART_PIECE)
+		/* A newer one has not been read, and stays to be told of. */
+		if (part.kind == PART_PIECE && part.version <= PIECE_PART_VERSION)
 			continue;
 		part.time_shift = joining->time_shift;
 		part.start_time = joining->opening->recording->pieces.count ? piece->start_time : 0;

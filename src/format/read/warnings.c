@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "format/parts/asked_names.h"
 #include "format/parts/locks.h"
 #include "format/parts/missed.h"
 #include "format/parts/name_gaps.h"
@@ -79,6 +80,7 @@ static bool warn_of_newer_parts(struct recording *recording, const char *name)
 		const char *content;
 	} known[] = {
 		{ PART_TASKS, TASK_PART_VERSION, "the programs' arguments" },
+		{ PART_ASKED_NAMES, ASKED_NAMES_VERSION, "the names of its probes" },
 		{ PART_RECORDER, RECORDER_PART_VERSION, "how it was recorded" },
 		{ PART_MISSED, MISSED_PART_VERSION, "what the samples miss" },
 		{ PART_PIECE, PIECE_PART_VERSION, "its time of day" },

@@ -24,7 +24,8 @@ static inline bool export_has_times(const struct export_job *job)
 static inline uint64_t export_sample_count(const struct export_job *job,
 					   const struct profile_sample *sample)
 {
-	return job->analysis ? !sample->is_only_time : job->profile->rows.items[sample->row].samples;
+	return job->analysis ? !sample->is_only_time
+			     : job->profile->rows.items[sample->row].samples;
 }
 
 /* Whether the event's samples are to count by their periods, or else as one each. */

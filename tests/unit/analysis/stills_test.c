@@ -122,9 +122,9 @@ TEST(only_a_closed_cycle_of_stored_owners_is_told_as_a_deadlock)
 
 TEST(parts_of_a_newer_version_are_skipped_with_one_notice_for_each_kind)
 {
-	static const enum part_kind kinds[] = { PART_TASKS,   PART_MISSED, PART_PIECE,
-						PART_WAKEUPS, PART_LOCKS,  PART_NAME_GAPS,
-						PART_THINNED };
+	static const enum part_kind kinds[] = { PART_TASKS,   PART_MISSED,     PART_PIECE,
+						PART_WAKEUPS, PART_LOCKS,      PART_NAME_GAPS,
+						PART_THINNED, PART_ASKED_NAMES };
 	HANG(hang, 0);
 
 	for (size_t i = 0; i < 2 * ARRAY_SIZE(kinds); i++)

@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
 
@@ -25,6 +26,22 @@ TEST(workers_report_the_earliest_failure)
 			     "job 50\n");
 		assert_int_equal(done, 50);
 	}
+}
+
+static struct error *do_nothing(UNUSED void *context, UNUSED size_t job, UNUSED unsigned worker)
+{
+	return NULL;
+}
+
+TEST(workers_leave_their_callers_cpus_as_they_were)
+{
+	cpu_set_t before, after;
+
+	assert_int_equal(sched_getaffinity(0, sizeof(before), &before), 0);
+	for (int round = 0; round < 100; round++)
+		assert_ok(workers_for_each(4, 4, do_nothing, NULL));
+	assert_int_equal(sched_getaffinity(0, sizeof(after), &after), 0);
+	assert_true(CPU_EQUAL(&before, &after));
 }
 
 TEST(a_fifo_or_a_device_is_never_opened)
