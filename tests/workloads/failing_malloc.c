@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 void *__libc_malloc(size_t size);
@@ -103,6 +104,8 @@ static void disarm(void)
 __attribute__((constructor)) static void arm(void)
 {
 	backtrace(stack, 1); /* its first call allocates */
+	/* Under any limit perfline reserves no heap, all of which glibc would spoil in each run. */
+	setrlimit(RLIMIT_DATA, &(struct rlimit){ 1UL << 40, 1UL << 40 });
 	doomed = atol(getenv("FAIL_ALLOCATION"));
 	log_fd = open(getenv("ALLOCATION_LOG"), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 	unsetenv("LD_PRELOAD");
