@@ -106,18 +106,15 @@ def test_a_context_switch_has_the_stack_that_waited(program):
 @needs_root
 def test_a_sample_inside_execve_keeps_its_caller(program):
     perfline("record", "-F", "10000", "--", program, "exec", "150")
-    # The first exec is the recorder's, whose code is not in the file. It tears down a copy of
-    # the recorder's memory, which takes long under a sanitizer.
-    own = dropwhile(
-        lambda stack: not any("execve" in name for at, name in stack if at < KERNEL_START),
-        read_frames("perf.data"),
-    )
-    inside = [s for s in own if any(n == "load_elf_binary" for _, n in s)]
+    inside = [s for s in read_frames("perf.data") if any(n == "load_elf_binary" for _, n in s)]
     if len(inside) < 10:
         pytest.skip("needs the kernel's symbols")
-    stacks = [[name for address, name in stack if address < KERNEL_START] for stack in inside]
+    inside = [[name for address, name in stack if address < KERNEL_START] for stack in inside]
+    # The first exec is the recorder's, whose code is not in the file. It tears down a copy of
+    # the recorder's memory, which takes long under a sanitizer.
+    inside = list(dropwhile(lambda stack: stack == ["[unknown]"], inside))
     # In its last moments the call already has the new program's registers.
-    stacks = [stack for stack in stacks if "execve" in stack[0]]
+    stacks = [stack for stack in inside if "execve" in stack[0]]
     assert len(inside) - len(stacks) <= most_strays(len(inside), 0.03)
     # The old stack is gone by then, unless an earlier sample of the same call has seen it.
     assert below([s for s in stacks if len(s) > 1], stacks[0][0], 10) == {
